@@ -1,0 +1,43 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
+NATIVE := setup.py $(shell find csrc jetools -name '*.[ch]' -o -name '*.pyx' -o -name '*.pxd')
+PYTHON_SOURCE := jetools setup.py $(wildcard benchmarks experiments bin/*.py)
+
+.PHONY: build test test-full lint clean
+.DELETE_ON_ERROR:
+
+build: $(VENV)/built
+
+$(VENV)/installed:
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) --upgrade 'setuptools>=77' 'Cython>=3.1'
+	$(PIP) --no-build-isolation --editable .
+	touch $@ $(VENV)/built
+
+$(VENV)/built: $(NATIVE) | $(VENV)/installed
+	@test -z "$$(find $^ -newer $@)" || $(BIN)/python setup.py --quiet build_ext --inplace
+	@touch $@
+
+# Installs an extra's packages without compiling the project again.
+$(VENV)/extra-%: pyproject.toml | $(VENV)/installed
+	$(BIN)/python bin/requirements.py $* > $@.txt
+	$(PIP) --requirement $@.txt
+	touch $@
+
+test: build $(VENV)/extra-test
+	$(BIN)/python -m pytest -q -n auto --maxprocesses 4
+
+test-full: build $(VENV)/extra-test $(VENV)/extra-neural
+	$(BIN)/python -m pytest -q -m 'full or not full'
+
+lint: build $(VENV)/extra-test $(VENV)/extra-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict $(PYTHON_SOURCE)
+	$(BIN)/lint-imports --no-cache
+
+clean:
+	rm -rf $(VENV) build demo *.egg-info
+	find jetools -name '*.so' -delete

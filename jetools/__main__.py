@@ -1,0 +1,3 @@
+from jetools.cli.main import main
+
+main()

@@ -1,0 +1,131 @@
+"""The `jetools` command: finds the subcommand, and turns what it raises into an exit status."""
+
+import contextlib
+import importlib
+import importlib.util
+import logging
+import os
+import signal
+import sys
+from typing import NoReturn
+
+import click
+
+from jetools import __version__
+from jetools.runtime.errors import JetoolsError, Stopped, file_error
+from jetools.runtime.messages import logger, printable
+from jetools.runtime.progress import Progress
+from jetools.runtime.signals import outlive_save_requests, raise_on_stop_signals
+
+# Each has a module of its name, which imports NumPy only when it runs: --help stays quick.
+COMMANDS = (
+    "vocab",
+    "cooccur",
+    "shuffle",
+    "merge",
+    "train-wemap",
+    "train-ste",
+    "topics",
+    "infer",
+    "neighbors",
+    "eval",
+    "export",
+    "report",
+    "info",
+)
+
+
+class Subcommands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [
+            n for n in COMMANDS if importlib.util.find_spec(f"jetools.cli.{n.replace('-', '_')}")
+        ]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = importlib.import_module(f"jetools.cli.{cmd_name.replace('-', '_')}")
+        command: click.Command = module.command
+        return command
+
+
+def _print_version(ctx: click.Context, _option: click.Parameter, wanted: bool) -> None:
+    if wanted and not ctx.resilient_parsing:
+        from jetools.runtime.simd import active_build
+
+        click.echo(f"jetools {__version__} ({active_build().label} kernels)")
+        ctx.exit()
+
+
+@click.group(
+    "jetools",
+    cls=Subcommands,
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+)
+@click.option(
+    "--version",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_print_version,
+    help="Show the version and the kernel build in use.",
+)
+@click.pass_context
+def cli(ctx: click.Context) -> None:
+    """Turn text into word vectors, topics and word senses."""
+    # Stages in a pipe share standard error, so each line says whose it is.
+    _console.prefix = f"jetools {ctx.invoked_subcommand}"
+
+
+class _Console(logging.Handler):
+    prefix = "jetools"
+
+    def emit(self, record: logging.LogRecord) -> None:
+        level = "" if record.levelno <= logging.INFO else f"{record.levelname.lower()}: "
+        # A full or closed log must not end a run.
+        with contextlib.suppress(OSError, AttributeError):
+            clear_bar = "\r\x1b[K" if sys.stderr.isatty() else ""
+            sys.stderr.write(f"{clear_bar}{self.prefix}: {level}{printable(record.getMessage())}\n")
+
+
+_console = _Console()
+
+
+def main() -> NoReturn:
+    # --threads governs all parallel work, so NumPy's BLAS must not start a pool of its own.
+    for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ[variable] = "1"
+    logger.addHandler(_console)
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    Progress.bars_allowed = True
+    raise_on_stop_signals()
+    outlive_save_requests()
+    status = _run()
+    if status:
+        # Python flushes standard output on exit, which would fail, and complain, a second time.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    sys.exit(status)
+
+
+def _run() -> int:
+    try:
+        with cli.make_context("jetools", sys.argv[1:]) as context:
+            cli.invoke(context)
+        return 0
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except BrokenPipeError:
+        return 128 + signal.SIGPIPE
+    except (JetoolsError, Stopped) as error:
+        logger.error("%s", error)
+        return error.exit_status
+    except OSError as error:
+        logger.error("%s", file_error(str(error.filename or "a file"), "use it", error))
+        return 1
+    except MemoryError:
+        logger.error("out of memory. Set --memory to what this job may really use.")
+        return 1

@@ -1,0 +1,35 @@
+"""Results on standard output: always UTF-8, with a failed write reported."""
+
+import json
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from jetools.runtime.locations import STANDARD_STREAM
+from jetools.runtime.messages import printable
+from jetools.runtime.outputs import open_output
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    with open_output(STANDARD_STREAM, binary=False) as output:
+        for line in lines:
+            output.write(f"{line}\n".encode(errors="backslashreplace"))
+
+
+def print_json(rows: Iterable[Mapping[str, Any]]) -> None:
+    print_lines(json.dumps(row, ensure_ascii=False, allow_nan=False) for row in rows)
+
+
+def print_table(rows: Iterable[Sequence[str]]) -> None:
+    """Rows of equal length as left-aligned columns."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    print_lines(
+        "  ".join(c + " " * (w - _width(c)) for c, w in zip(row, widths, strict=True)).rstrip()
+        for row in cells
+    )
+
+
+def _width(text: str) -> int:
+    spacing = (c for c in text if unicodedata.category(c) not in ("Mn", "Me", "Cf"))
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in spacing)

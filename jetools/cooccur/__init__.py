@@ -1,0 +1,1 @@
+"""Counting, merging and shuffling records under a memory budget."""

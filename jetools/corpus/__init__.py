@@ -1,0 +1,1 @@
+"""Sources, decoding, documents, tokens and the vocabulary."""

@@ -1,0 +1,58 @@
+"""The words that a model knows, their counts, and how text was cut into them."""
+
+import dataclasses
+import functools
+import hashlib
+
+import numpy as np
+
+from jetools.formats.container import Container, Header, corrupt
+from jetools.formats.strings import pack_strings, unpack_strings
+from jetools.runtime.arrays import AnyArray, Counts
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """Words by falling count; a word's id is its position. `options` says how they were counted."""
+
+    words: list[str]
+    counts: Counts
+    tokenizer: str = "whitespace"
+    text_field: str | None = None
+    options: Header = dataclasses.field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    @functools.cached_property
+    def ids(self) -> dict[str, int]:
+        return {word: number for number, word in enumerate(self.words)}
+
+    def digest(self) -> str:
+        """Equal for vocabularies that give every word the same id and count."""
+        digest = hashlib.sha256()
+        for array in self.arrays().values():
+            digest.update(array.tobytes())
+        return digest.hexdigest()
+
+    def header(self) -> Header:
+        """Merge this into the header of a file that embeds the vocabulary."""
+        described = {"tokenizer": self.tokenizer, "text_field": self.text_field}
+        return {"vocabulary": {**described, "options": self.options}}
+
+    def arrays(self) -> dict[str, AnyArray]:
+        return {**pack_strings("vocabulary.words", self.words), "vocabulary.counts": self.counts}
+
+    @classmethod
+    def from_container(cls, container: Container) -> "Vocabulary":
+        words = unpack_strings(container, "vocabulary.words")
+        counts = container.array("vocabulary.counts", np.int64, len(words))
+        if (counts < 0).any():
+            raise corrupt(container.label, "a word count is negative")
+        return cls(
+            words,
+            counts,
+            container.field("vocabulary.tokenizer", str),
+            container.field("vocabulary.text_field", (str, type(None))),
+            container.field("vocabulary.options", dict),
+        )

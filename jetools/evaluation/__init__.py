@@ -1,0 +1,1 @@
+"""One module per task, with its data set readers."""

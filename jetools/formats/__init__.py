@@ -1,0 +1,1 @@
+"""The container and other tools' formats: bytes and arrays only."""

@@ -1,0 +1,96 @@
+"""Saves and restores a trainer's state: at intervals, on SIGUSR1, and when told to stop."""
+
+import contextlib
+import os
+import time
+from collections.abc import Callable, Iterator, Mapping
+
+from jetools.formats.container import Container, ContainerReader, Header, write_container
+from jetools.runtime.arrays import AnyArray
+from jetools.runtime.errors import JetoolsError, Stopped
+from jetools.runtime.inputs import open_input
+from jetools.runtime.messages import note, warn
+from jetools.runtime.outputs import open_output
+from jetools.runtime.signals import Requests, held_signals
+from jetools.runtime.training import Checkpointing
+
+Snapshot = tuple[Header, Mapping[str, AnyArray]]
+
+
+class Checkpointer:
+    """`identity` holds all that must match to resume, keyed as a user would name it.
+
+    Option keys look like "--dim"; data keys are nouns ("corpus") with a digest as their value.
+    Without a checkpoint file every method does nothing, so trainers need no second path.
+    """
+
+    def __init__(self, plan: Checkpointing, model: str, identity: Header) -> None:
+        self._plan, self._identity = plan, {"model": model, **identity}
+        self._requests = Requests()
+        self._last_save = time.monotonic()
+
+    def restore(self, into: Mapping[str, AnyArray] | None = None) -> Container | None:
+        """The saved state, as a header and writable arrays; None means start afresh."""
+        path = self._plan.path
+        if path is None or not self._plan.resume or not os.path.exists(path):
+            return None
+        with open_input(path) as source:
+            reader = ContainerReader(source, ["checkpoint"])
+            saved = Container(reader.label, reader.kind, reader.header, {})
+            self._refuse_other_run(saved)
+            arrays = reader.arrays(into=into)
+            reader.finish()
+        note(f"resuming from {saved.label}")
+        return Container(saved.label, saved.kind, saved.field("state", dict), arrays)
+
+    @contextlib.contextmanager
+    def watching(self) -> Iterator[None]:
+        """Hold signals back. Inside, call `poll` every second or so."""
+        if self._plan.path is None:
+            yield
+            return
+        with held_signals() as self._requests:
+            yield
+
+    def due(self) -> bool:
+        """Whether `poll` would save now, for trainers that must first stop their workers."""
+        if self._plan.path is None:
+            return False
+        overdue = time.monotonic() - self._last_save >= self._plan.interval
+        return overdue or self._requests.save or self._requests.stop_signal is not None
+
+    def poll(self, snapshot: Callable[[], Snapshot]) -> None:
+        """Save if it is due, and raise Stopped if a signal asked for that."""
+        if self._plan.path is None or not self.due():
+            return
+        self._requests.save = False
+        state, arrays = snapshot()
+        try:
+            with open_output(self._plan.path) as output:
+                header = {"identity": self._identity, "state": state}
+                write_container(output, "checkpoint", header, arrays)
+            note(f"saved a checkpoint to {self._plan.path}")
+        except JetoolsError as error:
+            if self._requests.stop_signal is not None:
+                raise
+            # Ending a healthy run because its safety copy failed would lose the most.
+            warn(f"{error} Training goes on without this checkpoint.")
+        self._last_save = time.monotonic()
+        if self._requests.stop_signal is not None:
+            raise Stopped(self._requests.stop_signal, "go on with --resume")
+
+    def _refuse_other_run(self, saved: Container) -> None:
+        theirs, ours = saved.field("identity", dict), self._identity
+        keys = ["model"] if theirs.get("model") != ours["model"] else sorted({*theirs, *ours})
+        differences = [
+            f"{key} was {theirs.get(key)} and is now {ours.get(key)}"
+            if key.startswith("--") or key == "model"
+            else f"other {key}"
+            for key in keys
+            if theirs.get(key) != ours.get(key)
+        ]
+        if differences:
+            raise JetoolsError(
+                f"{saved.label}: the checkpoint is from another run: {'; '.join(differences)}. "
+                "Give the same data and options, or delete it to start afresh."
+            )

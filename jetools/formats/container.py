@@ -1,0 +1,305 @@
+"""The one file layout behind vocabularies, records, models and checkpoints (docs/formats.md)."""
+
+import dataclasses
+import json
+import math
+import mmap
+import struct
+import zlib
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from jetools.runtime.arrays import AnyArray
+from jetools.runtime.errors import JetoolsError
+from jetools.runtime.inputs import Input, open_input
+from jetools.runtime.locations import Location
+from jetools.runtime.outputs import Output
+
+Header = dict[str, Any]
+
+MAGIC = b"\x89JET\r\n\x1a\n"
+VERSION = 1
+ALIGNMENT = 64
+MAX_JSON_BYTES = 16 << 20
+MAX_CHUNK_BYTES = 64 << 20
+DTYPES = ("|u1", "<u2", "<u4", "<u8", "<i4", "<i8", "<f4", "<f8")
+# What each kind is called in a message, and the command that makes it.
+KINDS = {
+    "vocabulary": ("a vocabulary", "jetools vocab"),
+    "records": ("co-occurrence records", "jetools cooccur"),
+    "wemap": ("a WeMAP model", "jetools train-wemap"),
+    "ste": ("an STE model", "jetools train-ste"),
+    "checkpoint": ("a checkpoint", "--checkpoint"),
+}
+
+_PREAMBLE = struct.Struct("<8sI16s")
+_FRAME = struct.Struct("<4sIQ")
+_CHECKSUM = struct.Struct("<I")
+_HEAD, _ARRAY, _CHUNK, _END = b"HEAD", b"ARRY", b"CHNK", b"END "
+_PIECE_BYTES = 1 << 20
+
+
+def is_container(source: Input) -> bool:
+    """True also for a container that is cut short or damaged within its magic number."""
+    start = source.head[: len(MAGIC)]
+    if len(start) < len(MAGIC):
+        return bool(start) and MAGIC.startswith(start)
+    return sum(a != b for a, b in zip(start, MAGIC, strict=True)) <= 1
+
+
+def corrupt(label: str, detail: str) -> JetoolsError:
+    return JetoolsError(f"{label}: the file is corrupt ({detail}). Copy it or make it again.")
+
+
+class ContainerWriter:
+    """Writes in one pass, so a pipe will do: the header, arrays, chunks, then `finish`."""
+
+    def __init__(self, output: Output, kind: str, header: Header) -> None:
+        self._output, self._offset, self._blocks = output, 0, 0
+        self._checked([_PREAMBLE.pack(MAGIC, VERSION, kind.encode())])
+        self._block(_HEAD, header, 0, [])
+
+    def arrays(self, arrays: Mapping[str, AnyArray]) -> None:
+        """Strided arrays, such as rows without their padding, are copied a piece at a time."""
+        for name, array in arrays.items():
+            if array.dtype.str not in DTYPES or array.ndim == 0:
+                raise ValueError(f"cannot store {name}: {array.dtype}, shape {array.shape}")
+            step = max(1, _PIECE_BYTES * len(array) // max(array.nbytes, 1))
+            pieces = (_as_bytes(array[i : i + step]) for i in range(0, len(array), step))
+            description = {"name": name, "dtype": array.dtype.str, "shape": array.shape}
+            self._block(_ARRAY, description, array.nbytes, pieces)
+
+    def chunk(self, items: AnyArray) -> None:
+        if items.nbytes > MAX_CHUNK_BYTES:
+            raise ValueError(f"a chunk of {items.nbytes} bytes is over the limit")
+        self._block(_CHUNK, {}, items.nbytes, [_as_bytes(items)])
+
+    def finish(self, trailer: Header | None = None) -> None:
+        self._block(_END, {**(trailer or {}), "blocks": self._blocks}, 0, [])
+
+    def _block(self, tag: bytes, description: Header, size: int, pieces: Iterable[Any]) -> None:
+        text = json.dumps(description, sort_keys=True, allow_nan=False).encode()
+        payload_at = self._offset + _FRAME.size + len(text) + 2 * _CHECKSUM.size
+        text += b" " * (-payload_at % ALIGNMENT)
+        if len(text) > MAX_JSON_BYTES:
+            raise ValueError(f"a header of {len(text)} bytes is over the limit")
+        self._checked([_FRAME.pack(tag, len(text), size)])
+        self._checked([text])
+        self._checked(pieces)
+        self._blocks += 1
+
+    def _checked(self, pieces: Iterable[Any]) -> None:
+        checksum = 0
+        for piece in pieces:
+            checksum = zlib.crc32(piece, checksum)
+            self._offset += self._output.write(piece)
+        self._offset += self._output.write(_CHECKSUM.pack(checksum))
+
+
+class ContainerReader:
+    """Reads in one pass and checks every byte: `arrays`, then `chunks`, which sets `trailer`."""
+
+    def __init__(self, source: Input, kinds: Collection[str] = KINDS) -> None:
+        self._source, self.label = source, source.label
+        self._offset, self._blocks = 0, -1
+        self.trailer: Header = {}
+        self.version, self.kind = self._read_preamble(kinds)
+        self._advance()
+        if self._tag != _HEAD:
+            raise corrupt(self.label, "no header")
+        self.header = self._description
+        self._checked(self._size)
+        self._advance()
+
+    def arrays(
+        self, mapped: bool = False, into: Mapping[str, AnyArray] | None = None
+    ) -> dict[str, AnyArray]:
+        """`mapped` gives read-only views of a regular file; `into` fills arrays that exist."""
+        descriptor = self._source.descriptor if mapped else None
+        mapping = None if descriptor is None else mmap.mmap(descriptor, 0, prot=mmap.PROT_READ)
+        arrays = {}
+        while self._tag == _ARRAY:
+            name, dtype, shape = self._array_description()
+            if into and name in into:
+                array = into[name]
+                if (array.dtype, array.shape) != (dtype, shape):
+                    raise corrupt(self.label, f"{name} has the wrong shape")
+                self._payload(array)
+            elif mapping is not None:
+                array = np.ndarray(shape, dtype, mapping, self._offset)
+                self._payload(None)
+            else:
+                array = np.empty(shape, dtype)
+                self._payload(array)
+            arrays[name] = array
+            self._advance()
+        return arrays
+
+    def chunks(self) -> Iterator[AnyArray]:
+        """Each chunk as fresh, writable bytes. Run this to its end even if there are none."""
+        while self._tag == _CHUNK:
+            if self._size > MAX_CHUNK_BYTES:
+                raise corrupt(self.label, "a chunk is larger than the format allows")
+            chunk = np.empty(self._size, np.uint8)
+            self._payload(chunk)
+            yield chunk
+            self._advance()
+        if self._tag != _END or self._description.pop("blocks", None) != self._blocks:
+            raise corrupt(self.label, "blocks are missing or out of order")
+        self._checked(self._size)
+        if self._source.read(1):
+            raise JetoolsError(
+                f"{self.label}: there is more data after the end marker. Files cannot be joined "
+                "with cat; use `jetools merge`."
+            )
+        self.trailer = self._description
+
+    def finish(self) -> None:
+        """Check the rest of the file, up to its end marker."""
+        for _ in self.chunks():
+            pass
+
+    def _read_preamble(self, kinds: Collection[str]) -> tuple[int, str]:
+        wanted = " or ".join(KINDS[kind][0] for kind in kinds)
+        makers = " or ".join(f"`{KINDS[kind][1]}`" for kind in kinds)
+        remedy = f"This needs {wanted}, from {makers}." if kinds is not KINDS else "Check the path."
+        if not self._source.head:
+            raise JetoolsError(f"{self.label}: it is empty. Did the command that writes it fail?")
+        if not is_container(self._source):
+            raise JetoolsError(f"{self.label}: not a jetools file. {remedy}")
+        _, version, padded_kind = _PREAMBLE.unpack(self._checked(_PREAMBLE.size))
+        kind = padded_kind.rstrip(b"\0").decode(errors="replace")
+        if version > VERSION or kind not in KINDS:
+            raise JetoolsError(
+                f"{self.label}: written by a newer jetools (kind {kind!r}, format {version}; this "
+                f"one reads up to format {VERSION}). Upgrade jetools."
+            )
+        if kind not in kinds:
+            raise JetoolsError(f"{self.label}: it holds {KINDS[kind][0]}. {remedy}")
+        return version, kind
+
+    def _advance(self) -> None:
+        """Read the next block up to its payload."""
+        self._tag, text_size, self._size = _FRAME.unpack(self._checked(_FRAME.size))
+        if text_size > MAX_JSON_BYTES or (self._size and self._tag not in (_ARRAY, _CHUNK)):
+            raise corrupt(self.label, "a header is larger than the format allows")
+        block_end = self._offset + text_size + self._size + 2 * _CHECKSUM.size
+        if self._source.size is not None and block_end > self._source.size:
+            raise self._cut_short()
+        try:
+            self._description: Header = json.loads(self._checked(text_size))
+        except (ValueError, RecursionError) as error:
+            raise corrupt(self.label, "a header is not JSON") from error
+        if not isinstance(self._description, dict):
+            raise corrupt(self.label, "a header is not a JSON object")
+        self._blocks += 1
+
+    def _array_description(self) -> tuple[str, np.dtype[Any], tuple[int, ...]]:
+        name, dtype, shape = (self._description.get(key) for key in ("name", "dtype", "shape"))
+        if (
+            isinstance(name, str)
+            and dtype in DTYPES
+            and isinstance(shape, list)
+            and 1 <= len(shape) <= 4
+            and all(type(extent) is int and extent >= 0 for extent in shape)
+            and math.prod(max(extent, 1) for extent in shape) < 1 << 48
+            and math.prod(shape) * np.dtype(dtype).itemsize == self._size
+        ):
+            return name, np.dtype(dtype), tuple(shape)
+        raise corrupt(self.label, "an array does not match its description")
+
+    def _payload(self, target: AnyArray | None) -> None:
+        """Check the payload, and keep it if given a contiguous array to fill."""
+        if target is not None and not target.flags.c_contiguous:
+            raise ValueError("the array to fill must be contiguous")
+        scratch = np.empty(min(self._size, _PIECE_BYTES), np.uint8) if target is None else target
+        buffer, checksum = _as_bytes(scratch), 0
+        for start in range(0, self._size, _PIECE_BYTES):
+            piece = buffer[0 if target is None else start :][
+                : min(_PIECE_BYTES, self._size - start)
+            ]
+            if self._source.readinto(piece) < len(piece):
+                raise self._cut_short()
+            checksum = zlib.crc32(piece, checksum)
+        self._offset += self._size
+        self._verify(checksum)
+
+    def _checked(self, size: int) -> bytes:
+        data = self._exactly(size)
+        self._verify(zlib.crc32(data))
+        return data
+
+    def _verify(self, checksum: int) -> None:
+        if self._exactly(_CHECKSUM.size) != _CHECKSUM.pack(checksum):
+            raise corrupt(self.label, f"wrong checksum before byte {self._offset:,}")
+
+    def _exactly(self, size: int) -> bytes:
+        data = self._source.read(size)
+        if len(data) < size:
+            raise self._cut_short()
+        self._offset += size
+        return data
+
+    def _cut_short(self) -> JetoolsError:
+        return JetoolsError(
+            f"{self.label}: it is cut short. The command or copy that wrote it did not finish; "
+            "run that again."
+        )
+
+
+@dataclasses.dataclass(frozen=True)
+class Container:
+    """A file's header and arrays. Its accessors turn a missing or odd part into a clear error."""
+
+    label: str
+    kind: str
+    header: Header
+    arrays: Mapping[str, AnyArray]
+
+    def array(self, name: str, dtype: type[np.generic], *shape: int | None) -> AnyArray:
+        """The array, if it has this type and shape; None stands for any extent."""
+        array = self.arrays.get(name)
+        if (
+            array is None
+            or array.dtype != dtype
+            or array.ndim != len(shape)
+            or any(want not in (None, got) for want, got in zip(shape, array.shape, strict=True))
+        ):
+            raise corrupt(self.label, f"the array {name} is missing or has the wrong shape")
+        return array
+
+    def field(self, path: str, expected: type | tuple[type, ...]) -> Any:
+        """The header's value at a dotted path such as "options.dim", if it has this type."""
+        value: Any = self.header
+        for key in path.split("."):
+            value = value.get(key) if isinstance(value, dict) else None
+        if not isinstance(value, expected):
+            raise corrupt(self.label, f"the header lacks {path}")
+        return value
+
+
+def write_container(
+    output: Output, kind: str, header: Header, arrays: Mapping[str, AnyArray]
+) -> None:
+    writer = ContainerWriter(output, kind, header)
+    writer.arrays(arrays)
+    writer.finish()
+
+
+def read_container(source: Input, kinds: Collection[str] = KINDS) -> Container:
+    """Check the whole file, and map its arrays where it is a regular file."""
+    reader = ContainerReader(source, kinds)
+    arrays = reader.arrays(mapped=True)
+    reader.finish()
+    return Container(reader.label, reader.kind, reader.header, arrays)
+
+
+def load_container(location: Location, kinds: Collection[str] = KINDS) -> Container:
+    with open_input(location) as source:
+        return read_container(source, kinds)
+
+
+def _as_bytes(array: AnyArray) -> memoryview:
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data

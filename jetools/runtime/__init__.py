@@ -1,0 +1,1 @@
+"""Errors, threads, memory, progress, signals, input and atomic output."""

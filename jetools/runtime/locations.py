@@ -1,0 +1,30 @@
+"""Where data is: a path, a smart_open URI, or "-" for a standard stream."""
+
+import os
+import re
+from typing import TypeAlias
+
+Location: TypeAlias = str | os.PathLike[str]
+
+STANDARD_STREAM = "-"
+
+
+def is_remote(location: Location) -> bool:
+    return re.match(r"[A-Za-z][A-Za-z0-9+]+://", os.fspath(location)) is not None
+
+
+def is_local_file(location: Location) -> bool:
+    """Whether this is a regular file, or would be if it were written."""
+    if location == STANDARD_STREAM or is_remote(location):
+        return False
+    return os.path.isfile(location) or not os.path.exists(location)
+
+
+def display_name(location: Location, stream: str = "standard input") -> str:
+    """The name for messages and files. A URI loses its user, password and query, as secrets."""
+    if location == STANDARD_STREAM:
+        return stream
+    name = os.fspath(location)
+    if is_remote(name):
+        return re.sub(r"://.*@", "://", name.partition("?")[0])
+    return name

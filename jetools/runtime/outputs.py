@@ -1,0 +1,165 @@
+"""An output appears under its name only when it is complete."""
+
+import contextlib
+import os
+import secrets
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
+
+from jetools.runtime.errors import UsageError, file_error
+from jetools.runtime.locations import (
+    STANDARD_STREAM,
+    Location,
+    display_name,
+    is_local_file,
+    is_remote,
+)
+
+
+class Output:
+    """A stream of bytes whose write errors are JetoolsErrors that name the file."""
+
+    def __init__(self, stream: IO[bytes], label: str) -> None:
+        self._stream, self.label = stream, label
+
+    def write(self, data: Any) -> int:
+        with _write_errors(self.label):
+            # Under PYTHONUNBUFFERED, standard output is a raw stream and may take only a part.
+            rest = whole = memoryview(data).cast("B") if len(data) else memoryview(b"")
+            while rest:
+                rest = rest[self._stream.write(rest) :]
+            return len(whole)
+
+    def flush(self) -> None:
+        with _write_errors(self.label):
+            self._stream.flush()
+
+
+@contextlib.contextmanager
+def open_output(
+    location: Location, inputs: Iterable[Location | None] = (), binary: bool = True
+) -> Iterator[Output]:
+    """Enter this before the work starts, so that a bad path costs nothing.
+
+    If the block fails, an earlier file of that name is untouched.
+    """
+    label = display_name(location, "standard output")
+    _refuse_overwriting(location, inputs)
+    with contextlib.ExitStack() as stack:
+        with _write_errors(label):
+            stream = stack.enter_context(_open(location))
+        if binary and not is_remote(location) and stream.isatty():
+            raise UsageError("refusing to write binary data to a terminal. Use -o FILE or a pipe.")
+        yield Output(stream, label)
+        with _write_errors(label):
+            stream.flush()
+            stack.close()
+
+
+def check_writable(path: Location, inputs: Iterable[Location | None] = ()) -> None:
+    """Fail now as `open_output` would later, and write nothing."""
+    with contextlib.suppress(_Abandoned), open_output(path, inputs):
+        raise _Abandoned
+
+
+class _Abandoned(Exception):
+    pass
+
+
+def _open(location: Location) -> contextlib.AbstractContextManager[IO[bytes]]:
+    if location == STANDARD_STREAM:
+        return contextlib.nullcontext(sys.stdout.buffer)
+    if is_remote(location):
+        import smart_open
+
+        remote: IO[bytes] = smart_open.open(os.fspath(location), "wb", compression="disable")
+        return remote
+    if is_local_file(location):
+        return _replacing(os.path.realpath(location))
+    return _closing(open(location, "wb"))
+
+
+@contextlib.contextmanager
+def _closing(stream: IO[bytes]) -> Iterator[IO[bytes]]:
+    """Close without flushing twice: after a failed write, a second error would hide the first."""
+    try:
+        yield stream
+        stream.close()
+    finally:
+        with contextlib.suppress(OSError):
+            stream.close()
+
+
+@contextlib.contextmanager
+def _replacing(path: str) -> Iterator[IO[bytes]]:
+    folder, name = os.path.split(path)
+    partial = os.path.join(folder, f".{name[:50]}.{secrets.token_hex(6)}.partial")
+    if os.path.exists(path):
+        os.close(os.open(path, os.O_WRONLY))  # a rename would get past a read-only file
+    unnamed = _open_unnamed(folder)
+    try:
+        with _closing(open(partial, "xb") if unnamed is None else open(unnamed, "wb")) as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+            if unnamed is not None:
+                # Naming a directory descriptor makes Python follow the /proc link.
+                os.link(f"/proc/self/fd/{unnamed}", partial, src_dir_fd=unnamed)
+        if os.path.exists(path):
+            shutil.copymode(path, partial)
+        os.replace(partial, path)
+        _sync_folder(folder)
+    finally:
+        with contextlib.suppress(OSError):
+            os.unlink(partial)
+
+
+def _open_unnamed(folder: str) -> int | None:
+    """A file that even SIGKILL cannot leave behind, where the system has such a thing."""
+    if not hasattr(os, "O_TMPFILE") or not os.path.isdir("/proc/self/fd"):
+        return None
+    try:
+        return os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666)
+    except OSError:
+        return None
+
+
+def _sync_folder(folder: str) -> None:
+    with contextlib.suppress(OSError):  # some network file systems refuse; the data is safe
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _refuse_overwriting(location: Location, inputs: Iterable[Location | None]) -> None:
+    for source in inputs:
+        if source is not None and _same_file(source, location):
+            raise UsageError(
+                f"{display_name(location)}: the output would replace an input. Choose another name."
+            )
+
+
+def _same_file(source: Location, output: Location) -> bool:
+    if is_remote(output):
+        return source == output
+    if not is_local_file(output):
+        return False
+    try:
+        read = os.fstat(0) if source == STANDARD_STREAM else os.stat(source)
+        return os.path.samestat(read, os.stat(output))
+    except OSError:
+        return False
+
+
+@contextlib.contextmanager
+def _write_errors(label: str) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise file_error(label, "write it", error) from error

@@ -1,0 +1,62 @@
+"""What a stage may use of the machine. None of it changes what the stage means."""
+
+import contextlib
+import dataclasses
+import os
+import tempfile
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from jetools.runtime.errors import UsageError, file_error
+from jetools.runtime.locations import Location, is_local_file
+from jetools.runtime.memory import SMALLEST_LIMIT, format_size, spare_memory
+from jetools.runtime.threads import available_cpus
+
+MAX_THREADS = 4096
+
+
+@dataclasses.dataclass(frozen=True)
+class Resources:
+    """`memory` bounds the peak resident size, in bytes; spill files go to `temp_dir`."""
+
+    threads: int = dataclasses.field(default_factory=available_cpus)
+    memory: int | None = None
+    temp_dir: Location | None = None
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.threads <= MAX_THREADS:
+            raise UsageError(f"--threads must be from 1 to {MAX_THREADS}, not {self.threads}.")
+        if self.memory is not None and self.memory < SMALLEST_LIMIT:
+            raise UsageError(f"--memory must be at least {format_size(SMALLEST_LIMIT)}.")
+        if self.temp_dir is not None and not os.path.isdir(self.temp_dir):
+            raise UsageError(f"{self.temp_dir}: no such folder. Check --temp-dir.")
+
+    def spare_memory(self, needed: int = 0, what: str = "this stage") -> int:
+        """The bytes left for buffers once `needed` more are taken; an error if they do not fit."""
+        return spare_memory(self.memory, needed, what)
+
+    def beside(self, output: Location | None) -> "Resources":
+        """Spill beside the output by default: the system's temporary folder is often in memory."""
+        if self.temp_dir is not None or output is None or not is_local_file(output):
+            return self
+        folder = os.path.dirname(os.path.realpath(output))
+        return dataclasses.replace(self, temp_dir=folder) if os.path.isdir(folder) else self
+
+    @contextlib.contextmanager
+    def spill_errors(self) -> Iterator[None]:
+        """Wrap reads and writes of spill files in this, so that a full disk names --temp-dir."""
+        try:
+            yield
+        except OSError as error:
+            name = f"{self._spill_folder()} (--temp-dir)"
+            raise file_error(name, "keep temporary data there", error) from error
+
+    def spill_file(self) -> BinaryIO:
+        """A file with no name, so no other job meets it and it vanishes with the process."""
+        with self.spill_errors():
+            return tempfile.TemporaryFile(dir=self._spill_folder())
+
+    def _spill_folder(self) -> str:
+        if self.temp_dir is not None:
+            return os.fspath(self.temp_dir)
+        return os.getcwd() if os.access(".", os.W_OK) else tempfile.gettempdir()

@@ -1,0 +1,1 @@
+"""Skip-gram with a vector per word and topic, learned jointly with the topics."""

@@ -1,0 +1,1 @@
+"""What both models share: a table of word vectors, its search and export."""

@@ -1,0 +1,1 @@
+"""GloVe as MAP estimation, with a variance per context word."""
