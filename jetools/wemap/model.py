@@ -1,0 +1,67 @@
+"""A trained WeMAP model, and its file."""
+
+import dataclasses
+
+import numpy as np
+
+from jetools.corpus.vocabulary import Vocabulary
+from jetools.formats.container import Container, Header, corrupt, write_container
+from jetools.runtime.arrays import Floats
+from jetools.runtime.errors import UsageError
+from jetools.runtime.outputs import Output
+
+KIND = "wemap"
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class WemapModel:
+    """Predicts a pair's target as word_rows[i] . context_rows[j] plus the two biases.
+
+    `variances` has one value per context word, and `losses` the mean loss of each epoch.
+    """
+
+    vocabulary: Vocabulary
+    options: Header
+    losses: list[float]
+    word_rows: Floats
+    context_rows: Floats
+    word_biases: Floats
+    context_biases: Floats
+    variances: Floats
+
+    def word_vectors(self, side: str | None = None) -> Floats:
+        """One row per word: "sum" (the default), "word" or "context"."""
+        if side in (None, "sum"):
+            return self.word_rows + self.context_rows
+        if side in ("word", "context"):
+            return self.word_rows if side == "word" else self.context_rows
+        raise UsageError(f"--side must be sum, word or context, not {side!r}.")
+
+    def write(self, output: Output) -> None:
+        header = {**self.vocabulary.header(), "options": self.options, "losses": self.losses}
+        arrays = {
+            "word.rows": self.word_rows,
+            "context.rows": self.context_rows,
+            "word.biases": self.word_biases,
+            "context.biases": self.context_biases,
+            "variances": self.variances,
+        }
+        write_container(output, KIND, header, {**self.vocabulary.arrays(), **arrays})
+
+    @classmethod
+    def from_container(cls, container: Container) -> "WemapModel":
+        vocabulary = Vocabulary.from_container(container)
+        size, dim = len(vocabulary), container.field("options.dim", int)
+        losses = container.field("losses", list)
+        if not all(isinstance(loss, int | float) for loss in losses):
+            raise corrupt(container.label, "a loss is not a number")
+        return cls(
+            vocabulary,
+            container.field("options", dict),
+            losses,
+            container.array("word.rows", np.float32, size, dim),
+            container.array("context.rows", np.float32, size, dim),
+            container.array("word.biases", np.float32, size),
+            container.array("context.biases", np.float32, size),
+            container.array("variances", np.float32, size),
+        )
