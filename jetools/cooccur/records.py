@@ -1,0 +1,184 @@
+"""Streams of co-occurrence records, together with what is known of how they were counted."""
+
+import contextlib
+import dataclasses
+from collections.abc import Iterator
+
+import numpy as np
+
+from jetools.corpus.vocabulary import Vocabulary
+from jetools.formats.container import (
+    Container,
+    ContainerReader,
+    ContainerWriter,
+    Header,
+    corrupt,
+    is_container,
+)
+from jetools.formats.records import (
+    CHUNK_RECORDS,
+    GLOVE_RECORD,
+    RECORD,
+    Records,
+    looks_like_glove_records,
+    read_glove_chunks,
+    to_glove,
+)
+from jetools.runtime.errors import JetoolsError
+from jetools.runtime.inputs import Input, open_input
+from jetools.runtime.locations import Location
+from jetools.runtime.outputs import Output
+
+
+@dataclasses.dataclass(frozen=True)
+class RecordsHeader:
+    """`options` shaped the counts; it is empty for GloVe's records, which do not say."""
+
+    vocabulary: Vocabulary
+    options: Header = dataclasses.field(default_factory=dict)
+    shuffled: bool = False
+    shard: tuple[int, int] | None = None
+
+    def as_json(self) -> Header:
+        described = {"options": self.options, "shuffled": self.shuffled, "shard": self.shard}
+        return {**self.vocabulary.header(), **described}
+
+    @classmethod
+    def from_container(cls, container: Container) -> "RecordsHeader":
+        shard = container.field("shard", (list, type(None)))
+        if shard is not None and not (
+            [type(number) for number in shard] == [int, int] and 0 <= shard[0] < shard[1]
+        ):
+            raise corrupt(container.label, "the shard is not a share of a whole")
+        return cls(
+            Vocabulary.from_container(container),
+            container.field("options", dict),
+            container.field("shuffled", bool),
+            shard and tuple(shard),
+        )
+
+
+@dataclasses.dataclass
+class Totals:
+    """The number of records, and the sum of their values."""
+
+    records: int = 0
+    weight: float = 0.0
+
+    def add(self, chunk: Records) -> None:
+        self.records += len(chunk)
+        self.weight += float(chunk["value"].sum(dtype=np.float64))
+
+
+class RecordReader:
+    """Reads our records or GloVe's in one pass, so a pipe will do.
+
+    GloVe's need `vocabulary`; ours are refused if they were counted with another one.
+    `expected` is about how many records there are, or None for a pipe or a compressed file.
+    """
+
+    def __init__(self, source: Input, vocabulary: Vocabulary | None = None) -> None:
+        self._source, self.label = source, source.label
+        self.totals = Totals()
+        self.is_glove = not is_container(source) and looks_like_glove_records(source.head)
+        if self.is_glove:
+            if vocabulary is None:
+                raise JetoolsError(
+                    f"{self.label}: GloVe's records do not hold their words. Name the vocabulary "
+                    "that they were counted with, in --vocab."
+                )
+            self.header = RecordsHeader(vocabulary)
+        else:
+            self._reader = reader = ContainerReader(source, ["records"])
+            container = Container(self.label, reader.kind, reader.header, reader.arrays())
+            self.header = RecordsHeader.from_container(container)
+            if vocabulary is not None and vocabulary.words != self.header.vocabulary.words:
+                raise JetoolsError(
+                    f"{self.label}: counted with another vocabulary than the one in --vocab. "
+                    "Leave --vocab out, as these records hold their own."
+                )
+        record_size = (GLOVE_RECORD if self.is_glove else RECORD).itemsize
+        self.expected = None if source.size is None else source.size // record_size
+
+    def chunks(self) -> Iterator[Records]:
+        """Fresh arrays, none empty, with ids in range and values positive and finite.
+
+        Only reaching the end shows that the input is whole; `totals` is complete then.
+        """
+        for chunk in read_glove_chunks(self._source) if self.is_glove else self._own_chunks():
+            self._check(chunk)
+            self.totals.add(chunk)
+            yield chunk
+        if not self.is_glove and self._reader.trailer.get("records") != self.totals.records:
+            raise corrupt(self.label, "the number of records is not the one in the trailer")
+
+    def _own_chunks(self) -> Iterator[Records]:
+        for chunk in self._reader.chunks():
+            count, rest = divmod(len(chunk), RECORD.itemsize)
+            if rest or not 0 < count <= CHUNK_RECORDS:
+                raise corrupt(self.label, "a chunk has the wrong size")
+            yield chunk.view(RECORD)
+
+    def _check(self, chunk: Records) -> None:
+        words = len(self.header.vocabulary)
+        known = (chunk["word"] < words) & (chunk["context"] < words)
+        valid = known & (chunk["value"] > 0) & (chunk["value"] < np.inf)
+        if valid.all():
+            return
+        first = int(valid.argmin())
+        record = f"record {self.totals.records + first + 1:,}"
+        if known[first]:
+            raise corrupt(self.label, f"{record} has the count {chunk['value'][first]}")
+        if not self.is_glove:
+            raise corrupt(self.label, f"{record} names a word that is not in the vocabulary")
+        raise JetoolsError(
+            f"{self.label}: {record} names a word beyond the {words:,} in --vocab. Give the "
+            "vocabulary that these records were counted with."
+        )
+
+
+@contextlib.contextmanager
+def open_records(
+    location: Location, vocabulary: Vocabulary | None = None
+) -> Iterator[RecordReader]:
+    with open_input(location) as source:
+        yield RecordReader(source, vocabulary)
+
+
+class RecordWriter:
+    """Takes records in pieces of any size; `finish` marks the output as whole."""
+
+    def __init__(self, output: Output, header: RecordsHeader, format: str = "jetools") -> None:
+        self._output, self.totals = output, Totals()
+        self._pending, self._held = np.empty(CHUNK_RECORDS, RECORD), 0
+        self._container = None
+        if format != "glove":
+            self._container = ContainerWriter(output, "records", header.as_json())
+            self._container.arrays(header.vocabulary.arrays())
+
+    def write(self, records: Records) -> None:
+        while len(records):
+            room = CHUNK_RECORDS - self._held
+            piece, records = records[:room], records[room:]
+            if len(piece) == CHUNK_RECORDS:
+                self._emit(piece)
+                continue
+            self._pending[self._held : self._held + len(piece)] = piece
+            self._held += len(piece)
+            if self._held == CHUNK_RECORDS:
+                self._emit(self._pending)
+                self._held = 0
+
+    def finish(self) -> Totals:
+        if self._held:
+            self._emit(self._pending[: self._held])
+        if self._container:
+            self._container.finish(dataclasses.asdict(self.totals))
+        return self.totals
+
+    def _emit(self, chunk: Records) -> None:
+        self.totals.add(chunk)
+        if self._container:
+            self._container.chunk(chunk)
+        else:
+            self._output.write(to_glove(chunk).view(np.uint8))

@@ -1,0 +1,57 @@
+"""Co-occurrence records as bytes: ours, and the headerless ones of Stanford GloVe."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from jetools.runtime.arrays import AnyArray
+from jetools.runtime.errors import JetoolsError
+from jetools.runtime.inputs import Input
+
+# An array of RECORD.
+Records = AnyArray
+
+RECORD = np.dtype([("word", "<u4"), ("context", "<u4"), ("value", "<f4")])
+GLOVE_RECORD = np.dtype([("word", "<i4"), ("context", "<i4"), ("value", "<f8")])
+# Every chunk but the last has this many, however they were made: equal records, equal bytes.
+CHUNK_RECORDS = 1 << 16
+
+
+def to_glove(records: Records) -> AnyArray:
+    converted = records.astype(GLOVE_RECORD)
+    converted["word"] += 1
+    converted["context"] += 1
+    return converted
+
+
+def read_glove_chunks(source: Input) -> Iterator[Records]:
+    """Ids are made to count from 0, so GloVe's id 0, or a negative one, becomes a huge one."""
+    if source.size is not None and source.size % GLOVE_RECORD.itemsize:
+        raise _partial_record(source)
+    raw = np.empty(CHUNK_RECORDS, GLOVE_RECORD)
+    while size := source.readinto(raw.view(np.uint8).data):
+        count, rest = divmod(size, GLOVE_RECORD.itemsize)
+        if rest:
+            raise _partial_record(source)
+        with np.errstate(all="ignore"):
+            records = raw[:count].astype(RECORD)
+        records["word"] -= 1
+        records["context"] -= 1
+        yield records
+
+
+def looks_like_glove_records(head: bytes) -> bool:
+    """Text, archives and vectors all fail this: small positive ids, and counts of a sane size."""
+    count = min(len(head) // GLOVE_RECORD.itemsize, 64)
+    first = np.frombuffer(head, GLOVE_RECORD, count)
+    plausible = (first["value"] > 1e-20) & (first["value"] < 1e20)
+    for field in ("word", "context"):
+        plausible &= (first[field] >= 0) & (first[field] < 1 << 27)
+    return bool(count and plausible.mean() >= 0.5)
+
+
+def _partial_record(source: Input) -> JetoolsError:
+    return JetoolsError(
+        f"{source.label}: it is cut short, within a record of GloVe's. The command or copy that "
+        "wrote it did not finish; run that again."
+    )
