@@ -18,6 +18,13 @@ class UsageError(JetoolsError):
     exit_status = 2
 
 
+class UnknownWordError(JetoolsError, KeyError):
+    """A word that the model has no vector for."""
+
+    # KeyError would put the whole message in quotes.
+    __str__ = Exception.__str__
+
+
 class Stopped(BaseException):
     """A signal asked the command to end. Like KeyboardInterrupt, `except Exception` misses it."""
 
