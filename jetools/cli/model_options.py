@@ -1,0 +1,26 @@
+"""The options of every command that opens a model, ours or another tool's."""
+
+import click
+
+from jetools.cli.options import option_group
+from jetools.corpus.options import TOKENIZERS
+from jetools.vectors.options import SIDES, ModelOptions
+
+_side = click.option(
+    "--side",
+    type=click.Choice(SIDES),
+    show_default="the model's own",
+    help="Use the word vectors, the context vectors, or their sum.",
+)
+_vocab = click.option("--vocab", metavar="FILE", help="The vocabulary of GloVe's binary vectors.")
+_tokenizer = click.option(
+    "--tokenizer",
+    type=click.Choice(TOKENIZERS),
+    show_default="words if they are lower-cased, else whitespace",
+    help="How to split text for another tool's vectors.",
+)
+
+model_options = option_group("loading", ModelOptions, side=_side, vocab=_vocab)
+text_model_options = option_group(
+    "loading", ModelOptions, side=_side, vocab=_vocab, tokenizer=_tokenizer
+)

@@ -1,0 +1,77 @@
+"""Small data sets as lines of text, from a file or a folder."""
+
+import collections
+import dataclasses
+import os
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+
+from jetools.corpus.decoding import read_lines
+from jetools.corpus.options import TextOptions
+from jetools.runtime.errors import JetoolsError, UsageError
+from jetools.runtime.locations import Location, display_name
+
+Line = tuple[int, str]
+
+# What publishers put beside their data.
+_NOT_DATA = ("readme", "license", "licence", "metadata", "instructions")
+
+
+@dataclasses.dataclass(frozen=True)
+class DataFile:
+    """`label` names the file in messages, and `path` within its folder."""
+
+    label: str
+    path: str
+    lines: list[str]
+
+    def numbered(self) -> list[Line]:
+        """The lines that are not blank."""
+        return [(number, line) for number, line in enumerate(self.lines, 1) if line.strip()]
+
+    def error(self, line: int, problem: str) -> JetoolsError:
+        return JetoolsError(f"{self.label}, line {line}: {problem}. Mend or remove the line.")
+
+    def aligned_with(self, answers: "DataFile") -> list[tuple[Line, Line]]:
+        ours, theirs = self.numbered(), answers.numbered()
+        if len(ours) != len(theirs):
+            raise JetoolsError(
+                f"{answers.label}: it has {len(theirs):,} lines, but {self.label} has "
+                f"{len(ours):,}. One of them is cut short, or they do not belong together."
+            )
+        return list(zip(ours, theirs, strict=True))
+
+
+def read_files(location: Location, text: TextOptions) -> list[DataFile]:
+    """The file itself, or the data files in a folder."""
+    if not os.path.isdir(location):
+        label = display_name(location)
+        return [DataFile(label, _base_name(label), list(read_lines(location, text.encoding)))]
+    files = [
+        DataFile(str(path), str(path.relative_to(location)), list(read_lines(path, text.encoding)))
+        for path in sorted(Path(location).rglob("*"))
+        if path.is_file() and not path.name.lower().startswith((".", *_NOT_DATA))
+    ]
+    if not files:
+        raise JetoolsError(f"{display_name(location)}: it holds no data files. Check the path.")
+    return files
+
+
+def each_file(data: Sequence[Location], text: TextOptions) -> dict[str, DataFile]:
+    """Every file as a data set of its own."""
+    files = [file for location in data for file in read_files(location, text)]
+    return dict(zip(dataset_names([file.label for file in files]), files, strict=True))
+
+
+def dataset_names(data: Sequence[Location]) -> list[str]:
+    """File names, with their folders where that is needed to tell them apart."""
+    labels = list(map(display_name, data))
+    for label, times in collections.Counter(labels).items():
+        if times > 1:
+            raise UsageError(f"{label}: it is given twice. Name each data set once.")
+    uses = collections.Counter(map(_base_name, labels))
+    return [_base_name(label) if uses[_base_name(label)] == 1 else label for label in labels]
+
+
+def _base_name(label: str) -> str:
+    return PurePosixPath(label).name or label

@@ -1,0 +1,112 @@
+"""The binary vector files of word2vec and GloVe."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from jetools.formats.text_vectors import BLOCK_BYTES, HEADER, Rows, is_utf16, trailing_numbers
+from jetools.runtime.arrays import Floats
+from jetools.runtime.errors import JetoolsError
+from jetools.runtime.inputs import Input
+
+MAX_WORD_BYTES = 1 << 16
+_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a]")
+
+
+def looks_binary(head: bytes) -> bool:
+    """Words may hold a stray control character; floats are full of them."""
+    return not is_utf16(head) and len(_CONTROL_BYTE.findall(head)) * 50 > len(head)
+
+
+def is_word2vec_binary(head: bytes) -> bool:
+    header = HEADER.match(head)
+    if not header:
+        return False
+    dim, body = int(header[2]), head[header.end() :]
+    first_line = body.lstrip().partition(b"\n")[0]
+    if trailing_numbers(first_line) >= dim:
+        return False
+    first_vector = first_line.partition(b" ")[2][: 4 * dim]
+    return looks_binary(body) or not first_vector.isascii()
+
+
+class BinaryVectorReader:
+    """word2vec's layout: after the header, each word, a space, float32 values, and perhaps LF."""
+
+    def __init__(self, source: Input) -> None:
+        header = HEADER.match(source.head)
+        assert header is not None
+        self._source = source
+        source.read(header.end())
+        self.count, self.dim = int(header[1]), int(header[2])
+
+    def rows(self, threads: int = 1) -> Iterator[Rows]:
+        size, done = 4 * self.dim, 0
+        data, more = b"", True
+        ends_lines = None
+        while more:
+            piece = self._source.read(BLOCK_BYTES)
+            data, more, at = data + piece, bool(piece), 0
+            words: list[bytes] = []
+            values = []
+            while len(data) - at > (size + MAX_WORD_BYTES if more else 1):
+                at += data[at] == 10
+                space = data.find(b" ", at, at + MAX_WORD_BYTES)
+                if space < 0 or space + size >= len(data):
+                    raise self._broken(done + len(words), cut_short=not more)
+                if ends_lines is None:
+                    ends_lines = data.startswith(b"\n", space + size + 1)
+                if ends_lines and data[space + size + 1 : space + size + 2] not in b"\n":
+                    space = self._end_of_spaced_word(data, space, done + len(words))
+                words.append(data[at:space])
+                at = space + 1 + size
+                values.append(data[space + 1 : at])
+            data = data[at:]
+            vectors = np.frombuffer(b"".join(values), "<f4").reshape(-1, self.dim)
+            _check_finite(vectors, self._source.label, done)
+            done += len(words)
+            yield Rows(words, vectors)
+
+    def _end_of_spaced_word(self, data: bytes, space: int, row: int) -> int:
+        """The space that is one vector away from a line end."""
+        limit = space + 256
+        while (space := data.find(b" ", space + 1, limit)) >= 0:
+            if data.startswith(b"\n", space + 4 * self.dim + 1):
+                return space
+        raise self._broken(row, cut_short=False)
+
+    def _broken(self, row: int, cut_short: bool) -> JetoolsError:
+        problem = "cut short" if cut_short else "corrupt"
+        return JetoolsError(
+            f"{self._source.label}: it is {problem} at vector {row + 1:,} of {self.count:,}. "
+            "Copy or download it again."
+        )
+
+
+def read_glove_binary(source: Input, words: int) -> tuple[Floats, Floats]:
+    """The word rows and the context rows, without their biases."""
+    data = bytearray()
+    partial = 0
+    with np.errstate(over="ignore", invalid="ignore"):
+        while piece := source.read(BLOCK_BYTES):
+            partial = len(piece) % 8
+            data += np.frombuffer(piece, "<f8", len(piece) // 8).astype(np.float32).tobytes()
+    width, extra = divmod(len(data) // 4, 2 * words)
+    if partial or extra or width < 2:
+        raise JetoolsError(
+            f"{source.label}: its size does not fit GloVe's binary vectors for {words:,} words. "
+            "It is cut short, or --vocab is not the vocabulary that it was trained with."
+        )
+    rows = np.frombuffer(data, np.float32).reshape(2 * words, width)
+    _check_finite(rows, source.label, 0)
+    return rows[:words, :-1], rows[words:, :-1]
+
+
+def _check_finite(vectors: Floats, label: str, rows_before: int) -> None:
+    finite = np.isfinite(vectors).all(axis=1)
+    if not finite.all():
+        raise JetoolsError(
+            f"{label}: vector {rows_before + int(finite.argmin()) + 1:,} holds NaN or infinity. "
+            "Training diverged, or the file is corrupt."
+        )

@@ -1,0 +1,146 @@
+"""Vectors as lines of text: word2vec's and fastText's, with a header, and GloVe's, without."""
+
+import codecs
+import collections
+import dataclasses
+import functools
+import itertools
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from jetools.formats import _decimal
+from jetools.runtime.arrays import Floats
+from jetools.runtime.errors import JetoolsError
+from jetools.runtime.inputs import Input
+from jetools.runtime.messages import counted, warn
+from jetools.runtime.threads import parallel_map
+
+BLOCK_BYTES = 1 << 20
+MAX_LINE_BYTES = 16 << 20
+HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*\n")
+_NUMBER = re.compile(rb"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|[-+]?(nan|inf|infinity)", re.I)
+
+
+@dataclasses.dataclass(frozen=True)
+class Rows:
+    words: list[bytes]
+    vectors: Floats
+
+
+class _BadLine(Exception):
+    """Holds the line's place in its block, and what is wrong with it."""
+
+
+def trailing_numbers(line: bytes) -> int:
+    """How many numbers end the line, not counting its first field."""
+    return sum(1 for _ in itertools.takewhile(_NUMBER.fullmatch, line.split()[:0:-1]))
+
+
+def is_utf16(head: bytes) -> bool:
+    return head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+
+
+class TextVectorReader:
+    """`count` is what the header promises, if there is one. `dim` is 0 if these are no vectors."""
+
+    def __init__(self, source: Input) -> None:
+        self._label = source.label
+        self._blocks = self._whole_lines(source)
+        first = next(self._blocks, b"").removeprefix(codecs.BOM_UTF8)
+        self._line, self._last_line_ended = 1, True
+        self.count: int | None = None
+        if header := HEADER.match(first):
+            self.count, self.dim = int(header[1]), int(header[2])
+            self._line += header[0].count(b"\n")
+            first = first[header.end() :]
+        else:
+            lines = filter(bytes.strip, first.split(b"\n", 50)[:50])
+            widths = collections.Counter(map(trailing_numbers, lines))
+            self.dim = widths.most_common(1)[0][0] if widths else 0
+        self._blocks = itertools.chain([first], self._blocks)
+
+    def rows(self, threads: int = 1) -> Iterator[Rows]:
+        try:
+            for rows, lines in parallel_map(self._parse, self._blocks, min(threads, 8)):
+                self._line += lines
+                yield rows
+        except _BadLine as bad:
+            place, problem = bad.args
+            raise JetoolsError(f"{self._label}, line {self._line + place}: {problem}") from None
+        if not self._last_line_ended:
+            warn(f"{self._label}: the last line has no line end. Check that it is not cut short.")
+
+    def _whole_lines(self, source: Input) -> Iterator[bytes]:
+        pieces: Iterator[bytes] = iter(functools.partial(source.read, BLOCK_BYTES), b"")
+        if is_utf16(source.head):
+            pieces = (text.encode() for text in codecs.iterdecode(pieces, "utf-16", "replace"))
+        if b"\n" not in source.head:
+            pieces = (piece.replace(b"\r\n", b"\n").replace(b"\r", b"\n") for piece in pieces)
+        rest = b""
+        for piece in pieces:
+            end = piece.rfind(b"\n") + 1
+            if end:
+                yield rest + memoryview(piece)[:end]
+                rest = b""
+            rest += piece[end:]
+            if len(rest) > MAX_LINE_BYTES:
+                raise JetoolsError(f"{self._label}: a line is over 16 MiB. Are these vectors?")
+        if rest.strip():
+            self._last_line_ended = False
+            yield rest + b"\n"
+
+    def _parse(self, block: bytes) -> tuple[Rows, int]:
+        lines = block.count(b"\n")
+        # A value takes two bytes or more, so a false header cannot ask for much memory.
+        vectors = np.empty((min(lines, len(block) // (2 * self.dim)) + 1, self.dim), np.float32)
+        places = np.empty((lines, 2), np.int64)
+        _decimal.parse_rows(block, vectors, places)
+        words: list[bytes] = []
+        odd_rows: dict[int, Floats] = {}
+        for place, (start, word_end) in enumerate(places.tolist()):
+            if word_end > start:
+                words.append(block[start:word_end])
+            elif line := block[start : block.index(b"\n", start)].strip():
+                word, odd_rows[len(words)] = self._parse_odd_line(line, place)
+                words.append(word)
+        vectors = vectors[: len(words) - len(odd_rows)]
+        if odd_rows:
+            before = [row - earlier for earlier, row in enumerate(odd_rows)]
+            vectors = np.insert(vectors, before, list(odd_rows.values()), axis=0)
+        return Rows(words, vectors), lines
+
+    def _parse_odd_line(self, line: bytes, place: int) -> tuple[bytes, Floats]:
+        """A word with spaces in it, very long numbers, or a mistake."""
+        word, *values = line.rsplit(None, self.dim)
+        found = trailing_numbers(line)
+        remedy = "Mend or remove the line."
+        if found < len(values) == self.dim and found < self.dim - 1:
+            value = values[-found - 1][:40].decode(errors="replace")
+            raise _BadLine(place, f"{value!r} is not a number. {remedy}")
+        if found < self.dim or (found > self.dim and _is_like(word.split()[-1], values)):
+            raise _BadLine(
+                place,
+                f"a word and {self.dim} numbers were expected, but the line ends in "
+                f"{counted(found, 'number')}. {remedy} If it is the last, the file is cut short.",
+            )
+        with np.errstate(over="ignore"):
+            row = np.array([float(value) for value in values], np.float32)
+        if not np.isfinite(row).all():
+            value = values[int(np.isfinite(row).argmin())][:40].decode()
+            raise _BadLine(place, f"{value} is not a finite float32. Did training diverge?")
+        return word, row
+
+
+def _is_like(number: bytes, values: list[bytes]) -> bool:
+    """Tells a value too many from the end of a word such as "web 2.0", by its decimals."""
+    decimals = [len(text.partition(b".")[2]) for text in (number, *values)]
+    return decimals[0] >= min(3, *decimals[1:])
+
+
+def format_rows(vectors: Floats, separator: bytes = b" ") -> list[bytes]:
+    """Each row of finite values as a line that reads back to the same float32s."""
+    text = np.empty(vectors.size * _decimal.VALUE_BYTES, np.uint8)
+    size = _decimal.format_rows(np.ascontiguousarray(vectors, np.float32), ord(separator), text)
+    return text[:size].tobytes().splitlines(keepends=True)

@@ -1,0 +1,48 @@
+"""Answers many analogies at once.
+
+Questions share their words, so one matrix product gives the cosines of a batch's distinct words
+with a block of candidates, and a question then costs a few operations a candidate, not `dim`.
+"""
+
+import numpy as np
+
+from jetools.runtime.arrays import Counts
+from jetools.runtime.progress import Progress
+from jetools.runtime.resources import Resources
+from jetools.runtime.threads import parallel_map, spans
+from jetools.vectors import _analogies
+from jetools.vectors.table import MISSING, WordVectors
+
+BATCH_QUESTIONS = 2048
+BLOCK_CANDIDATES = 512
+# What one batch may hold if no two of its questions share a word.
+_BATCH_ROWS = 3 * BATCH_QUESTIONS
+
+
+def solve_analogies(table: WordVectors, questions: Counts, resources: Resources) -> Counts:
+    """For each row of ids (a, b, c): the best word by 3CosAdd, in row 0, and by 3CosMul, in row 1.
+
+    No spelling of a, b or c is an answer, and an answer is the id of its commonest spelling.
+    """
+    spellings, lengths = table.commonest_spellings, table.lengths
+
+    def solve(batch: slice) -> Counts:
+        words, places = np.unique(questions[batch].ravel(), return_inverse=True)
+        asked, rows = table.unit(words), places.reshape(-1, 3).astype(np.int64)
+        best = np.full((len(rows), 2), -np.inf, np.float32)
+        answers = np.full((len(rows), 2), MISSING, np.int64)
+        for block in spans(len(table), BLOCK_CANDIDATES):
+            cosines = asked @ table.vectors[block].T
+            cosines /= lengths[block]
+            _analogies.improve(cosines, spellings[block], words, rows, best, answers)
+        return answers
+
+    batch_bytes = _BATCH_ROWS * 8 * (BLOCK_CANDIDATES + table.dim)
+    spare = resources.spare_memory(batch_bytes, "solving analogies")
+    threads = min(resources.threads, 1 + spare // batch_bytes)
+    solved = [np.empty((0, 2), np.int64)]
+    with Progress("analogies", len(questions), "questions") as progress:
+        for answers in parallel_map(solve, spans(len(questions), BATCH_QUESTIONS), threads):
+            solved.append(answers)
+            progress.advance(len(answers))
+    return np.concatenate(solved).T

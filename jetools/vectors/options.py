@@ -1,0 +1,27 @@
+"""How a model is opened and exported. No NumPy here, so that --help stays quick."""
+
+import dataclasses
+
+from jetools.corpus.options import TOKENIZERS, check_choice
+from jetools.runtime.locations import Location
+
+SIDES = ("sum", "word", "context")
+
+
+@dataclasses.dataclass(frozen=True)
+class ModelOptions:
+    """`side` picks the vectors of a model that keeps two a word; None is the model's own choice.
+
+    `vocab` names the words of GloVe's binary vectors. `tokenizer` says how to cut text for
+    another tool's vectors, which do not record it.
+    """
+
+    side: str | None = None
+    vocab: Location | None = None
+    tokenizer: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.side is not None:
+            check_choice("--side", self.side, SIDES)
+        if self.tokenizer is not None:
+            check_choice("--tokenizer", self.tokenizer, TOKENIZERS)

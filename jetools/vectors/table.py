@@ -1,0 +1,107 @@
+"""Words, one vector each, and the search for the nearest ones."""
+
+import dataclasses
+import difflib
+import functools
+import unicodedata
+from collections.abc import Collection, Iterable
+
+import numpy as np
+
+from jetools.runtime.arrays import Counts, Floats, unit_rows
+from jetools.runtime.errors import UnknownWordError
+
+MISSING = -1
+# Spelling is compared in Python, so only the most frequent words are offered.
+SUGGESTED_WORDS = 200_000
+
+
+def fold(word: str) -> str:
+    """Equal for words that differ only in case or in how their accents are stored."""
+    return word.lower() if word.isascii() else unicodedata.normalize("NFC", word.casefold())
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class WordVectors:
+    """Row i of `vectors` belongs to `words[i]`. Frequent words come first."""
+
+    words: list[str]
+    vectors: Floats
+    label: str = "the model"
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    @property
+    def dim(self) -> int:
+        return int(self.vectors.shape[1])
+
+    @functools.cached_property
+    def ids(self) -> dict[str, int]:
+        return {word: number for number, word in enumerate(self.words)}
+
+    @functools.cached_property
+    def folded_ids(self) -> dict[str, int]:
+        """The most frequent spelling of each folded word."""
+        return {fold(self.words[number]): number for number in reversed(range(len(self)))}
+
+    @functools.cached_property
+    def commonest_spellings(self) -> Counts:
+        """For each word, the id of its most frequent spelling."""
+        if len(self.folded_ids) == len(self):
+            return np.arange(len(self), dtype=np.int64)
+        return self.find_folded(self.words)
+
+    @functools.cached_property
+    def lengths(self) -> Floats:
+        """What to divide each row by to get a unit vector; 1 for a row of zeros."""
+        lengths: Floats = np.sqrt(np.einsum("ij,ij->i", self.vectors, self.vectors))
+        lengths[lengths == 0] = 1
+        return lengths
+
+    def first(self, count: int | None) -> "WordVectors":
+        if count is None or count >= len(self):
+            return self
+        return WordVectors(self.words[:count], self.vectors[:count], self.label)
+
+    def find(self, word: str) -> int:
+        """The id of the word as it is spelt, else of another case of it, else MISSING."""
+        number = self.ids.get(word)
+        return self.folded_ids.get(fold(word), MISSING) if number is None else number
+
+    def find_folded(self, words: Iterable[str]) -> Counts:
+        """Ids, or MISSING, whatever the case: the rule of the standard evaluation scripts."""
+        known = self.folded_ids
+        return np.array([known.get(fold(word), MISSING) for word in words], np.int64)
+
+    def require(self, word: str) -> int:
+        """Like `find`, but an unknown word is an error that offers similar spellings."""
+        number = self.find(word)
+        if number != MISSING:
+            return number
+        offered = (w for w in self.words[:SUGGESTED_WORDS] if abs(len(w) - len(word)) <= 2)
+        close = difflib.get_close_matches(word, offered, 3, 0.75)
+        remedy = f"Did you mean {' or '.join(map(repr, close))}?"
+        if not close:
+            remedy = "It may be rarer than the --min-count that the model was made with."
+        raise UnknownWordError(f"{self.label}: {word!r} is not in the vocabulary. {remedy}")
+
+    def unit(self, ids: Counts | slice | int) -> Floats:
+        return unit_rows(self.vectors[ids])
+
+    def nearest(
+        self, vector: Floats, count: int, exclude: Collection[int] = ()
+    ) -> list[tuple[str, float]]:
+        """The `count` words of the highest cosine with `vector`, best first."""
+        cosines = self.vectors @ unit_rows(vector) / self.lengths
+        return [(self.words[i], float(cosines[i])) for i in best_first(cosines, count, exclude)]
+
+
+def best_first(scores: Floats, count: int, exclude: Collection[int] = ()) -> list[int]:
+    """The places of the highest scores; of equal ones, the earlier first."""
+    wanted = min(count + len(exclude), len(scores))
+    if count < 1 or not wanted:
+        return []
+    good = np.flatnonzero(scores >= np.partition(scores, -wanted)[-wanted])
+    ranked = good[np.argsort(-scores[good], kind="stable")][:wanted]
+    return [place for place in ranked.tolist() if place not in exclude][:count]
