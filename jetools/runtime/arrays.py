@@ -24,7 +24,9 @@ def row_stride(dim: int) -> int:
     return -(-dim // LINE_FLOATS) * LINE_FLOATS
 
 
-def paged_zeros(shape: int | tuple[int, ...], dtype: type[Scalar]) -> NDArray[Scalar]:
+def paged_zeros(
+    shape: int | tuple[int, ...], dtype: type[Scalar] | np.dtype[Scalar]
+) -> NDArray[Scalar]:
     """Page-aligned zeros, on huge pages if there are any, returned to the system when freed."""
     count = shape if isinstance(shape, int) else math.prod(shape)
     size = count * np.dtype(dtype).itemsize

@@ -1,6 +1,7 @@
 """An output appears under its name only when it is complete."""
 
 import contextlib
+import fcntl
 import os
 import secrets
 import shutil
@@ -52,6 +53,8 @@ def open_output(
             stream = stack.enter_context(_open(location))
         if binary and not is_remote(location) and stream.isatty():
             raise UsageError("refusing to write binary data to a terminal. Use -o FILE or a pipe.")
+        if not is_remote(location):
+            _widen_pipe(stream)
         yield Output(stream, label)
         with _write_errors(label):
             stream.flush()
@@ -62,6 +65,12 @@ def check_writable(path: Location, inputs: Iterable[Location | None] = ()) -> No
     """Fail now as `open_output` would later, and write nothing."""
     with contextlib.suppress(_Abandoned), open_output(path, inputs):
         raise _Abandoned
+
+
+def _widen_pipe(stream: IO[bytes]) -> None:
+    """With the usual 64 KiB, the two ends take turns instead of running side by side."""
+    with contextlib.suppress(OSError, AttributeError):  # not a pipe, or not Linux
+        fcntl.fcntl(stream, fcntl.F_SETPIPE_SZ, 1 << 20)
 
 
 class _Abandoned(Exception):

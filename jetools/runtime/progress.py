@@ -5,12 +5,15 @@ from __future__ import annotations
 import logging
 import sys
 import time
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator, Sized
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from jetools.runtime.messages import logger, note
 
 if TYPE_CHECKING:
     from tqdm import tqdm
+
+Piece = TypeVar("Piece", bound=Sized)
 
 LOG_INTERVAL_SECONDS = 30.0
 # Stages that share a pipe share the terminal too, so a short one should not draw at all.
@@ -59,6 +62,12 @@ class Progress:
         elif (now := time.monotonic()) - self._last_line >= LOG_INTERVAL_SECONDS:
             self._last_line = now
             note(self._line(now - self._started))
+
+    def over(self, pieces: Iterable[Piece]) -> Iterator[Piece]:
+        """The same pieces, advancing by the length of each once it has been used."""
+        for piece in pieces:
+            yield piece
+            self.advance(len(piece))
 
     def _line(self, elapsed: float) -> str:
         rate = (self._done - self._done_at_start) / max(elapsed, 1e-9)
