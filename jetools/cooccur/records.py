@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from jetools.corpus.options import MAX_WORDS
 from jetools.corpus.vocabulary import Vocabulary
 from jetools.formats.container import (
     Container,
@@ -20,8 +21,11 @@ from jetools.formats.records import (
     GLOVE_RECORD,
     RECORD,
     Records,
+    copy_records,
+    count_valid,
     looks_like_glove_records,
     read_glove_chunks,
+    sum_values,
     to_glove,
 )
 from jetools.runtime.errors import JetoolsError
@@ -29,19 +33,27 @@ from jetools.runtime.inputs import Input, open_input
 from jetools.runtime.locations import Location
 from jetools.runtime.outputs import Output
 
+# Stands in for the vocabulary where GloVe's records pass through without their words.
+NO_WORDS = Vocabulary([], np.zeros(0, np.int64))
+
 
 @dataclasses.dataclass(frozen=True)
 class RecordsHeader:
-    """`options` shaped the counts; it is empty for GloVe's records, which do not say."""
+    """`options` shaped the counts; it is empty for GloVe's records, which do not say.
+
+    `reading` has the text options of a shard, on which all the shards must agree.
+    """
 
     vocabulary: Vocabulary
     options: Header = dataclasses.field(default_factory=dict)
     shuffled: bool = False
+    seed: int | None = None
     shard: tuple[int, int] | None = None
+    reading: Header = dataclasses.field(default_factory=dict)
 
     def as_json(self) -> Header:
-        described = {"options": self.options, "shuffled": self.shuffled, "shard": self.shard}
-        return {**self.vocabulary.header(), **described}
+        described = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        return {**described, **self.vocabulary.header()}
 
     @classmethod
     def from_container(cls, container: Container) -> "RecordsHeader":
@@ -54,7 +66,9 @@ class RecordsHeader:
             Vocabulary.from_container(container),
             container.field("options", dict),
             container.field("shuffled", bool),
+            container.field("seed", (int, type(None))),
             shard and tuple(shard),
+            container.field("reading", dict),
         )
 
 
@@ -67,7 +81,7 @@ class Totals:
 
     def add(self, chunk: Records) -> None:
         self.records += len(chunk)
-        self.weight += float(chunk["value"].sum(dtype=np.float64))
+        self.weight += sum_values(chunk)
 
 
 class RecordReader:
@@ -92,7 +106,7 @@ class RecordReader:
             self._reader = reader = ContainerReader(source, ["records"])
             container = Container(self.label, reader.kind, reader.header, reader.arrays())
             self.header = RecordsHeader.from_container(container)
-            if vocabulary is not None and vocabulary.words != self.header.vocabulary.words:
+            if vocabulary and vocabulary.words != self.header.vocabulary.words:
                 raise JetoolsError(
                     f"{self.label}: counted with another vocabulary than the one in --vocab. "
                     "Leave --vocab out, as these records hold their own."
@@ -120,15 +134,15 @@ class RecordReader:
             yield chunk.view(RECORD)
 
     def _check(self, chunk: Records) -> None:
-        words = len(self.header.vocabulary)
-        known = (chunk["word"] < words) & (chunk["context"] < words)
-        valid = known & (chunk["value"] > 0) & (chunk["value"] < np.inf)
-        if valid.all():
+        words = MAX_WORDS if self.header.vocabulary is NO_WORDS else len(self.header.vocabulary)
+        if (valid := count_valid(chunk, words)) == len(chunk):
             return
-        first = int(valid.argmin())
-        record = f"record {self.totals.records + first + 1:,}"
-        if known[first]:
-            raise corrupt(self.label, f"{record} has the count {chunk['value'][first]}")
+        record = f"record {self.totals.records + valid + 1:,}"
+        word, context, value = chunk[valid].tolist()
+        if max(word, context) < words:
+            raise corrupt(self.label, f"{record} has the count {value:g}")
+        if max(word, context) >= MAX_WORDS:
+            raise corrupt(self.label, f"{record} has an impossible word id")
         if not self.is_glove:
             raise corrupt(self.label, f"{record} names a word that is not in the vocabulary")
         raise JetoolsError(
@@ -155,15 +169,21 @@ class RecordWriter:
         if format != "glove":
             self._container = ContainerWriter(output, "records", header.as_json())
             self._container.arrays(header.vocabulary.arrays())
+            output.flush()  # the next stage of a pipe can check its plans while this one works
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self._held or self.totals.records)
 
     def write(self, records: Records) -> None:
+        records = np.ascontiguousarray(records, RECORD)
         while len(records):
             room = CHUNK_RECORDS - self._held
             piece, records = records[:room], records[room:]
             if len(piece) == CHUNK_RECORDS:
                 self._emit(piece)
                 continue
-            self._pending[self._held : self._held + len(piece)] = piece
+            copy_records(piece, self._pending[self._held :])
             self._held += len(piece)
             if self._held == CHUNK_RECORDS:
                 self._emit(self._pending)

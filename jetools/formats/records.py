@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from jetools.formats import _records
 from jetools.runtime.arrays import AnyArray
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.inputs import Input
@@ -12,15 +13,29 @@ from jetools.runtime.inputs import Input
 Records = AnyArray
 
 RECORD = np.dtype([("word", "<u4"), ("context", "<u4"), ("value", "<f4")])
-GLOVE_RECORD = np.dtype([("word", "<i4"), ("context", "<i4"), ("value", "<f8")])
+# Its ids are signed; read as unsigned, a negative one is simply out of range.
+GLOVE_RECORD = np.dtype([("word", "<u4"), ("context", "<u4"), ("value", "<f8")])
 # Every chunk but the last has this many, however they were made: equal records, equal bytes.
 CHUNK_RECORDS = 1 << 16
 
 
+def count_valid(records: Records, words: int) -> int:
+    """The records before the first with an id out of range, or a value not positive and finite."""
+    return _records.count_valid(records, words)
+
+
+def sum_values(records: Records) -> float:
+    return _records.sum_values(records)
+
+
+def copy_records(records: Records, to: Records) -> None:
+    """Copy to the start of `to`, as bytes: NumPy would go field by field, many times slower."""
+    to[: len(records)].view(np.uint8)[:] = records.view(np.uint8)
+
+
 def to_glove(records: Records) -> AnyArray:
-    converted = records.astype(GLOVE_RECORD)
-    converted["word"] += 1
-    converted["context"] += 1
+    converted = np.empty(len(records), GLOVE_RECORD)
+    _records.to_glove(records, converted)
     return converted
 
 
@@ -33,10 +48,8 @@ def read_glove_chunks(source: Input) -> Iterator[Records]:
         count, rest = divmod(size, GLOVE_RECORD.itemsize)
         if rest:
             raise _partial_record(source)
-        with np.errstate(all="ignore"):
-            records = raw[:count].astype(RECORD)
-        records["word"] -= 1
-        records["context"] -= 1
+        records = np.empty(count, RECORD)
+        _records.from_glove(raw, records)
         yield records
 
 
@@ -46,7 +59,7 @@ def looks_like_glove_records(head: bytes) -> bool:
     first = np.frombuffer(head, GLOVE_RECORD, count)
     plausible = (first["value"] > 1e-20) & (first["value"] < 1e20)
     for field in ("word", "context"):
-        plausible &= (first[field] >= 0) & (first[field] < 1 << 27)
+        plausible &= first[field] < 1 << 27
     return bool(count and plausible.mean() >= 0.5)
 
 

@@ -1,0 +1,74 @@
+"""Text and a vocabulary to co-occurrence records."""
+
+from collections.abc import Iterable, Iterator
+
+from jetools.cooccur.counting import count_records
+from jetools.cooccur.matrix import smallest_memory
+from jetools.cooccur.options import CooccurSettings
+from jetools.cooccur.records import RecordsHeader, RecordWriter
+from jetools.corpus.options import TextOptions
+from jetools.corpus.reader import Source, TokenBatch, read_token_batches
+from jetools.corpus.vocabulary import Vocabulary
+from jetools.corpus.vocabulary_files import load_vocabulary
+from jetools.runtime.errors import JetoolsError
+from jetools.runtime.locations import Location, display_name
+from jetools.runtime.messages import counted, note
+from jetools.runtime.outputs import open_output
+from jetools.runtime.progress import Progress
+from jetools.runtime.resources import Resources
+
+
+def cooccur(
+    corpus: Iterable[Source],
+    vocab: Location,
+    output: Location,
+    *,
+    settings: CooccurSettings | None = None,
+    tokenizer: str | None = None,
+    text: TextOptions | None = None,
+    resources: Resources | None = None,
+) -> None:
+    """Count the pairs of words that share a window. `tokenizer` is for GloVe's vocabularies."""
+    settings, text = settings or CooccurSettings(), text or TextOptions()
+    resources = (resources or Resources()).beside(output)
+    sources = list(corpus)
+    with open_output(output, [vocab, *(s for s in sources if isinstance(s, str))]) as stream:
+        vocabulary = load_vocabulary(vocab, tokenizer)
+        words = len(vocabulary)
+        writer = RecordWriter(stream, _header(vocabulary, settings, text), settings.format)
+        needed = smallest_memory(words)
+        memory = needed + resources.spare_memory(needed, f"counting {counted(words, 'word')}")
+        batches = _with_progress(
+            read_token_batches(sources, vocabulary, text, resources), vocabulary, text
+        )
+        for records in count_records(batches, words, settings, resources, memory):
+            writer.write(records)
+        if writer.is_empty and text.shard is None:
+            raise JetoolsError(
+                f"no document has two words that are in {display_name(vocab)}, so there is nothing "
+                "to count. Check the corpus, --vocab and --documents."
+            )
+        totals = writer.finish()
+    note(f"wrote {counted(totals.records, 'record')}")
+
+
+def _header(vocabulary: Vocabulary, settings: CooccurSettings, text: TextOptions) -> RecordsHeader:
+    counting = ("window", "symmetric", "distance_weighting")
+    reading = ("documents", "input_format", "text_field", "include", "encoding")
+    return RecordsHeader(
+        vocabulary,
+        {name: getattr(settings, name) for name in counting},
+        shard=text.shard,
+        reading={name: getattr(text, name) for name in reading} if text.shard else {},
+    )
+
+
+def _with_progress(
+    batches: Iterable[TokenBatch], vocabulary: Vocabulary, text: TextOptions
+) -> Iterator[TokenBatch]:
+    # Right whenever the vocabulary was counted on this corpus, as it usually is.
+    expected = int(vocabulary.counts.sum()) // (text.shard[1] if text.shard else 1)
+    with Progress("reading", expected, "words") as progress:
+        for batch in batches:
+            yield batch
+            progress.advance(len(batch.ids))

@@ -1,0 +1,74 @@
+"""`jetools cooccur`."""
+
+import click
+
+from jetools.cli.options import option_group, output_option, quiet_option, resource_options
+from jetools.cli.record_options import record_format_option
+from jetools.cli.text_options import foreign_tokenizer_option, sharded_text_options
+from jetools.cooccur.options import CooccurSettings
+from jetools.corpus.options import TextOptions
+from jetools.runtime.locations import STANDARD_STREAM
+from jetools.runtime.resources import Resources
+
+cooccur_options = option_group(
+    "settings",
+    CooccurSettings,
+    window=click.option(
+        "--window",
+        type=int,
+        default=CooccurSettings.window,
+        help="The greatest distance between the words of a pair.",
+    ),
+    symmetric=click.option(
+        "--symmetric/--asymmetric",
+        default=CooccurSettings.symmetric,
+        help="Store a pair both ways round, or only as (earlier, later).",
+    ),
+    distance_weighting=click.option(
+        "--distance-weighting/--no-distance-weighting",
+        default=CooccurSettings.distance_weighting,
+        help="A pair at distance d adds 1/d, or 1.",
+    ),
+    format=record_format_option,
+)
+
+
+@click.command(
+    "cooccur", epilog="\b\nExample:\n  jetools cooccur corpus/ --vocab vocab.bin -o records.bin"
+)
+@click.argument("corpus", nargs=-1)
+@click.option(
+    "--vocab", metavar="FILE", required=True, help="From `jetools vocab` or GloVe's vocab_count."
+)
+@output_option
+@cooccur_options
+@foreign_tokenizer_option
+@sharded_text_options
+@resource_options
+@quiet_option
+def command(
+    corpus: tuple[str, ...],
+    vocab: str,
+    output: str,
+    settings: CooccurSettings,
+    tokenizer: str | None,
+    text: TextOptions,
+    resources: Resources,
+) -> None:
+    """Count the pairs of words that occur near each other.
+
+    CORPUS is any mix of files, folders, archives and URIs, compressed or not. Without one,
+    standard input is read. Words outside the vocabulary are removed before distances are
+    measured, and no window crosses the end of a document.
+    """
+    from jetools.api.cooccur import cooccur
+
+    cooccur(
+        corpus or [STANDARD_STREAM],
+        vocab,
+        output,
+        settings=settings,
+        tokenizer=tokenizer,
+        text=text,
+        resources=resources,
+    )

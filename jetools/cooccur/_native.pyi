@@ -1,0 +1,45 @@
+from jetools.runtime.arrays import AnyArray, Counts, Ids
+
+PACKED_ENTRY_BYTES: int
+PLACES_AHEAD: int
+RUN_READER_BYTES: int
+
+def substream(stream: int, number: int) -> int: ...
+def shuffle(records: AnyArray, stream: int) -> None: ...
+def deal(records: AnyArray, first: int, stream: int, out: AnyArray, bounds: Counts) -> None: ...
+def gather(dealt: AnyArray, bounds: Counts, bucket: int, skip: int, out: AnyArray) -> None: ...
+def join_documents(ids: Ids, ends: Counts, separator: int) -> Ids: ...
+def count_keys(keys: Ids, start: int, stop: int, counts: Ids) -> None: ...
+def place_keys(keys: Ids, start: int, stop: int, next: Ids, places: Ids) -> None: ...
+
+class Held: ...
+
+class HeldText(Held):
+    def __init__(
+        self, starts: Counts, places: Ids, tokens: Ids, weights: AnyArray, symmetric: bool
+    ) -> None: ...
+
+class HeldRecords(Held):
+    def __init__(self, starts: Counts, places: Ids, records: AnyArray, scale: float) -> None: ...
+
+class RowBuilder:
+    def __init__(self, words: int) -> None: ...
+    def records(
+        self,
+        held: Held,
+        runs: list[tuple[int, int, int]],
+        first: int,
+        additions: Counts,
+        scale: float,
+        out: AnyArray,
+    ) -> int: ...
+    def packed(
+        self,
+        held: Held,
+        runs: list[tuple[int, int, int]],
+        first: int,
+        additions: Counts,
+        out: AnyArray,
+        sizes: Counts,
+        entries: Counts,
+    ) -> int: ...

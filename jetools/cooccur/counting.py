@@ -1,0 +1,79 @@
+"""Counts the pairs of words that share a window."""
+
+import contextlib
+import math
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from jetools.cooccur import _native
+from jetools.cooccur.matrix import FINEST_SCALE, Matrix, Part
+from jetools.cooccur.options import CooccurSettings
+from jetools.corpus.reader import TokenBatch
+from jetools.formats.records import Records
+from jetools.runtime.arrays import paged_zeros
+from jetools.runtime.resources import Resources
+
+
+def fixed_point_scale(window: int, distance_weighting: bool) -> int:
+    """The integer that stands for 1. Up to a window of 22, it makes every 1/d an integer too."""
+    return min(math.lcm(*range(1, window + 1)), FINEST_SCALE) if distance_weighting else 1
+
+
+def count_records(
+    batches: Iterable[TokenBatch],
+    words: int,
+    settings: CooccurSettings,
+    resources: Resources,
+    memory: int,
+) -> Iterator[Records]:
+    """Records by word and then context, using `memory` bytes. A piece lasts until the next."""
+    scale = fixed_point_scale(settings.window, settings.distance_weighting)
+    with contextlib.closing(Matrix(words, scale, 4, resources, memory)) as matrix:
+        text = _TextBuffer(matrix, words, scale, settings)
+        for batch in batches:
+            text.append(batch)
+        yield from matrix.records(text.last_part())
+
+
+class _TextBuffer:
+    """Documents end to end, with a separator after each. Spills whenever it is full.
+
+    A part counts the windows around tokens[first:stop]. A document that does not fit goes on in
+    the next part, behind a copy of the tokens that its next windows reach back to.
+    """
+
+    def __init__(self, matrix: Matrix, words: int, scale: int, settings: CooccurSettings) -> None:
+        self._matrix, self._separator, self._settings = matrix, words, settings
+        distances = np.arange(settings.window + 1).clip(
+            1, None if settings.distance_weighting else 1
+        )
+        self._weights = ((scale + distances // 2) // distances).astype(np.uint64)
+        self._tokens = paged_zeros(matrix.capacity + 1, np.uint32)
+        self._tokens[0] = self._separator
+        self._first = self._used = 1
+
+    def append(self, batch: TokenBatch) -> None:
+        rest = _native.join_documents(batch.ids, batch.ends, self._separator)
+        while len(rest):
+            if self._used == self._matrix.capacity:
+                self._spill()
+            piece = rest[: self._matrix.capacity - self._used]
+            self._tokens[self._used : self._used + len(piece)] = piece
+            self._used, rest = self._used + len(piece), rest[len(piece) :]
+
+    def last_part(self) -> Part:
+        self._tokens[self._used] = self._separator
+        return self._part(self._used)
+
+    def _spill(self) -> None:
+        window = self._settings.window
+        self._matrix.spill(self._part(self._used - window))
+        self._tokens[: 2 * window] = self._tokens[self._used - 2 * window : self._used]
+        self._first, self._used = window, 2 * window
+
+    def _part(self, stop: int) -> Part:
+        starts, places = self._matrix.index(self._tokens, self._first, stop)
+        symmetric = self._settings.symmetric
+        held = _native.HeldText(starts, places, self._tokens, self._weights, symmetric)
+        return Part(held, np.diff(starts) * self._settings.window * (2 if symmetric else 1))

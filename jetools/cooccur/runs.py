@@ -1,0 +1,53 @@
+"""Partial sums on disk. A run is every row of the matrix, packed, and then an index of the rows."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from jetools.cooccur.spill import SpillFile
+from jetools.runtime.arrays import AnyArray, Counts
+from jetools.runtime.resources import Resources
+
+# Some consecutive rows: their bytes, and the size and number of entries of each.
+PackedRows = tuple[AnyArray, Counts, Counts]
+
+
+class Level:
+    """Runs of about equal size. They share one file, so open files grow only with the levels."""
+
+    def __init__(self, words: int, resources: Resources) -> None:
+        self._file = SpillFile(resources)
+        self._indexes: list[int] = []
+        # Of each row, over all the runs.
+        self.entries = np.zeros(words, np.int64)
+
+    def __len__(self) -> int:
+        return len(self._indexes)
+
+    def append(self, pieces: Iterable[PackedRows]) -> None:
+        index = np.empty(len(self.entries) + 1, np.int64)
+        index[0], row = self._file.reserve(0), 0
+        for packed, sizes, entries in pieces:
+            self._file.append(packed)
+            index[row + 1 :][: len(sizes)] = sizes
+            self.entries[row:][: len(sizes)] += entries
+            row += len(sizes)
+        self._indexes.append(self._file.reserve(index.nbytes))
+        self._file.write(self._indexes[-1], np.cumsum(index, out=index))
+
+    def extents(self, rows: slice) -> list[tuple[int, int, int]]:
+        """Where these rows are in each run: a file descriptor, a start and a stop."""
+        return [
+            (self._file.descriptor, self._offset(at, rows.start), self._offset(at, rows.stop))
+            for at in self._indexes
+        ]
+
+    def clear(self) -> None:
+        self._file.close()
+        self._indexes.clear()
+        self.entries[:] = 0
+
+    def _offset(self, index_at: int, row: int) -> int:
+        offset = np.empty(1, np.int64)
+        self._file.read(index_at + row * offset.itemsize, offset)
+        return int(offset[0])

@@ -1,0 +1,7 @@
+from libc.stdint cimport uint32_t
+
+cdef extern from "records.h" nogil:
+    ctypedef struct je_record:
+        uint32_t word
+        uint32_t context
+        float value
