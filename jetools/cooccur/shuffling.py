@@ -139,7 +139,8 @@ class _Buckets:
         return self._held + records <= len(self._dealt) and self._blocks < len(self._bounds)
 
     def _held_sizes(self) -> Counts:
-        return np.diff(np.asarray(self._bounds[: self._blocks].sum(axis=0), np.int64))
+        bounds: Counts = self._bounds[: self._blocks].sum(axis=0)
+        return bounds[1:] - bounds[:-1]
 
     def _spill(self) -> None:
         sizes = self._held_sizes().tolist()
