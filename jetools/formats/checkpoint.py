@@ -3,18 +3,19 @@
 import contextlib
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
+from typing import Any
 
-from jetools.formats.container import Container, ContainerReader, Header, write_container
-from jetools.runtime.arrays import AnyArray
+from jetools.formats.container import Arrays, Container, ContainerReader, Header, write_container
 from jetools.runtime.errors import JetoolsError, Stopped
 from jetools.runtime.inputs import open_input
 from jetools.runtime.messages import note, warn
+from jetools.runtime.mpi import Ask, Team
 from jetools.runtime.outputs import open_output
 from jetools.runtime.signals import Requests, held_signals
 from jetools.runtime.training import Checkpointing
 
-Snapshot = tuple[Header, Mapping[str, AnyArray]]
+Snapshot = tuple[Header, Arrays]
 
 
 class Checkpointer:
@@ -29,7 +30,7 @@ class Checkpointer:
         self._requests = Requests()
         self._last_save = time.monotonic()
 
-    def restore(self, into: Mapping[str, AnyArray] | None = None) -> Container | None:
+    def restore(self, into: Arrays | None = None) -> Container | None:
         """The saved state, as a header and writable arrays; None means start afresh."""
         path = self._plan.path
         if path is None or not self._plan.resume or not os.path.exists(path):
@@ -78,6 +79,22 @@ class Checkpointer:
         self._last_save = time.monotonic()
         if self._requests.stop_signal is not None:
             raise Stopped(self._requests.stop_signal, "go on with --resume")
+
+    def poll_together(
+        self, team: Team, snapshot: Callable[[Ask], Snapshot], answer: Callable[[Any], Any]
+    ) -> None:
+        """`poll` for all ranks: if any is due, the leader saves, as in `Team.consult`."""
+        if self._plan.path is None:
+            return
+        reports = team.gather((self._requests.stop_signal, self.due()))
+        if not any(due for _, due in reports):
+            return
+        self._requests.save = team.leads
+        for stop_signal, _ in reports:
+            if stop_signal is not None:
+                self._requests.stop_signal = stop_signal
+        team.consult(lambda ask: self.poll(lambda: snapshot(ask)), answer)
+        self._last_save = time.monotonic()
 
     def _refuse_other_run(self, saved: Container) -> None:
         theirs, ours = saved.field("identity", dict), self._identity

@@ -7,7 +7,7 @@ import mmap
 import struct
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from jetools.runtime.errors import JetoolsError
 from jetools.runtime.inputs import Input, open_input
 from jetools.runtime.locations import Location
 from jetools.runtime.outputs import Output
+from jetools.runtime.threads import spans
 
 Header = dict[str, Any]
 
@@ -41,6 +42,20 @@ _HEAD, _ARRAY, _CHUNK, _END = b"HEAD", b"ARRY", b"CHNK", b"END "
 _PIECE_BYTES = 1 << 20
 
 
+class Rows(Protocol):
+    """Stands in for an array that is never whole in memory: it gives and takes runs of rows."""
+
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    def __getitem__(self, rows: slice, /) -> AnyArray: ...
+    def __setitem__(self, rows: slice, values: AnyArray, /) -> None: ...
+
+
+Arrays = Mapping[str, AnyArray | Rows]
+
+
 def is_container(source: Input) -> bool:
     """True also for a container that is cut short or damaged within its magic number."""
     start = source.head[: len(MAGIC)]
@@ -61,15 +76,14 @@ class ContainerWriter:
         self._checked([_PREAMBLE.pack(MAGIC, VERSION, kind.encode())])
         self._block(_HEAD, header, 0, [])
 
-    def arrays(self, arrays: Mapping[str, AnyArray]) -> None:
+    def arrays(self, arrays: Arrays) -> None:
         """Strided arrays, such as rows without their padding, are copied a piece at a time."""
         for name, array in arrays.items():
-            if array.dtype.str not in DTYPES or array.ndim == 0:
+            if array.dtype.str not in DTYPES or not array.shape:
                 raise ValueError(f"cannot store {name}: {array.dtype}, shape {array.shape}")
-            step = max(1, _PIECE_BYTES * len(array) // max(array.nbytes, 1))
-            pieces = (_as_bytes(array[i : i + step]) for i in range(0, len(array), step))
+            pieces = (_as_bytes(array[rows]) for rows in _row_spans(array))
             description = {"name": name, "dtype": array.dtype.str, "shape": array.shape}
-            self._block(_ARRAY, description, array.nbytes, pieces)
+            self._block(_ARRAY, description, _size(array), pieces)
 
     def chunk(self, items: AnyArray) -> None:
         if items.nbytes > MAX_CHUNK_BYTES:
@@ -113,20 +127,25 @@ class ContainerReader:
         self._checked(self._size)
         self._advance()
 
-    def arrays(
-        self, mapped: bool = False, into: Mapping[str, AnyArray] | None = None
-    ) -> dict[str, AnyArray]:
-        """`mapped` gives read-only views of a regular file; `into` fills arrays that exist."""
+    def arrays(self, mapped: bool = False, into: Arrays | None = None) -> dict[str, AnyArray]:
+        """`mapped` gives read-only views of a regular file; `into` fills arrays that exist.
+
+        For stand-ins, the result has an empty array, which shows that they were filled.
+        """
         descriptor = self._source.descriptor if mapped else None
         mapping = None if descriptor is None else mmap.mmap(descriptor, 0, prot=mmap.PROT_READ)
         arrays = {}
         while self._tag == _ARRAY:
             name, dtype, shape = self._array_description()
             if into and name in into:
-                array = into[name]
-                if (array.dtype, array.shape) != (dtype, shape):
+                target = into[name]
+                if (target.dtype, target.shape) != (dtype, shape):
                     raise corrupt(self.label, f"{name} has the wrong shape")
-                self._payload(array)
+                if isinstance(target, np.ndarray):
+                    self._payload(array := target)
+                else:
+                    self._payload_by_rows(target)
+                    array = np.empty(0, dtype)
             elif mapping is not None:
                 array = np.ndarray(shape, dtype, mapping, self._offset)
                 self._payload(None)
@@ -226,6 +245,14 @@ class ContainerReader:
         self._offset += self._size
         self._verify(checksum)
 
+    def _payload_by_rows(self, target: Rows) -> None:
+        checksum = 0
+        for rows in _row_spans(target):
+            data = self._exactly(_size(target) // target.shape[0] * (rows.stop - rows.start))
+            checksum = zlib.crc32(data, checksum)
+            target[rows] = np.frombuffer(data, target.dtype).reshape(-1, *target.shape[1:])
+        self._verify(checksum)
+
     def _checked(self, size: int) -> bytes:
         data = self._exactly(size)
         self._verify(zlib.crc32(data))
@@ -280,9 +307,7 @@ class Container:
         return value
 
 
-def write_container(
-    output: Output, kind: str, header: Header, arrays: Mapping[str, AnyArray]
-) -> None:
+def write_container(output: Output, kind: str, header: Header, arrays: Arrays) -> None:
     writer = ContainerWriter(output, kind, header)
     writer.arrays(arrays)
     writer.finish()
@@ -303,3 +328,12 @@ def load_container(location: Location, kinds: Collection[str] = KINDS) -> Contai
 
 def _as_bytes(array: AnyArray) -> memoryview:
     return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
+
+
+def _size(array: AnyArray | Rows) -> int:
+    return math.prod(array.shape) * array.dtype.itemsize
+
+
+def _row_spans(array: AnyArray | Rows) -> Iterator[slice]:
+    length = array.shape[0]
+    return spans(length, max(1, _PIECE_BYTES * length // max(_size(array), 1)))

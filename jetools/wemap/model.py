@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 
 from jetools.corpus.vocabulary import Vocabulary
-from jetools.formats.container import Container, Header, corrupt, write_container
+from jetools.formats.container import Arrays, Container, Header, corrupt, write_container
 from jetools.runtime.arrays import Floats
 from jetools.runtime.errors import UsageError
 from jetools.runtime.outputs import Output
@@ -38,7 +38,6 @@ class WemapModel:
         raise UsageError(f"--side must be sum, word or context, not {side!r}.")
 
     def write(self, output: Output) -> None:
-        header = {**self.vocabulary.header(), "options": self.options, "losses": self.losses}
         arrays = {
             "word.rows": self.word_rows,
             "context.rows": self.context_rows,
@@ -46,7 +45,7 @@ class WemapModel:
             "context.biases": self.context_biases,
             "variances": self.variances,
         }
-        write_container(output, KIND, header, {**self.vocabulary.arrays(), **arrays})
+        write_model(output, self.vocabulary, self.options, self.losses, arrays)
 
     @classmethod
     def from_container(cls, container: Container) -> "WemapModel":
@@ -65,3 +64,10 @@ class WemapModel:
             container.array("context.biases", np.float32, size),
             container.array("variances", np.float32, size),
         )
+
+
+def write_model(
+    output: Output, vocabulary: Vocabulary, options: Header, losses: list[float], arrays: Arrays
+) -> None:
+    header = {**vocabulary.header(), "options": options, "losses": losses}
+    write_container(output, KIND, header, {**vocabulary.arrays(), **arrays})
