@@ -1,9 +1,11 @@
 """The one file layout behind vocabularies, records, models and checkpoints (docs/formats.md)."""
 
+import contextlib
 import dataclasses
 import json
 import math
 import mmap
+import os
 import struct
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -62,6 +64,32 @@ def is_container(source: Input) -> bool:
     if len(start) < len(MAGIC):
         return bool(start) and MAGIC.startswith(start)
     return sum(a != b for a, b in zip(start, MAGIC, strict=True)) <= 1
+
+
+def peek_kind(source: Input) -> str:
+    """The kind that a container claims, unchecked, so that the right reader can be chosen."""
+    return _kind(_PREAMBLE.unpack_from(source.head.ljust(_PREAMBLE.size, b"\0"))[2])
+
+
+def peek_trailer(source: Input) -> Header:
+    """The trailer of a regular file, without reading the chunks before it."""
+    assert source.descriptor is not None and source.size is not None
+    tail = os.pread(source.descriptor, _PIECE_BYTES, max(source.size - _PIECE_BYTES, 0))
+    _, found, block = tail.rpartition(_END)
+    # After the frame and its checksum come the JSON, its checksum, and that of no payload.
+    text = block[_FRAME.size - len(_END) + _CHECKSUM.size : -2 * _CHECKSUM.size]
+    if found and block.endswith(_CHECKSUM.pack(zlib.crc32(text)) + _CHECKSUM.pack(0)):
+        with contextlib.suppress(ValueError, RecursionError):
+            if isinstance(trailer := json.loads(text), dict):
+                return trailer
+    raise JetoolsError(
+        f"{source.label}: its end marker is missing, so it is cut short or corrupt. Copy it or "
+        "make it again."
+    )
+
+
+def _kind(padded: bytes) -> str:
+    return padded.rstrip(b"\0").decode(errors="replace")
 
 
 def corrupt(label: str, detail: str) -> JetoolsError:
@@ -189,7 +217,7 @@ class ContainerReader:
         if not is_container(self._source):
             raise JetoolsError(f"{self.label}: not a jetools file. {remedy}")
         _, version, padded_kind = _PREAMBLE.unpack(self._checked(_PREAMBLE.size))
-        kind = padded_kind.rstrip(b"\0").decode(errors="replace")
+        kind = _kind(padded_kind)
         if version > VERSION or kind not in KINDS:
             raise JetoolsError(
                 f"{self.label}: written by a newer jetools (kind {kind!r}, format {version}; this "
