@@ -7,12 +7,12 @@ import math
 import mmap
 import os
 import struct
-import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, Protocol
 
 import numpy as np
 
+from jetools.formats.checksum import crc32
 from jetools.runtime.arrays import AnyArray
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.inputs import Input, open_input
@@ -135,7 +135,7 @@ class ContainerWriter:
     def _checked(self, pieces: Iterable[Any]) -> None:
         checksum = 0
         for piece in pieces:
-            checksum = zlib.crc32(piece, checksum)
+            checksum = crc32(piece, checksum)
             self._offset += self._output.write(piece)
         self._offset += self._output.write(_CHECKSUM.pack(checksum))
 
@@ -269,7 +269,7 @@ class ContainerReader:
             ]
             if self._source.readinto(piece) < len(piece):
                 raise self._cut_short()
-            checksum = zlib.crc32(piece, checksum)
+            checksum = crc32(piece, checksum)
         self._offset += self._size
         self._verify(checksum)
 
@@ -283,7 +283,7 @@ class ContainerReader:
 
     def _checked(self, size: int) -> bytes:
         data = self._exactly(size)
-        self._verify(zlib.crc32(data))
+        self._verify(crc32(data))
         return data
 
     def _verify(self, checksum: int) -> None:
