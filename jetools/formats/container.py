@@ -78,7 +78,7 @@ def peek_trailer(source: Input) -> Header:
     _, found, block = tail.rpartition(_END)
     # After the frame and its checksum come the JSON, its checksum, and that of no payload.
     text = block[_FRAME.size - len(_END) + _CHECKSUM.size : -2 * _CHECKSUM.size]
-    if found and block.endswith(_CHECKSUM.pack(zlib.crc32(text)) + _CHECKSUM.pack(0)):
+    if found and block.endswith(_CHECKSUM.pack(crc32(text)) + _CHECKSUM.pack(0)):
         with contextlib.suppress(ValueError, RecursionError):
             if isinstance(trailer := json.loads(text), dict):
                 return trailer
@@ -277,7 +277,7 @@ class ContainerReader:
         checksum = 0
         for rows in _row_spans(target):
             data = self._exactly(_size(target) // target.shape[0] * (rows.stop - rows.start))
-            checksum = zlib.crc32(data, checksum)
+            checksum = crc32(data, checksum)
             target[rows] = np.frombuffer(data, target.dtype).reshape(-1, *target.shape[1:])
         self._verify(checksum)
 
