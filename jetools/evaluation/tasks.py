@@ -69,3 +69,8 @@ class AnalogyTask(SplitTask):
         super().__post_init__()
         if self.restrict is not None and self.restrict < 1:
             raise UsageError(f"--restrict must be at least 1, not {self.restrict}.")
+
+
+@dataclasses.dataclass(frozen=True)
+class HeldoutTask(Task):
+    name = "heldout"

@@ -1,0 +1,87 @@
+/* One pass of EM over a document. */
+
+/* The loss needs logarithms that a step may not, so only one window in so many reports it. */
+enum { LOSS_INTERVAL = 8, PREFETCH_AHEAD = 2 };
+
+/* Draws the negatives of the next step, so that their rows arrive while this one runs. */
+JE_INLINE void order_negatives(window *w, uint64_t *random) {
+    for (uint32_t n = 0; n < w->model->negatives; n++) {
+        w->negatives[n] = draw_negative(w->model, random);
+        prefetch_word(w->model, w->model->output, w->negatives[n], w->mixture);
+    }
+}
+
+/* Trains the inputs that have been added against `centre`, and clears them. */
+JE_INLINE void train_window(window *w, uint32_t centre, float rate, uint64_t *random,
+                            je_ste_loss *loss) {
+    const je_ste_model *model = w->model;
+    const int in_place = !model->index && w->mixture.count == 1;
+    for (uint32_t o = 0; o <= model->negatives; o++) {
+        uint32_t word = o ? w->negatives[o - 1] : centre;
+        if (in_place)
+            w->output_rows[o] = model->output.shared + word * model->stride;
+        else
+            take_word(model, model->output, word, w->mixture, 1, &w->held_outputs[o]);
+    }
+    order_negatives(w, random);
+    if (loss || w->pairing_count > 1) {
+        score(w, 1);
+        float log_likelihood = weigh_pairings(w, loss != NULL);
+        if (loss) loss->sum -= log_likelihood, loss->pairs += w->inputs;
+    } else {
+        score(w, 0);
+    }
+    for (uint32_t left = rate > 0 ? model->inner_iterations : 0; left; left--) {
+        ascend(w, rate);
+        if (left > 1) score(w, 0);
+    }
+    for (uint32_t o = 0; rate > 0 && !in_place && o <= model->negatives; o++) {
+        w->held_outputs[o].uses = 1;
+        return_word(model, w->mixture, rate, &w->held_outputs[o]);
+    }
+    w->inputs = 0;
+}
+
+static void train(const je_ste_model *model, je_document document, je_mixture mixture, float rate,
+                  uint64_t random, je_ste_loss *loss, void *scratch) {
+    window w = open_window(model, mixture, scratch);
+    uint32_t *kept = w.extra;
+    size_t length = 0;
+    for (size_t t = 0; t < document.length; t++) {
+        kept[length] = document.ids[t];
+        length += (size_t)survives(model, document.ids[t], &random);
+    }
+    if (length < 2) return;
+
+    /* Token t is held in slot t % slots from when it is in reach until it is out of it. */
+    const uint32_t widest = model->window, slots = 2 * widest + 1;
+    uint32_t entering = 0;
+    order_negatives(&w, &random);
+    for (size_t front = 0; front < length + 2 * widest; front++) {
+        if (front + PREFETCH_AHEAD < length)
+            prefetch_word(model, model->input, kept[front + PREFETCH_AHEAD], mixture);
+        if (front + 1 >= widest && front + 1 - widest < length)
+            prefetch_word(model, model->output, kept[front + 1 - widest], mixture);
+        if (front < length)
+            take_word(model, model->input, kept[front], mixture, 1, &w.held_inputs[entering]);
+        if (front >= widest && front - widest < length) {
+            const size_t centre = front - widest;
+            const uint32_t reach = draw_reach(model, &random);
+            const uint32_t before = centre < reach ? (uint32_t)centre : reach;
+            const uint32_t after = length - 1 - centre < reach ? (uint32_t)(length - 1 - centre) : reach;
+            je_ste_loss *report = rate == 0 || centre % LOSS_INTERVAL == 0 ? loss : NULL;
+            uint32_t slot = entering + slots - widest - before;
+            for (uint32_t left = before + after; left; left--, slot++) {
+                slot += left == after; /* over the centre */
+                slot -= slot >= slots ? slots : 0;
+                add_input(&w, &w.held_inputs[slot]);
+                if (left == 1 || !model->shared_negatives)
+                    train_window(&w, kept[centre], rate, &random, report);
+            }
+        }
+        entering = entering + 1 < slots ? entering + 1 : 0;
+        if (rate > 0 && front >= 2 * widest)
+            return_word(model, mixture, rate, &w.held_inputs[entering]);
+    }
+    if (rate > 0 && mixture.count > 1) update_shares(&w);
+}

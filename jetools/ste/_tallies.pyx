@@ -1,0 +1,85 @@
+"""Counting loops over tokens and words."""
+
+from libc.stdint cimport int64_t, uint16_t, uint32_t, uint64_t
+
+
+cdef extern from "random.h" nogil:
+    uint64_t je_random(uint64_t *state)
+
+
+def fill_bags(spans, uint32_t[::1] zeros, int64_t[::1] owners, int64_t[::1] words, float[::1] counts):
+    cdef const uint32_t[::1] ids = spans.ids
+    cdef const int64_t[::1] starts = spans.starts, ends = spans.ends
+    cdef Py_ssize_t d, t, first, size = 0
+    cdef uint32_t word
+    with nogil:
+        for d in range(starts.shape[0]):
+            first = size
+            for t in range(starts[d], ends[d]):
+                word = ids[t]
+                words[size] = word
+                size += zeros[word] == 0
+                zeros[word] += 1
+            for t in range(first, size):
+                owners[t], counts[t] = d, zeros[words[t]]
+                zeros[words[t]] = 0
+    return size
+
+
+def add_topic_counts(bags, mixtures, int64_t first_word, double[:, ::1] table):
+    cdef const int64_t[::1] owners = bags.owners, words = bags.words
+    cdef const float[::1] counts = bags.counts
+    cdef const uint16_t[:, ::1] topics = mixtures.topics
+    cdef const float[:, ::1] shares = mixtures.shares
+    cdef Py_ssize_t i, z, row
+    with nogil:
+        for i in range(words.shape[0]):
+            row = words[i] - first_word
+            if 0 <= row < table.shape[0]:
+                for z in range(shares.shape[1]):
+                    if shares[owners[i], z] == 0:
+                        break
+                    table[row, topics[owners[i], z]] += counts[i] * shares[owners[i], z]
+
+
+def fill_bigram_keys(spans, mixtures, int word_bits, int topic_bits, uint64_t[::1] keys):
+    cdef const uint32_t[::1] ids = spans.ids
+    cdef const int64_t[::1] starts = spans.starts, ends = spans.ends
+    cdef const uint16_t[:, ::1] topics = mixtures.topics
+    cdef const float[:, ::1] shares = mixtures.shares
+    cdef Py_ssize_t d, t, z, size = 0
+    cdef uint64_t random = 0
+    cdef float draw
+    with nogil:
+        for d in range(starts.shape[0]):
+            for t in range(starts[d] + 1, ends[d]):
+                draw, z = (je_random(&random) >> 40) / 16777216.0, 0
+                while draw >= shares[d, z] and z + 1 < shares.shape[1] and shares[d, z + 1] > 0:
+                    draw -= shares[d, z]
+                    z += 1
+                if size < keys.shape[0] and (ids[t - 1] | ids[t]) >> word_bits == 0:
+                    keys[size] = (
+                        (<uint64_t>ids[t - 1] << word_bits | ids[t]) << topic_bits | topics[d, z]
+                    )
+                    size += 1
+    return size
+
+
+def fill_alias_table(double[::1] heights, uint32_t[:, ::1] cells):
+    cdef Py_ssize_t count = heights.shape[0], short, next_short = 0, tall = 0
+    with nogil:
+        for short in range(count):
+            cells[short, 0], cells[short, 1] = 0, short
+        # Top up each short column from a tall one; one that becomes short by that is next.
+        while next_short < count:
+            short = next_short
+            next_short += 1
+            while heights[short] < 1:
+                while tall < count and heights[tall] <= 1:
+                    tall += 1
+                if tall == count:
+                    break
+                cells[short, 0], cells[short, 1] = <uint32_t>(heights[short] * 4294967296.0), tall
+                heights[tall] -= 1 - heights[short]
+                heights[short] = 1
+                short = tall

@@ -1,0 +1,38 @@
+"""What training needs of memory, known before any text is read."""
+
+import numpy as np
+
+from jetools.corpus.vocabulary import Vocabulary
+from jetools.runtime.arrays import row_stride
+from jetools.runtime.memory import MIB
+from jetools.ste.documents import PIECE_DOCUMENTS, SHELF_TOKENS
+from jetools.ste.settings import SteSettings
+from jetools.ste.survey import sample_size
+from jetools.ste.usage import BIGRAM_SAMPLE_TOKENS
+
+BYTES_PER_WORD = 64
+BYTES_PER_USAGE_PAIR = 48
+
+
+def model_bytes(vocabulary: Vocabulary, settings: SteSettings) -> int:
+    """At most. How many pairs get an offset is known only after the warm start."""
+    size, topics = len(vocabulary), settings.topics
+    offsets = size * topics if topics > 1 else 0
+    if offsets and settings.tied and settings.min_sense_count:
+        offsets = int(np.minimum(vocabulary.counts // settings.min_sense_count, topics).sum())
+    pairs = int(np.minimum(np.minimum(vocabulary.counts, topics) * 2, topics).sum())
+    rows = 2 * (size + offsets) * row_stride(settings.dim) * 4
+    return rows + size * (BYTES_PER_WORD + topics // 4) + pairs * BYTES_PER_USAGE_PAIR
+
+
+def working_bytes(vocabulary: Vocabulary, settings: SteSettings, threads: int) -> int:
+    """Shelves of text in use, the largest summary, and each worker's scratch space."""
+    tokens, row = int(vocabulary.counts.sum()), row_stride(settings.dim) * 4
+    points = 2 * min(sample_size(settings.topics), tokens) * row
+    summary = max(points, 12 * min(BIGRAM_SAMPLE_TOKENS, tokens))
+    width = settings.mixture_width
+    pairings = width**2 if settings.same_topic_chance < 1 else width
+    window = 2 * settings.window * (settings.negative + 8) * 4 * pairings
+    window += 2 * (2 * settings.window + settings.negative + 2) * width * row
+    piece = min(PIECE_DOCUMENTS, tokens) * (3 * row + 24 * settings.topics) // 2
+    return 4 * min(SHELF_TOKENS, tokens) + summary + threads * (window + piece + 2 * MIB)

@@ -1,0 +1,160 @@
+"""A trained STE model, and its file."""
+
+import dataclasses
+import functools
+import itertools
+import typing
+
+import numpy as np
+
+from jetools.corpus.vocabulary import Vocabulary
+from jetools.formats.container import Container, Header, corrupt, load_container, write_container
+from jetools.formats.strings import pack_strings, unpack_strings
+from jetools.runtime.arrays import Counts, Floats
+from jetools.runtime.errors import UsageError
+from jetools.runtime.locations import Location
+from jetools.runtime.outputs import Output
+from jetools.ste.settings import SteSettings
+from jetools.ste.topic_map import TopicMap
+from jetools.ste.usage import BigramUsage, WordUsage
+from jetools.ste.vectors import Side, TopicVectors, sum_rows
+
+KIND = "ste"
+# Below this share of its word, a topic is no sense of it, however often it occurs there.
+MIN_SENSE_SHARE = 0.01
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class SteModel:
+    """`losses` holds the mean loss of each epoch; `typical_documents` a list of names per topic."""
+
+    vocabulary: Vocabulary
+    settings: SteSettings
+    losses: list[float]
+    vectors: TopicVectors
+    usage: WordUsage
+    bigrams: BigramUsage
+    topic_map: TopicMap
+    typical_documents: list[list[str]]
+    document_count: int
+    document_frequencies: Counts
+
+    @property
+    def options(self) -> Header:
+        return dataclasses.asdict(self.settings)
+
+    @property
+    def topic_count(self) -> int:
+        return self.settings.topics
+
+    @functools.cached_property
+    def topic_shares(self) -> Floats:
+        """The corpus's mean mixture, by tokens."""
+        totals = self.usage.topic_totals
+        return np.asarray(totals / totals.sum(), np.float32)
+
+    def word_topics(self, word: int) -> Floats:
+        """p(z|w); the corpus's mixture for a word that training never met."""
+        entries = slice(*self.usage.pairs.starts[word : word + 2])
+        shares = np.zeros(self.topic_count, np.float32)
+        shares[self.usage.pairs.topics[entries]] = self.usage.shares[entries]
+        return shares if shares.any() else self.topic_shares
+
+    def sense_vectors(self, word: int) -> Floats:
+        """U[word, z] for every topic z."""
+        topics = np.arange(self.topic_count)
+        return self.vectors.rows(self.vectors.input, np.full_like(topics, word), topics)
+
+    def word_vectors(self, side: str | None = None) -> Floats:
+        """One row per word, averaged by p(z|w): "word" (the default), "context" or "sum"."""
+        if side == "sum":
+            return self.word_vectors("word") + self.word_vectors("context")
+        if side not in (None, "word", "context"):
+            raise UsageError(f"--side must be sum, word or context, not {side!r}.")
+        return self._averaged(self.vectors.output if side == "context" else self.vectors.input)
+
+    def used_pairs(self) -> Counts:
+        """The entries of `usage` that count as senses: frequent ones, and each word's commonest."""
+        usage, words = self.usage, self.usage.pairs.words
+        used = (usage.counts >= self.settings.min_sense_count) & (usage.shares >= MIN_SENSE_SHARE)
+        by_count = np.lexsort((-usage.counts, words))
+        used[by_count[np.diff(words, prepend=-1) > 0]] = True
+        return np.flatnonzero(used)
+
+    def sense_table(self) -> tuple[Counts, Counts, Floats, Floats]:
+        """The word, topic, p(z|w) and vector of each pair that is really used."""
+        used = self.used_pairs()
+        words, topics = self.usage.pairs.words[used], self.usage.pairs.topics[used].astype(np.int64)
+        vectors = self.vectors.rows(self.vectors.input, words, topics)
+        return words, topics, self.usage.shares[used], vectors
+
+    def write(self, output: Output) -> None:
+        header = {
+            **self.vocabulary.header(),
+            "options": self.options,
+            "losses": self.losses,
+            "documents": self.document_count,
+        }
+        arrays = {
+            **self.vocabulary.arrays(),
+            **self.vectors.arrays(),
+            **self.usage.arrays(),
+            **self.bigrams.arrays(),
+            **self.topic_map.arrays(),
+            **pack_strings("typical", list(itertools.chain(*self.typical_documents))),
+            "typical.counts": np.array([len(names) for names in self.typical_documents], np.int64),
+            "document_frequencies": self.document_frequencies,
+        }
+        write_container(output, KIND, header, arrays)
+
+    @classmethod
+    def from_container(cls, container: Container) -> "SteModel":
+        vocabulary, settings = Vocabulary.from_container(container), _read_settings(container)
+        size, topics = len(vocabulary), settings.topics
+        vectors = TopicVectors.read(container, size, settings.dim, topics)
+        losses, documents = container.field("losses", list), container.field("documents", int)
+        frequencies = container.array("document_frequencies", np.int64, size)
+        names = iter(unpack_strings(container, "typical"))
+        name_counts = container.array("typical.counts", np.int64, topics)
+        if (
+            not all(isinstance(loss, int | float) for loss in losses)
+            or not 0 < documents < 1 << 62
+            or min(frequencies.min(initial=0), name_counts.min()) < 0
+        ):
+            raise corrupt(container.label, "a loss or a count is not a valid number")
+        return cls(
+            vocabulary,
+            settings,
+            losses,
+            vectors,
+            WordUsage.read(container, size, topics),
+            BigramUsage.read(container, size, topics),
+            TopicMap.read(container, vectors.input.shared, topics),
+            [list(itertools.islice(names, count)) for count in name_counts.tolist()],
+            documents,
+            frequencies,
+        )
+
+    def _averaged(self, side: Side) -> Floats:
+        rows, index, pairs = side.shared, self.vectors.index, self.usage.pairs
+        if len(index):
+            rows = rows.copy()
+            offsets = index.find(pairs.words, pairs.topics)
+            sum_rows(rows, pairs.words, side.offsets, offsets, self.usage.shares)
+        return rows[:, : self.settings.dim]
+
+
+def load_ste(location: Location) -> SteModel:
+    return SteModel.from_container(load_container(location, [KIND]))
+
+
+def _read_settings(container: Container) -> SteSettings:
+    values = {}
+    for name, kind in typing.get_type_hints(SteSettings).items():
+        # A caller may have given 1 for 1.0.
+        allowed = kind | int if isinstance(0.5, kind) else kind
+        values[name] = container.field(f"options.{name}", allowed)
+    try:
+        return SteSettings(**values)
+    except UsageError as error:
+        raise corrupt(container.label, str(error)) from error

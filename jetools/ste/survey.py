@@ -1,0 +1,103 @@
+"""Passes over the training corpus that count and measure, between and after the epochs."""
+
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+import numpy as np
+
+from jetools.runtime.arrays import Counts, Floats, unit_rows
+from jetools.runtime.threads import parallel_map, spans
+from jetools.ste._tallies import add_topic_counts
+from jetools.ste.clustering import spherical_kmeans
+from jetools.ste.documents import Documents
+from jetools.ste.settings import SteSettings
+from jetools.ste.spans import Bags
+from jetools.ste.topic_map import TopicMap, inverse_frequencies, mean_directions
+from jetools.ste.usage import WordUsage
+from jetools.ste.vectors import sum_rows
+
+Result = TypeVar("Result")
+
+SAMPLE_DOCUMENTS = 30_000
+SAMPLE_PER_TOPIC = 40
+TYPICAL_DOCUMENTS = 20
+
+
+def sample_size(topics: int) -> int:
+    return max(SAMPLE_DOCUMENTS, SAMPLE_PER_TOPIC * topics)
+
+
+class Survey:
+    """`sample` numbers the documents that k-means and the other summaries look at."""
+
+    def __init__(
+        self, documents: Documents, size: int, settings: SteSettings, threads: int, spare: int
+    ) -> None:
+        self._documents, self._size, self._settings = documents, size, settings
+        self._threads, self._spare = threads, spare
+        self.document_count = len(documents)
+        self.document_frequencies = np.zeros(size, np.int64)
+        for _, bags in self._bags():
+            np.add.at(self.document_frequencies, bags.words, 1)
+        count = min(sample_size(settings.topics), len(documents))
+        random = np.random.default_rng([settings.seed, len(documents)])
+        self.sample = np.sort(random.choice(len(documents), count, replace=False))
+
+    def word_usage(self) -> WordUsage:
+        """Expected counts: each token is shared out by its document's mixture."""
+        topics = self._settings.topics
+
+        def count(words: slice) -> np.ndarray:
+            table = np.zeros((words.stop - words.start, topics))
+            for numbers, bags in self._bags():
+                add_topic_counts(bags, self._documents.mixtures[numbers], words.start, table)
+            return table
+
+        words_per_pass = max(self._spare // (16 * topics), 1024)
+        return WordUsage.from_tables(map(count, spans(self._size, words_per_pass)), topics)
+
+    def cluster(self, rows: Floats) -> TopicMap:
+        weights, centre, points = self._locate_sample(rows)
+        settings = self._settings
+        centroids = spherical_kmeans(points, settings.topics, settings.seed, self._threads)
+        return TopicMap(weights, centre, centroids)
+
+    def locate_topics(self, rows: Floats) -> tuple[TopicMap, list[list[str]]]:
+        """The map that the present mixtures give, and the documents nearest each centroid."""
+        weights, centre, points = self._locate_sample(rows)
+        mixtures = list(self._map(self._documents.mixtures.__getitem__, self.sample))
+        topics = np.concatenate([part.topics for part in mixtures])
+        shares = np.concatenate([part.shares for part in mixtures])
+        sums = np.zeros((self._settings.topics, rows.shape[1]), np.float32)
+        for column in range(topics.shape[1]):
+            sum_rows(sums, topics[:, column], points, np.arange(len(points)), shares[:, column])
+        centroids = unit_rows(sums)
+        typical = []
+        for topic, centroid in enumerate(centroids):
+            members, columns = np.nonzero((topics == topic) & (shares > 0))
+            scores = shares[members, columns] * (1 + points[members] @ centroid)
+            best = self.sample[members[np.argsort(-scores, kind="stable")[:TYPICAL_DOCUMENTS]]]
+            typical.append(list(dict.fromkeys(map(self._documents.name, best))))
+            self._documents.release()
+        return TopicMap(weights, centre, centroids), typical
+
+    def _locate_sample(self, rows: Floats) -> tuple[Floats, Floats, Floats]:
+        lengths = np.sqrt(np.einsum("wi,wi->w", rows, rows))
+        idf = inverse_frequencies(self.document_frequencies, self.document_count)
+        weights = idf / np.maximum(lengths, 1e-12)
+
+        def locate(numbers: Counts) -> Floats:
+            return mean_directions(self._documents.spans(numbers), rows, weights)
+
+        points = np.concatenate(list(self._map(locate, self.sample)))
+        centre = points.mean(axis=0, dtype=np.float64).astype(np.float32)
+        points -= centre
+        return weights, centre, unit_rows(points)
+
+    def _bags(self) -> Iterator[tuple[Counts, Bags]]:
+        return self._map(lambda numbers: (numbers, self._documents.spans(numbers).bags(self._size)))
+
+    def _map(
+        self, work: Callable[[Counts], Result], chosen: Counts | None = None
+    ) -> Iterator[Result]:
+        return parallel_map(work, self._documents.pieces(chosen), self._threads)

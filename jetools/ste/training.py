@@ -1,0 +1,207 @@
+"""The course of a training run: skip-gram, the start of the topics, then EM."""
+
+import dataclasses
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from jetools.corpus.vocabulary import Vocabulary
+from jetools.formats.checkpoint import Checkpointer
+from jetools.runtime.arrays import Counts
+from jetools.runtime.progress import Progress
+from jetools.runtime.simd import active_build
+from jetools.runtime.threads import parallel_map
+from jetools.runtime.training import diverged
+from jetools.ste._kernels import Kernel
+from jetools.ste.documents import Documents
+from jetools.ste.fold_in import FoldIn
+from jetools.ste.mixtures import Mixtures
+from jetools.ste.model import SteModel
+from jetools.ste.sampling import Sampling
+from jetools.ste.settings import SteSettings
+from jetools.ste.state import TrainingState
+from jetools.ste.survey import Survey
+from jetools.ste.usage import BigramUsage
+from jetools.ste.vectors import WordTopics, randomize
+
+LARGEST_PIECE_TOKENS = 1 << 17
+# The rate is constant within a piece, and threads share pieces, so even a small corpus needs many.
+PIECES_PER_EPOCH = 128
+FINAL_RATE = 1e-4
+INITIAL_LENGTH = 0.3
+# A mean loss so many times that of untrained vectors can only come from steps that overshoot.
+DIVERGED_LOSS = 5
+RESCORES = 2
+RESCORE_WEIGHT = 0.3
+
+
+@dataclasses.dataclass(frozen=True)
+class Piece:
+    """Some documents of one epoch. `position` counts the tokens of the run before them."""
+
+    numbers: Counts
+    tokens: int
+    position: int
+
+
+class Trainer:
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        documents: Documents,
+        survey: Survey,
+        settings: SteSettings,
+        threads: int,
+    ) -> None:
+        self._vocabulary, self._documents, self._survey = vocabulary, documents, survey
+        self._settings, self._threads = settings, threads
+        self._sampling = Sampling.from_counts(vocabulary.counts, settings.sample)
+        self._epochs = settings.epochs or 1
+        self._total = self._epochs * documents.tokens
+        self._state = TrainingState(documents, len(vocabulary), settings)
+        warm = settings.warm_fraction if settings.init == "warm" else 0
+        self._topics_start = math.ceil(warm * self._total) if settings.topics > 1 else math.inf
+
+    def run(self, checkpointer: Checkpointer) -> SteModel:
+        state = self._state
+        with checkpointer.watching():
+            if not state.restore(checkpointer):
+                self._randomize()
+            with Progress("training", self._total, "words", state.position) as progress:
+                while True:
+                    if not state.has_topics and state.position >= self._topics_start:
+                        self._start_topics()
+                    if state.position == self._total:
+                        break
+                    self._train_until_pause(checkpointer, progress)
+                    checkpointer.poll(state.snapshot)
+            model = self._summarize()
+            checkpointer.poll(state.snapshot)
+        return model
+
+    def _randomize(self) -> None:
+        settings, state = self._settings, self._state
+        if self._topics_start == 0 and not settings.tied:
+            index = WordTopics.complete(len(self._vocabulary), settings.topics)
+            state.vectors = state.vectors.with_offsets(index)
+        side = state.vectors.input
+        rows = side.offsets if len(side.offsets) else side.shared
+        randomize(rows, settings.dim, INITIAL_LENGTH, settings.seed, self._threads)
+
+    def _start_topics(self) -> None:
+        """Give every document a mixture, and then the pairs that are used an offset."""
+        settings, state, documents = self._settings, self._state, self._documents
+        rows = state.vectors.input.shared
+        places = self._survey.cluster(rows) if settings.init == "warm" else None
+
+        def start(numbers: Counts) -> None:
+            if places:
+                shares = places.guess(documents.spans(numbers), rows)
+            else:
+                random = np.random.default_rng([settings.seed, numbers[0]])
+                shares = random.standard_exponential((len(numbers), settings.topics), np.float32)
+            documents.mixtures[numbers] = self._live(Mixtures.from_dense(shares, settings.topics))
+
+        for _ in parallel_map(start, documents.pieces(), self._threads):
+            pass
+        if settings.tied:
+            index = self._survey.word_usage().frequent_pairs(settings.min_sense_count)
+            state.vectors = state.vectors.with_offsets(index)
+        elif places:
+            index = WordTopics.complete(len(self._vocabulary), settings.topics)
+            state.vectors = state.vectors.with_offsets(index)
+        state.has_topics = True
+
+    def _train_until_pause(self, checkpointer: Checkpointer, progress: Progress) -> None:
+        """Train to the end of the epoch or of the warm start, or until a checkpoint is due."""
+        state, settings = self._state, self._settings
+        epoch, done = divmod(state.position, self._documents.tokens)
+        kernel = Kernel(active_build(), state.vectors, self._sampling, settings)
+        if not done:
+            state.topic_map = None
+            if self._rescores_in(epoch):
+                state.topic_map = self._survey.locate_topics(state.vectors.input.shared)[0]
+        fold_in = None
+        if state.topic_map:
+            fold_in = FoldIn(state.vectors, self._sampling, settings, state.topic_map)
+
+        def train(piece: Piece) -> tuple[int, float, float]:
+            return (piece.tokens, *self._train_piece(kernel, fold_in, piece))
+
+        workers = 1 if settings.deterministic else self._threads
+        for tokens, loss, pairs in parallel_map(train, self._pieces(checkpointer), workers):
+            untrained = math.log(2) * (1 + settings.negative * settings.negative_weight)
+            if not loss <= DIVERGED_LOSS * untrained * max(pairs, 100):
+                raise diverged(settings.learning_rate)
+            state.position += tokens
+            progress.advance(tokens, state.add_loss(epoch, loss, pairs))
+
+    def _pieces(self, checkpointer: Checkpointer) -> Iterator[Piece]:
+        settings, documents, position = self._settings, self._documents, self._state.position
+        epoch, done = divmod(position, documents.tokens)
+        # Costly settings get small pieces, so that a signal is still answered soon.
+        cost = settings.inner_iterations * (1 if settings.shared_negatives else settings.window)
+        cost *= 1 if settings.prune else settings.topics
+        size = min(LARGEST_PIECE_TOKENS // cost, documents.tokens // PIECES_PER_EPOCH) + 1
+        pause = math.inf if self._state.has_topics else self._topics_start
+        for numbers, tokens in documents.shuffled_pieces([settings.seed, epoch], size, done):
+            yield Piece(numbers, tokens, position)
+            position += tokens
+            if position >= pause or checkpointer.due():
+                return
+
+    def _train_piece(
+        self, kernel: Kernel, fold_in: FoldIn | None, piece: Piece
+    ) -> tuple[float, float]:
+        settings, documents = self._settings, self._documents
+        spans = documents.spans(piece.numbers)
+        if self._state.has_topics:
+            mixtures = documents.mixtures[piece.numbers]
+        else:
+            mixtures = Mixtures.from_dense(np.ones((len(spans), 1)), 1)
+        if fold_in:
+            # Eq. 8 cannot revive a pruned topic, so mix in a fit over all of them.
+            fitted = fold_in.fit(spans, np.clip(spans.lengths // 16, 8, 128)).dense(settings.topics)
+            blend = RESCORE_WEIGHT * fitted + (1 - RESCORE_WEIGHT) * mixtures.dense(settings.topics)
+            mixtures = self._live(Mixtures.from_dense(blend, settings.topics))
+        rate = settings.learning_rate * max(1 - piece.position / self._total, FINAL_RATE)
+        streams = piece.numbers + piece.position // documents.tokens * len(documents)
+        loss, pairs = kernel.train(spans, mixtures, streams, settings.seed, rate).sum(axis=0)
+        if self._state.has_topics:
+            documents.mixtures[piece.numbers] = self._live(mixtures)
+        return loss, pairs
+
+    def _rescores_in(self, epoch: int) -> bool:
+        """A few epochs, evenly spaced through EM."""
+        settings = self._settings
+        if not (self._state.has_topics and settings.prune):
+            return False
+        first = self._topics_start / self._documents.tokens
+        places = np.linspace(first, self._epochs, RESCORES + 2)[1:-1]
+        return epoch >= first + 1 and epoch in np.round(places)
+
+    def _live(self, mixtures: Mixtures) -> Mixtures:
+        return mixtures.pruned(self._settings.mixture_width, self._settings.prune)
+
+    def _summarize(self) -> SteModel:
+        state, survey, documents = self._state, self._survey, self._documents
+        for side in (state.vectors.input, state.vectors.output):
+            if not math.isfinite(float(side.shared.sum()) + float(side.offsets.sum())):
+                raise diverged(self._settings.learning_rate)
+        if not state.has_topics:
+            for numbers in documents.pieces():
+                documents.mixtures.shares[numbers] = 1
+        topic_map, typical = survey.locate_topics(state.vectors.input.shared)
+        return SteModel(
+            self._vocabulary,
+            self._settings,
+            state.mean_losses(),
+            state.vectors,
+            survey.word_usage(),
+            BigramUsage.count(documents, survey.sample),
+            topic_map,
+            typical,
+            survey.document_count,
+            survey.document_frequencies,
+        )
