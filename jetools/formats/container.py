@@ -113,6 +113,13 @@ class ContainerWriter:
             description = {"name": name, "dtype": array.dtype.str, "shape": array.shape}
             self._block(_ARRAY, description, _size(array), pieces)
 
+    def array_in_pieces(
+        self, name: str, dtype: type[np.generic], length: int, pieces: Iterable[AnyArray]
+    ) -> None:
+        """A one-dimensional array that is made as it is written."""
+        description = {"name": name, "dtype": np.dtype(dtype).str, "shape": [length]}
+        self._block(_ARRAY, description, length * np.dtype(dtype).itemsize, map(_as_bytes, pieces))
+
     def chunk(self, items: AnyArray) -> None:
         if items.nbytes > MAX_CHUNK_BYTES:
             raise ValueError(f"a chunk of {items.nbytes} bytes is over the limit")

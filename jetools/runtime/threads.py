@@ -1,10 +1,14 @@
 """Plain threads that do bounded pieces of work, so signals and progress stay in Python."""
 
+import contextlib
+import itertools
 import os
+import queue
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from jetools.runtime import cgroup
 
@@ -38,6 +42,53 @@ def parallel_map(
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def chain_ahead(streams: Iterable[Iterator[Item]], width: int, depth: int) -> Iterator[Item]:
+    """Like `itertools.chain`, while `width` streams run up to `depth` items ahead on threads."""
+    waiting = iter(streams)
+    running: deque[_RunAhead[Item]] = deque()
+    try:
+        while True:
+            starting = itertools.islice(waiting, width - len(running))
+            running.extend(_RunAhead(stream, depth) for stream in starting)
+            if not running:
+                return
+            yield from running[0]
+            running.popleft()
+    finally:
+        for stream in running:
+            stream.abandon()
+
+
+class _RunAhead(Generic[Item]):
+    def __init__(self, stream: Iterator[Item], depth: int) -> None:
+        self._queue: queue.Queue[tuple[Item] | BaseException | None] = queue.Queue(max(depth, 2))
+        self._abandoned = False
+        # A daemon, so that a stalled connection cannot keep a stopped command alive.
+        threading.Thread(target=self._run, args=[stream], daemon=True).start()
+
+    def __iter__(self) -> Iterator[Item]:
+        while (message := self._queue.get()) is not None:
+            if isinstance(message, BaseException):
+                raise message
+            yield message[0]
+
+    def abandon(self) -> None:
+        self._abandoned = True
+        with contextlib.suppress(queue.Empty):
+            while True:
+                self._queue.get_nowait()
+
+    def _run(self, stream: Iterator[Item]) -> None:
+        try:
+            for item in stream:
+                self._queue.put((item,))
+                if self._abandoned:
+                    return
+            self._queue.put(None)
+        except BaseException as error:
+            self._queue.put(error)
 
 
 def spans(total: int, size: int) -> Iterator[slice]:
