@@ -1,67 +1,78 @@
-"""A corpus as batches of word ids."""
+"""A corpus as batches of word ids, or as whole documents."""
 
 import dataclasses
-import fnmatch
-import io
-import os
-import tarfile
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
-import numpy as np
-
-from jetools.corpus.decoding import read_lines
+from jetools.corpus.advice import advise_on_tokens
+from jetools.corpus.blocks import Blocks, ReadingPlan
+from jetools.corpus.documents import Piece
 from jetools.corpus.options import TextOptions
-from jetools.corpus.tokenizers import tokenize
+from jetools.corpus.sources import Corpus as Corpus
+from jetools.corpus.sources import Source as Source
+from jetools.corpus.tokenizers import separate_tokens
 from jetools.corpus.vocabulary import Vocabulary
+from jetools.corpus.word_table import IdTable
 from jetools.runtime.arrays import Counts, Ids
-from jetools.runtime.inputs import Input, open_input
-from jetools.runtime.locations import Location
 from jetools.runtime.resources import Resources
-
-Source = Location | Iterable[Iterable[str]]
-Corpus = Source | Iterable[Source]
+from jetools.runtime.threads import parallel_map
 
 
 @dataclasses.dataclass(frozen=True)
 class TokenBatch:
+    """`ends` has the offset in `ids` at which each document ends, and `names` one name per end.
+
+    The ids after the last end belong to a document that goes on in the next batch.
+    """
+
     ids: Ids
     ends: Counts
     names: list[str] | None
 
 
-def read_documents(sources: Iterable[Source], text: TextOptions) -> Iterator[tuple[str, str]]:
-    for source in sources:
-        if not isinstance(source, str | os.PathLike):
-            yield from ((str(n), " ".join(tokens)) for n, tokens in enumerate(source, 1))
-        elif os.path.isdir(source):
-            for path in sorted(filter(Path.is_file, Path(source).rglob("*"))):
-                yield str(path), " ".join(read_lines(path))
-        else:
-            with open_input(source) as stream:
-                if stream.head[257:262] != b"ustar":
-                    lines = enumerate(read_lines(stream), 1)
-                    yield from ((f"{stream.label}:{n}", line) for n, line in lines)
-                    continue
-                with tarfile.open(fileobj=stream, mode="r|") as archive:
-                    for entry in archive:
-                        wanted = any(fnmatch.fnmatch(entry.name, p) for p in text.include or "*")
-                        if wanted and (member := archive.extractfile(entry)):
-                            whole = Input(io.BytesIO(member.read()), entry.name)
-                            yield entry.name, " ".join(read_lines(whole))
+def reader_memory(vocabulary: Vocabulary, resources: Resources) -> int:
+    """The bytes to set aside for `read_token_batches`."""
+    return IdTable.memory(len(vocabulary)) + ReadingPlan.within(resources).memory
 
 
 def read_token_batches(
-    sources: Iterable[Source],
+    sources: Corpus,
     vocabulary: Vocabulary,
     text: TextOptions,
     resources: Resources,
     names: bool = False,
+    keep_unknown: bool = False,
 ) -> Iterator[TokenBatch]:
-    index, count = text.shard or (0, 1)
-    known = vocabulary.ids
-    for number, (name, document) in enumerate(read_documents(sources, text)):
-        if number % count == index:
-            ids = [known[t] for t in tokenize(document, vocabulary.tokenizer) if t in known]
-            ends = np.array([len(ids)], np.int64)
-            yield TokenBatch(np.array(ids, np.uint32), ends, [name] if names else None)
+    """Tokens outside the vocabulary are dropped, or with `keep_unknown` get `len(vocabulary)`."""
+    blocks = Blocks(sources, text, resources, vocabulary.text_field, names)
+    table = IdTable(vocabulary.words, keep_unknown)
+
+    def encode(block: Piece) -> TokenBatch:
+        ids, ends = table.encode(separate_tokens(block[0], vocabulary.tokenizer))
+        return TokenBatch(ids, ends, block[1] if names else None)
+
+    pieces = with_advice(blocks, vocabulary.tokenizer, choosing=False)
+    return parallel_map(encode, pieces, blocks.plan.workers)
+
+
+def read_documents(
+    sources: Corpus,
+    text: TextOptions,
+    resources: Resources | None = None,
+    usual_field: str | None = None,
+) -> Iterator[tuple[str, str]]:
+    """Each document's name and its text on one line. `usual_field` is the vocabulary's."""
+    start: list[bytes] = []
+    for block, names in Blocks(sources, text, resources or Resources(), usual_field, named=True):
+        *ended, unfinished = block.split(b"\n")
+        for name, document in zip(names, ended, strict=True):
+            yield name, b"".join([*start, document]).decode()
+            start = []
+        start.append(unfinished)
+
+
+def with_advice(blocks: Iterable[Piece], tokenizer: str, choosing: bool) -> Iterator[Piece]:
+    """Warns on the first block, while stopping the command still saves time."""
+    for number, block in enumerate(blocks):
+        if number == 0:
+            advise_on_tokens(block[0], tokenizer, choosing)
+        yield block

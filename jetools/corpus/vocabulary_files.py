@@ -36,6 +36,11 @@ def read_vocabulary(source: Input, tokenizer: str | None = None) -> Vocabulary:
             f"{source.label}: made with the tokenizer {vocabulary.tokenizer!r}, which this "
             "jetools lacks. Upgrade jetools."
         )
+    if "shard" in vocabulary.options:
+        raise JetoolsError(
+            f"{source.label}: it holds the words of one shard. Sum all the shards with "
+            "`jetools merge`, and give the result."
+        )
     if tokenizer not in (None, vocabulary.tokenizer):
         raise UsageError(
             f"{source.label}: it was counted with --tokenizer {vocabulary.tokenizer}, not "

@@ -1,0 +1,232 @@
+#include "text.h"
+
+#include "simd.h"
+
+#if defined(__AVX2__)
+#include <immintrin.h>
+#endif
+
+#define WIDTH (4 * JE_LANES)
+typedef uint8_t vbyte __attribute__((vector_size(WIDTH)));
+
+JE_INLINE vbyte load_bytes(const uint8_t *from) {
+    vbyte bytes;
+    memcpy(&bytes, from, WIDTH);
+    return bytes;
+}
+
+/* Bit k of the result is the top bit of byte k. */
+JE_INLINE uint64_t top_bits(vbyte bytes) {
+#if defined(__AVX512BW__) && WIDTH == 64
+    return _mm512_movepi8_mask((__m512i)bytes);
+#elif defined(__AVX2__) && WIDTH == 32
+    return (uint32_t)_mm256_movemask_epi8((__m256i)bytes);
+#else
+    uint64_t words[WIDTH / 8], bits = 0;
+    memcpy(words, &bytes, WIDTH);
+    for (int k = 0; k < WIDTH / 8; k++)
+        bits |= ((words[k] & 0x8080808080808080u) * 0x0002040810204081u >> 56) << 8 * k;
+    return bits;
+#endif
+}
+
+static size_t count_lines(const uint8_t *text, size_t size) {
+    size_t lines = 0, at = 0;
+    for (; at + WIDTH <= size; at += WIDTH) {
+        uint64_t bits = top_bits((vbyte)(load_bytes(text + at) == '\n'));
+        if (bits) lines += __builtin_popcountll(bits);
+    }
+    for (; at < size; at++) lines += text[at] == '\n';
+    return lines;
+}
+
+/* Returns the length of the character at `text`, or 0 if it is ill-formed. */
+JE_INLINE size_t decode(const uint8_t *text, size_t left, uint32_t *code) {
+    uint32_t lead = *code = text[0];
+    if (lead < 0x80) return 1;
+    if (lead < 0xC2 || left < 2 || (text[1] & 0xC0) != 0x80) return 0;
+    *code = (lead & 0x1F) << 6 | (text[1] & 0x3F);
+    if (lead < 0xE0) return 2;
+    if (left < 3 || (text[2] & 0xC0) != 0x80) return 0;
+    *code = *code << 6 | (text[2] & 0x3F);
+    if (lead < 0xF0) return *code >= 0x800 && *code - 0xD800 >= 0x800 ? 3 : 0;
+    if (lead > 0xF4 || left < 4 || (text[3] & 0xC0) != 0x80) return 0;
+    *code = (*code & 0x7FFF) << 6 | (text[3] & 0x3F);
+    return *code >= 0x10000 && *code < JE_CODE_POINTS ? 4 : 0;
+}
+
+JE_INLINE uint8_t *encode(uint32_t code, uint8_t *out) {
+    if (code < 0x80) {
+        *out++ = (uint8_t)code;
+        return out;
+    }
+    if (code < 0x800) {
+        *out++ = (uint8_t)(0xC0 | code >> 6);
+    } else {
+        if (code < 0x10000) {
+            *out++ = (uint8_t)(0xE0 | code >> 12);
+        } else {
+            *out++ = (uint8_t)(0xF0 | code >> 18);
+            *out++ = 0x80 | (code >> 12 & 0x3F);
+        }
+        *out++ = 0x80 | (code >> 6 & 0x3F);
+    }
+    *out++ = 0x80 | (code & 0x3F);
+    return out;
+}
+
+static size_t valid_prefix(const uint8_t *text, size_t size) {
+    size_t at = 0;
+    while (at < size) {
+        if (text[at] < 0x80 && at + WIDTH <= size) {
+            uint64_t high = top_bits(load_bytes(text + at));
+            if (!high) {
+                at += WIDTH;
+                continue;
+            }
+            at += __builtin_ctzll(high);
+        }
+        uint32_t code;
+        size_t length = decode(text + at, size - at, &code);
+        if (!length) break;
+        at += length;
+    }
+    return at;
+}
+
+JE_INLINE uint64_t token_bits(const uint8_t *text) {
+    uint64_t blanks = 0;
+    for (int k = 0; k < 64; k += WIDTH) {
+        vbyte bytes = load_bytes(text + k);
+        blanks |= top_bits((vbyte)((bytes == ' ') | (bytes == '\t') | (bytes == '\n'))) << k;
+    }
+    return ~blanks;
+}
+
+static size_t split(const uint8_t *text, size_t from, size_t size, size_t *edges) {
+    size_t found = 0;
+    uint64_t inside = 0;
+    for (size_t at = from; at <= size && found < 2 * JE_SPLIT_TOKENS; at += 64) {
+        uint64_t bits;
+        if (at + 64 <= size) {
+            bits = token_bits(text + at);
+        } else {
+            uint8_t padded[64];
+            memset(padded, ' ', 64);
+            memcpy(padded, text + at, size - at);
+            bits = token_bits(padded);
+        }
+        uint64_t changes = bits ^ (bits << 1 | inside);
+        inside = bits >> 63;
+        size_t *edge = edges + found;
+        found += __builtin_popcountll(changes);
+        /* Eight at a time, spare ones included: a branch per edge would often be mispredicted. */
+        for (; changes; edge += 8)
+            for (int k = 0; k < 8; k++, changes &= changes - 1)
+                edge[k] = at + __builtin_ctzll(changes | 1ull << 63);
+    }
+    return found / 2;
+}
+
+JE_INLINE bool is_blank(uint8_t byte) { return byte <= ' '; }
+JE_INLINE vbyte are_letters(vbyte bytes) { return (vbyte)((bytes | 0x20) - 'a' < 26); }
+
+/* Folds WIDTH bytes of ASCII, one for one. Reads a byte on either side of them. */
+JE_INLINE vbyte fold_ascii(const uint8_t *text) {
+    vbyte bytes = load_bytes(text), letters = are_letters(bytes);
+    vbyte inner = are_letters(load_bytes(text - 1)) & are_letters(load_bytes(text + 1));
+    vbyte kept = letters | (vbyte)((bytes - '0' < 10) | (bytes == '\n')) |
+                 ((vbyte)(bytes == '\'') & inner);
+    return ((bytes | (letters & 0x20)) & kept) | (~kept & ' ');
+}
+
+JE_INLINE bool may_follow(uint32_t previous, uint32_t class) {
+    if (class >= JE_NUMBER) return previous != JE_APOSTROPHE || class == JE_LETTER;
+    if (class == JE_APOSTROPHE) return previous >= JE_MARK;
+    return class == JE_JOINER && previous >= JE_JOINER;
+}
+
+JE_INLINE bool is_link(uint32_t class) { return class == JE_APOSTROPHE || class == JE_JOINER; }
+
+/* Folds the run from `*at` up to the next blank. Returns NULL if it must be deferred. */
+JE_INLINE uint8_t *fold_run(const uint8_t *text, size_t *at, size_t size, uint8_t *out,
+                            je_folding *folding) {
+    const uint32_t *characters = folding->characters;
+    uint8_t *word_end = out; /* a link is written on trust, and taken back to here */
+    uint32_t previous = JE_SEPARATOR;
+    size_t next = *at;
+    while (next < size && !is_blank(text[next])) {
+        uint32_t code, entry = JE_SEPARATOR << 24;
+        size_t length = decode(text + next, size - next, &code);
+        if (length) entry = __atomic_load_n(characters + code, __ATOMIC_RELAXED);
+        if (!entry || entry & JE_CONTEXTUAL) {
+            folding->met_unknown |= !entry;
+            if (!folding->normalised) return NULL;
+        }
+        next += length ? length : 1;
+        uint32_t class = entry >> 24 & 7;
+        if (!may_follow(previous, class)) {
+            if (is_link(previous)) out = word_end;
+            *out++ = ' ';
+            previous = JE_SEPARATOR;
+            if (class < JE_NUMBER) continue;
+        }
+        out = encode(entry & 0x1FFFFF, out);
+        if (class >= JE_NUMBER) word_end = out;
+        previous = class;
+    }
+    *at = next;
+    return is_link(previous) ? word_end : out;
+}
+
+static void fold(const uint8_t *text, size_t size, je_folding *folding) {
+    uint8_t *out = folding->out, *deferred = folding->deferred;
+    size_t at = 0;
+    while (at < size) {
+        if (at > 0 && text[at] < 0x80) {
+            for (; at + WIDTH < size; at += WIDTH, out += WIDTH) {
+                vbyte folded = fold_ascii(text + at);
+                memcpy(out, &folded, WIDTH);
+                uint64_t high = top_bits(load_bytes(text + at));
+                if (high) {
+                    at += __builtin_ctzll(high), out += __builtin_ctzll(high);
+                    break;
+                }
+            }
+            while (!is_blank(text[at - 1])) at--, out--;
+        }
+        uint8_t *after = fold_run(text, &at, size, out, folding);
+        if (after) {
+            out = after;
+        } else {
+            while (at < size && !is_blank(text[at])) *deferred++ = text[at++];
+            *deferred++ = '\n';
+            *out++ = JE_DEFERRED;
+        }
+        if (at < size) *out++ = text[at++] == '\n' ? '\n' : ' ';
+    }
+    folding->out_size = (size_t)(out - folding->out);
+    folding->deferred_size = (size_t)(deferred - folding->deferred);
+}
+
+/* Copies up to the next `stop`, and steps past it. */
+JE_INLINE uint8_t *copy_until(int stop, const uint8_t **from, const uint8_t *end, uint8_t *out) {
+    const uint8_t *found = memchr(*from, stop, (size_t)(end - *from));
+    size_t length = (size_t)((found ? found : end) - *from);
+    memcpy(out, *from, length);
+    *from = found ? found + 1 : end;
+    return out + length;
+}
+
+static size_t splice(const uint8_t *text, size_t size, const uint8_t *lines, size_t lines_size,
+                     uint8_t *out) {
+    const uint8_t *text_end = text + size, *lines_end = lines + lines_size;
+    uint8_t *next = out;
+    while (text < text_end) {
+        next = copy_until(JE_DEFERRED, &text, text_end, next);
+        next = copy_until('\n', &lines, lines_end, next);
+    }
+    return (size_t)(next - out);
+}
+
+const je_text_kernels JE_TABLE(je_text) = {count_lines, valid_prefix, split, fold, splice};

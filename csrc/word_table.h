@@ -1,0 +1,58 @@
+/* A hash table from words to numbers, in memory that the caller owns, and lists of words. */
+#ifndef JE_WORD_TABLE_H
+#define JE_WORD_TABLE_H
+
+#include "text.h"
+
+/* A word of up to 15 bytes is its own key, with its length in the last byte, so that a look-up
+ * touches one place. A longer word's key is its hash and its offset in the arena. */
+typedef struct {
+    uint64_t low, high; /* high is 0 in a free slot */
+    int64_t value;
+} je_slot;
+
+typedef struct {
+    je_slot *slots; /* a power of two of them, zeroed */
+    size_t capacity, used, most_used;
+    uint8_t *arena;
+    size_t arena_capacity, arena_used;
+    uint64_t seed;
+} je_word_table;
+
+/* Word k is bytes[ends[k - 1] .. ends[k]]. */
+typedef struct {
+    uint8_t *bytes;
+    int64_t *ends, *values;
+    size_t count;
+} je_words;
+
+/* Counts the tokens of text[from .. size]. Returns `size`, or where the table ran out of room. */
+size_t je_table_count(je_word_table *table, const je_text_kernels *kernels, const uint8_t *text,
+                      size_t from, size_t size, int64_t *tokens);
+
+/* Adds the values of words `from` onward; unless `summing`, a word keeps its first value.
+ * Returns the number of words, or the one at which the table ran out of room. */
+size_t je_table_add(je_word_table *table, const je_words *words, size_t from, bool summing);
+
+/* Sets the value of each of these words, if present, to 0. */
+void je_table_forget(je_word_table *table, const je_words *words);
+
+/* Writes value - 1 for each token in the table to `ids` (room for size / 2 + 1), and the number
+ * of ids before each LF to `ends`. Other tokens are written as `unknown`, unless that is negative.
+ * Returns the number of ids. */
+size_t je_table_encode(const je_word_table *table, const je_text_kernels *kernels,
+                       const uint8_t *text, size_t size, int64_t unknown, uint32_t *ids,
+                       int64_t *ends);
+
+/* Moves the entries to larger, zeroed slots. */
+void je_table_rehash(je_word_table *table, je_slot *slots, size_t capacity);
+
+/* Deals the words whose value is at least `least` to `parts` (a power of two) by their hash.
+ * Each part's two cursors advance by its words and bytes; with no `out`, nothing else happens. */
+void je_table_export(const je_word_table *table, int64_t least, size_t parts, int64_t *word_cursors,
+                     int64_t *byte_cursors, je_words *out);
+
+/* By falling value, then as GloVe breaks ties. Returns false if memory ran out. */
+bool je_words_sort(const je_words *words, je_words *out);
+
+#endif

@@ -1,0 +1,151 @@
+# distutils: sources = csrc/kernels/text.c csrc/word_table.c
+"""Scans text and keeps tables of words, without the GIL. Python allocates all the memory."""
+
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+
+cdef extern from "word_table.h" nogil:
+    ctypedef struct je_folding:
+        const uint32_t *characters
+        bint normalised
+        uint8_t *out
+        uint8_t *deferred
+        size_t out_size, deferred_size
+        bint met_unknown
+    ctypedef struct je_text_kernels:
+        size_t (*count_lines)(const uint8_t *, size_t) noexcept nogil
+        size_t (*valid_prefix)(const uint8_t *, size_t) noexcept nogil
+        void (*fold)(const uint8_t *, size_t, je_folding *) noexcept nogil
+        size_t (*splice)(const uint8_t *, size_t, const uint8_t *, size_t, uint8_t *) noexcept nogil
+    const je_text_kernels *je_text_for(int build)
+
+    ctypedef struct je_slot:
+        pass
+    ctypedef struct je_word_table:
+        je_slot *slots
+        size_t capacity, used, most_used
+        uint8_t *arena
+        size_t arena_capacity, arena_used
+        uint64_t seed
+    ctypedef struct je_words:
+        uint8_t *bytes
+        int64_t *ends
+        int64_t *values
+        size_t count
+    size_t je_table_count(je_word_table *, const je_text_kernels *, const uint8_t *, size_t, size_t,
+                          int64_t *)
+    size_t je_table_add(je_word_table *, const je_words *, size_t, bint)
+    void je_table_forget(je_word_table *, const je_words *)
+    size_t je_table_encode(const je_word_table *, const je_text_kernels *, const uint8_t *, size_t,
+                           int64_t, uint32_t *, int64_t *)
+    void je_table_rehash(je_word_table *, je_slot *, size_t)
+    void je_table_export(const je_word_table *, int64_t, size_t, int64_t *, int64_t *, je_words *)
+    bint je_words_sort(const je_words *, je_words *)
+
+# Below this, winning the GIL back would take longer than the scan.
+cdef enum:
+    BRIEF_SCAN = 1 << 16
+
+
+def count_lines(int build, const uint8_t[::1] text):
+    return je_text_for(build).count_lines(&text[0], text.shape[0])
+
+
+def valid_prefix(int build, const uint8_t[::1] text):
+    cdef size_t size = text.shape[0]
+    if size < BRIEF_SCAN:
+        return je_text_for(build).valid_prefix(&text[0], size)
+    with nogil:
+        size = je_text_for(build).valid_prefix(&text[0], size)
+    return size
+
+
+def fold(int build, const uint8_t[::1] text, const uint32_t[::1] characters, bint normalised,
+         uint8_t[::1] out, uint8_t[::1] deferred):
+    cdef je_folding folding = je_folding(
+        &characters[0], normalised, &out[0], &deferred[0], 0, 0, False
+    )
+    with nogil:
+        je_text_for(build).fold(&text[0], text.shape[0], &folding)
+    return folding.out_size, folding.deferred_size, folding.met_unknown
+
+
+def splice(int build, const uint8_t[::1] text, const uint8_t[::1] lines, uint8_t[::1] out):
+    return je_text_for(build).splice(&text[0], text.shape[0], &lines[0], lines.shape[0], &out[0])
+
+
+cdef je_words _words(words) except *:
+    """Points into the arrays of a WordCounts, which the caller keeps alive."""
+    cdef const uint8_t[::1] data = words.data
+    cdef const int64_t[::1] ends = words.ends, counts = words.counts
+    return je_words(<uint8_t *>&data[0], <int64_t *>&ends[0], <int64_t *>&counts[0], ends.shape[0])
+
+
+def sort_words(words, out):
+    cdef je_words unsorted = _words(words), ranked = _words(out)
+    cdef bint done
+    with nogil:
+        done = je_words_sort(&unsorted, &ranked)
+    if not done:
+        raise MemoryError
+
+
+cdef class Table:
+    cdef je_word_table table
+    cdef object slots, arena
+
+    def __init__(self, uint64_t seed):
+        self.table.seed = seed
+
+    @property
+    def used(self):
+        return self.table.used
+
+    @property
+    def arena_used(self):
+        return self.table.arena_used
+
+    def move_slots(self, uint8_t[::1] slots, size_t most_used):
+        cdef size_t capacity = slots.shape[0] // sizeof(je_slot)
+        with nogil:
+            je_table_rehash(&self.table, <je_slot *>&slots[0], capacity)
+        self.slots, self.table.most_used = slots, most_used
+
+    def set_arena(self, uint8_t[::1] arena):
+        self.arena, self.table.arena, self.table.arena_capacity = arena, &arena[0], arena.shape[0]
+
+    def count(self, int build, const uint8_t[::1] text, size_t start):
+        cdef int64_t tokens = 0
+        with nogil:
+            start = je_table_count(
+                &self.table, je_text_for(build), &text[0], start, text.shape[0], &tokens
+            )
+        return start, tokens
+
+    def add(self, words, size_t start, bint summing):
+        cdef je_words added = _words(words)
+        with nogil:
+            start = je_table_add(&self.table, &added, start, summing)
+        return start
+
+    def forget(self, words):
+        cdef je_words forgotten = _words(words)
+        je_table_forget(&self.table, &forgotten)
+
+    def encode(self, int build, const uint8_t[::1] text, int64_t unknown, uint32_t[::1] ids,
+               int64_t[::1] ends):
+        cdef size_t known
+        with nogil:
+            known = je_table_encode(
+                &self.table, je_text_for(build), &text[0], text.shape[0], unknown, &ids[0], &ends[0]
+            )
+        return known
+
+    def export(self, int64_t least, int64_t[::1] word_cursors, int64_t[::1] byte_cursors, out):
+        cdef je_words words
+        cdef je_words *target = NULL
+        if out is not None:
+            words = _words(out)
+            target = &words
+        with nogil:
+            je_table_export(&self.table, least, word_cursors.shape[0], &word_cursors[0],
+                            &byte_cursors[0], target)

@@ -1,0 +1,42 @@
+"""Judges a sample of text, to warn of options that are probably wrong for it."""
+
+import re
+
+from jetools.runtime.messages import warn
+
+_SAMPLE_BYTES = 1 << 15
+_SENTENCE_BREAK = re.compile(r"\w\w[.,;?!] ")
+_SENTENCE_ENDS = (*".?!\"')”’»。।؟",)
+_PUNCTUATED = re.compile(r"[^\W\d_]{2}[.,;:?!)\"”](?!\S)")
+# Thai, Lao, Myanmar, Khmer, kana and Han, in runs too long to be one word.
+_UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{25,}|[\u3040-\u30ff\u3400-\u9fff]{7,}"
+
+
+def looks_wrapped(head: bytes) -> bool:
+    """Wrapped lines of prose are mostly of one width, and stop in the middle of sentences."""
+    sample = head[:_SAMPLE_BYTES].decode(errors="replace")
+    lines = [line for line in map(str.rstrip, sample.split("\n")) if line]
+    if len(lines) < 8 or 4 * len(_SENTENCE_BREAK.findall(sample)) < len(lines):
+        return False
+    width = sorted(map(len, lines))[len(lines) * 9 // 10]
+    full = sum(len(line) > 0.75 * width and not line.endswith(_SENTENCE_ENDS) for line in lines)
+    return 35 <= width <= 132 and full > 0.4 * len(lines)
+
+
+def advise_on_tokens(text: bytes, tokenizer: str, choosing: bool) -> None:
+    """`choosing` is whether the tokenizer is this command's to choose."""
+    sample = text[:_SAMPLE_BYTES].decode(errors="replace")
+    # Only text that is largely outside ASCII is worth compiling the pattern for.
+    wide = len(sample) < 0.8 * min(len(text), _SAMPLE_BYTES)
+    if wide and sum(map(len, re.findall(_UNSPACED, sample))) > 0.2 * len(sample):
+        warn(
+            "the text seems to have no spaces between its words, as in Chinese, Japanese or Thai, "
+            "so whole phrases become tokens. Segment it into words first."
+        )
+    elif choosing and tokenizer == "whitespace":
+        punctuated = len(_PUNCTUATED.findall(sample))
+        if punctuated > max(2, 0.03 * len(sample.split())):
+            warn(
+                'the text looks raw, so "Word", "word" and "word," are counted apart. '
+                "To lower-case it and drop punctuation, use --tokenizer words."
+            )

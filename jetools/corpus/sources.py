@@ -1,0 +1,183 @@
+"""Finds the files of a corpus, in a fixed order, in folders and archives."""
+
+import contextlib
+import dataclasses
+import fnmatch
+import itertools
+import os
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeGuard
+
+from jetools.corpus.findings import Findings, Oddity, UnreadableError
+from jetools.corpus.options import TextOptions
+from jetools.runtime.errors import JetoolsError, UsageError, file_error
+from jetools.runtime.inputs import Input, open_input
+from jetools.runtime.locations import STANDARD_STREAM, Location, display_name, is_remote
+from jetools.runtime.resources import Resources
+
+Source = Location | Iterable[Iterable[str]]
+Corpus = Source | Iterable[Source]
+
+MAX_ARCHIVE_DEPTH = 8
+_HIDDEN = re.compile(r"(^|/)(\.(?!\.?/)|(__MACOSX|Thumbs\.db|desktop\.ini)(/|$))")
+_ARCHIVE_NAME = re.compile(r"\.(zip|tar(\.\w+)?|tgz|tbz2?|txz|tzst)$", re.IGNORECASE)
+
+
+def is_location(source: object) -> TypeGuard[Location]:
+    return isinstance(source, str | os.PathLike)
+
+
+def as_sources(corpus: Corpus) -> list[Source]:
+    """One location, one iterable of token lists, or several of either, as a list of sources."""
+    if is_location(corpus):
+        return [corpus]
+    first, items = _peek(corpus)
+    if not first or is_location(first[0]):
+        return list(items)
+    if isinstance(first[0], Iterator):
+        inner, restored = _peek(first[0])
+        items = itertools.chain([restored], itertools.islice(items, 1, None))
+    else:
+        inner, _ = _peek(first[0])
+    return [items] if not inner or isinstance(inner[0], str) else list(items)
+
+
+def _peek(items: Any) -> tuple[list[Any], Iterable[Any]]:
+    """A list of the first item, if there is one, and all the items."""
+    if not isinstance(items, Iterable):
+        raise UsageError(f"a corpus is made of paths or of token lists, not of {items!r:.40}.")
+    first = list(itertools.islice(items, 1))
+    return first, itertools.chain(first, items) if isinstance(items, Iterator) else items
+
+
+def corpus_files(sources: Iterable[Source], text: TextOptions) -> Iterator[Location]:
+    """The files that reading would open, so that an output cannot replace one of them."""
+    walker = Walker(text.include, Findings(skip_unreadable=True))
+    for location in filter(is_location, sources):
+        if _is_folder(location):
+            yield from (os.path.join(location, path) for path in walker.listing(location))
+        else:
+            yield location
+
+
+def source_names(sources: list[Source]) -> list[str]:
+    """Each source's path below the folder that they share: "" if there is only one.
+
+    Names of documents go into models, so they must not depend on where the corpus is kept.
+    """
+    paths = {
+        number: display_name(source) if is_remote(source) else os.path.abspath(source)
+        for number, source in enumerate(sources)
+        if is_location(source) and source != STANDARD_STREAM
+    }
+    levels = zip(*(path.split("/") for path in paths.values()), strict=False)
+    shared = len(list(itertools.takewhile(lambda names: len(set(names)) == 1, levels)))
+    return ["/".join(paths.get(n, "").split("/")[shared:]) for n in range(len(sources))]
+
+
+def walk(location: Location, include: Iterable[str] = ()) -> Iterator[tuple[str, Input]]:
+    """Each file of a folder or archive with its path in there; any other file with the path "".
+
+    A file can be read only until the next is asked for.
+    """
+    return Walker(tuple(include), Findings()).files(location)
+
+
+@dataclasses.dataclass
+class Walker:
+    """With `quick`, archives that would have to be read through are passed over."""
+
+    include: tuple[str, ...]
+    findings: Findings
+    resources: Resources | None = None
+    quick: bool = False
+
+    def files(self, location: Location) -> Iterator[tuple[str, Input]]:
+        if not _is_folder(location):
+            with open_input(location) as source:
+                yield from self._unpacked("", source, 0)
+            return
+        for path in self.listing(location):
+            full = os.path.join(location, path)
+            try:
+                with contextlib.ExitStack() as stack:
+                    yield from self._unpacked(path, _open_listed(full, stack), 0)
+            except UnreadableError as error:
+                self.findings.skip(error)
+
+    def listing(
+        self, root: Location, folder: str = "", above: tuple[str, ...] = ()
+    ) -> Iterator[str]:
+        full = os.path.join(root, folder)
+        if (real := os.path.realpath(full)) in above:  # a link back to a folder above
+            return
+        try:
+            with os.scandir(full) as found:
+                entries = sorted((entry.name, os.path.isdir(entry)) for entry in found)
+        except OSError as error:
+            self.findings.skip(UnreadableError(file_error(full, "list it", error)))
+            return
+        for name, is_folder in entries:
+            if is_folder and not _HIDDEN.search(name):
+                yield from self.listing(root, f"{folder}{name}/", (*above, real))
+            elif self._worth_opening(folder + name):
+                yield folder + name
+
+    def _unpacked(self, path: str, source: Input, depth: int) -> Iterator[tuple[str, Input]]:
+        is_zip = source.head.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+        if not is_zip and source.head[257:263] not in (b"ustar\0", b"ustar "):
+            if not path or self._included(path):
+                yield path, source
+            return
+        if self.quick and source.descriptor is None:
+            return
+        if depth == MAX_ARCHIVE_DEPTH:
+            raise JetoolsError(f"{source.label}: archives are nested too deeply. Unpack it first.")
+        from jetools.corpus.archives import tar_entries, zip_entries  # slow to import
+
+        resources = self.resources or Resources()
+        try:
+            for name, open_member in (
+                zip_entries(source, resources) if is_zip else tar_entries(source)
+            ):
+                name = name.removeprefix("./").lstrip("/")
+                inner, label = f"{path}/{name}".lstrip("/"), f"{source.label}/{name}"
+                if not self._worth_opening(inner):
+                    continue
+                if open_member is None:
+                    self.findings.add(Oddity.LINK, label)
+                    continue
+                try:
+                    member = Input(open_member(), label)
+                except UnreadableError as error:
+                    self.findings.skip(error)
+                else:
+                    yield from self._unpacked(inner, member, depth + 1)
+        except UnreadableError as error:
+            self.findings.skip(error)
+
+    def _worth_opening(self, path: str) -> bool:
+        return not _HIDDEN.search(path) and bool(self._included(path) or _ARCHIVE_NAME.search(path))
+
+    def _included(self, path: str) -> bool:
+        """A pattern may match the path from any folder on, or one of the folders above it."""
+        patterns = (p.removeprefix("./").removeprefix("**/").strip("/") for p in self.include)
+        return not self.include or any(
+            fnmatch.fnmatchcase(f"/{path}/", f"*/{pattern.replace('/**/', '/*')}/*")
+            for pattern in patterns
+        )
+
+
+def _is_folder(location: Location) -> bool:
+    return location != STANDARD_STREAM and not is_remote(location) and os.path.isdir(location)
+
+
+def _open_listed(path: str, stack: contextlib.ExitStack) -> Input:
+    if not os.path.isfile(path):  # opening a named pipe would wait for ever
+        raise UnreadableError(f"{path}: it is a broken link or a special file.")
+    try:
+        stream = stack.enter_context(open(path, "rb"))  # noqa: SIM115
+    except OSError as error:
+        raise UnreadableError(file_error(path, "read it", error)) from error
+    return Input(stream, path, stream.fileno())

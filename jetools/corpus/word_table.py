@@ -1,0 +1,122 @@
+"""Hash tables of words: one that counts within a size, and one that gives word ids."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from jetools.corpus import _text
+from jetools.corpus.word_counts import WordCounts
+from jetools.runtime.arrays import AnyArray, Counts, Ids, paged_zeros
+from jetools.runtime.simd import active_build
+
+SLOT_BYTES = 24
+_FEWEST_SLOTS = 64
+_FIRST_SLOTS = 1 << 14
+_FIRST_ARENA_BYTES = 1 << 14
+# A long word is stored after its length.
+_LENGTH_BYTES = 8
+
+
+def _seed(level: int) -> int:
+    return (0xA0761D6478BD64FF + level * 0xE7037ED1A0B428DB) % 2**64
+
+
+def _power_of_two(at_least: int) -> int:
+    return 1 << (max(at_least, _FEWEST_SLOTS) - 1).bit_length()
+
+
+class CountTable:
+    """Grows up to `limit` bytes; then `count` and `add` stop short and say where.
+
+    Each `level` hashes differently: the words of one part of a table would crowd together in
+    another table that hashed alike.
+    """
+
+    def __init__(self, limit: int, level: int, expected_words: int = _FIRST_SLOTS // 2) -> None:
+        self._limit = limit
+        self._table = _text.Table(_seed(level))
+        self._arena = np.empty(0, np.uint8)
+        self._resize_arena(_FIRST_ARENA_BYTES)
+        self._resize_slots(_power_of_two(min(2 * expected_words, limit // (4 * SLOT_BYTES))))
+
+    def __len__(self) -> int:
+        return self._table.used
+
+    def count(self, text: bytes | AnyArray, start: int) -> tuple[int, int]:
+        """Count the tokens from byte `start`. Returns where it stopped, and how many."""
+        total = 0
+        while True:
+            start, tokens = self._table.count(active_build(), text, start)
+            total += tokens
+            if start == len(text) or not self._grow():
+                return start, total
+
+    def add(self, words: WordCounts, start: int) -> int:
+        while (start := self._table.add(words, start, True)) < len(words) and self._grow():
+            pass
+        return start
+
+    def forget(self, words: WordCounts) -> None:
+        self._table.forget(words)
+
+    def export(self, parts: int = 1, min_count: int = 1) -> list[WordCounts]:
+        """The words, dealt by hash into `parts`, a power of two."""
+        least = max(min_count, 1)
+        sizes = np.zeros((2, parts + 1), np.int64)
+        self._table.export(least, sizes[0, 1:], sizes[1, 1:], None)
+        cursors = np.cumsum(sizes, axis=1)
+        bounds = cursors[0].tolist()
+        out = WordCounts.empty(*cursors[:, -1])
+        self._table.export(least, cursors[0, :-1], cursors[1, :-1], out)
+        return [out.between(first, last) for first, last in itertools.pairwise(bounds)]
+
+    def _grow(self) -> bool:
+        slot_bytes, arena_bytes = self._capacity * SLOT_BYTES, len(self._arena)
+        if len(self) < self._most_used:
+            # An empty table must take any one word, or counting could never go on.
+            if len(self) and slot_bytes + 2 * arena_bytes > self._limit:
+                return False
+            self._resize_arena(2 * arena_bytes)
+            return True
+        for factor in (4, 2) if self._capacity < 1 << 20 else (2,):
+            if factor * slot_bytes + arena_bytes <= self._limit:
+                self._resize_slots(factor * self._capacity)
+                return True
+        return False
+
+    def _resize_slots(self, capacity: int) -> None:
+        self._capacity, self._most_used = capacity, capacity * 5 // 8
+        self._table.move_slots(paged_zeros(capacity * SLOT_BYTES, np.uint8), self._most_used)
+
+    def _resize_arena(self, size: int) -> None:
+        arena, used = paged_zeros(size, np.uint8), self._table.arena_used
+        arena[:used] = self._arena[:used]
+        self._arena = arena
+        self._table.set_arena(arena)
+
+
+class IdTable:
+    """Turns text into the ids of its known tokens. Any number of threads may share one."""
+
+    def __init__(self, words: Sequence[str], keep_unknown: bool = False) -> None:
+        self._unknown = len(words) if keep_unknown else -1
+        packed = WordCounts.of(words, np.arange(1, len(words) + 1, dtype=np.int64))
+        self._table = _text.Table(_seed(0))
+        capacity = _power_of_two(2 * len(words))
+        self._table.move_slots(paged_zeros(capacity * SLOT_BYTES, np.uint8), len(words))
+        self._table.set_arena(paged_zeros(len(packed.data) + _LENGTH_BYTES * len(words), np.uint8))
+        self._table.add(packed, 0, False)
+
+    @staticmethod
+    def memory(words: int) -> int:
+        """Bytes at the peak, for words of ordinary length."""
+        return _power_of_two(2 * words) * SLOT_BYTES + 64 * words
+
+    def encode(self, text: bytes | AnyArray) -> tuple[Ids, Counts]:
+        """The ids, and how many of them come before each LF."""
+        build = active_build()
+        ids = np.empty(len(text) // 2 + 1, np.uint32)
+        ends = np.empty(_text.count_lines(build, text), np.int64)
+        # Callers keep batches, and a slice would keep the whole worst-case buffer.
+        return ids[: self._table.encode(build, text, self._unknown, ids, ends)].copy(), ends
