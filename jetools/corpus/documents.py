@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import os
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
@@ -12,7 +13,7 @@ from jetools.corpus.decoding import TextFile, count_lines
 from jetools.corpus.findings import Findings, Oddity, UnreadableError
 from jetools.corpus.options import TextOptions
 from jetools.corpus.records import WIKI_START, Record, RecordReader, Table, find_table
-from jetools.corpus.sources import Source, Walker, is_location
+from jetools.corpus.sources import Source, Walker
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.inputs import Input
 from jetools.runtime.locations import Location, display_name
@@ -59,7 +60,7 @@ class DocumentReader:
 
     def pieces(self, source: Source, name: str) -> Iterator[Piece]:
         """No piece stops inside a token."""
-        if not is_location(source):
+        if not isinstance(source, str | os.PathLike):
             yield from self._checked(self._token_lists(source), "token list", "the token lists")
             return
         files = self._files(source, name, quick=False)

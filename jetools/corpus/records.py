@@ -114,7 +114,8 @@ class RecordReader:
                 self._skip(number, "is outside any <doc>. For plain text, add --input-format text.")
 
     def _wiki_text(self, first: int, lines: Iterator[tuple[int, bytes]]) -> bytes:
-        text, size = [], 0
+        text: list[bytes] = []
+        size = 0
         for _, line in lines:
             if line.strip() == b"</doc>":
                 return b" ".join(text)
