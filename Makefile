@@ -8,7 +8,11 @@ PYTHON_SOURCE := jetools setup.py $(wildcard benchmarks experiments bin/*.py)
 .PHONY: build test test-full lint clean
 .DELETE_ON_ERROR:
 
+# Where Python may not cache bytecode, every command would spend half a second compiling NumPy.
+unexport PYTHONDONTWRITEBYTECODE
 build: $(VENV)/built
+	@$(BIN)/python -m compileall -q jetools
+	@$(BIN)/python -c 'import click, numpy.random, tqdm, jetools.runtime.inputs'
 
 $(VENV)/installed:
 	$(PYTHON) -m venv $(VENV)
