@@ -2,6 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
+# pip's arguments for PyTorch. To avoid a CUDA build of several GB on Linux, add
+# --extra-index-url https://download.pytorch.org/whl/cpu
+TORCH ?= torch==2.13.0
 NATIVE := setup.py $(shell find csrc jetools -name '*.[ch]' -o -name '*.pyx' -o -name '*.pxd')
 PYTHON_SOURCE := jetools setup.py $(wildcard benchmarks experiments bin/*.py)
 
@@ -27,7 +30,7 @@ $(VENV)/built: $(NATIVE) | $(VENV)/installed
 # Installs an extra's packages without compiling the project again.
 $(VENV)/extra-%: pyproject.toml | $(VENV)/installed
 	$(BIN)/python bin/requirements.py $* > $@.txt
-	$(PIP) --requirement $@.txt
+	$(PIP) --requirement $@.txt $(if $(filter neural,$*),$(TORCH))
 	touch $@
 
 test: build $(VENV)/extra-test
