@@ -3,26 +3,32 @@
 from __future__ import annotations
 
 import functools
-import importlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from jetools.corpus.tokenizers import tokenize
 from jetools.corpus.vocabulary import Vocabulary
-from jetools.formats.container import is_container, read_container
+from jetools.formats.container import Container, is_container, read_container
 from jetools.runtime.arrays import Counts, Doubles, Floats
-from jetools.runtime.errors import UsageError, import_extra
+from jetools.runtime.errors import JetoolsError, UsageError, import_extra
 from jetools.runtime.inputs import Input, open_input
 from jetools.runtime.locations import Location
+from jetools.runtime.messages import warn
 from jetools.runtime.resources import Resources
+from jetools.runtime.training import check_range
+from jetools.ste.inference import Inferencer
+from jetools.ste.model import SteModel
+from jetools.ste.neighbors import SenseSearch, WordSense, sense_in_context, sense_in_topic
+from jetools.ste.senses import word_senses
+from jetools.ste.topic_map import inverse_frequencies
+from jetools.ste.topics import Topic, describe_topics
 from jetools.vectors.foreign import read_foreign_vectors
 from jetools.vectors.options import ModelOptions
 from jetools.vectors.table import MISSING, WordVectors
 from jetools.wemap.model import WemapModel
 
-SteModel = Any
 MODEL_KINDS = ("wemap", "ste")
 
 
@@ -39,7 +45,7 @@ class Model:
         self.kind, self.label = kind, label
         self._content, self._options = content, options or ModelOptions()
         self.trained = None if isinstance(content, WordVectors) else content
-        self.ste: SteModel | None = content if kind == "ste" else None
+        self.ste = content if isinstance(content, SteModel) else None
         if self._options.tokenizer not in (None, self.tokenizer):
             raise UsageError(
                 f"{label}: it was trained with --tokenizer {self.tokenizer}. Leave --tokenizer out."
@@ -73,6 +79,7 @@ class Model:
 
     def neighbors(self, word: str, top: int = 10) -> list[tuple[str, float]]:
         """The nearest words with their cosines, best first."""
+        check_range("--top", top, 1, 2**31)
         number = self.table.require(word)
         return self.table.nearest(self.vectors[number], top, {number})
 
@@ -88,6 +95,36 @@ class Model:
         spellings = self.table.commonest_spellings
         asked = set(np.flatnonzero(np.isin(spellings, spellings[ids])).tolist())
         return self.table.nearest(from_b - from_a + from_c, top, asked)
+
+    def senses(
+        self, word: str, top: int = 10, *, topic: int | None = None, context: str | None = None
+    ) -> list[WordSense]:
+        """STE: the word's senses by falling share, or the one that `topic` or `context` picks."""
+        check_range("--top", top, 1, 2**31)
+        if topic is not None and context is not None:
+            raise UsageError("--topic and --context both pick a sense. Give one of them.")
+        ste, number = self.require_ste("telling senses apart"), self.table.require(word)
+        if topic is not None:
+            senses = [sense_in_topic(ste, number, topic)]
+        elif context is not None:
+            ids = self.token_ids(context).tolist()
+            if not set(ids) - {number}:
+                warn("the context has no other word that the model knows.")
+            senses = [sense_in_context(ste, self.inferencer, number, ids)]
+        else:
+            senses = word_senses(ste, number)
+        return [self._sense_search.describe(number, sense, top) for sense in senses]
+
+    def topics(self, top: int = 10) -> list[Topic]:
+        """STE: each topic's share of the corpus, with its top words, bigrams and documents."""
+        check_range("--top", top, 1, 2**31)
+        return describe_topics(self.require_ste("listing topics"), top)
+
+    def infer(self, document: str | Iterable[str]) -> Floats:
+        """STE: the share of each topic in one document, given as text or as its tokens."""
+        tokens = tokenize(document, self.tokenizer) if isinstance(document, str) else document
+        known = self.vocabulary.ids
+        return self.inferencer.mixture([known[token] for token in tokens if token in known])
 
     def to_gensim(self) -> Any:
         """A copy as gensim's KeyedVectors, with the word counts if the model has them."""
@@ -124,11 +161,26 @@ class Model:
     def inverse_document_frequencies(self) -> Doubles:
         """Counted for STE; otherwise what word counts imply for documents of a thousand words."""
         if self.ste is not None:
-            shares = (self.ste.document_frequencies + 1) / (self.ste.document_count + 2)
-        else:
-            counts = np.maximum(self.vocabulary.counts, 1)
-            shares = 1 - 1 / (1 + 1000 * counts / counts.sum())
-        return np.asarray(-np.log(shares))
+            counted = inverse_frequencies(self.ste.document_frequencies, self.ste.document_count)
+            return np.asarray(counted, np.float64)
+        counts = np.maximum(self.vocabulary.counts, 1)
+        return np.asarray(np.log1p(counts.sum() / (1000 * counts)))
+
+    @functools.cached_property
+    def inferencer(self) -> Inferencer:
+        return Inferencer(self.require_ste("inference"))
+
+    @functools.cached_property
+    def _sense_search(self) -> SenseSearch:
+        return SenseSearch(self.require_ste("finding senses"))
+
+    def require_ste(self, feature: str) -> SteModel:
+        if self.ste is None:
+            raise JetoolsError(
+                f"{self.label}: it has one vector a word and no topics, but {feature} needs an STE "
+                "model, from `jetools train-ste`."
+            )
+        return self.ste
 
     def token_ids(self, text: str) -> Counts:
         """The ids of the known words of a text, cut as the model's own corpus was."""
@@ -151,7 +203,16 @@ def read_model(
         table, kind = read_foreign_vectors(source, options, resources or Resources())
         return Model(table, kind, source.label, options)
     container = read_container(source, MODEL_KINDS)
+    model = model_from_container(container, options)
+    if resources is not None:
+        # The mapped rows become resident as they are combined into one table.
+        table_bytes = 4 * len(model) * container.field("options.dim", int)
+        mapped = 0 if source.size is None else min(source.size, 3 * table_bytes)
+        resources.spare_memory(table_bytes + mapped, f"using {source.label}")
+    return model
+
+
+def model_from_container(container: Container, options: ModelOptions | None = None) -> Model:
     if container.kind == "wemap":
-        return Model(WemapModel.from_container(container), "wemap", source.label, options)
-    ste = importlib.import_module("jetools.ste.model").SteModel.from_container(container)
-    return Model(ste, "ste", source.label, options)
+        return Model(WemapModel.from_container(container), "wemap", container.label, options)
+    return Model(SteModel.from_container(container), "ste", container.label, options)

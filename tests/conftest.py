@@ -8,7 +8,14 @@ import pytest
 # The tests run in parallel processes; a BLAS pool in each would only spin.
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 
+import numpy as np
+
+from jetools.corpus.vocabulary import Vocabulary
+from jetools.models import Model
+from jetools.runtime.outputs import open_output
 from jetools.runtime.simd import runnable_builds
+from jetools.vectors.table import WordVectors
+from jetools.wemap.model import WemapModel
 
 COMMAND = str(Path(sys.executable).with_name("jetools"))
 
@@ -40,3 +47,27 @@ def jetools(tmp_path):
         return result
 
     return run
+
+
+@pytest.fixture
+def table_model():
+    """Makes a model of a dict from words to vectors, as if another tool had trained it."""
+
+    def make(rows):
+        return Model(WordVectors(list(rows), np.array(list(rows.values()), np.float32)), "glove")
+
+    return make
+
+
+@pytest.fixture
+def small_wemap(tmp_path):
+    """The path of a WeMAP model with random weights, and the model."""
+    words = ["the", "Paris", "paris", "café", '"', "語", "0.5"]
+    generator = np.random.default_rng(0)
+    rows = generator.normal(size=(2, len(words), 3)).astype(np.float32)
+    columns = generator.random((3, len(words)), np.float32)
+    vocabulary = Vocabulary(words, np.arange(len(words), 0, -1))
+    model = WemapModel(vocabulary, {"dim": 3}, [0.5, 0.25], *rows, *columns)
+    with open_output(tmp_path / "wemap.bin") as output:
+        model.write(output)
+    return tmp_path / "wemap.bin", model

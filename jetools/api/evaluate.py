@@ -5,8 +5,9 @@ import os
 from collections.abc import Sequence
 
 from jetools.corpus.options import TextOptions
+from jetools.evaluation.coherence import load_topics, measure_topics
 from jetools.evaluation.scores import Measurer, Score, score_measures
-from jetools.evaluation.tasks import Bootstrap, Task
+from jetools.evaluation.tasks import Bootstrap, CoherenceTask, Task
 from jetools.models import Model, load_model
 from jetools.runtime.errors import UsageError
 from jetools.runtime.locations import Location
@@ -29,15 +30,16 @@ def evaluate(
     locations = [data] if isinstance(data, str | os.PathLike) else list(data)
     if not locations:
         raise UsageError("no data set was given.")
-    resources = resources or Resources()
-    module = importlib.import_module(f"jetools.evaluation.{task.name}")
-    # The data is read first: a mistake in it should not wait for a large model to load.
-    measurer: Measurer = module.prepare(locations, task, text or TextOptions(), resources)
-    load = getattr(module, "load_model", load_model)
-
-    def loaded(given: Model | Location) -> Model:
-        return load(given, loading, resources) if isinstance(given, str | os.PathLike) else given
-
-    models = [loaded(given) for given in (model, against) if given is not None]
-    measures, *others = map(measurer, models)
+    text, resources = text or TextOptions(), resources or Resources()
+    given = [model] if against is None else [model, against]
+    if isinstance(task, CoherenceTask):
+        topics = [load_topics(one, task) for one in given]
+        tokenizer = loading.tokenizer if loading else None
+        measures, *others = measure_topics(topics, locations, task, tokenizer, text, resources)
+    else:
+        module = importlib.import_module(f"jetools.evaluation.{task.name}")
+        # The data is read first: a mistake in it should not wait for a large model to load.
+        measurer: Measurer = module.prepare(locations, task, text, resources)
+        models = [m if isinstance(m, Model) else load_model(m, loading, resources) for m in given]
+        measures, *others = map(measurer, models)
     return score_measures(task, measures, others[0] if others else None, bootstrap)

@@ -12,7 +12,9 @@ _side = click.option(
     show_default="the model's own",
     help="Use the word vectors, the context vectors, or their sum.",
 )
-_vocab = click.option("--vocab", metavar="FILE", help="The vocabulary of GloVe's binary vectors.")
+vocab_option = click.option(
+    "--vocab", metavar="FILE", help="The words of GloVe's binary files, which do not hold them."
+)
 _tokenizer = click.option(
     "--tokenizer",
     type=click.Choice(TOKENIZERS),
@@ -20,7 +22,7 @@ _tokenizer = click.option(
     help="How to split text for another tool's vectors.",
 )
 
-model_options = option_group("loading", ModelOptions, side=_side, vocab=_vocab)
+model_options = option_group("loading", ModelOptions, side=_side, vocab=vocab_option)
 text_model_options = option_group(
-    "loading", ModelOptions, side=_side, vocab=_vocab, tokenizer=_tokenizer
+    "loading", ModelOptions, side=_side, vocab=vocab_option, tokenizer=_tokenizer
 )

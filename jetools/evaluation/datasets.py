@@ -1,13 +1,13 @@
-"""Small data sets as lines of text, from a file or a folder."""
+"""Small data sets as lines of text, from a file, a folder or an archive."""
 
 import collections
 import dataclasses
-import os
 from collections.abc import Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from jetools.corpus.decoding import read_lines
 from jetools.corpus.options import TextOptions
+from jetools.corpus.sources import walk
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.locations import Location, display_name
 
@@ -19,7 +19,7 @@ _NOT_DATA = ("readme", "license", "licence", "metadata", "instructions")
 
 @dataclasses.dataclass(frozen=True)
 class DataFile:
-    """`label` names the file in messages, and `path` within its folder."""
+    """`label` names the file in messages, and `path` within its folder or archive."""
 
     label: str
     path: str
@@ -43,14 +43,11 @@ class DataFile:
 
 
 def read_files(location: Location, text: TextOptions) -> list[DataFile]:
-    """The file itself, or the data files in a folder."""
-    if not os.path.isdir(location):
-        label = display_name(location)
-        return [DataFile(label, _base_name(label), list(read_lines(location, text.encoding)))]
+    """The file itself, or the data files in a folder or archive."""
     files = [
-        DataFile(str(path), str(path.relative_to(location)), list(read_lines(path, text.encoding)))
-        for path in sorted(Path(location).rglob("*"))
-        if path.is_file() and not path.name.lower().startswith((".", *_NOT_DATA))
+        DataFile(file.label, path or _base_name(file.label), list(read_lines(file, text.encoding)))
+        for path, file in walk(location)
+        if not _base_name(path).lower().startswith(_NOT_DATA)
     ]
     if not files:
         raise JetoolsError(f"{display_name(location)}: it holds no data files. Check the path.")

@@ -30,7 +30,7 @@ class Measure:
     `outcomes` has a value or a row for every item, covered or not. `labels` tell apart the rows
     of one metric, such as {"section": "family"}; `details` are further facts about the row.
     Both become JSON keys. `coverage` is (covered, total), for a task that scores every item,
-    covered or not.
+    covered or not. `paired` is False if each model has items of its own, as with topics.
     """
 
     dataset: str
@@ -41,6 +41,7 @@ class Measure:
     labels: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     details: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     coverage: tuple[int, int] | None = None
+    paired: bool = True
 
     @property
     def key(self) -> tuple[Any, ...]:
@@ -142,7 +143,11 @@ def _no_score(attempt: _Estimate) -> JetoolsError:
     )
 
 
-def _estimate(sides: Sequence[Measure], bootstrap: Bootstrap) -> _Estimate:
+def _estimate(sides: Sequence[Measure], bootstrap: Bootstrap, stream: int = 0) -> _Estimate:
+    if len(sides) > 1 and not sides[0].paired:
+        apart = [_estimate([side], bootstrap, place) for place, side in enumerate(sides)]
+        values = np.vstack(np.broadcast_arrays(*(estimate.values for estimate in apart)))
+        return dataclasses.replace(apart[0], values=values)
     total = len(sides[0].outcomes)
     covered = np.ones(total, np.bool_)
     for side in sides:
@@ -156,7 +161,7 @@ def _estimate(sides: Sequence[Measure], bootstrap: Bootstrap) -> _Estimate:
     tables = [table[examples] for table in tables]
     # Seeded by name, so that a row is the same whichever other data sets are scored with it.
     name = zlib.crc32(sides[0].dataset.encode(errors="replace"))
-    generator = np.random.default_rng([bootstrap.seed, name])
+    generator = np.random.default_rng([bootstrap.seed, name, stream])
     with np.errstate(invalid="ignore", divide="ignore"):
         blocks = [
             [side.statistic(table, weights) for side, table in zip(sides, tables, strict=True)]

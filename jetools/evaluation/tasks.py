@@ -5,6 +5,8 @@ from typing import ClassVar, TypeVar
 
 from jetools.corpus.options import check_choice
 from jetools.runtime.errors import UsageError
+from jetools.runtime.training import check_range
+from jetools.ste.settings import RANKINGS
 
 Item = TypeVar("Item")
 
@@ -74,3 +76,40 @@ class AnalogyTask(SplitTask):
 @dataclasses.dataclass(frozen=True)
 class HeldoutTask(Task):
     name = "heldout"
+
+
+@dataclasses.dataclass(frozen=True)
+class OutlierTask(Task):
+    name = "outlier"
+
+
+@dataclasses.dataclass(frozen=True)
+class ScwsTask(SplitTask):
+    name = "scws"
+
+
+@dataclasses.dataclass(frozen=True)
+class WicTask(Task):
+    """`tune` scores the training split, on which the threshold is fitted; `report` the others."""
+
+    name = "wic"
+    split: str = "report"
+
+    def __post_init__(self) -> None:
+        check_choice("--split", self.split, SPLITS)
+
+
+@dataclasses.dataclass(frozen=True)
+class CoherenceTask(Task):
+    """Each of `top` is a number of top words to score; `window` is in tokens."""
+
+    name = "coherence"
+    top: tuple[int, ...] = (5, 10, 15, 20)
+    window: int = 10
+    ranking: str = RANKINGS[0]
+
+    def __post_init__(self) -> None:
+        check_choice("--ranking", self.ranking, RANKINGS)
+        check_range("--window", self.window, 2, 1000)
+        for count in self.top or (0,):
+            check_range("--top", count, 2, 100)

@@ -74,7 +74,9 @@ def _split_header(file: DataFile, rows: list[Row]) -> tuple[list[str], list[Row]
         return [], rows
     number, header = rows[start - 1]
     if not any(_WORD_TITLE.search(cell) or _RATING_TITLE.search(cell) for cell in header):
-        if sum(map(bool, header)) < 3 or start > 1:
+        # Only titles may stand above a header that is not known by its names.
+        widths = [sum(map(bool, cells)) for _, cells in rows[:start]]
+        if widths[-1] < 3 or max(widths[:-1], default=0) > 1:
             raise file.error(number, "a header, or two words and a rating, were expected")
         note(f"{file.label}: took line {number}, which has no rating, for a header.")
     return header, rows[start:]

@@ -6,6 +6,7 @@ from jetools.corpus.options import TOKENIZERS, check_choice
 from jetools.runtime.locations import Location
 
 SIDES = ("sum", "word", "context")
+EXPORT_FORMATS = ("word2vec", "word2vec-binary", "glove", "npz", "safetensors", "projector", "tsv")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,3 +26,14 @@ class ModelOptions:
             check_choice("--side", self.side, SIDES)
         if self.tokenizer is not None:
             check_choice("--tokenizer", self.tokenizer, TOKENIZERS)
+
+
+@dataclasses.dataclass(frozen=True)
+class ExportSettings:
+    """`senses` writes an STE model's vector for each word and topic, named word#topic."""
+
+    format: str = EXPORT_FORMATS[0]
+    senses: bool = False
+
+    def __post_init__(self) -> None:
+        check_choice("--format", self.format, EXPORT_FORMATS)

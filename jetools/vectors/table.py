@@ -4,7 +4,7 @@ import dataclasses
 import difflib
 import functools
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
@@ -77,14 +77,22 @@ class WordVectors:
     def require(self, word: str) -> int:
         """Like `find`, but an unknown word is an error that offers similar spellings."""
         number = self.find(word)
-        if number != MISSING:
-            return number
-        offered = (w for w in self.words[:SUGGESTED_WORDS] if abs(len(w) - len(word)) <= 2)
-        close = difflib.get_close_matches(word, offered, 3, 0.75)
+        if number == MISSING:
+            raise self.unknown([word])
+        return number
+
+    def unknown(self, words: Sequence[str]) -> UnknownWordError:
+        offered = self.words[:SUGGESTED_WORDS]
+        close = [
+            match
+            for word in words[:3]
+            for match in difflib.get_close_matches(word, offered, 3 // len(words[:3]), 0.75)
+        ]
         remedy = f"Did you mean {' or '.join(map(repr, close))}?"
         if not close:
-            remedy = "It may be rarer than the --min-count that the model was made with."
-        raise UnknownWordError(f"{self.label}: {word!r} is not in the vocabulary. {remedy}")
+            remedy = "Words rarer than --min-count are left out of a model."
+        listed = ", ".join(map(repr, words))
+        return UnknownWordError(f"{self.label}: the vocabulary lacks {listed}. {remedy}")
 
     def unit(self, ids: Counts | slice | int) -> Floats:
         return unit_rows(self.vectors[ids])

@@ -1,0 +1,20 @@
+"""Tells what an input holds from its first bytes, for the commands that take any file."""
+
+from jetools.formats.container import KINDS, is_container, peek_kind
+from jetools.formats.glove_vocabulary import is_glove_vocabulary
+from jetools.formats.records import looks_like_glove_records
+from jetools.formats.text_vectors import is_utf16
+from jetools.runtime.inputs import Input
+
+
+def file_kind(source: Input) -> str:
+    """A container's kind, or "vectors" for all else: their reader words the refusal."""
+    if is_container(source):
+        kind = peek_kind(source)
+        return kind if kind in KINDS else "damaged"
+    head = source.head
+    if is_utf16(head):
+        head = head.decode("utf-16", "replace").encode()
+    if is_glove_vocabulary(head):
+        return "vocabulary"
+    return "records" if looks_like_glove_records(head) else "vectors"

@@ -1,0 +1,107 @@
+"""What a file holds, and whether it is whole."""
+
+from typing import Any
+
+import numpy as np
+
+from jetools.api.file_kinds import file_kind
+from jetools.cooccur.records import RecordReader
+from jetools.corpus.vocabulary import Vocabulary
+from jetools.corpus.vocabulary_files import load_vocabulary, read_vocabulary
+from jetools.formats.container import (
+    VERSION,
+    corrupt,
+    is_container,
+    peek_trailer,
+    read_container,
+)
+from jetools.models import MODEL_KINDS, model_from_container, read_model
+from jetools.runtime.inputs import Input, open_input
+from jetools.runtime.locations import Location
+from jetools.runtime.progress import Progress
+from jetools.runtime.resources import Resources
+from jetools.runtime.threads import spans
+from jetools.vectors.options import ModelOptions
+
+Facts = dict[str, Any]
+
+
+def info(
+    source: Location,
+    *,
+    verify: bool = False,
+    vocab: Location | None = None,
+    resources: Resources | None = None,
+) -> Facts:
+    """The facts that `jetools info --json` prints. `vocab` is for GloVe's binary files.
+
+    Records are read only with `verify`, which also checks that a model's numbers are finite.
+    """
+    with open_input(source) as opened:
+        kind = file_kind(opened)
+        if kind == "records":
+            facts = _records(opened, verify, vocab)
+        elif is_container(opened):
+            facts = _container(opened, verify)
+        elif kind == "vocabulary":
+            vocabulary = read_vocabulary(opened)
+            facts = {"format": "glove", "words": len(vocabulary), "tokens": _tokens(vocabulary)}
+        else:
+            model = read_model(opened, ModelOptions(vocab=vocab), resources)
+            facts = {"format": model.kind, "words": len(model), "dim": model.table.dim}
+        ours = {"format": "jetools", "version": VERSION} if is_container(opened) else {}
+        return {"file": opened.label, "kind": kind, **ours, **facts, "verified": verify}
+
+
+def _tokens(vocabulary: Vocabulary) -> int:
+    return int(vocabulary.counts.sum())
+
+
+def _words(vocabulary: Vocabulary) -> Facts:
+    return {
+        "words": len(vocabulary),
+        "tokens": _tokens(vocabulary),
+        "tokenizer": vocabulary.tokenizer,
+        "text_field": vocabulary.text_field,
+        "vocabulary": vocabulary.options,
+    }
+
+
+def _records(source: Input, verify: bool, vocab: Location | None) -> Facts:
+    reader = RecordReader(source, None if vocab is None else load_vocabulary(vocab))
+    if verify or source.size is None:
+        with Progress("checking", reader.expected, "records") as progress:
+            for chunk in reader.chunks():
+                progress.advance(len(chunk))
+        totals: Facts = {"records": reader.totals.records, "weight": reader.totals.weight}
+    elif reader.is_glove:
+        next(reader.chunks())  # refuses a file that ends within a record
+        totals = {"records": reader.expected}
+    else:
+        trailer = peek_trailer(source)
+        totals = {key: trailer.get(key) for key in ("records", "weight")}
+    header = reader.header
+    if reader.is_glove:
+        return {"format": "glove", **totals}
+    shard = header.shard and "{}/{}".format(*header.shard)
+    described = {"shuffled": header.shuffled, "shard": shard, "options": header.options}
+    return {**totals, **_words(header.vocabulary), **described}
+
+
+def _container(source: Input, verify: bool) -> Facts:
+    container = read_container(source)
+    for name, array in container.arrays.items():
+        if verify and container.kind in MODEL_KINDS and array.dtype.kind == "f":
+            values = array.reshape(-1)
+            if not all(np.isfinite(values[block]).all() for block in spans(array.size, 1 << 20)):
+                raise corrupt(container.label, f"{name} holds NaN or infinity")
+    if container.kind == "checkpoint":
+        return {key: container.field(key, dict) for key in ("identity", "state")}
+    if container.kind == "vocabulary":
+        return _words(Vocabulary.from_container(container))
+    model = model_from_container(container)
+    assert model.trained is not None
+    facts = {**_words(model.vocabulary), "dim": model.trained.options.get("dim")}
+    if model.ste is not None:
+        facts |= {"topics": model.ste.topic_count, "documents": model.ste.document_count}
+    return {**facts, "options": model.trained.options, "losses": model.trained.losses}

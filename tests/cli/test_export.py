@@ -1,0 +1,136 @@
+import csv
+import io
+import json
+import os
+import time
+
+import numpy as np
+import pytest
+import safetensors
+from gensim.models import KeyedVectors
+
+from jetools.api.export import export
+from jetools.cooccur.records import RecordsHeader, RecordWriter
+from jetools.corpus.vocabulary import Vocabulary
+from jetools.formats.container import write_container
+from jetools.formats.records import GLOVE_RECORD, RECORD
+from jetools.runtime.errors import JetoolsError, UsageError
+from jetools.runtime.outputs import open_output
+from jetools.vectors import exporting
+from jetools.vectors.options import ExportSettings, ModelOptions
+
+
+@pytest.fixture
+def exported(tmp_path, monkeypatch):
+    monkeypatch.setattr(exporting, "BLOCK_VALUES", 7)
+
+    def run(source, format, senses=False, **loading):
+        path = tmp_path / f"out.{format}"
+        settings = ExportSettings(format, senses)
+        export(source, path, settings=settings, loading=ModelOptions(**loading))
+        return path
+
+    return run
+
+
+def read_tsv(path):
+    with open(path, encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
+@pytest.mark.parametrize("format", ["word2vec", "word2vec-binary", "glove"])
+def test_gensim_loads_it(exported, small_wemap, format):
+    path, model = small_wemap
+    keyed = KeyedVectors.load_word2vec_format(
+        exported(path, format), binary="binary" in format, no_header=format == "glove"
+    )
+    assert keyed.index_to_key == model.vocabulary.words
+    assert np.array_equal(keyed.vectors, model.word_rows + model.context_rows)
+
+
+def test_numpy_loads_it_and_the_date_changes_no_byte(exported, small_wemap, monkeypatch):
+    path, model = small_wemap
+    first = exported(path, "npz", side="context").read_bytes()
+    with np.load(io.BytesIO(first), allow_pickle=False) as arrays:
+        assert arrays["words"].tolist() == model.vocabulary.words
+        assert np.array_equal(arrays["vectors"], model.context_rows)
+        assert np.array_equal(arrays["counts"], model.vocabulary.counts)
+    monkeypatch.setattr(time, "time", lambda: 2e9)
+    assert exported(path, "npz", side="context").read_bytes() == first
+
+
+def test_safetensors_loads_it(exported, small_wemap):
+    path, model = small_wemap
+    with safetensors.safe_open(exported(path, "safetensors", side="word"), "numpy") as file:
+        assert json.loads(file.metadata()["words"]) == model.vocabulary.words
+        assert np.array_equal(file.get_tensor("vectors"), model.word_rows)
+
+
+def test_the_projector_gets_two_aligned_files(exported, small_wemap):
+    path, model = small_wemap
+    vectors = exported(path, "projector")
+    assert np.array_equal(np.loadtxt(vectors, np.float32, delimiter="\t"), model.word_vectors())
+    with open(f"{vectors}.metadata.tsv", encoding="utf-8") as labels:
+        assert labels.read().splitlines() == model.vocabulary.words
+    with pytest.raises(UsageError, match="two files"):
+        export(path, "-", settings=ExportSettings("projector"))
+
+
+def test_tsv_lists_counts_and_variances(exported, small_wemap):
+    path, model = small_wemap
+    rows = read_tsv(exported(path, "tsv"))
+    assert [row["word"] for row in rows] == model.vocabulary.words
+    assert [int(row["count"]) for row in rows] == model.vocabulary.counts.tolist()
+    assert np.array_equal(np.float32([row["variance"] for row in rows]), model.variances)
+    assert np.array_equal(np.float32([row["v2"] for row in rows]), model.word_vectors()[:, 2])
+
+
+def test_awkward_words_stay_words(exported, table_model, caplog):
+    model = table_model({word: [1, 2] for word in ("new york", "=1+1", "@user", "-", "@SUM(A1)")})
+    keyed = KeyedVectors.load_word2vec_format(exported(model, "word2vec"))
+    assert keyed.index_to_key[0] == "new_york" and "1 word" in caplog.text
+    words = [row["word"] for row in read_tsv(exported(model, "tsv"))]
+    assert words == ["new york", "'=1+1", "@user", "-", "'@SUM(A1)"]
+
+
+def test_a_vocabulary_and_records(exported, tmp_path):
+    vocabulary = Vocabulary(["a", 'b"'], np.array([7, 2**40]))
+    with open_output(tmp_path / "vocab") as output:
+        write_container(output, "vocabulary", vocabulary.header(), vocabulary.arrays())
+    with open_output(tmp_path / "records") as output:
+        writer = RecordWriter(output, RecordsHeader(vocabulary))
+        writer.write(np.array([(0, 1, 0.25), (1, 1, 300)], RECORD))
+        writer.finish()
+    assert exported(tmp_path / "vocab", "glove").read_text() == f'a 7\nb" {2**40}\n'
+    assert read_tsv(exported(tmp_path / "vocab", "tsv"))[1] == {"word": 'b"', "count": str(2**40)}
+    gloves = exported(tmp_path / "records", "glove")
+    assert np.fromfile(gloves, GLOVE_RECORD).tolist() == [(1, 2, 0.25), (2, 2, 300)]
+    for records in (tmp_path / "records", gloves):
+        rows = read_tsv(exported(records, "tsv", vocab=tmp_path / "vocab"))
+        assert [tuple(row.values()) for row in rows] == [("a", 'b"', "0.25"), ('b"', 'b"', "300.0")]
+    with pytest.raises(JetoolsError, match="a vocabulary, not vectors"):
+        exported(tmp_path / "vocab", "npz")
+
+
+def test_the_command_works_in_a_pipe(jetools, small_wemap):
+    path, model = small_wemap
+    piped = jetools("export", "--format", "npz", input=path.read_bytes()).stdout
+    assert np.array_equal(np.load(io.BytesIO(piped))["vectors"], model.word_vectors())
+
+
+def test_a_refused_export_loses_nothing(exported, small_wemap, tmp_path):
+    path, _ = small_wemap
+    (tmp_path / "out.glove").write_text("earlier")
+    with pytest.raises(JetoolsError, match="--senses needs an STE model"):
+        exported(path, "glove", senses=True)
+    with pytest.raises(UsageError, match="replace an input"):
+        export(path, path)
+    assert (tmp_path / "out.glove").read_text() == "earlier"
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.parametrize("format", ["word2vec", "npz", "safetensors"])
+def test_a_full_disk_is_an_error(table_model, format):
+    model = table_model({f"w{i}": np.arange(50) + i for i in range(500)})
+    with pytest.raises(JetoolsError, match="Free some space"):
+        export(model, "/dev/full", settings=ExportSettings(format))
