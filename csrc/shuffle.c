@@ -22,7 +22,11 @@ void je_deal_records(const je_record *records, size_t count, uint64_t first, uin
                      size_t buckets, uint8_t *draws, je_record *out, int64_t *bounds) {
     size_t next[JE_MAX_BUCKETS] = {0};
     draw_buckets(first, stream, buckets, count, draws);
-    for (size_t i = 0; i < count; i++) next[draws[i]]++;
+    for (size_t i = 0; i < count; i++) {
+        next[draws[i]]++;
+        /* The CPU cannot foresee 256 streams of writes, so fetch their lines in order now. */
+        __builtin_prefetch(out + i, 1, 2);
+    }
     bounds[0] = 0;
     for (size_t bucket = 0; bucket < buckets; bucket++) {
         bounds[bucket + 1] = bounds[bucket] + (int64_t)next[bucket];
