@@ -1,13 +1,16 @@
 """Text and a vocabulary to co-occurrence records."""
 
+import itertools
 from collections.abc import Iterable, Iterator
 
 from jetools.cooccur.counting import count_records
 from jetools.cooccur.matrix import smallest_memory
 from jetools.cooccur.options import CooccurSettings
 from jetools.cooccur.records import RecordsHeader, RecordWriter
+from jetools.corpus.blocks import Blocks
 from jetools.corpus.options import TextOptions
-from jetools.corpus.reader import Source, TokenBatch, read_token_batches
+from jetools.corpus.reader import TokenBatch, encode_blocks, reader_memory
+from jetools.corpus.sources import Corpus, as_sources, corpus_files
 from jetools.corpus.vocabulary import Vocabulary
 from jetools.corpus.vocabulary_files import load_vocabulary
 from jetools.runtime.errors import JetoolsError
@@ -19,7 +22,7 @@ from jetools.runtime.resources import Resources
 
 
 def cooccur(
-    corpus: Iterable[Source],
+    corpus: Corpus,
     vocab: Location,
     output: Location,
     *,
@@ -31,16 +34,17 @@ def cooccur(
     """Count the pairs of words that share a window. `tokenizer` is for GloVe's vocabularies."""
     settings, text = settings or CooccurSettings(), text or TextOptions()
     resources = (resources or Resources()).beside(output)
-    sources = list(corpus)
-    with open_output(output, [vocab, *(s for s in sources if isinstance(s, str))]) as stream:
+    sources = as_sources(corpus)
+    with open_output(output, itertools.chain([vocab], corpus_files(sources, text))) as stream:
         vocabulary = load_vocabulary(vocab, tokenizer)
         words = len(vocabulary)
-        writer = RecordWriter(stream, _header(vocabulary, settings, text), settings.format)
-        needed = smallest_memory(words)
-        memory = needed + resources.spare_memory(needed, f"counting {counted(words, 'word')}")
-        batches = _with_progress(
-            read_token_batches(sources, vocabulary, text, resources), vocabulary, text
-        )
+        header = RecordsHeader(vocabulary, settings.recorded(), shard=text.shard)
+        writer = RecordWriter(stream, header, settings.format)
+        needed, reading = smallest_memory(words), reader_memory(vocabulary, resources)
+        what = f"a vocabulary of {counted(words, 'word')}"
+        memory = needed + resources.spare_memory(needed + reading, what)
+        blocks = Blocks(sources, text, resources, vocabulary.text_field)
+        batches = _with_progress(encode_blocks(blocks, vocabulary), vocabulary, text)
         for records in count_records(batches, words, settings, resources, memory):
             writer.write(records)
         if writer.is_empty and text.shard is None:
@@ -48,19 +52,8 @@ def cooccur(
                 f"no document has two words that are in {display_name(vocab)}, so there is nothing "
                 "to count. Check the corpus, --vocab and --documents."
             )
-        totals = writer.finish()
+        totals = writer.finish(blocks.checksum if text.shard else None)
     note(f"wrote {counted(totals.records, 'record')}")
-
-
-def _header(vocabulary: Vocabulary, settings: CooccurSettings, text: TextOptions) -> RecordsHeader:
-    counting = ("window", "symmetric", "distance_weighting")
-    reading = ("documents", "input_format", "text_field", "include", "encoding")
-    return RecordsHeader(
-        vocabulary,
-        {name: getattr(settings, name) for name in counting},
-        shard=text.shard,
-        reading={name: getattr(text, name) for name in reading} if text.shard else {},
-    )
 
 
 def _with_progress(

@@ -43,5 +43,5 @@ def shuffle(
                         writer.write(piece)
             elif header.shard is None:
                 raise JetoolsError(f"{reader.label}: it holds no records. Count them again.")
-        totals = writer.finish()
+        totals = writer.finish(reader.corpus_checksum)
     note(f"shuffled {counted(totals.records, 'record')}")

@@ -1,7 +1,7 @@
 """Sums records that were counted apart, and checks first that they belong together."""
 
 import contextlib
-import json
+import dataclasses
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -10,12 +10,18 @@ from jetools.cooccur import _native
 from jetools.cooccur.counting import fixed_point_scale
 from jetools.cooccur.matrix import FINEST_SCALE, Matrix, Part
 from jetools.cooccur.options import MAX_WINDOW
-from jetools.cooccur.records import RecordsHeader
+from jetools.cooccur.records import RecordReader, RecordsHeader, open_records
+from jetools.corpus.shards import check_shards
+from jetools.corpus.vocabulary import Vocabulary
 from jetools.formats.container import Header
 from jetools.formats.records import RECORD, Records, copy_records
 from jetools.runtime.arrays import paged_zeros
 from jetools.runtime.errors import JetoolsError
+from jetools.runtime.inputs import Input
+from jetools.runtime.locations import Location, is_local_file, is_remote
 from jetools.runtime.resources import Resources
+
+_UNPACKED_WORD_BYTES = 160
 
 
 def sum_records(
@@ -50,11 +56,61 @@ def _scale_of(options: Header) -> int:
     return FINEST_SCALE
 
 
-def check_alike(label: str, header: RecordsHeader, first_label: str, first: RecordsHeader) -> None:
+class RecordFiles:
+    """Any number of files as one stream of records. Every header is checked before that starts."""
+
+    def __init__(self, first: Input, vocabulary: Vocabulary | None) -> None:
+        self._first, self._vocabulary = RecordReader(first, vocabulary), vocabulary
+        # A file is opened again in its turn, as there may be thousands; a pipe has to stay open.
+        self._sources: list[RecordReader | Location] = [self._first]
+        self._pipes = contextlib.ExitStack()
+        self.header, self.expected = self._first.header, self._first.expected
+        # Each file's copy of the vocabulary is unpacked to be checked.
+        self.memory = _UNPACKED_WORD_BYTES * len(self.header.vocabulary)
+
+    def add(self, locations: Iterable[Location]) -> None:
+        shards = [(self._first.label, self.header.shard)]
+        for location in locations:
+            with contextlib.ExitStack() as opened:
+                reader = opened.enter_context(self._open(location))
+                shards.append((reader.label, reader.header.shard))
+                if self.expected is not None:
+                    self.expected = reader.expected and self.expected + reader.expected
+                if is_local_file(location) or is_remote(location):
+                    self._sources.append(location)
+                else:
+                    self._sources.append(reader)
+                    self._pipes.push(opened.pop_all())
+        check_shards(shards)
+
+    def chunks(self) -> Iterator[Records]:
+        for source in self._sources:
+            with self._open(source) as reader:
+                yield from reader.chunks()
+            if reader.corpus_checksum != self._first.corpus_checksum:
+                raise JetoolsError(
+                    f"{reader.label}: counted on other text, or with other --documents, than "
+                    f"{self._first.label}. Count every shard with the same command."
+                )
+
+    def close(self) -> None:
+        self._pipes.close()
+
+    @contextlib.contextmanager
+    def _open(self, source: RecordReader | Location) -> Iterator[RecordReader]:
+        if isinstance(source, RecordReader):
+            yield source
+            return
+        with open_records(source, self._vocabulary) as reader:
+            _check_alike(reader.label, reader.header, self._first.label, self.header)
+            reader.header = dataclasses.replace(reader.header, vocabulary=self.header.vocabulary)
+            yield reader
+
+
+def _check_alike(label: str, header: RecordsHeader, first_label: str, first: RecordsHeader) -> None:
     ours, theirs = header.vocabulary, first.vocabulary
-    if ours is not theirs and (ours.digest(), ours.tokenizer) != (
-        theirs.digest(),
-        theirs.tokenizer,
+    if (ours.words, ours.tokenizer) != (theirs.words, theirs.tokenizer) or not np.array_equal(
+        ours.counts, theirs.counts
     ):
         raise JetoolsError(
             f"{label}: counted with another vocabulary than {first_label}. Merge the vocabularies "
@@ -64,19 +120,14 @@ def check_alike(label: str, header: RecordsHeader, first_label: str, first: Reco
         unknown, known = (first_label, label) if header.options else (label, first_label)
         raise JetoolsError(
             f"{unknown}: GloVe's records do not say how they were counted, so they cannot be "
-            f"checked against {known}. To sum them anyway, `jetools export --format glove` that."
+            f"checked against {known}. To sum them anyway, convert that one with "
+            "`jetools export --format glove`."
         )
-    _check_same_options(label, header.options, first_label, first.options)
-    if header.shard and first.shard:
-        _check_same_options(label, header.reading, first_label, first.reading)
-
-
-def _check_same_options(label: str, options: Header, first_label: str, first: Header) -> None:
-    for name in sorted(options.keys() | first.keys()):
-        if options.get(name) != first.get(name):
+    for name in sorted(header.options.keys() | first.options.keys()):
+        if (value := header.options.get(name)) != (expected := first.options.get(name)):
             raise JetoolsError(
-                f"{label}: counted with {_spelt(name, options.get(name))}, but {first_label} with "
-                f"{_spelt(name, first.get(name))}. Count them with the same options."
+                f"{label}: counted with {_spelt(name, value)}, but {first_label} with "
+                f"{_spelt(name, expected)}. Count them with the same options."
             )
 
 
@@ -84,6 +135,6 @@ def _spelt(name: str, value: object) -> str:
     option = name.replace("_", "-")
     if value is False:
         return "--asymmetric" if option == "symmetric" else f"--no-{option}"
-    if value is None or value == []:
+    if value is None:
         return f"no --{option}"
-    return f"--{option}" if value is True else f"--{option} {json.dumps(value, ensure_ascii=False)}"
+    return f"--{option}" if value is True else f"--{option} {value}"

@@ -25,6 +25,10 @@ class CooccurSettings:
         check_range("--window", self.window, 1, MAX_WINDOW)
         check_choice("--format", self.format, RECORD_FORMATS)
 
+    def recorded(self) -> dict[str, object]:
+        """Those that shape the counts."""
+        return {name: value for name, value in vars(self).items() if name != "format"}
+
 
 @dataclasses.dataclass(frozen=True)
 class ShuffleSettings:

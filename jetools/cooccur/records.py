@@ -39,17 +39,13 @@ NO_WORDS = Vocabulary([], np.zeros(0, np.int64))
 
 @dataclasses.dataclass(frozen=True)
 class RecordsHeader:
-    """`options` shaped the counts; it is empty for GloVe's records, which do not say.
-
-    `reading` has the text options of a shard, on which all the shards must agree.
-    """
+    """`options` shaped the counts; it is empty for GloVe's records, which do not say."""
 
     vocabulary: Vocabulary
     options: Header = dataclasses.field(default_factory=dict)
     shuffled: bool = False
     seed: int | None = None
     shard: tuple[int, int] | None = None
-    reading: Header = dataclasses.field(default_factory=dict)
 
     def as_json(self) -> Header:
         described = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
@@ -68,7 +64,6 @@ class RecordsHeader:
             container.field("shuffled", bool),
             container.field("seed", (int, type(None))),
             shard and tuple(shard),
-            container.field("reading", dict),
         )
 
 
@@ -125,6 +120,12 @@ class RecordReader:
             yield chunk
         if not self.is_glove and self._reader.trailer.get("records") != self.totals.records:
             raise corrupt(self.label, "the number of records is not the one in the trailer")
+
+    @property
+    def corpus_checksum(self) -> int | None:
+        """Equal in the shards of one corpus. Known once all the chunks have been read."""
+        checksum = None if self.is_glove else self._reader.trailer.get("corpus")
+        return checksum if isinstance(checksum, int) else None
 
     def _own_chunks(self) -> Iterator[Records]:
         for chunk in self._reader.chunks():
@@ -189,11 +190,12 @@ class RecordWriter:
                 self._emit(self._pending)
                 self._held = 0
 
-    def finish(self) -> Totals:
+    def finish(self, corpus_checksum: int | None = None) -> Totals:
         if self._held:
             self._emit(self._pending[: self._held])
         if self._container:
-            self._container.finish(dataclasses.asdict(self.totals))
+            of_shard = {} if corpus_checksum is None else {"corpus": corpus_checksum}
+            self._container.finish({**dataclasses.asdict(self.totals), **of_shard})
         return self.totals
 
     def _emit(self, chunk: Records) -> None:

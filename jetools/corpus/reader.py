@@ -44,6 +44,13 @@ def read_token_batches(
 ) -> Iterator[TokenBatch]:
     """Tokens outside the vocabulary are dropped, or with `keep_unknown` get `len(vocabulary)`."""
     blocks = Blocks(sources, text, resources, vocabulary.text_field, names)
+    return encode_blocks(blocks, vocabulary, names, keep_unknown)
+
+
+def encode_blocks(
+    blocks: Blocks, vocabulary: Vocabulary, names: bool = False, keep_unknown: bool = False
+) -> Iterator[TokenBatch]:
+    """`read_token_batches`, for a caller that wants to ask `blocks` what was read."""
     table = IdTable(vocabulary.words, keep_unknown)
 
     def encode(block: Piece) -> TokenBatch:

@@ -44,7 +44,7 @@ def test_records_can_be_read_from_the_specification(jetools, tmp_path):
     header, trailer = blocks[0][1], blocks[-1][1]
     assert header["options"] == {"window": 300, "symmetric": False, "distance_weighting": False}
     assert header["vocabulary"]["tokenizer"] == "whitespace"
-    assert [header[k] for k in ("shuffled", "seed", "shard", "reading")] == [False, None, None, {}]
+    assert [header[k] for k in ("shuffled", "seed", "shard")] == [False, None, None]
 
     arrays = {d["name"]: elements(d, payload) for tag, d, payload in blocks if tag == "ARRY"}
     text, ends = bytes(arrays["vocabulary.words.bytes"]), arrays["vocabulary.words.ends"]

@@ -1,0 +1,84 @@
+"""Vocabularies, or records, that were counted apart, to their sum."""
+
+import contextlib
+from collections.abc import Iterable, Sequence
+
+from jetools.api.file_kinds import file_kind
+from jetools.cooccur.matrix import smallest_memory
+from jetools.cooccur.merging import RecordFiles, sum_records
+from jetools.cooccur.options import MergeSettings
+from jetools.cooccur.records import RecordsHeader, RecordWriter
+from jetools.corpus.shards import check_distinct
+from jetools.corpus.vocabulary import Vocabulary
+from jetools.corpus.vocabulary_files import load_vocabulary
+from jetools.corpus.vocabulary_merge import merge_vocabularies
+from jetools.runtime.errors import JetoolsError, UsageError
+from jetools.runtime.inputs import Input, open_input
+from jetools.runtime.locations import Location
+from jetools.runtime.messages import counted, note
+from jetools.runtime.outputs import Output, open_output
+from jetools.runtime.progress import Progress
+from jetools.runtime.resources import Resources
+
+
+def merge(
+    files: Iterable[Location],
+    output: Location,
+    *,
+    vocab: Location | None = None,
+    tokenizer: str | None = None,
+    settings: MergeSettings | None = None,
+    resources: Resources | None = None,
+) -> None:
+    """Sum vocabularies, or records. `vocab` and `tokenizer` are for GloVe's records."""
+    settings, resources = settings or MergeSettings(), (resources or Resources()).beside(output)
+    locations = list(files)
+    if not locations:
+        raise UsageError("there is nothing to merge. Name the files.")
+    check_distinct(locations)
+    with open_input(locations[0]) as first:
+        are_records = file_kind(first) == "records"
+        if are_records and (settings.min_count, settings.max_vocab) != (None, None):
+            raise UsageError(
+                f"{first.label} holds records, and --min-count and --max-vocab are for "
+                "vocabularies. Leave them out."
+            )
+        if not are_records and (vocab, tokenizer) != (None, None):
+            raise UsageError(
+                f"{first.label} does not hold records, which --vocab and --tokenizer are for. "
+                "Leave them out."
+            )
+        binary = are_records or settings.format != "glove"
+        with open_output(output, [*locations, vocab], binary) as stream:
+            if are_records:
+                vocabulary = None if vocab is None else load_vocabulary(vocab, tokenizer)
+                _merge_records(first, locations[1:], vocabulary, stream, settings, resources)
+            else:
+                sources: list[Location | Input] = [first, *locations[1:]]
+                merge_vocabularies(sources, stream, settings.for_vocabularies(), resources)
+
+
+def _merge_records(
+    first: Input,
+    others: Sequence[Location],
+    vocabulary: Vocabulary | None,
+    output: Output,
+    settings: MergeSettings,
+    resources: Resources,
+) -> None:
+    with contextlib.closing(RecordFiles(first, vocabulary)) as files:
+        files.add(others)
+        header = RecordsHeader(files.header.vocabulary, files.header.options)
+        writer = RecordWriter(output, header, settings.format)
+        words = len(header.vocabulary)
+        needed = smallest_memory(words)
+        what = f"a vocabulary of {counted(words, 'word')}"
+        spare = resources.spare_memory(needed + files.memory, what)
+        with Progress("reading", files.expected, "records") as progress:
+            chunks = progress.over(files.chunks())
+            for records in sum_records(chunks, header, resources, needed + spare):
+                writer.write(records)
+    if writer.is_empty:
+        raise JetoolsError("none of the files holds a record. Check the corpus and --vocab.")
+    totals = writer.finish()
+    note(f"merged {counted(len(others) + 1, 'file')} into {counted(totals.records, 'record')}")
