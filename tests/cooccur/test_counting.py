@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from jetools.cooccur import matrix
-from jetools.cooccur.counting import count_records
+from jetools.cooccur.counting import count_records, fixed_point_scale
 from jetools.cooccur.options import CooccurSettings
 from jetools.corpus.reader import TokenBatch
 from jetools.formats.records import RECORD
@@ -111,3 +111,24 @@ def test_hundreds_of_runs_need_few_files_and_leave_none(tmp_path, monkeypatch):
     assert 2 <= most <= 3
     assert len(os.listdir("/dev/fd")) == before
     assert not os.listdir(tmp_path)
+
+
+def repeated(tokens, size=1 << 20):
+    batch = TokenBatch(np.zeros(size, np.uint32), np.zeros(0, np.int64), None)
+    return itertools.repeat(batch, tokens // size)
+
+
+def test_sums_pass_32_bits(tmp_path):
+    tokens, resources = 1 << 20, Resources(threads=1, temp_dir=tmp_path)
+    (records,) = count_records(repeated(tokens), 1, CooccurSettings(), resources, 30 << 20)
+    expected = 2 * sum(Fraction(tokens - distance, distance) for distance in range(1, 11))
+    assert expected * fixed_point_scale(10, True) > 2**32
+    assert records.tolist() == [(0, 0, np.float32(float(expected)))]
+
+
+@pytest.mark.full
+def test_a_document_of_more_than_32_bits_of_tokens(tmp_path):
+    tokens, settings = 2**32 + 2**24, CooccurSettings(window=1, symmetric=False)
+    resources = Resources(temp_dir=tmp_path)
+    (records,) = count_records(repeated(tokens), 1, settings, resources, 200 << 20)
+    assert records.tolist() == [(0, 0, np.float32(tokens - 1))]

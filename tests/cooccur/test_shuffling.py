@@ -7,7 +7,10 @@ import pytest
 from scipy import stats
 
 from jetools.cooccur import _native, shuffling
+from jetools.cooccur.records import RecordsHeader, RecordWriter, open_records
+from jetools.corpus.vocabulary import Vocabulary
 from jetools.formats.records import RECORD
+from jetools.runtime.outputs import open_output
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import spans
 
@@ -41,7 +44,9 @@ def test_every_record_comes_out_once(tmp_path, count):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_threads_memory_and_chunks_do_not_change_the_order(tmp_path, small_leaves, seed):
+def test_threads_memory_and_chunks_do_not_change_the_order(
+    tmp_path, small_leaves, far_spills, seed
+):
     random = np.random.default_rng(seed)
     records = numbered(int(random.integers(500, 6000)))
     expected = shuffle(records, seed, tmp_path)
@@ -87,3 +92,27 @@ def test_the_order_of_a_seed_does_not_drift_between_versions(tmp_path):
         464,
         913,
     ]
+
+
+@pytest.mark.full
+def test_a_file_past_4_gib(jetools, tmp_path):
+    """Its buckets are too large for a leaf, so they are dealt again at the real sizes."""
+    words, block = 1 << 16, np.ones(1 << 16, RECORD)
+    block["context"] = np.arange(words)
+    rows = (4 << 30) // block.nbytes + 10
+    vocabulary = Vocabulary([str(n) for n in range(words)], np.ones(words, np.int64))
+    with open_output(tmp_path / "records") as output:
+        writer = RecordWriter(output, RecordsHeader(vocabulary))
+        for row in range(rows):
+            block["word"] = row
+            writer.write(block)
+        writer.finish()
+    jetools("shuffle", "records", "--memory", "256M", "-o", "out")
+    os.remove(tmp_path / "records")
+    seen = np.zeros(rows * words, bool)
+    with open_records(tmp_path / "out") as reader:
+        for chunk in reader.chunks():
+            seen[chunk["word"] * words + chunk["context"]] = True
+    os.remove(tmp_path / "out")
+    assert reader.totals.records == len(seen)
+    assert seen.all()
