@@ -15,6 +15,8 @@ _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d{1,2})?")
 _PART_OF_SPEECH = re.compile(r"(?<=.)-[nvjar]$")
 _WORD_TITLE = re.compile(r"(word|term|concept)[ _]?[12ab]", re.I)
 _RATING_TITLE = re.compile(r"sim|score|mean|rating|human|gold|relatedness", re.I)
+# What stands where a rating is missing or damaged.
+_NO_TITLE = re.compile(r"^\W|\d|^(nan|inf|infinity|n/?a|null|none)$", re.I)
 _SAMPLED_LINES = 200
 
 
@@ -62,24 +64,23 @@ def _cells(line: str, separator: str | None) -> list[str]:
 def _is_rated(cells: list[str]) -> bool:
     # A header may number its raters' columns.
     is_header = sum(bool(_WORD_TITLE.fullmatch(cell)) for cell in cells) == 2
-    return sum(map(bool, cells)) >= 3 and any(map(_NUMBER.fullmatch, cells[2:])) and not is_header
+    return sum(map(bool, cells)) >= 3 and any(map(_NUMBER.fullmatch, cells)) and not is_header
 
 
 def _split_header(file: DataFile, rows: list[Row]) -> tuple[list[str], list[Row]]:
-    """The header is the last line before the ratings; titles may stand above it."""
+    """A header is a line without numbers before the ratings; titles may stand above it."""
     start = next((place for place, (_, cells) in enumerate(rows) if _is_rated(cells)), None)
     if start is None:
         raise JetoolsError(f"{file.label}: no line has two words and a rating. Check the file.")
     if not start:
         return [], rows
-    number, header = rows[start - 1]
-    if not any(_WORD_TITLE.search(cell) or _RATING_TITLE.search(cell) for cell in header):
-        # Only titles may stand above a header that is not known by its names.
-        widths = [sum(map(bool, cells)) for _, cells in rows[:start]]
-        if widths[-1] < 3 or max(widths[:-1], default=0) > 1:
+    place = next((place for place in range(start) if sum(map(bool, rows[place][1])) > 1), 0)
+    number, header = rows[place]
+    if not any(map(_WORD_TITLE.search, header)) and not any(map(_RATING_TITLE.search, header[2:])):
+        if len(header) < 3 or not header[2] or _NO_TITLE.search(header[2]):
             raise file.error(number, "a header, or two words and a rating, were expected")
         note(f"{file.label}: took line {number}, which has no rating, for a header.")
-    return header, rows[start:]
+    return header, rows[place + 1 :]
 
 
 def _columns(
@@ -101,8 +102,12 @@ def _columns(
         words = named
     elif len(words) >= 4 and all(len(c[words[1]]) == 1 for c in sample if len(c) == width):
         words = words[::2]  # each word is followed by its part of speech
-    after = [column for column in numbers if len(words) >= 2 and column > words[1]]
-    if not after:
-        raise JetoolsError(f"{file.label}: it has no column of ratings after two columns of words.")
-    rated = [column for column in after if titles and _RATING_TITLE.search(titles[column])]
-    return words[0], words[1], score_column - 1 if score_column else (rated or after)[0]
+    ratings = [score_column - 1] if score_column else []
+    ratings += [column for column in numbers if titles and _RATING_TITLE.search(titles[column])]
+    ratings += [column for column in numbers if len(words) >= 2 and column > words[1]]
+    if len(words) < 2 or not ratings:
+        raise JetoolsError(
+            f"{file.label}: it has no column of ratings after two columns of words. "
+            "If they come first, give --score-column."
+        )
+    return words[0], words[1], ratings[0]

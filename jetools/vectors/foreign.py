@@ -19,6 +19,8 @@ from jetools.vectors.options import ModelOptions
 from jetools.vectors.table import WordVectors
 
 MAX_DIM = 1 << 16
+# Its bytes, its string, and its entries in the tables of ids.
+_BYTES_A_WORD = 250
 _WANTED = "This needs a jetools model, or vectors in the format of word2vec, GloVe or fastText."
 _UNREADABLE = {
     b"\xba\x16\x4f\x2f": "it is a whole fastText model. Give its .vec file.",
@@ -49,6 +51,9 @@ def read_foreign_vectors(
         raise JetoolsError(f"{label}: these are not word vectors. {_WANTED}")
     if options.side is not None:
         raise UsageError(f"{label}: it has only one vector a word. Leave out --side.")
+    # A header that promises more than the file can hold is refused later, for that.
+    if reader.count and reader.count * reader.dim < (source.size or 0):
+        resources.spare_memory(reader.count * (4 * reader.dim + _BYTES_A_WORD), f"loading {label}")
     return _gather(reader, label, resources), kind
 
 

@@ -86,7 +86,7 @@ class WordVectors:
         close = [
             match
             for word in words[:3]
-            for match in difflib.get_close_matches(word, offered, 3 // len(words[:3]), 0.75)
+            for match in difflib.get_close_matches(word, offered, 3, 0.75)
         ]
         remedy = f"Did you mean {' or '.join(map(repr, close))}?"
         if not close:

@@ -28,6 +28,7 @@ LAYOUTS = {
     "quoted": laid_out('"{}","{}","{}"'),
     "pandas": laid_out("{i},{},{},{}", ",word1,word2,similarity\n"),
     "named later": laid_out("x,{},{},3,{}", "set,word1,word2,raters,score\n"),
+    "score first": laid_out("{2},{0},{1}", "score,word1,word2\n"),
     "tagged words": laid_out("{i}\t{}\tn\t{}\tv\t{}"),
     "spreadsheet": [
         line.replace(".", ",") for line in laid_out("{};{};{}\n;;", "My pairs;;\n;;\na;b;Wert\n")
@@ -50,6 +51,12 @@ def test_a_malformed_row_is_named_by_its_line(row, place):
     lines = [*LAYOUTS["tabs"][:place], row, *LAYOUTS["tabs"][place:]]
     with pytest.raises(JetoolsError, match=f"f, line {place + 2}: "):
         read_rated_pairs(DataFile("f", "f", ["word1\tword2\tscore", *lines]))
+
+
+@pytest.mark.parametrize("rating", ["NaN", "n/a", "#DIV/0!", "about 3", ""])
+def test_a_bad_first_row_is_not_taken_for_a_header(rating):
+    with pytest.raises(JetoolsError, match="line 1: "):
+        read_rated_pairs(DataFile("f", "f", [f"a\tb\t{rating}", *LAYOUTS["tabs"]]))
 
 
 def test_spearman_on_paper(tmp_path, jetools):
