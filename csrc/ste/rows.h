@@ -66,9 +66,16 @@ JE_INLINE void return_word(const je_ste_model *model, je_mixture mixture, float 
     }
 }
 
-JE_INLINE uint32_t draw_negative(const je_ste_model *model, uint64_t *random) {
-    uint64_t bits = je_random(random);
-    uint32_t word = (uint32_t)(((bits >> 32) * model->words) >> 32);
+JE_INLINE void prefetch_index(const je_ste_model *model, uint32_t word) {
+    if (model->index) __builtin_prefetch(model->index + (size_t)word * model->groups_per_word);
+}
+
+JE_INLINE uint32_t noise_cell(const je_ste_model *model, uint64_t bits) {
+    return (uint32_t)(((bits >> 32) * model->words) >> 32);
+}
+
+JE_INLINE uint32_t negative_of(const je_ste_model *model, uint64_t bits) {
+    uint32_t word = noise_cell(model, bits);
     je_alias cell = model->noise[word];
     return (uint32_t)bits < cell.threshold ? word : cell.alias;
 }

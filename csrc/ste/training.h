@@ -3,17 +3,32 @@
 /* The loss needs logarithms that a step may not, so only one window in so many reports it. */
 enum { LOSS_INTERVAL = 8, PREFETCH_AHEAD = 2 };
 
-/* Draws the negatives of the next step, so that their rows arrive while this one runs. */
-JE_INLINE void order_negatives(window *w, uint64_t *random) {
-    for (uint32_t n = 0; n < w->model->negatives; n++) {
-        w->negatives[n] = draw_negative(w->model, random);
-        prefetch_word(w->model, w->model->output, w->negatives[n], w->mixture);
+/* A negative takes three loads, each waiting on the last: its cell of the alias table, its place
+ * in the index, and its rows. So it is drawn three steps early, and moves up one stage a step. */
+enum { NOISE_STAGES = 3 };
+
+JE_INLINE void advance_negatives(window *w) {
+    const je_ste_model *model = w->model;
+    uint32_t *next = w->negatives, *later = next + model->negatives;
+    for (uint32_t n = 0; n < model->negatives; n++) {
+        next[n] = later[n];
+        later[n] = negative_of(model, w->noise_draws[n]);
+        w->noise_draws[n] = je_random(&w->noise_random);
+        __builtin_prefetch(model->noise + noise_cell(model, w->noise_draws[n]));
+        prefetch_index(model, later[n]);
+        prefetch_word(model, model->output, next[n], w->mixture);
     }
 }
 
+static void start_negatives(window *w, uint64_t random) {
+    w->noise_random = random;
+    memset(w->negatives, 0, 2 * w->model->negatives * sizeof *w->negatives);
+    memset(w->noise_draws, 0, w->model->negatives * sizeof *w->noise_draws);
+    for (int stage = 0; stage < NOISE_STAGES; stage++) advance_negatives(w);
+}
+
 /* Trains the inputs that have been added against `centre`, and clears them. */
-JE_INLINE void train_window(window *w, uint32_t centre, float rate, uint64_t *random,
-                            je_ste_loss *loss) {
+JE_INLINE void train_window(window *w, uint32_t centre, float rate, je_ste_loss *loss) {
     const je_ste_model *model = w->model;
     const int in_place = !model->index && w->mixture.count == 1;
     for (uint32_t o = 0; o <= model->negatives; o++) {
@@ -23,7 +38,6 @@ JE_INLINE void train_window(window *w, uint32_t centre, float rate, uint64_t *ra
         else
             take_word(model, model->output, word, w->mixture, 1, &w->held_outputs[o]);
     }
-    order_negatives(w, random);
     if (loss || w->pairing_count > 1) {
         score(w, 1);
         float log_likelihood = weigh_pairings(w, loss != NULL);
@@ -31,6 +45,7 @@ JE_INLINE void train_window(window *w, uint32_t centre, float rate, uint64_t *ra
     } else {
         score(w, 0);
     }
+    advance_negatives(w);
     for (uint32_t left = rate > 0 ? model->inner_iterations : 0; left; left--) {
         ascend(w, rate);
         if (left > 1) score(w, 0);
@@ -56,8 +71,9 @@ static void train(const je_ste_model *model, je_document document, je_mixture mi
     /* Token t is held in slot t % slots from when it is in reach until it is out of it. */
     const uint32_t widest = model->window, slots = 2 * widest + 1;
     uint32_t entering = 0;
-    order_negatives(&w, &random);
+    start_negatives(&w, je_random(&random));
     for (size_t front = 0; front < length + 2 * widest; front++) {
+        if (front + 2 * PREFETCH_AHEAD < length) prefetch_index(model, kept[front + 2 * PREFETCH_AHEAD]);
         if (front + PREFETCH_AHEAD < length)
             prefetch_word(model, model->input, kept[front + PREFETCH_AHEAD], mixture);
         if (front + 1 >= widest && front + 1 - widest < length)
@@ -76,7 +92,7 @@ static void train(const je_ste_model *model, je_document document, je_mixture mi
                 slot -= slot >= slots ? slots : 0;
                 add_input(&w, &w.held_inputs[slot]);
                 if (left == 1 || !model->shared_negatives)
-                    train_window(&w, kept[centre], rate, &random, report);
+                    train_window(&w, kept[centre], rate, report);
             }
         }
         entering = entering + 1 < slots ? entering + 1 : 0;

@@ -30,7 +30,9 @@ typedef struct {
     float *slopes;          /* [pairing][four outputs][cells]: d log l / d score */
     float *beliefs;         /* [pairing][cells], equal within a quad: log l, then the posterior */
     float *usage;           /* a vector per pairing: the sum of its posteriors */
-    uint32_t *negatives;
+    uint32_t *negatives;    /* those of the next step, then those of the one after */
+    uint64_t *noise_draws;  /* for the step after those */
+    uint64_t noise_random;
     void *extra;
 } window;
 
@@ -77,7 +79,8 @@ static window lay_out(const je_ste_model *model, uint32_t topics, void *scratch)
     w.slopes = carve(&cursor, w.pairing_count * w.cells * w.output_room);
     w.beliefs = carve(&cursor, w.pairing_count * w.cells * sizeof(float));
     w.usage = carve(&cursor, w.pairing_count * sizeof(vfloat));
-    w.negatives = carve(&cursor, model->negatives * sizeof(uint32_t));
+    w.negatives = carve(&cursor, 2 * model->negatives * sizeof(uint32_t));
+    w.noise_draws = carve(&cursor, model->negatives * sizeof(uint64_t));
     w.extra = (void *)cursor;
     return w;
 }
@@ -121,8 +124,12 @@ JE_INLINE void add_input(window *w, held_word *word) {
 /* Takes the centre and fresh negatives, for scoring only. */
 JE_INLINE void take_outputs(window *w, uint32_t centre, uint64_t *random) {
     const je_ste_model *model = w->model;
+    for (uint32_t n = 0; n < model->negatives; n++) {
+        w->negatives[n] = negative_of(model, je_random(random));
+        prefetch_word(model, model->output, w->negatives[n], w->mixture);
+    }
     for (uint32_t o = 0; o <= model->negatives; o++)
-        take_word(model, model->output, o ? draw_negative(model, random) : centre, w->mixture, 0,
+        take_word(model, model->output, o ? w->negatives[o - 1] : centre, w->mixture, 0,
                   &w->held_outputs[o]);
 }
 

@@ -118,7 +118,7 @@ cdef class Kernel:
         self.model.negative_weight = settings.negative_weight
         self.model.inner_iterations = settings.inner_iterations
         self.model.same_topic = settings.same_topic_chance
-        self.model.shared_step = 0.5 if settings.tied else 0
+        self.model.shared_step = settings.shared_step if settings.tied else 0
         self.model.shrinkage = settings.shrinkage if settings.tied else 0
 
     def train(self, spans, mixtures, const int64_t[::1] streams, uint64_t seed, float rate):

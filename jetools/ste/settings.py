@@ -41,7 +41,8 @@ class SteSettings:
     sample: float = 1e-4
     epochs: int | None = None
     inner_iterations: int = 1
-    learning_rate: float = 0.05
+    learning_rate: float = 0.035
+    shared_step: float = 0.5
     split_docs: int | None = None
     seed: int = 0
     deterministic: bool = False

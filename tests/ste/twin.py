@@ -77,7 +77,8 @@ class Twin:
         """Returns the new shares, and the loss of every window with its number of pairs."""
         kept = [word for word in ids if self.survives(word, random)]
         window, held, usage, losses = self.settings.window, {}, 0, []
-        upcoming = self.negatives(random)
+        noise = SplitMix(0, 0)
+        noise.state = random.next()
         for front in range(len(kept) + 2 * window):
             if front < len(kept):
                 held[front] = self.take(0, kept[front], topics)
@@ -85,8 +86,8 @@ class Twin:
                 reach = self.reach(random)
                 near = [t for t in held if t != centre and abs(t - centre) <= reach]
                 for group in [near] if self.settings.shared_negatives else [[t] for t in near]:
-                    outputs = [self.take(1, word, topics) for word in [kept[centre], *upcoming]]
-                    upcoming = self.negatives(random)
+                    words = [kept[centre], *self.negatives(noise)]
+                    outputs = [self.take(1, word, topics) for word in words]
                     posterior, log = self.step([held[t] for t in group], outputs, shares, rate)
                     usage += posterior.sum(axis=0)
                     losses.append((centre, -log, len(group)))
