@@ -1,0 +1,26 @@
+"""Topics of new documents."""
+
+from collections.abc import Iterator
+
+from jetools.corpus.options import TextOptions
+from jetools.corpus.reader import Corpus
+from jetools.corpus.sources import as_sources
+from jetools.runtime.locations import Location
+from jetools.runtime.resources import Resources
+from jetools.ste.model import load_ste
+from jetools.ste.streaming import DocumentTopics, infer_documents
+
+
+def infer(
+    model: Location,
+    corpus: Corpus,
+    *,
+    tokens: bool = False,
+    vector_kind: str | None = None,
+    text: TextOptions | None = None,
+    resources: Resources | None = None,
+) -> Iterator[DocumentTopics]:
+    """One result per document, in order. `vector_kind` "mean" or "per-topic" adds its vector."""
+    text, resources = text or TextOptions(), resources or Resources()
+    sources = as_sources(corpus)
+    return infer_documents(load_ste(model), sources, text, resources, tokens, vector_kind)
