@@ -14,7 +14,7 @@ from jetools.runtime.locations import Location, display_name
 Line = tuple[int, str]
 
 # What publishers put beside their data.
-_NOT_DATA = ("readme", "license", "licence", "metadata", "instructions")
+_NOT_DATA = {"readme", "license", "licence", "metadata", "instructions"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,7 +47,7 @@ def read_files(location: Location, text: TextOptions) -> list[DataFile]:
     files = [
         DataFile(file.label, path or _base_name(file.label), list(read_lines(file, text.encoding)))
         for path, file in walk(location)
-        if not _base_name(path).lower().startswith(_NOT_DATA)
+        if _NOT_DATA.isdisjoint(_base_name(path).lower().split("."))
     ]
     if not files:
         raise JetoolsError(f"{display_name(location)}: it holds no data files. Check the path.")

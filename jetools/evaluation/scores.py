@@ -47,6 +47,11 @@ class Measure:
     def key(self) -> tuple[Any, ...]:
         return (self.dataset, self.metric, *self.labels.items())
 
+    @property
+    def is_baseline(self) -> bool:
+        """Such a row owes nothing to the model, so it is not compared with another model's."""
+        return "baseline" in self.labels
+
 
 Measurer = Callable[[Model], list[Measure]]
 
@@ -107,7 +112,7 @@ def score_measures(
 
     A row with no score is left out; a data set with no score at all is an error.
     """
-    rivals = {other.key: other for other in others or ()}
+    rivals = {other.key: other for other in others or () if not other.is_baseline}
     if others is not None:
         _warn_of_unpaired(measures, rivals)
     sides = [[m, rivals[m.key]] if m.key in rivals else [m] for m in measures]
@@ -124,7 +129,7 @@ def score_measures(
 
 
 def _warn_of_unpaired(measures: Sequence[Measure], rivals: Mapping[Any, Measure]) -> None:
-    alone = dict.fromkeys(m.metric for m in measures if m.key not in rivals)
+    alone = dict.fromkeys(m.metric for m in measures if not (m.key in rivals or m.is_baseline))
     if alone:
         warn(f"the other model has no counterpart to some rows of {', '.join(alone)}.")
 

@@ -1,0 +1,113 @@
+"""A data set's texts as term ids, and as weighted sums of word vectors."""
+
+import collections
+import dataclasses
+import itertools
+from collections.abc import Iterable
+from typing import Any, TypeAlias
+
+import numpy as np
+import scipy.sparse
+
+from jetools.corpus.tokenizers import tokenize
+from jetools.models import Model
+from jetools.runtime.arrays import AnyArray, Counts, Floats, unit_rows
+from jetools.runtime.errors import JetoolsError
+from jetools.runtime.messages import counted
+from jetools.vectors.table import MISSING
+
+# A dense array or one of SciPy's sparse ones.
+Matrix: TypeAlias = Any
+
+
+@dataclasses.dataclass(frozen=True)
+class Tokens:
+    """Document i is `ids[offsets[i] : offsets[i + 1]]`. Every id is below `kinds`."""
+
+    ids: AnyArray
+    offsets: Counts
+    kinds: int
+
+    @property
+    def lengths(self) -> Counts:
+        return np.diff(self.offsets)
+
+    def split(self) -> list[Counts]:
+        return np.split(self.ids, self.offsets[1:-1])
+
+    def renumbered(self, new_ids: Counts, kinds: int) -> "Tokens":
+        """A token whose new id is MISSING is left out."""
+        ids = new_ids.astype(np.int32)[self.ids]
+        kept = np.flatnonzero(ids != MISSING)
+        return Tokens(ids[kept], np.searchsorted(kept, self.offsets), kinds)
+
+    def counts(self) -> Matrix:
+        """Documents by ids."""
+        parts = (np.ones(len(self.ids), np.float32), self.ids.copy(), self.offsets.copy())
+        matrix = scipy.sparse.csr_matrix(parts, shape=(len(self.lengths), self.kinds))
+        matrix.sum_duplicates()
+        return matrix
+
+
+class Documents:
+    """Texts that are cut into tokens once per tokenizer, however many models look at them."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._texts = list(texts)
+        self._cut: dict[str, tuple[list[str], Tokens]] = {}
+
+    def terms(self, tokenizer: str) -> tuple[list[str], Tokens]:
+        """Every distinct token, and the texts as places in that list."""
+        if tokenizer not in self._cut:
+            numbers: dict[str, int] = collections.defaultdict(itertools.count().__next__)
+            rows = [
+                np.fromiter(map(numbers.__getitem__, tokenize(text, tokenizer)), np.int32)
+                for text in self._texts
+            ]
+            offsets = np.cumsum([0, *map(len, rows)])
+            tokens = Tokens(np.concatenate(rows), offsets, len(numbers))
+            self._cut[tokenizer] = list(numbers), tokens
+        return self._cut[tokenizer]
+
+    def known(self, model: Model) -> tuple[Tokens, float]:
+        """The texts as the model's word ids, and the share of their tokens that it knows."""
+        terms, tokens = self.terms(model.tokenizer)
+        word_ids = np.fromiter(map(model.table.find, terms), np.int64, len(terms))
+        known = tokens.renumbered(word_ids, len(model))
+        return known, len(known.ids) / max(len(tokens.ids), 1)
+
+
+def check_coverage(model: Model, dataset: str, covered: AnyArray) -> tuple[int, int]:
+    """How many of the tested items hold a word that the model knows, and of how many."""
+    if not covered.any():
+        raise JetoolsError(
+            f"{dataset}: {model.label} covers none of its {counted(len(covered), 'test item')}. "
+            "Check that the language is the same, and that the vocabulary is large enough."
+        )
+    return int(np.count_nonzero(covered)), len(covered)
+
+
+def tfidf(counts: Matrix, seen: Counts) -> Matrix:
+    """Unit rows of (1 + log tf) · idf, with document frequencies from the rows in `seen` alone."""
+    frequencies = np.bincount(counts[seen].indices, minlength=counts.shape[1])
+    weights = counts.copy()
+    idf = 1 + np.log((1 + len(seen)) / (1 + frequencies))
+    weights.data = ((1 + np.log(counts.data)) * idf[counts.indices]).astype(np.float32)
+    squares = np.asarray(weights.power(2).sum(axis=1)).ravel()
+    weights.data /= np.repeat(np.sqrt(squares), np.diff(weights.indptr))
+    return weights
+
+
+def standardize(vectors: Floats, seen: Counts) -> Floats:
+    """In place: unit rows, less the mean of those in `seen`, made unit rows again.
+
+    Sums of word vectors share one large direction, which says nothing about a document.
+    """
+    blocks = np.array_split(vectors, 1 + vectors.size // (1 << 20))
+    for block in blocks:
+        block[:] = unit_rows(block)
+    shares = np.bincount(seen, minlength=len(vectors)) / len(seen)
+    centre = shares.astype(np.float32) @ vectors
+    for block in blocks:
+        block[:] = unit_rows(block - centre) * block.any(axis=1, keepdims=True)
+    return vectors

@@ -1,0 +1,1 @@
+"""The networks behind `--probe neural`. Importing a module here needs the `neural` extra."""
