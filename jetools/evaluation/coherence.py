@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 import json
 import re
+import statistics
 from collections.abc import Sequence
 
 import numpy as np
@@ -25,7 +26,7 @@ from jetools.runtime.arrays import Counts, Doubles
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.inputs import open_input
 from jetools.runtime.locations import Location
-from jetools.runtime.messages import counted, warn
+from jetools.runtime.messages import counted, note, warn
 from jetools.runtime.resources import Resources
 from jetools.ste.topics import top_words
 
@@ -60,7 +61,7 @@ def load_topics(given: Model | Location, task: CoherenceTask) -> Topics:
     if not words:
         raise JetoolsError(f"{file.label}: it is empty. {_WANTED}")
     tokens = [word for topic in words for word in topic]
-    is_plain = sum(tokenize(word, "words") == [word] for word in tokens) >= 0.95 * len(tokens)
+    is_plain = sum(tokenize(word, "words") == [word] for word in tokens) >= 0.8 * len(tokens)
     return Topics(file.label, words, "words" if is_plain else "whitespace")
 
 
@@ -74,7 +75,7 @@ def _topic(file: DataFile, number: int, line: str) -> list[str]:
     else:
         listed = re.sub(r"^\s*(topic\s*#?\d+\b:?|\d+:\s)", "", line, flags=re.I)
         commas = len(re.findall("[,;]", listed)) >= max(len(listed.split()) - 1, 1)
-        words = re.findall(r'[^,;\s"]+' if commas else r"[^ \t]+", listed)
+        words = re.findall(r'[^,;\s"]+' if commas else r"\S+", listed)
     words = list(dict.fromkeys(words))
     if len(words) < 2:
         raise file.error(number, "a topic needs two or more words")
@@ -100,6 +101,7 @@ def measure_topics(
     pairs = np.array([[vocabulary.ids[word] for word in pair] for pair in place_of], np.int64)
     if not len(pairs):
         raise JetoolsError(f"{models[0].label}: no topic has two words to compare.")
+    note(f"splitting the reference corpus with --tokenizer {vocabulary.tokenizer}")
     batches = read_token_batches(data, vocabulary, text, resources, keep_unknown=True)
     counts = count_windows(batches, len(words), pairs, task.window, resources.threads)
     scores = pair_scores(counts, pairs)
@@ -113,8 +115,8 @@ def measure_topics(
                 f"such as {unseen[0]!r}. Their pairs score 0."
             )
         rows = []
-        longest = max(map(len, topics.words))
-        for top in dict.fromkeys(min(top, longest) for top in task.top):
+        listed = max(2, statistics.median_high(map(len, topics.words)))
+        for top in dict.fromkeys(min(top, listed) for top in task.top):
             tops = [topic[:top] for topic in topics.words if len(topic) >= 2]
             places = [[place_of[pair] for pair in itertools.combinations(t, 2)] for t in tops]
             coverage = sum(word in seen for t in tops for word in t), sum(map(len, tops))
