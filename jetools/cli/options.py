@@ -107,3 +107,6 @@ checkpoint_options = option_group(
         "--resume", is_flag=True, help="Go on from the checkpoint, if there is one yet."
     ),
 )
+mpi_option = click.option(
+    "--mpi", is_flag=True, help="Train together with the other ranks of mpirun or srun."
+)

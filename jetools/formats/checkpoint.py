@@ -30,8 +30,13 @@ class Checkpointer:
         self._requests = Requests()
         self._last_save = time.monotonic()
 
-    def restore(self, into: Arrays | None = None) -> Container | None:
-        """The saved state, as a header and writable arrays; None means start afresh."""
+    def restore(
+        self, into: Arrays | Callable[[Container], Arrays] | None = None
+    ) -> Container | None:
+        """The saved state, as a header and writable arrays; None means start afresh.
+
+        `into` has arrays to fill, or chooses them once it has seen the state's header.
+        """
         path = self._plan.path
         if path is None or not self._plan.resume or not os.path.exists(path):
             return None
@@ -39,10 +44,11 @@ class Checkpointer:
             reader = ContainerReader(source, ["checkpoint"])
             saved = Container(reader.label, reader.kind, reader.header, {})
             self._refuse_other_run(saved)
-            arrays = reader.arrays(into=into)
+            state = Container(saved.label, saved.kind, saved.field("state", dict), {})
+            arrays = reader.arrays(into=into(state) if callable(into) else into)
             reader.finish()
         note(f"resuming from {saved.label}")
-        return Container(saved.label, saved.kind, saved.field("state", dict), arrays)
+        return Container(saved.label, saved.kind, state.header, arrays)
 
     @contextlib.contextmanager
     def watching(self) -> Iterator[None]:

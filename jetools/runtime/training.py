@@ -47,6 +47,11 @@ def check_range(option: str, value: float, lowest: float, highest: float = math.
         raise UsageError(f"{option} must be {allowed}, not {value}.")
 
 
+def option_name(field: str) -> str:
+    """The option that sets a field of a trainer's settings."""
+    return "--" + field.replace("_", "-")
+
+
 def diverged(learning_rate: float) -> JetoolsError:
     return JetoolsError(
         f"training diverged at --learning-rate {learning_rate:g}, so no model was written. "
