@@ -1,0 +1,119 @@
+/* For a word i and a context j with count x, weight f and precision p:
+ *
+ *     r = w_i . c_j + b_i + b'_j - log((x + theta) / (share_i share_j))      loss = p f r^2 / 2
+ *
+ * With g = p f r, the gradients are g c_j for w_i, g w_i for c_j, and g for each bias. A row and its
+ * bias share one AdaGrad sum, which gains the squared length of their gradient divided by dim.
+ */
+#include "wemap/pairs.h"
+#include "wemap/rows.h"
+
+typedef struct {
+    vfloat misfit, weight;
+} vsums;
+
+static const int32_t POSITIONS[JE_WEMAP_BATCH] = {0, 1, 2,  3,  4,  5,  6,  7,
+                                                  8, 9, 10, 11, 12, 13, 14, 15};
+
+/* Does the scalar maths of a batch, a pair to a lane. Returns the sum of its gradients.
+ * `reach` is what a gradient of 1 adds to a word's AdaGrad sum. */
+JE_INLINE float score_batch(const je_objective *objective, const je_state *context, float reach,
+                            const float *counts, uint32_t size, batch *b, vsums *sums) {
+    const vfloat zero = v_splat(0);
+    vfloat gradients = zero;
+    for (uint32_t n = 0; n < size; n += JE_LANES) {
+        vint positions;
+        memcpy(&positions, POSITIONS + n, sizeof positions);
+        vint live = positions < (int32_t)size;
+        vstate word = v_load_states(b->heads + 4 * n);
+        vfloat count = v_load(counts + n), weight = word.damping * context->damping;
+        if (objective->alpha > 0)
+            weight *= v_exp(objective->alpha * v_min(v_log(count * (1 / objective->x_max)), zero));
+        weight = v_select(count > zero, weight, v_splat(objective->negative_weight));
+        weight = v_select(live, weight, zero);
+        vfloat target = v_log((count + objective->theta) / (word.share * context->share));
+        vfloat residual = v_sum_each(b->products + n) + (word.bias + context->bias - target);
+        residual = v_select(live, residual, zero);
+        sums->misfit += weight * residual * residual;
+        sums->weight += weight;
+
+        vfloat gradient = weight * context->precision * residual;
+        vfloat squares = gradient * gradient * reach;
+        v_store(b->gradients + n, gradient);
+        v_store(b->squares + n, squares);
+        v_store(b->steps + n, gradient * objective->rate / v_square_root(word.squares + squares));
+        gradients += gradient;
+    }
+    return v_sum(gradients);
+}
+
+JE_INLINE void train_context(const je_objective *objective, const je_tile *tile,
+                             const je_workspace *space, uint32_t context, uint32_t pairs, batch *b,
+                             je_loss *total) {
+    const size_t stride = tile->stride;
+    const float per_weight = objective->adagrad ? 1 / (float)tile->dim : 0;
+    float *row = tile->contexts.rows + context * stride, *pull = space->row;
+    je_state state = tile->contexts.states[context];
+    vsums sums = {v_splat(0), v_splat(0)};
+    for (uint32_t first = 0; first < pairs; first += JE_WEMAP_BATCH) {
+        uint32_t size = pairs - first < JE_WEMAP_BATCH ? pairs - first : JE_WEMAP_BATCH;
+        batch_words words = {tile->words, stride, space->words + first, size};
+        float reach = (row_dot(row, row, stride) + 1) * per_weight;
+        FOR_EACH_STRIP(stride, multiply_strip, row, words, b)
+        float gradient = score_batch(objective, &state, reach, space->counts + first, size, b, &sums);
+        FOR_EACH_STRIP(stride, update_strip, row, words, b, pull)
+
+        state.squares += (row_dot(pull, pull, stride) + gradient * gradient) * per_weight;
+        float rate = objective->rate / sqrtf(state.squares);
+        state.bias -= rate * gradient;
+        for (size_t k = 0; k < stride; k += JE_LANES)
+            v_store(row + k, v_load(row + k) - rate * v_load(pull + k));
+    }
+    float misfit = v_sum(sums.misfit), weight = v_sum(sums.weight);
+    state.misfit += misfit;
+    state.weight += weight;
+    tile->contexts.states[context] = state;
+    total->loss += state.precision * misfit / 2;
+    total->weight += weight;
+}
+
+/* The prior's step, in its implicit form, which cannot overshoot. */
+JE_INLINE void shrink_row(je_block block, uint32_t number, float rate, size_t stride) {
+    const je_state *state = block.states + number;
+    if (state->decay == 0) return;
+    float *row = block.rows + number * stride, root = sqrtf(state->squares);
+    float kept = root / (root + rate * state->decay);
+    for (size_t k = 0; k < stride; k += JE_LANES) v_store(row + k, v_load(row + k) * kept);
+}
+
+static je_loss train_tile(const je_objective *shared_objective, const je_tile *shared_tile,
+                          const je_workspace *shared_space) {
+    /* Copies, which the compiler knows that no store to a row can change. */
+    const je_objective objective = *shared_objective;
+    const je_tile tile = *shared_tile;
+    const je_workspace space = *shared_space;
+    const size_t stride = tile.stride;
+    je_loss total = {0, 0};
+    uint64_t random = tile.random;
+    batch b;
+    memset(&b, 0, sizeof b);
+    memset(space.marks, 0, tile.words.size * sizeof *space.marks);
+    /* Fetching the words in order costs less than missing them one by one. */
+    int dense = tile.count >= tile.words.size;
+    for (uint32_t word = 0; word < tile.words.size; word++) {
+        if (dense) row_prefetch(tile.words.rows + word * stride, stride);
+        shrink_row(tile.words, word, objective.rate, stride);
+    }
+    size_t cursor = 0;
+    for (uint32_t context = 0; context < tile.contexts.size; context++) {
+        shrink_row(tile.contexts, context, objective.rate, stride);
+        if (cursor == tile.count || tile.pairs[cursor].context != context) continue;
+        uint32_t pairs = je_choose_pairs(&tile, objective.negative, &space, &cursor, &random);
+        if (cursor < tile.count)
+            row_prefetch(tile.contexts.rows + tile.pairs[cursor].context * stride, stride);
+        train_context(&objective, &tile, &space, context, pairs, &b, &total);
+    }
+    return total;
+}
+
+const je_wemap_kernels JE_TABLE(je_wemap) = {train_tile};

@@ -1,0 +1,69 @@
+#include "tiles.h"
+
+#include <float.h>
+
+void je_split_stripes(const je_record *records, size_t count, const uint32_t *places,
+                      uint32_t blocks, uint32_t block_size, je_record *split, int64_t *ends) {
+    for (size_t n = 0; n < count; n++) ends[places[records[n].word] >> 16]++;
+    int64_t start = 0;
+    for (uint32_t block = 0; block < blocks; block++) {
+        int64_t size = ends[block];
+        ends[block] = start;
+        start += size;
+    }
+    for (size_t n = 0; n < count; n++) {
+        uint32_t word = places[records[n].word], context = places[records[n].context];
+        uint32_t slot = (context >> 16) * block_size + (context & 0xffff);
+        split[ends[word >> 16]++] = (je_record){word & 0xffff, slot, records[n].value};
+    }
+}
+
+void je_count_slots(const je_record *split, size_t count, int64_t *counts) {
+    for (size_t n = 0; n < count; n++) counts[split[n].context]++;
+}
+
+void je_scatter_slots(const je_record *split, size_t count, uint32_t first, uint32_t end,
+                      int64_t *cursors, je_pair *pairs) {
+    enum { AHEAD = 16 };
+    for (size_t n = 0; n < count; n++) {
+        if (n + AHEAD < count && split[n + AHEAD].context - first < end - first)
+            __builtin_prefetch(pairs + cursors[split[n + AHEAD].context], 1);
+        uint32_t slot = split[n].context;
+        if (slot - first < end - first)
+            pairs[cursors[slot]++] = (je_pair){0, (uint16_t)split[n].word, split[n].value};
+    }
+}
+
+/* A run's words are sorted by setting their bits and reading the bits back. A second level of bits
+ * marks the 64-bit words in use, so that a short run in a large block stays cheap. */
+int64_t je_sort_tile(je_pair *pairs, int64_t start, const int64_t *ends, int64_t target,
+                     uint32_t block_size, double *scratch, double *word_sums, double *context_sums) {
+    uint64_t fine[1024] = {0}, coarse[16] = {0};
+    je_pair *out = pairs + target;
+    for (uint32_t context = 0; context < block_size; context++) {
+        for (; start < ends[context]; start++) {
+            uint32_t word = pairs[start].word;
+            scratch[word] += pairs[start].count;
+            fine[word >> 6] |= (uint64_t)1 << (word & 63);
+            coarse[word >> 12] |= (uint64_t)1 << (word >> 6 & 63);
+        }
+        double sum = 0;
+        for (uint32_t top = 0; top << 12 < block_size; top++) {
+            for (uint64_t used = coarse[top]; used; used &= used - 1) {
+                uint32_t group = top << 6 | (uint32_t)__builtin_ctzll(used);
+                for (uint64_t bits = fine[group]; bits; bits &= bits - 1) {
+                    uint32_t word = group << 6 | (uint32_t)__builtin_ctzll(bits);
+                    double count = scratch[word] < FLT_MAX ? scratch[word] : FLT_MAX;
+                    *out++ = (je_pair){(uint16_t)context, (uint16_t)word, (float)count};
+                    word_sums[word] += count;
+                    sum += count;
+                    scratch[word] = 0;
+                }
+                fine[group] = 0;
+            }
+            coarse[top] = 0;
+        }
+        context_sums[context] += sum;
+    }
+    return out - (pairs + target);
+}

@@ -1,0 +1,60 @@
+/* WeMAP's gradient steps over one tile of records (docs/wemap.md). */
+#ifndef JE_WEMAP_H
+#define JE_WEMAP_H
+
+#include "alias.h"
+#include "dispatch.h"
+#include "tiles.h"
+
+/* The pairs of a context are taken this many at a time, all scored before any row moves. */
+#define JE_WEMAP_BATCH 16
+
+/* What is kept beside each row. Keep in step with jetools/wemap/parameters.py. */
+typedef struct {
+    float bias;
+    float squares;   /* AdaGrad's sum of mean squared gradients; it stays 1 under plain SGD */
+    float share;     /* a word's times a context's is the count that the target divides by */
+    float damping;   /* a word's times a context's scales the pair's weight */
+    float decay;     /* the weight of the row's Gaussian prior, per tile */
+    float precision; /* contexts only: 1 / variance, and this epoch's sums of f r^2 and of f */
+    float misfit;
+    float weight;
+} je_state;
+
+typedef struct {
+    float theta, x_max, alpha, negative, negative_weight, rate;
+    int adagrad;
+} je_objective;
+
+typedef struct {
+    float *rows;
+    je_state *states;
+    uint32_t size;
+} je_block;
+
+typedef struct {
+    const je_pair *pairs;
+    size_t count, dim, stride;
+    je_block words, contexts;
+    const je_alias_cell *aliases; /* how to draw unobserved words; NULL for evenly */
+    uint64_t random;
+} je_tile;
+
+/* A thread's own. Each list has room for twice a block's words plus a batch; `row` for a row. */
+typedef struct {
+    uint32_t *marks, *drawn, *words;
+    float *counts, *row;
+} je_workspace;
+
+/* The sums of f r^2 / (2 variance) and of f. */
+typedef struct {
+    double loss, weight;
+} je_loss;
+
+typedef struct {
+    je_loss (*train_tile)(const je_objective *, const je_tile *, const je_workspace *);
+} je_wemap_kernels;
+
+JE_DECLARE_KERNELS(je_wemap_kernels, je_wemap)
+
+#endif

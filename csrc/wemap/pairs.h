@@ -1,0 +1,83 @@
+/* Chooses the pairs that one context is trained on in one tile: its records, and unobserved pairs.
+ * All of a context's records with this block of words are here, so "unobserved" is a local test.
+ */
+#ifndef JE_WEMAP_PAIRS_H
+#define JE_WEMAP_PAIRS_H
+
+#include "../wemap.h"
+
+/* `quota` different unmarked words, or all of them if there are fewer. */
+static inline uint32_t je_draw_evenly(uint32_t *marks, uint32_t mark, uint32_t size,
+                                      uint32_t marked, uint32_t quota, uint64_t *random,
+                                      uint32_t *drawn) {
+    uint32_t found = 0;
+    if (2 * (marked + quota) <= size) {
+        /* At least every other try succeeds. */
+        while (found < quota) {
+            uint32_t word = drawn[found] = je_random_below(random, size);
+            found += marks[word] != mark;
+            marks[word] = mark;
+        }
+        return found;
+    }
+    for (uint32_t word = 0, left = size - marked; left && found < quota; word++) {
+        uint32_t unmarked = marks[word] != mark;
+        drawn[found] = word;
+        found += unmarked & (je_random_below(random, left) < quota - found);
+        left -= unmarked;
+    }
+    return found;
+}
+
+/* The unmarked words among `tries` draws. Trying again could take for ever. */
+static inline uint32_t je_draw_by_frequency(const uint32_t *marks, uint32_t mark, uint32_t size,
+                                            const je_alias_cell *aliases, uint32_t tries,
+                                            uint64_t *random, uint32_t *drawn) {
+    uint32_t found = 0;
+    for (uint32_t n = 0; n < tries; n++) {
+        uint32_t word = drawn[found] = je_draw_alias(aliases, size, random);
+        found += marks[word] != mark;
+    }
+    return found;
+}
+
+/* Lists the pairs of the context at `*cursor` in the workspace, with a count of 0 for unobserved
+ * ones, and returns how many there are. `space->marks` must be zeroed at the start of a tile. */
+static inline uint32_t je_choose_pairs(const je_tile *tile, float negative,
+                                       const je_workspace *space, size_t *cursor, uint64_t *stream) {
+    const je_pair *run = tile->pairs + *cursor;
+    uint32_t context = run->context, mark = context + 1, size = tile->words.size, observed = 0;
+    uint32_t *marks = space->marks, *words = space->words, *drawn = space->drawn;
+    float *counts = space->counts;
+    for (size_t left = tile->count - *cursor; observed < left; observed++) {
+        je_pair pair = run[observed];
+        if (pair.context != context) break;
+        marks[pair.word] = mark;
+        words[observed] = pair.word;
+        counts[observed] = pair.count;
+    }
+    *cursor += observed;
+    if (negative == 0) return observed;
+
+    /* Rounded up or down at random. The product is exact, so every build gets the same quota. */
+    uint64_t random = *stream;
+    double wanted = (double)(negative * tile->contexts.states[context].damping) * observed +
+                    je_random_below(&random, 1 << 16) * 0x1p-16;
+    uint32_t quota = wanted < size ? (uint32_t)wanted : size, total = observed;
+    total += tile->aliases
+                 ? je_draw_by_frequency(marks, mark, size, tile->aliases, quota, &random, drawn)
+                 : je_draw_evenly(marks, mark, size, observed, quota, &random, drawn);
+    /* Mix the two kinds, or a long run would pull the context one way and then the other. */
+    int mixing = total > JE_WEMAP_BATCH;
+    for (uint32_t n = observed; n < total; n++) {
+        uint32_t place = mixing ? je_random_below(&random, n + 1) : n;
+        words[n] = words[place];
+        counts[n] = counts[place];
+        words[place] = drawn[n - observed];
+        counts[place] = 0;
+    }
+    *stream = random;
+    return total;
+}
+
+#endif

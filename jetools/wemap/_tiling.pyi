@@ -1,0 +1,13 @@
+from jetools.runtime.arrays import AnyArray, Counts, Doubles, Ids
+
+def split_stripes(records: Ids, places: Ids, block_size: int, split: Ids, ends: Counts) -> None: ...
+def count_slots(split: Ids, counts: Counts) -> None: ...
+def scatter_slots(split: Ids, first: int, end: int, cursors: Counts, pairs: AnyArray) -> None: ...
+def sort_tiles(
+    pairs: AnyArray,
+    ends: Counts,
+    scratch: Doubles,
+    word_sums: Doubles,
+    context_sums: Doubles,
+    sizes: Counts,
+) -> None: ...

@@ -1,0 +1,61 @@
+"""Turns the settings and the records' totals into the numbers that the kernel works from."""
+
+import math
+
+import numpy as np
+
+from jetools.runtime.arrays import AnyArray, Doubles
+from jetools.wemap import _workers
+from jetools.wemap.grid import Grid
+from jetools.wemap.parameters import DAMPING, DECAY, PRECISION, SHARE, SQUARES, Parameters
+from jetools.wemap.settings import Recipe, WemapSettings
+from jetools.wemap.tiles import Tiles
+
+# Keeps the product of two shares within float32 for a word that has no records.
+SMALLEST_SHARE = 1e-12
+
+
+def kernel_objective(settings: WemapSettings) -> dict[str, float]:
+    """As je_objective in csrc/wemap.h. The rate is set for each round."""
+    recipe = settings.recipe()
+    names = ("theta", "x_max", "alpha", "negative", "negative_weight")
+    values = {name: getattr(recipe, name) for name in names}
+    return {**values, "rate": 0, "adagrad": settings.optimizer == "adagrad"}
+
+
+def set_constants(parameters: Parameters, recipe: Recipe, tiles: Tiles, words: int) -> None:
+    for side, sums in (parameters.word, tiles.word_sums), (parameters.context, tiles.context_sums):
+        side.states[:, :, [SQUARES, PRECISION]] = 1
+        side.states[:, :, DECAY] = recipe.weight_decay / len(sums)
+        side.set_column(SHARE, _shares(recipe, sums, words))
+        side.set_column(DAMPING, _dampings(recipe, sums))
+
+
+def alias_tables(recipe: Recipe, grid: Grid, tiles: Tiles) -> AnyArray | None:
+    """For each stripe, the table that draws its unobserved words; None to draw them evenly."""
+    if not (recipe.negative and recipe.negative_power):
+        return None
+    chances = tiles.word_sums**recipe.negative_power * _dampings(recipe, tiles.word_sums)
+    tables, sizes = np.zeros((len(tiles.stripes), grid.block_size), np.uint64), grid.sizes()
+    for table, block in zip(tables, tiles.stripes, strict=True):
+        heights = chances[block, : sizes[block]] + np.finfo(np.float32).tiny
+        _workers.fill_aliases(heights / heights.mean(), table)
+    return tables
+
+
+def _shares(recipe: Recipe, sums: Doubles, words: int) -> Doubles:
+    """The paper's PMI is log((x + theta) / (p_i p_j (total + words^2 theta))); each side takes
+    its p and the root of the last factor."""
+    if recipe.target == "log":
+        return np.ones_like(sums)
+    total = float(sums.sum())
+    chances = (sums + recipe.theta) / (total + words * recipe.theta)
+    return np.maximum(chances * math.sqrt(total + words**2 * recipe.theta), SMALLEST_SHARE)
+
+
+def _dampings(recipe: Recipe, sums: Doubles) -> Doubles:
+    """The chance that word2vec's subsampling would keep each word, by the formula of its paper."""
+    if not recipe.sample:
+        return np.ones_like(sums)
+    threshold = recipe.sample * float(sums.sum())
+    return np.asarray(np.sqrt(threshold / np.maximum(sums, threshold)))

@@ -1,0 +1,142 @@
+"""The model while it trains: rows in the grid's order, shared out among the ranks by block."""
+
+import dataclasses
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from jetools.runtime.arrays import AnyArray, Counts, Floats, paged_zeros, row_stride
+from jetools.runtime.mpi import Ask, Team
+from jetools.wemap import _workers
+from jetools.wemap.grid import Grid
+from jetools.wemap.settings import WemapSettings
+
+# The numbers kept beside each row, as in je_state of csrc/wemap.h.
+BIAS, SQUARES, SHARE, DAMPING, DECAY, PRECISION, MISFIT, WEIGHT = range(STATE_FLOATS := 8)
+LARGEST_WEIGHT = 1e3
+
+
+def side_bytes(blocks: int, block_size: int, dim: int) -> int:
+    return blocks * block_size * (row_stride(dim) + STATE_FLOATS) * 4
+
+
+class Side:
+    """The words or the contexts of the blocks in `held`: `rows` and `states`, [block, row, :]."""
+
+    def __init__(self, grid: Grid, held: Sequence[int], dim: int) -> None:
+        self._dim, self._sizes, self._word_places = dim, grid.sizes(), grid.places()
+        self.rows = paged_zeros((len(held), grid.block_size, row_stride(dim)), np.float32)
+        self.states = paged_zeros((len(held), grid.block_size, STATE_FLOATS), np.float32)
+        self._places = np.empty(grid.blocks, np.int64)
+        self.hold(np.array(held))
+        self.blocks = _workers.Blocks(self.rows, self.states, self._places, self._sizes, dim)
+
+    def hold(self, blocks: Counts) -> None:
+        self.held, self._places[:] = blocks, -1
+        self._places[blocks] = np.arange(len(blocks))
+
+    def block_rows(self, block: int) -> Floats:
+        return self._part("rows")[int(self._places[block]), : self._sizes[block]]
+
+    def set_column(self, column: int, values: AnyArray) -> None:
+        """`values` has the grid's shape."""
+        self.states[:, :, column] = values[self.held]
+
+    def rotate(self, team: Team, leaving: int, arriving: int) -> None:
+        place = self._places[leaving]
+        team.rotate(self.rows[place])
+        team.rotate(self.states[place])
+        self._places[leaving], self._places[arriving], self.held[place] = -1, place, arriving
+
+    def read(self, part: str, words: slice) -> tuple[AnyArray, Floats]:
+        """Which of these word ids this rank holds, and their "rows", "states" or "biases"."""
+        mine, index = self._locate(words)
+        return mine, self._part(part)[index]
+
+    def write(self, part: str, words: slice, values: Floats) -> None:
+        mine, index = self._locate(words)
+        self._part(part)[index] = values[mine]
+
+    def shape(self, part: str) -> tuple[int, ...]:
+        return len(self._word_places), *self._part(part).shape[2:]
+
+    def _part(self, part: str) -> Floats:
+        if part == "rows":
+            return self.rows[:, :, : self._dim]
+        return self.states if part == "states" else self.states[:, :, BIAS]
+
+    def _locate(self, words: slice) -> tuple[AnyArray, tuple[AnyArray, AnyArray]]:
+        word_places = self._word_places[words]
+        places = self._places[word_places >> 16]
+        mine = places >= 0
+        return mine, (places[mine], word_places[mine] & 0xFFFF)
+
+
+@dataclasses.dataclass(frozen=True)
+class Parameters:
+    word: Side
+    context: Side
+
+    @classmethod
+    def zeros(cls, grid: Grid, held: range, dim: int) -> "Parameters":
+        return cls(Side(grid, held, dim), Side(grid, held, dim))
+
+    def randomize(self, block: int, settings: WemapSettings) -> None:
+        """Small uniform values as in GloVe; or, for tied sides, larger ones that are the same."""
+        words, contexts = self.word.block_rows(block), self.context.block_rows(block)
+        random = np.random.default_rng([settings.seed, block])
+        words[:] = random.random(words.shape, np.float32)
+        tied = settings.recipe().tying > 0
+        contexts[:] = words if tied else random.random(words.shape, np.float32)
+        for rows in (words, contexts):
+            rows -= 0.5
+            rows *= 2 / math.sqrt(settings.dim) if tied else 1 / settings.dim
+
+    def settle(self, block: int, tying: float) -> bool:
+        """Move each word's two rows this share of the way to their mean. False if they blew up."""
+        words, contexts = self.word.block_rows(block), self.context.block_rows(block)
+        if not all(np.abs(rows).max() < LARGEST_WEIGHT for rows in (words, contexts)):
+            return False
+        if tying:
+            gap = words - contexts
+            gap *= tying / 2
+            words -= gap
+            contexts += gap
+        return True
+
+    def views(self, parts: Sequence[str], ask: Ask | None = None) -> dict[str, "InWordOrder"]:
+        """Arrays for a file, named as "word.rows". Reading them asks every rank to `answer`."""
+        ask = ask or (lambda question: [self.answer(question)])
+        return {
+            f"{side}.{part}": InWordOrder(self, side, part, ask)
+            for part in parts
+            for side in ("word", "context")
+        }
+
+    def answer(self, question: tuple[str, str, slice]) -> tuple[AnyArray, Floats]:
+        side, part, words = question
+        return self.side(side).read(part, words)
+
+    def side(self, name: str) -> Side:
+        return self.word if name == "word" else self.context
+
+
+class InWordOrder:
+    """A part of one side, as if it were one array by word id. No rank ever holds all of it."""
+
+    dtype = np.dtype(np.float32)
+
+    def __init__(self, parameters: Parameters, side: str, part: str, ask: Ask) -> None:
+        self._side, self._name, self._part, self._ask = parameters.side(side), side, part, ask
+        self.shape = self._side.shape(part)
+
+    def __getitem__(self, words: slice) -> Floats:
+        answers = self._ask((self._name, self._part, words))
+        joined = np.empty((len(answers[0][0]), *self.shape[1:]), np.float32)
+        for theirs, values in answers:
+            joined[theirs] = values
+        return joined
+
+    def __setitem__(self, words: slice, values: Floats) -> None:
+        self._side.write(self._part, words, values)
