@@ -1,6 +1,7 @@
 """The `jetools` command: finds the subcommand, and turns what it raises into an exit status."""
 
 import contextlib
+import gc
 import importlib
 import importlib.util
 import logging
@@ -95,6 +96,8 @@ def main() -> NoReturn:
     # --threads governs all parallel work, so NumPy's BLAS must not start a pool of its own.
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ[variable] = "1"
+    # Imports make many objects and no garbage; collecting among them is a fifth of start-up.
+    gc.set_threshold(50_000)
     logger.addHandler(_console)
     logger.setLevel(logging.INFO)
     logger.propagate = False
@@ -105,6 +108,7 @@ def main() -> NoReturn:
     if status:
         # Python flushes standard output on exit, which would fail, and complain, a second time.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    gc.freeze()  # spares the last collection
     sys.exit(status)
 
 
