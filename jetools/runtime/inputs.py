@@ -2,7 +2,6 @@
 
 import bz2
 import contextlib
-import gzip
 import io
 import lzma
 import os
@@ -10,11 +9,12 @@ import re
 import stat
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from jetools.runtime.errors import JetoolsError, UsageError, file_error
 from jetools.runtime.locations import STANDARD_STREAM, Location, display_name, is_remote
+from jetools.runtime.remote import RemoteReader
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -22,12 +22,51 @@ else:
     from backports import zstd
 
 HEAD_BYTES = 1 << 16
-_DECOMPRESSORS: list[tuple[bytes, Any]] = [
-    (rb"\x1f\x8b\x08", gzip.open),
-    (rb"BZh[1-9](1AY&SY|\x17rE8P\x90)", bz2.open),
-    (rb"\xfd7zXZ\x00", lzma.open),
-    (rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", zstd.open),
+MAX_LAYERS = 8
+_COMPRESSED_READ_BYTES = 1 << 17
+# Large dumps are often made with `zstd --long=31`, whose window the default would refuse.
+_ANY_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
+_DECOMPRESSORS: list[tuple[re.Pattern[bytes], Callable[[], Any]]] = [
+    (re.compile(rb"\x1f\x8b\x08"), lambda: zlib.decompressobj(16 + zlib.MAX_WBITS)),
+    (re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P\x90)"), bz2.BZ2Decompressor),
+    (re.compile(rb"\xfd7zXZ\x00"), lambda: lzma.LZMADecompressor(lzma.FORMAT_XZ)),
+    (
+        re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"),
+        lambda: zstd.ZstdDecompressor(options=_ANY_WINDOW),
+    ),
 ]
+
+
+class _Members(io.RawIOBase):
+    """Decompresses member after member.
+
+    `bz2.open` and `lzma.open` would take a damaged later member, or padding, for the end.
+    """
+
+    def __init__(self, stream: Any, start_member: Callable[[], Any]) -> None:
+        self._stream, self._start_member = stream, start_member
+        self._member = start_member()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        text = b""
+        while not text:
+            data = getattr(self._member, "unconsumed_tail", b"")  # only zlib hands input back
+            if self._member.eof:
+                data = self._member.unused_data
+                while not (data := data.lstrip(b"\0")):
+                    if not (data := self._stream.read(_COMPRESSED_READ_BYTES)):
+                        return 0
+                self._member = self._start_member()
+            elif not data and getattr(self._member, "needs_input", True):
+                data = self._stream.read(_COMPRESSED_READ_BYTES)
+                if not data:
+                    raise EOFError
+            text = self._member.decompress(data, len(buffer))
+        buffer[: len(text)] = text
+        return len(text)
 
 
 class _Replay(io.RawIOBase):
@@ -73,9 +112,11 @@ class Input(io.BufferedReader):
     """
 
     def __init__(self, stream: Any, label: str, descriptor: int | None = None) -> None:
-        raw = _Replay(stream, label)
-        while opener := next((o for m, o in _DECOMPRESSORS if re.match(m, raw.head)), None):
-            raw, descriptor = _Replay(opener(io.BufferedReader(raw)), label), None
+        raw, layers = _Replay(stream, label), 0
+        while start := next((s for magic, s in _DECOMPRESSORS if magic.match(raw.head)), None):
+            if (layers := layers + 1) > MAX_LAYERS:
+                raise JetoolsError(f"{label}: it is compressed too many times. Unpack it first.")
+            raw, descriptor = _Replay(io.BufferedReader(_Members(raw, start)), label), None
         super().__init__(raw, HEAD_BYTES)
         self.label, self.head, self.descriptor = label, raw.head, descriptor
         self.size = None if descriptor is None else os.fstat(descriptor).st_size
@@ -97,9 +138,7 @@ def open_input(location: Location) -> Iterator[Input]:
 def _open(location: Location, label: str) -> Any:
     try:
         if is_remote(location):
-            import smart_open
-
-            return smart_open.open(os.fspath(location), "rb", compression="disable")
+            return io.BufferedReader(RemoteReader(os.fspath(location)), 1 << 20)
         return open(location, "rb")
     except OSError as error:
         raise file_error(label, "read it", error) from error

@@ -25,6 +25,13 @@ def display_name(location: Location, stream: str = "standard input") -> str:
     if location == STANDARD_STREAM:
         return stream
     name = os.fspath(location)
-    if is_remote(name):
-        return re.sub(r"://.*@", "://", name.partition("?")[0])
-    return name
+    if not is_remote(name):
+        return name
+    scheme, _, rest = name.partition("://")
+    address = rest.partition("?")[0]
+    # Secrets are often pasted in unescaped, with / or ? in them.
+    if "@" in address and re.match(r"[^/]*[:@]", address):
+        rest = rest[address.rindex("@") + 1 :]
+    elif re.match(r"[^/?]*:(?!\d+[/?])", rest) and "@" in rest:
+        rest = rest.partition("@")[2]
+    return f"{scheme}://{rest.partition('?')[0]}"

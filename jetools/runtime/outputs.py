@@ -17,6 +17,7 @@ from jetools.runtime.locations import (
     is_local_file,
     is_remote,
 )
+from jetools.runtime.remote import remote_output
 
 
 class Output:
@@ -81,10 +82,8 @@ def _open(location: Location) -> contextlib.AbstractContextManager[IO[bytes]]:
     if location == STANDARD_STREAM:
         return contextlib.nullcontext(sys.stdout.buffer)
     if is_remote(location):
-        import smart_open
-
-        remote: IO[bytes] = smart_open.open(os.fspath(location), "wb", compression="disable")
-        return remote
+        uri = os.fspath(location)
+        return _open(uri[len("file://") :]) if uri.startswith("file://") else remote_output(uri)
     if is_local_file(location):
         return _replacing(os.path.realpath(location))
     return _closing(open(location, "wb"))
