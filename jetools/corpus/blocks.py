@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 
 from jetools.corpus.decoding import MAX_RECORD_BYTES
-from jetools.corpus.documents import UNITS, DocumentReader, Piece, unused_text_field
+from jetools.corpus.documents import UNITS, DocumentReader, Piece
 from jetools.corpus.findings import Findings
 from jetools.corpus.options import TextOptions
 from jetools.corpus.sources import Corpus, Source, as_sources, is_location, source_names
@@ -73,9 +73,10 @@ class Blocks:
         return "".join(names or ["the corpus"]) + (" and others" if self.sources[1:] else "")
 
     def __iter__(self) -> Iterator[Piece]:
-        self._survey()
+        names = source_names(self.sources)
+        self._survey(names)
         readers = [self._reader() for _ in self.sources]
-        streams = map(DocumentReader.pieces, readers, self.sources, source_names(self.sources))
+        streams = map(DocumentReader.pieces, readers, self.sources, names)
         blocks = self._read_ahead(map(_joined, streams))
         if self._options.shard is not None:
             blocks = self._shard(blocks, *self._options.shard)
@@ -93,17 +94,17 @@ class Blocks:
             self._options, self._usual_field, self._named, limit, self._resources, findings
         )
 
-    def _survey(self) -> None:
+    def _survey(self, names: list[str]) -> None:
         """A mistyped path or a binary file should cost seconds, not the hours before its turn."""
-        for location in filter(is_location, self.sources):
-            if location == STANDARD_STREAM or is_remote(location):
+        for location, name in zip(self.sources, names, strict=True):
+            if not is_location(location) or location == STANDARD_STREAM or is_remote(location):
                 continue
             try:
                 os.stat(location)
             except OSError as error:
                 raise file_error(display_name(location), "read it", error) from error
             if _is_on_disk(location) and not self._options.skip_unreadable:
-                self._reader().survey(location)
+                self._reader().survey(location, name)
 
     def _read_ahead(self, streams: Iterable[Iterator[Piece]]) -> Iterator[Piece]:
         """Pipes and callers' iterators stay on this thread: another could not be stopped."""
@@ -140,7 +141,10 @@ class Blocks:
                 "command that writes it."
             )
         if field is not None and not any(documents[unit] for unit in UNITS.values()):
-            raise unused_text_field(self.label, field)
+            raise JetoolsError(
+                f"{self.label}: no file has a JSON field or a column {field!r}. "
+                "Check --text-field, or leave it out for plain text."
+            )
 
 
 def _is_on_disk(source: Source) -> bool:

@@ -52,11 +52,7 @@ class TextFile:
         head = source.head
         if self._encoding is not None:
             head = head.decode(self._encoding, "replace").encode(errors="replace")
-        sample = head[:_SAMPLE_BYTES]
-        controls = len(sample.translate(None, _NOT_CONTROLS))
-        self.is_binary = bool(
-            _BINARY_SIGNATURE.match(source.head) or controls > _MOST_CONTROLS * len(sample)
-        )
+        self.is_binary = bool(_BINARY_SIGNATURE.match(source.head)) or _looks_binary(head)
         # Elsewhere a stray CR is no line end, so that line numbers agree with other tools'.
         self._cr_ends_lines = b"\r" in head and (
             head.count(b"\r") - head.count(b"\r\n") > head.count(b"\n")
@@ -131,6 +127,14 @@ class TextFile:
             self._reported.add(oddity)
             line = self._line + count_lines(self._tidy(before))
             self._findings.add(oddity, f"{self.label}:{line}")
+
+
+def _looks_binary(head: bytes) -> bool:
+    sample = head[:_SAMPLE_BYTES]
+    controls = sample.translate(None, _NOT_CONTROLS)
+    # Text may use a control code or two often, as a separator or an ornament.
+    varied = 0 in controls or len(set(controls)) > 3
+    return varied and len(controls) > _MOST_CONTROLS * len(sample)
 
 
 def _choose_encoding(head: bytes, given: str | None) -> str | None:

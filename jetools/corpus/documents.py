@@ -14,7 +14,7 @@ from jetools.corpus.findings import Findings, Oddity, UnreadableError
 from jetools.corpus.options import TextOptions
 from jetools.corpus.records import WIKI_START, Record, RecordReader, Table, find_table
 from jetools.corpus.sources import Source, Walker
-from jetools.runtime.errors import JetoolsError, UsageError
+from jetools.runtime.errors import UsageError
 from jetools.runtime.inputs import Input
 from jetools.runtime.locations import Location, display_name
 from jetools.runtime.resources import Resources
@@ -75,9 +75,9 @@ class DocumentReader:
             except UnreadableError as error:
                 self.findings.skip(error)
 
-    def survey(self, location: Location) -> None:
+    def survey(self, location: Location, name: str) -> None:
         """Raise now what the start of any file would make `pieces` raise later."""
-        for _ in self._files(location, "", quick=True):
+        for _ in self._files(location, name, quick=True):
             pass
 
     @property
@@ -89,40 +89,39 @@ class DocumentReader:
         for path, source in walker.files(location):
             full_name = "/".join(filter(None, [name, path]))
             try:
-                file = self._open(source, full_name or posixpath.basename(display_name(location)))
+                base_name = posixpath.basename(display_name(location))
+                file = self._open(source, full_name or base_name, alone=not full_name)
             except UnreadableError as error:
                 self.findings.skip(error)
             else:
                 yield file
 
-    def _open(self, source: Input, name: str) -> _File:
+    def _open(self, source: Input, name: str, alone: bool) -> _File:
         text = TextFile(source, self.options.encoding, self.findings)
         text.refuse_binary()
         layout, table = self.options.input_format, None
         if not text.head.strip():
             layout = "text" if layout in ("auto", "csv") else layout
         elif layout == "auto":
-            layout, table = self._detect(text)
+            layout, table = self._detect(text, alone)
         elif layout == "csv":
             table = find_table(text.head, text.label, self._text_field, self.options.id_field)
         return _File(name, text.label, text.head, layout, table, text.chunks())
 
-    def _detect(self, text: TextFile) -> tuple[str, Table | None]:
+    def _detect(self, text: TextFile, alone: bool) -> tuple[str, Table | None]:
         if WIKI_START.match(text.head):
             return "wikiextractor", None
         if _JSON_START.match(text.head) or _JSON_NAME.search(text.label):
             return "jsonl", None
-        named_as_table = _TABLE_NAME.search(text.label)
-        if named_as_table or self.options.text_field or self.usual_field:
+        must_be_table = _TABLE_NAME.search(text.label) or (alone and self.options.text_field)
+        if must_be_table or self.options.text_field or self.usual_field:
             try:
                 table = find_table(text.head, text.label, self._text_field, self.options.id_field)
             except UnreadableError:
-                if named_as_table or self.options.id_field:
+                if must_be_table or self.options.id_field:
                     raise
             else:
-                # Prose can have the field's name between two commas, though hardly on line 1.
-                asked = self.options.text_field is not None
-                if named_as_table or table.header_lines == 1 or (asked and table.width > 1):
+                if must_be_table or table.convincing:
                     return "csv", table
         return "text", None
 
@@ -261,10 +260,3 @@ def _ending_with_lf(chunks: Iterable[bytes]) -> Iterator[bytes]:
         yield chunk
     if not chunk.endswith(b"\n"):
         yield b"\n"
-
-
-def unused_text_field(label: str, field: str) -> JetoolsError:
-    return JetoolsError(
-        f"{label}: found no JSON field or table column {field!r}. Check --text-field, "
-        "or leave it out for plain text."
-    )

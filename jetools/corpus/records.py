@@ -24,62 +24,77 @@ WIKI_START = re.compile(rb'\s*<doc id="([^"\n]*)"[^\n]*>')
 _WHOLE_JSON = re.compile(rb"\s*(\[|\{[ \t]*\n)")
 # Spreadsheets put titles and notes above the header.
 _HEADER_SEARCH_ROWS = 20
+_MOST_ROWS = 0.7
+_NumberedRows = list[tuple[int, list[str]]]
 
 
 @dataclasses.dataclass(frozen=True)
 class Table:
-    """`header_lines` counts all the lines up to the first row of data."""
+    """`header_lines` counts all the lines up to the first row of data.
+
+    Prose can pass for a table by chance; `convincing` says that this hardly could.
+    """
 
     separator: str
     header_lines: int
     width: int
     text_column: int
     id_column: int | None
+    convincing: bool
 
 
 def find_table(head: bytes, label: str, text_field: str, id_field: str | None) -> Table:
     """The separator is the one that gives a header with the text field, and rows that fit it."""
     text = head.decode(errors="replace")
-    candidates, widest = [], [""]
-    for separator in SEPARATORS:
-        rows = _leading_rows(text, separator)
+    splits = {separator: _leading_rows(text, separator) for separator in SEPARATORS}
+    if text_field.isdecimal():
+        return _table_without_header(splits, label, text_field, id_field)
+    candidates = []
+    for separator, rows in splits.items():
+        filled_above = 0
         for at, (line, cells) in enumerate(rows[:_HEADER_SEARCH_ROWS]):
-            widest = max(widest, cells, key=len) if at == 0 else widest
-            if (column := _column(cells, text_field)) is not None:
-                fitting = sum(len(row) == len(cells) for _, row in rows[at:])
-                candidates.append(((len(cells) > 1, -at, fitting), separator, line, cells, column))
+            filled = sum(bool(cell.strip()) for cell in cells)
+            # Below a row as full as this one, the name is just a value.
+            if filled > filled_above and (column := _column(cells, text_field)) is not None:
+                merit = len(cells) > 1, -at, _fitting_share(rows[at:])
+                candidates.append((merit, separator, line, cells, column))
                 break
-    if not candidates and text_field.isdecimal():
-        return _table_without_header(text, label, text_field, id_field)
+            filled_above = max(filled_above, filled)
     if not candidates:
-        raise _no_field(label, "column", text_field, "--text-field", widest)
-    _, separator, line, cells, column = max(candidates, key=lambda candidate: candidate[0])
+        first_rows = (cells for rows in splits.values() for _, cells in rows[:1])
+        raise _no_field(label, "column", text_field, "--text-field", max(first_rows, key=len))
+    (_, _, fitting), separator, line, cells, column = max(candidates, key=lambda c: c[0])
     id_column = _column(cells, id_field or "id")
     if id_field and id_column is None:
         raise _no_field(label, "column", id_field, "--id-field", cells)
-    return Table(separator, line, len(cells), column, id_column)
+    return Table(separator, line, len(cells), column, id_column, line == 1 or fitting > _MOST_ROWS)
 
 
-def _table_without_header(text: str, label: str, text_field: str, id_field: str | None) -> Table:
-    for separator in SEPARATORS:
-        widths = [len(row) for _, row in _leading_rows(text, separator) if row]
-        if widths and widths[0] > 1 and 2 * widths.count(widths[0]) > len(widths):
-            break
-    else:
-        widths = [1]
-    numbers = [str(number) for number in range(1, widths[0] + 1)]
+def _table_without_header(
+    splits: dict[str, _NumberedRows], label: str, text_field: str, id_field: str | None
+) -> Table:
+    separator = max(splits, key=lambda s: (_fitting_share(splits[s]), len(splits[s][0][1]) > 1))
+    rows = splits[separator]
+    width = len(rows[0][1])
+    numbers = [str(number) for number in range(1, width + 1)]
     for option, field in (("--text-field", text_field), ("--id-field", id_field)):
         if field and field not in numbers:
             raise _no_field(label, "column", field, option, numbers)
     id_column = int(id_field) - 1 if id_field else None
-    return Table(separator, 0, widths[0], int(text_field) - 1, id_column)
+    convincing = _fitting_share(rows) > _MOST_ROWS and (separator == "\t" or len(rows) > 2)
+    return Table(separator, 0, width, int(text_field) - 1, id_column, convincing)
 
 
-def _leading_rows(text: str, separator: str) -> list[tuple[int, list[str]]]:
-    reader = csv.reader(
-        io.StringIO(text.replace("\r", " ").replace("\0", " ")), delimiter=separator
-    )
-    return [(reader.line_num, row) for row in itertools.islice(reader, 2 * _HEADER_SEARCH_ROWS)]
+def _fitting_share(rows: _NumberedRows) -> float:
+    """The share of rows as wide as the first, if that has several columns and is not alone."""
+    widths = [len(cells) for _, cells in rows]
+    return widths.count(widths[0]) / len(widths) if widths[1:] and widths[0] > 1 else 0.0
+
+
+def _leading_rows(text: str, separator: str) -> _NumberedRows:
+    reader = csv.reader(io.StringIO(re.sub("[\r\0]", " ", text)), delimiter=separator)
+    rows = ((reader.line_num, cells) for cells in reader if cells)
+    return list(itertools.islice(rows, 2 * _HEADER_SEARCH_ROWS))
 
 
 def _column(cells: list[str], name: str) -> int | None:

@@ -51,6 +51,10 @@ def test_a_given_encoding_is_strict(write, texts):
         texts("a.txt", encoding="hex")
 
 
+def test_an_ornament_of_control_codes_is_not_binary(write, texts):
+    assert texts(write("a.txt", "signed\n" + "\2 " * 30))[0] == "signed"
+
+
 def test_a_stray_nul_is_a_space(write, texts, messages):
     assert texts(write("a.txt", "word " * 40 + "\na\0b"))[1] == "a b"
     assert "a.txt:2" in messages.text

@@ -50,6 +50,21 @@ def test_columns_by_number_where_there_is_no_header(write, documents):
     assert documents(path, text_field="2", id_field="1") == expected
 
 
+def test_a_value_is_not_taken_for_a_header(write, texts):
+    assert texts(write("a.csv", "1,one\n2,two\n3,three"), text_field="2") == ["one", "two", "three"]
+    with pytest.raises(JetoolsError, match="no column 'text'"):
+        texts(write("b.csv", "kind,body\nimage,a cat\ntext,a dog\nlink,a bird"))
+
+
+@pytest.mark.parametrize(
+    ("content", "field"), [("Title\n" + table(";"), "Body"), ("a\tx y\nb\tz", "2")]
+)
+def test_later_stages_find_the_table_that_vocab_found(content, field, write):
+    path = write("a.txt", content)
+    inherited = read_documents(path, TextOptions(), usual_field=field)
+    assert list(inherited) == list(read_documents(path, TextOptions(text_field=field)))
+
+
 def test_json_in_every_layout(write, documents):
     objects = [{"id": name, "text": text} for name, text in RECORDS]
     for text in ("\n\n".join(map(json.dumps, objects)), json.dumps(objects, indent=1)):
