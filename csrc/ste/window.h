@@ -156,7 +156,8 @@ JE_INLINE void score(window *w, int with_logs) {
                 vfloat weight = v_load(w->weights + b * JE_LANES);
                 vfloat odds_against = v_exp(-sign * v_load(cell));
                 v_store(cell, sign * weight * (odds_against / (1.0f + odds_against)));
-                if (with_logs) logs -= weight * v_log(1.0f + odds_against);
+                /* v_log would swallow a NaN, which is how a diverging run shows. */
+                if (with_logs) logs -= weight * v_log(1.0f + odds_against) + 0.0f * odds_against;
             }
             if (with_logs) v_store(w->beliefs + p * w->cells + 4 * i, quad_totals(logs));
         }
