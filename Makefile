@@ -8,7 +8,7 @@ TORCH ?= torch==2.13.0
 NATIVE := setup.py $(shell find csrc jetools -name '*.[ch]' -o -name '*.pyx' -o -name '*.pxd')
 PYTHON_SOURCE := jetools setup.py $(wildcard benchmarks experiments bin/*.py)
 
-.PHONY: build test test-full lint clean
+.PHONY: build demo test test-full lint clean
 .DELETE_ON_ERROR:
 
 # Where Python may not cache bytecode, every command would spend half a second compiling NumPy.
@@ -32,6 +32,9 @@ $(VENV)/extra-%: pyproject.toml | $(VENV)/installed
 	$(BIN)/python bin/requirements.py $* > $@.txt
 	$(PIP) --requirement $@.txt $(if $(filter neural,$*),$(TORCH))
 	touch $@
+
+demo: build
+	@PATH="$(abspath $(BIN)):$$PATH" bin/demo.sh
 
 test: build $(VENV)/extra-test
 	$(BIN)/python -m pytest -q -n auto --maxprocesses 4
