@@ -8,9 +8,11 @@ import numpy as np
 from jetools.models import Model
 from jetools.runtime.arrays import Counts, Doubles, Floats, unit_rows
 from jetools.runtime.threads import spans
+from jetools.ste.spans import Spans
 from jetools.vectors.table import MISSING
 
 CONTEXT_WEIGHT = 0.25
+BATCH_PAIRS = 64
 METHODS = ("avgsimc", "maxsimc", "contextual", "plain")
 
 
@@ -23,39 +25,64 @@ class Occurrence(NamedTuple):
     after: str
 
 
+class _Use(NamedTuple):
+    """An occurrence as ids: its word is `ids[place]`."""
+
+    ids: Counts
+    place: int
+
+
 def similarities(
     model: Model, pairs: Sequence[tuple[Occurrence, Occurrence]]
 ) -> dict[str, Doubles]:
     """Each pair's similarity by each of METHODS; NaN where a word is unknown."""
     centre = _mean_context(model)
     values = np.full((len(METHODS), len(pairs)), np.nan)
-    for place, pair in enumerate(pairs):
-        first, second = (_vectors(model, occurrence, centre) for occurrence in pair)
-        if first is not None and second is not None:
-            values[:, place] = np.einsum("ij,ij->i", first, second)
+    encoded = ((_encode(model, first), _encode(model, second)) for first, second in pairs)
+    known = [(place, a, b) for place, (a, b) in enumerate(encoded) if a and b]
+    for batch in spans(len(known), BATCH_PAIRS):
+        uses = [use for _, first, second in known[batch] for use in (first, second)]
+        posteriors = _posteriors(model, uses)
+        rows = np.array(
+            [_vectors(model, *both, centre) for both in zip(uses, posteriors, strict=True)]
+        )
+        places = [place for place, _, _ in known[batch]]
+        values[:, places] = np.einsum("pmi,pmi->mp", rows[::2], rows[1::2])
     # Rounding errors must not rank one word's likeness to itself above another's.
     values[values > 1 - 1e-6] = 1
     return dict(zip(METHODS, values, strict=True))
 
 
-def _vectors(model: Model, occurrence: Occurrence, centre: Floats) -> Floats | None:
-    """A vector for each of METHODS, such that a dot product gives that method's similarity."""
-    table = model.table
-    found = table.find_folded([occurrence.word, occurrence.form])
-    word = int(found[0] if found[0] != MISSING else found[1])
-    if word == MISSING:
+def _encode(model: Model, occurrence: Occurrence) -> _Use | None:
+    lemma, form = model.table.find_folded([occurrence.word, occurrence.form])
+    if lemma == form == MISSING:
         return None
     before, after = model.token_ids(occurrence.before), model.token_ids(occurrence.after)
-    plain = expected = likeliest = table.unit(word)
-    if model.ste is not None:
-        tokens = np.concatenate([before, [word], after]).astype(np.uint32)
-        posterior = model.inferencer.token_posteriors(tokens)[len(before)]
-        senses = unit_rows(model.ste.sense_vectors(word))
-        # AvgSimC's double sum over topics is the dot product of two expected unit vectors.
-        expected, likeliest = posterior @ senses, senses[posterior.argmax()]
-    context = _context_vector(model, np.concatenate([before, after]), centre)
+    return _Use(np.concatenate([before, [form if lemma == MISSING else lemma], after]), len(before))
+
+
+def _posteriors(model: Model, uses: Sequence[_Use]) -> Floats:
+    """Each word's probability of each topic in its context; a model without topics has one."""
+    if model.ste is None:
+        return np.ones((len(uses), 1), np.float32)
+    bounds = np.cumsum([0, *(len(use.ids) for use in uses)])
+    ids = np.concatenate([use.ids for use in uses]).astype(np.uint32)
+    texts, inferencer = Spans(ids, bounds[:-1], bounds[1:]), model.inferencer
+    runs = inferencer.token_topics(texts, inferencer.mixtures(texts))
+    rows = np.concatenate([run.posteriors.dense(model.ste.topic_count) for run in runs])
+    return np.asarray(rows[bounds[:-1] + [use.place for use in uses]])
+
+
+def _vectors(model: Model, use: _Use, posterior: Floats, centre: Floats) -> Floats:
+    """A vector for each of METHODS, such that a dot product gives that method's similarity."""
+    word = int(use.ids[use.place])
+    plain = model.table.unit(word)
+    senses = plain[None] if model.ste is None else unit_rows(model.ste.sense_vectors(word))
+    # AvgSimC's double sum over topics is the dot product of two expected unit vectors.
+    expected = posterior @ senses
+    context = _context_vector(model, np.delete(use.ids, use.place), centre)
     mixed = unit_rows(unit_rows(expected) + CONTEXT_WEIGHT * context)
-    return np.array([expected, likeliest, mixed, plain], np.float32)
+    return np.array([expected, senses[posterior.argmax()], mixed, plain], np.float32)
 
 
 def _context_vector(model: Model, ids: Counts, centre: Floats) -> Floats:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from jetools.api.evaluate import evaluate
+from jetools.evaluation import in_context
 from jetools.evaluation.in_context import Occurrence, similarities
 from jetools.evaluation.tasks import ScwsTask, WicTask
 from jetools.evaluation.wic import best_threshold
@@ -42,16 +43,12 @@ def test_the_context_is_centred(table_model):
     assert found["contextual"][0] == pytest.approx(cosine)
 
 
-def test_avgsimc_and_maxsimc_on_paper(model):
+def test_avgsimc_and_maxsimc_on_paper(model, monkeypatch):
     # The senses have a cosine of 0.6, and the posteriors are (0.9, 0.1) and (0.2, 0.8):
     # 0.9 * 0.2 + 0.1 * 0.8 + 0.6 * (0.9 * 0.8 + 0.1 * 0.2) = 0.704.
-    def posteriors(ids):
-        at_bank = [0.9, 0.1] if model.table.ids["river"] in ids else [0.2, 0.8]
-        return np.array([[0.5, 0.5] if word else at_bank for word in ids])
-
+    monkeypatch.setattr(in_context, "_posteriors", lambda *_: np.array([[0.9, 0.1], [0.2, 0.8]]))
     model.ste = SimpleNamespace(sense_vectors=lambda word: np.array([[2.0, 0], [3, 4]]))
-    model.inferencer = SimpleNamespace(token_posteriors=posteriors)
-    found = similarities(model, [(Occurrence("shore river", "bank", "bank", ""), use("money"))])
+    found = similarities(model, [(use("river"), use("money"))])
     assert [found["avgsimc"][0], found["maxsimc"][0]] == pytest.approx([0.704, 0.6])
 
 
