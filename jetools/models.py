@@ -19,7 +19,7 @@ from jetools.runtime.messages import warn
 from jetools.runtime.resources import Resources
 from jetools.runtime.training import check_range
 from jetools.ste.inference import Inferencer
-from jetools.ste.model import SteModel
+from jetools.ste.model import SteModel, load_ste
 from jetools.ste.neighbors import SenseSearch, WordSense, sense_in_context, sense_in_topic
 from jetools.ste.senses import word_senses
 from jetools.ste.topic_map import inverse_frequencies
@@ -74,8 +74,10 @@ class Model:
 
     @property
     def vectors(self) -> Floats:
-        """Row i belongs to `words[i]`."""
-        return self.table.vectors
+        """Row i belongs to `words[i]`. It cannot be written to."""
+        view = self.table.vectors.view()
+        view.flags.writeable = False
+        return view
 
     def neighbors(self, word: str, top: int = 10) -> list[tuple[str, float]]:
         """The nearest words with their cosines, best first."""
@@ -193,6 +195,10 @@ def load_model(
 ) -> Model:
     with open_input(location) as source:
         return read_model(source, options, resources)
+
+
+def as_ste(model: Model | Location) -> SteModel:
+    return model.require_ste("this") if isinstance(model, Model) else load_ste(model)
 
 
 def read_model(

@@ -21,11 +21,11 @@ from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 
 
-def cooccur(
+def count_cooccurrences(
     corpus: Corpus,
-    vocab: Location,
     output: Location,
     *,
+    vocab: Location,
     settings: CooccurSettings | None = None,
     tokenizer: str | None = None,
     text: TextOptions | None = None,

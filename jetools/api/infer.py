@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from jetools.corpus.options import TextOptions
 from jetools.corpus.reader import Corpus
 from jetools.corpus.sources import as_sources
+from jetools.models import Model, as_ste
 from jetools.runtime.locations import Location
 from jetools.runtime.resources import Resources
-from jetools.ste.model import load_ste
 from jetools.ste.streaming import DocumentTopics, infer_documents
 
 
 def infer(
-    model: Location,
+    model: Model | Location,
     corpus: Corpus,
     *,
     tokens: bool = False,
@@ -23,4 +23,4 @@ def infer(
     """One result per document, in order. `vector_kind` "mean" or "per-topic" adds its vector."""
     text, resources = text or TextOptions(), resources or Resources()
     sources = as_sources(corpus)
-    return infer_documents(load_ste(model), sources, text, resources, tokens, vector_kind)
+    return infer_documents(as_ste(model), sources, text, resources, tokens, vector_kind)

@@ -1,12 +1,12 @@
 """The topics of an STE model."""
 
+from jetools.models import Model, as_ste
 from jetools.runtime.locations import Location
 from jetools.runtime.training import check_range
-from jetools.ste.model import load_ste
 from jetools.ste.topics import Topic, describe_topics
 
 
-def topics(model: Location, *, top: int = 10, ranking: str = "relevance") -> list[Topic]:
+def topics(model: Model | Location, *, top: int = 10, ranking: str = "relevance") -> list[Topic]:
     """Each topic's share of the corpus, with its `top` words, bigrams and documents."""
     check_range("--top", top, 1, 2**31)
-    return describe_topics(load_ste(model), top, ranking)
+    return describe_topics(as_ste(model), top, ranking)

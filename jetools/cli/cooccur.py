@@ -61,12 +61,12 @@ def command(
     standard input is read. Words outside the vocabulary are removed before distances are
     measured, and no window crosses the end of a document.
     """
-    from jetools.api.cooccur import cooccur
+    from jetools.api.cooccur import count_cooccurrences
 
-    cooccur(
+    count_cooccurrences(
         corpus or [STANDARD_STREAM],
-        vocab,
         output,
+        vocab=vocab,
         settings=settings,
         tokenizer=tokenizer,
         text=text,

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from jetools.api.cooccur import cooccur
+from jetools.api.cooccur import count_cooccurrences
 from jetools.cooccur.records import open_records
 from jetools.formats.records import RECORD
 
@@ -33,7 +33,7 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 def counted(tmp_path, write_corpus):
     """`text`, `vocab`, and `records` that are larger than a pipe."""
     text, vocab = write_corpus(40_000, 2000)
-    cooccur([text], vocab, tmp_path / "records")
+    count_cooccurrences([text], tmp_path / "records", vocab=vocab)
 
 
 def start(folder, *arguments, **options):

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from jetools.api.cooccur import cooccur
+from jetools.api.cooccur import count_cooccurrences
 from jetools.api.merge import merge
 from jetools.api.shuffle import shuffle
 from jetools.api.vocab import vocab
@@ -25,10 +25,12 @@ ONE = [(0, 1, 1.0)]
 def test_merged_shards_equal_a_single_pass(tmp_path, write_corpus, read_records, weighting):
     text, words = write_corpus(30_000, 300)
     settings = CooccurSettings(distance_weighting=weighting)
-    cooccur([text], words, tmp_path / "whole", settings=settings)
+    count_cooccurrences([text], tmp_path / "whole", vocab=words, settings=settings)
     shards = [tmp_path / f"shard{n}" for n in range(3)]
     for n, path in enumerate(shards):
-        cooccur([text], words, path, settings=settings, text=TextOptions(shard=(n, 3)))
+        count_cooccurrences(
+            [text], path, vocab=words, settings=settings, text=TextOptions(shard=(n, 3))
+        )
     merge(shards[::-1], tmp_path / "merged")
     whole, merged = read_records(tmp_path / "whole"), read_records(tmp_path / "merged")
     assert np.array_equal(whole[["word", "context"]], merged[["word", "context"]])
@@ -102,7 +104,7 @@ def test_an_empty_shard_is_a_shard(tmp_path, write_corpus, read_records):
     text.write_text("w0 w1\n")
     shards = [tmp_path / f"shard{n}" for n in range(3)]
     for n, path in enumerate(shards):
-        cooccur([text], words, path, text=TextOptions(shard=(n, 3)))
+        count_cooccurrences([text], path, vocab=words, text=TextOptions(shard=(n, 3)))
     merge(shards, tmp_path / "sum")
     assert read_records(tmp_path / "sum").tolist() == [(0, 1, 1), (1, 0, 1)]
 
@@ -129,11 +131,11 @@ def test_files_that_do_not_belong_together(tmp_path, write_records, second, mess
 def test_shards_of_different_texts_are_refused_even_after_a_shuffle(tmp_path, write_corpus):
     text, words = write_corpus(500, 20)
     a, b, shuffled = (tmp_path / name for name in ("a", "b", "shuffled"))
-    cooccur(text, words, a, text=TextOptions(shard=(0, 2)))
-    cooccur(text, words, b, text=TextOptions(shard=(1, 2)))
+    count_cooccurrences(text, a, vocab=words, text=TextOptions(shard=(0, 2)))
+    count_cooccurrences(text, b, vocab=words, text=TextOptions(shard=(1, 2)))
     shuffle(b, shuffled)
     merge([a, shuffled], tmp_path / "sum")
-    cooccur([text, [["w0", "w1"]]], words, b, text=TextOptions(shard=(1, 2)))
+    count_cooccurrences([text, [["w0", "w1"]]], b, vocab=words, text=TextOptions(shard=(1, 2)))
     shuffle(b, shuffled)
     with pytest.raises(JetoolsError, match="shuffled: counted on other text"):
         merge([a, shuffled], tmp_path / "sum")

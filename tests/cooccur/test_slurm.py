@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from jetools.api.cooccur import cooccur
+from jetools.api.cooccur import count_cooccurrences
 from jetools.api.vocab import vocab
 from jetools.cooccur.options import CooccurSettings
 from jetools.corpus.options import VocabSettings
@@ -42,6 +42,8 @@ def test_the_jobs_wait_in_turn_and_equal_a_single_pass(tmp_path, write_corpus):
     assert last_job == b"4\n"
 
     vocab([text], tmp_path / "vocab.bin", settings=VocabSettings(3, tokenizer="words"))
-    cooccur([text], tmp_path / "vocab.bin", tmp_path / "records.bin", settings=CooccurSettings(4))
+    count_cooccurrences(
+        [text], tmp_path / "records.bin", vocab=tmp_path / "vocab.bin", settings=CooccurSettings(4)
+    )
     for name in ("vocab.bin", "records.bin"):
         assert (tmp_path / "my output" / name).read_bytes() == (tmp_path / name).read_bytes()

@@ -1,0 +1,20 @@
+"""Opens a model for use from Python."""
+
+from jetools.models import Model, load_model
+from jetools.runtime.locations import Location
+from jetools.vectors.options import ModelOptions
+
+
+def load(
+    path: Location,
+    *,
+    side: str | None = None,
+    vocab: Location | None = None,
+    tokenizer: str | None = None,
+) -> Model:
+    """A jetools model, memory-mapped, or the vectors of word2vec, GloVe or fastText.
+
+    `side` is "word", "context" or "sum". `vocab` names the words of GloVe's binary vectors, and
+    `tokenizer` says how to split text for another tool's.
+    """
+    return load_model(path, ModelOptions(side, vocab, tokenizer))
