@@ -114,7 +114,7 @@ class Walker:
             return
         try:
             with os.scandir(full) as found:
-                entries = sorted((entry.name, os.path.isdir(entry)) for entry in found)
+                entries = sorted((entry.name, _is_listed_folder(entry)) for entry in found)
         except OSError as error:
             self.findings.skip(UnreadableError(file_error(full, "list it", error)))
             return
@@ -171,6 +171,11 @@ class Walker:
 
 def _is_folder(location: Location) -> bool:
     return location != STANDARD_STREAM and not is_remote(location) and os.path.isdir(location)
+
+
+def _is_listed_folder(entry: os.DirEntry[str]) -> bool:
+    """The listing knows without another system call, except about links, which may loop."""
+    return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
 
 
 def _open_listed(path: str, stack: contextlib.ExitStack) -> Input:

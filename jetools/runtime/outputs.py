@@ -144,6 +144,8 @@ def _sync_folder(folder: str) -> None:
 
 
 def _refuse_overwriting(location: Location, inputs: Iterable[Location | None]) -> None:
+    if not is_remote(location) and not os.path.exists(location):
+        return  # `inputs` may be a long walk through folders
     for source in inputs:
         if source is not None and _same_file(source, location):
             raise UsageError(
