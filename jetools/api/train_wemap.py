@@ -58,7 +58,7 @@ def train_wemap(
         blocks = settings.blocks or choose_blocks(vocabulary.counts, settings.dim)
         grid = Grid.deal(len(vocabulary), blocks, settings.seed)
         threads = _useful_threads(grid, team, resources)
-        needed = memory_needed(grid, len(team.share(grid.blocks)), settings.dim, threads)
+        needed = memory_needed(grid, len(team.share(grid.blocks)), settings, threads)
         model = f"a model of {counted(len(vocabulary), 'word')} and --dim {settings.dim}"
         budget = SMALLEST_BUDGET + resources.spare_memory(needed + SMALLEST_BUDGET, model)
         with Progress("reading", reader.expected, "records") as progress:

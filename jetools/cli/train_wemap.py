@@ -60,6 +60,7 @@ wemap_options = option_group(
     ),
     learning_rate=_by_variant("learning_rate", float, "The rate at the start."),
     final_rate=_by_variant("final_rate", float, "The rate falls linearly to this share of it."),
+    forgetting=_by_variant("forgetting", float, "Share of AdaGrad's sums dropped after an epoch."),
     target=_by_variant("target", click.Choice(TARGETS), "What is fitted: log count, or PMI."),
     theta=_by_variant("theta", float, "Added to every count in the target."),
     x_max=_by_variant("x_max", float, "A record weighs min(1, (count / x-max) ^ alpha)."),
@@ -75,6 +76,9 @@ wemap_options = option_group(
     weight_decay=_by_variant("weight_decay", float, "Strength of a Gaussian prior on the vectors."),
     tying=_by_variant(
         "tying", float, "After each epoch, move a word's two vectors this far to their mean."
+    ),
+    whitening=_by_variant(
+        "whitening", float, "Centre the final vectors and even out their spread by this power."
     ),
     seed=click.option("--seed", type=int, default=WemapSettings.seed, help="For all randomness."),
     deterministic=click.option(

@@ -17,6 +17,7 @@ KIND = "wemap"
 class WemapModel:
     """Predicts a pair's target as word_rows[i] . context_rows[j] plus the two biases.
 
+    Whitened rows come with a `metric`, the matrix that then stands between them in that product.
     `variances` has one value per context word, and `losses` the mean loss of each epoch.
     """
 
@@ -28,6 +29,7 @@ class WemapModel:
     word_biases: Floats
     context_biases: Floats
     variances: Floats
+    metric: Floats | None = None
 
     def word_vectors(self, side: str | None = None) -> Floats:
         """One row per word: "sum" (the default), "word" or "context"."""
@@ -45,6 +47,8 @@ class WemapModel:
             "context.biases": self.context_biases,
             "variances": self.variances,
         }
+        if self.metric is not None:
+            arrays["metric"] = self.metric
         write_model(output, self.vocabulary, self.options, self.losses, arrays)
 
     @classmethod
@@ -63,6 +67,9 @@ class WemapModel:
             container.array("word.biases", np.float32, size),
             container.array("context.biases", np.float32, size),
             container.array("variances", np.float32, size),
+            container.array("metric", np.float32, dim, dim)
+            if "metric" in container.arrays
+            else None,
         )
 
 

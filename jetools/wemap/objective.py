@@ -13,6 +13,10 @@ from jetools.wemap.tiles import Tiles
 
 # Keeps the product of two shares within float32 for a word that has no records.
 SMALLEST_SHARE = 1e-12
+# In a small corpus every word is "frequent", yet has no counts to spare.
+SMALLEST_DAMPED_SUM = 1000
+# With fewer records per word than this, the full prior would outweigh the data.
+FULL_DECAY_RECORDS = 500
 
 
 def kernel_objective(settings: WemapSettings) -> dict[str, float]:
@@ -24,9 +28,10 @@ def kernel_objective(settings: WemapSettings) -> dict[str, float]:
 
 
 def set_constants(parameters: Parameters, recipe: Recipe, tiles: Tiles, words: int) -> None:
+    decay = recipe.weight_decay * min(1, tiles.records / words / FULL_DECAY_RECORDS)
     for side, sums in (parameters.word, tiles.word_sums), (parameters.context, tiles.context_sums):
         side.states[:, :, [SQUARES, PRECISION]] = 1
-        side.states[:, :, DECAY] = recipe.weight_decay / len(sums)
+        side.states[:, :, DECAY] = decay / len(sums)
         side.set_column(SHARE, _shares(recipe, sums, words))
         side.set_column(DAMPING, _dampings(recipe, sums))
 
@@ -57,5 +62,5 @@ def _dampings(recipe: Recipe, sums: Doubles) -> Doubles:
     """The chance that word2vec's subsampling would keep each word, by the formula of its paper."""
     if not recipe.sample:
         return np.ones_like(sums)
-    threshold = recipe.sample * float(sums.sum())
+    threshold = max(recipe.sample * float(sums.sum()), SMALLEST_DAMPED_SUM)
     return np.asarray(np.sqrt(threshold / np.maximum(sums, threshold)))

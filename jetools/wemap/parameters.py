@@ -10,7 +10,8 @@ from jetools.runtime.arrays import AnyArray, Counts, Floats, paged_zeros, row_st
 from jetools.runtime.mpi import Ask, Team
 from jetools.wemap import _workers
 from jetools.wemap.grid import Grid
-from jetools.wemap.settings import WemapSettings
+from jetools.wemap.settings import Recipe, WemapSettings
+from jetools.wemap.whitening import Whitening
 
 # The numbers kept beside each row, as in je_state of csrc/wemap.h.
 BIAS, SQUARES, SHARE, DAMPING, DECAY, PRECISION, MISFIT, WEIGHT = range(STATE_FLOATS := 8)
@@ -38,6 +39,9 @@ class Side:
 
     def block_rows(self, block: int) -> Floats:
         return self._part("rows")[int(self._places[block]), : self._sizes[block]]
+
+    def block_states(self, block: int) -> Floats:
+        return self.states[int(self._places[block]), : self._sizes[block]]
 
     def set_column(self, column: int, values: AnyArray) -> None:
         """`values` has the grid's shape."""
@@ -93,17 +97,24 @@ class Parameters:
             rows -= 0.5
             rows *= 2 / math.sqrt(settings.dim) if tied else 1 / settings.dim
 
-    def settle(self, block: int, tying: float) -> bool:
-        """Move each word's two rows this share of the way to their mean. False if they blew up."""
+    def settle(self, block: int, recipe: Recipe) -> bool:
+        """The end of an epoch. Returns False if the rows have blown up."""
         words, contexts = self.word.block_rows(block), self.context.block_rows(block)
         if not all(np.abs(rows).max() < LARGEST_WEIGHT for rows in (words, contexts)):
             return False
-        if tying:
+        for side in (self.word, self.context):
+            squares = side.block_states(block)[:, SQUARES]
+            squares -= recipe.forgetting * (squares - 1)
+        if recipe.tying:
             gap = words - contexts
-            gap *= tying / 2
+            gap *= recipe.tying / 2
             words -= gap
             contexts += gap
         return True
+
+    def whiten(self, block: int, whitening: Whitening) -> None:
+        for side in (self.word, self.context):
+            whitening.apply(side.block_rows(block), side.block_states(block)[:, BIAS])
 
     def views(self, parts: Sequence[str], ask: Ask | None = None) -> dict[str, "InWordOrder"]:
         """Arrays for a file, named as "word.rows". Reading them asks every rank to `answer`."""

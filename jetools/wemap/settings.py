@@ -21,6 +21,7 @@ class Recipe:
     epochs: int = 20
     learning_rate: float = 0.1
     final_rate: float = 1.0
+    forgetting: float = 0.0
     target: str = "log"
     theta: float = 0.0
     x_max: float = 100.0
@@ -33,13 +34,15 @@ class Recipe:
     learn_variances: bool = True
     weight_decay: float = 0.0
     tying: float = 0.0
+    whitening: float = 0.0
 
 
 VARIANTS = {
     "weighted-pmi": Recipe(
         epochs=8,
-        learning_rate=0.6,
-        final_rate=0.05,
+        learning_rate=0.55,
+        final_rate=0.02,
+        forgetting=0.7,
         target="pmi",
         theta=0.01,
         x_max=10.0,
@@ -51,6 +54,7 @@ VARIANTS = {
         fresh_negatives=True,
         weight_decay=5.0,
         tying=1.0,
+        whitening=0.3,
     ),
     "wemap": Recipe(),
     "wemap1": Recipe(learning_rate=0.25, alpha=0.75),
@@ -65,6 +69,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     "epochs": (1, 100_000),
     "learning_rate": (1e-9, 1e30),
     "final_rate": (0, 1),
+    "forgetting": (0, 1),
     "theta": (0, 1e6),
     "x_max": (1e-6, 1e12),
     "alpha": (0, 2),
@@ -74,6 +79,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     "negative_power": (0, 2),
     "weight_decay": (0, 1e6),
     "tying": (0, 1),
+    "whitening": (0, 1),
 }
 
 
@@ -90,6 +96,7 @@ class WemapSettings:
     epochs: int | None = None
     learning_rate: float | None = None
     final_rate: float | None = None
+    forgetting: float | None = None
     target: str | None = None
     theta: float | None = None
     x_max: float | None = None
@@ -102,6 +109,7 @@ class WemapSettings:
     learn_variances: bool | None = None
     weight_decay: float | None = None
     tying: float | None = None
+    whitening: float | None = None
 
     def __post_init__(self) -> None:
         check_choice("--variant", self.variant, tuple(VARIANTS))

@@ -26,6 +26,7 @@ from jetools.wemap.parameters import MISFIT, PRECISION, Parameters, side_bytes
 from jetools.wemap.settings import WemapSettings
 from jetools.wemap.tiles import Tiles
 from jetools.wemap.variances import estimate_variances, scaled_precisions
+from jetools.wemap.whitening import Whitening, whitening_bytes
 
 Result = TypeVar("Result")
 
@@ -39,11 +40,12 @@ DIVERGED_LOSS = 1e4
 BYTES_PER_WORD, BUFFER_BYTES = 200, 8 << 20
 
 
-def memory_needed(grid: Grid, blocks: int, dim: int, threads: int) -> int:
+def memory_needed(grid: Grid, blocks: int, settings: WemapSettings, threads: int) -> int:
     """What a rank that holds this many blocks needs, apart from its records."""
-    # Each thread may have a temporary copy of a block, and so may an exchange between ranks.
-    rows = side_bytes(2 * blocks + min(threads, blocks) + 1, grid.block_size, dim)
-    return rows + BYTES_PER_WORD * grid.words.size + BUFFER_BYTES
+    # Each thread may have two temporary copies of a block.
+    rows = side_bytes(2 * (blocks + threads), grid.block_size, settings.dim)
+    whitening = whitening_bytes(settings.dim) if settings.recipe().whitening else 0
+    return rows + whitening + BYTES_PER_WORD * grid.words.size + BUFFER_BYTES
 
 
 class Trainer:
@@ -100,13 +102,29 @@ class Trainer:
 
     def write(self, output: Output | None) -> None:
         """Every rank calls this; the leader has the output."""
+        extras = self._whiten()
 
         def write(ask: Ask) -> None:
             assert output is not None
-            arrays = self._arrays("biases", ask)
+            arrays = {**self._arrays("biases", ask), **extras}
             write_model(output, self._vocabulary, self.options(), self.losses, arrays)
 
         self._team.consult(write, self.parameters.answer)
+
+    def _whiten(self) -> Arrays:
+        # Too few words to show the spread in every direction.
+        if not self._recipe.whitening or len(self._vocabulary) <= self._settings.dim:
+            return {}
+        fitted: list[Whitening] = []
+
+        def fit(ask: Ask) -> None:
+            words, contexts = self.parameters.views(["rows"], ask).values()
+            fitted.append(Whitening.fit(words, contexts, self._recipe.whitening))
+
+        self._team.consult(fit, self.parameters.answer)
+        [whitening] = self._team.gather(fitted)[0]
+        self._each_block(lambda block: self.parameters.whiten(block, whitening))
+        return {"metric": whitening.metric}
 
     def _start(self) -> None:
         set_constants(self.parameters, self._recipe, self._tiles, len(self._vocabulary))
@@ -161,7 +179,7 @@ class Trainer:
 
     def _end_epoch(self) -> None:
         recipe, contexts = self._recipe, self.parameters.context
-        if not all(self._each_block(lambda block: self.parameters.settle(block, recipe.tying))):
+        if not all(self._each_block(lambda block: self.parameters.settle(block, recipe))):
             raise diverged(recipe.learning_rate)
         statistics = np.zeros((*self._grid.words.shape, 3))
         statistics[contexts.held] = contexts.states[:, :, PRECISION:]

@@ -1,0 +1,66 @@
+"""The kernel with its tiles and parameters, but without the trainer around it."""
+
+import numpy as np
+
+from jetools.runtime.arrays import row_stride
+from jetools.runtime.mpi import Team
+from jetools.runtime.resources import Resources
+from jetools.runtime.simd import active_build
+from jetools.wemap import _workers
+from jetools.wemap.grid import Grid
+from jetools.wemap.objective import alias_tables, kernel_objective, set_constants
+from jetools.wemap.parameters import BIAS, PRECISION, Parameters
+from jetools.wemap.settings import WemapSettings
+from jetools.wemap.tiles import load_tiles
+from tests.wemap.synthetic import records_of
+
+
+class Rig:
+    """Starts from random rows, biases and precisions, so that every term of a step counts."""
+
+    def __init__(self, counts, blocks, **options):
+        self.settings = settings = WemapSettings(**options)
+        self.grid = grid = Grid.deal(len(counts), blocks, 0)
+        with load_tiles([records_of(counts)], grid, Team(), Resources(1), 1 << 30) as tiles:
+            self.tiles = tiles
+        self.parameters = Parameters.zeros(grid, tiles.stripes, settings.dim)
+        set_constants(self.parameters, settings.recipe(), tiles, len(counts))
+        generator = np.random.default_rng(1)
+        for side in (self.parameters.word, self.parameters.context):
+            rows = side.rows[:, :, : settings.dim]
+            rows[:] = generator.normal(size=rows.shape) / np.sqrt(settings.dim)
+            side.set_column(BIAS, generator.normal(size=grid.words.shape))
+            side.set_column(PRECISION, generator.uniform(0.5, 2, grid.words.shape))
+        self._worker = _workers.Worker(grid.block_size, row_stride(settings.dim), 0)
+
+    def state(self):
+        """Copies in word order, in double precision."""
+        views = self.parameters.views(["rows", "states"])
+        return {name: view[:].astype(np.float64) for name, view in views.items()}
+
+    def train_round(self, shift, rate):
+        return self._sweep(shift, shift, rate).work(self._worker, 0)
+
+    def runs(self, shift, stream=None):
+        """What a round trains on, as (context id, word ids, counts)."""
+        sweep, ids = self._sweep(shift, shift if stream is None else stream, 0.0), self.grid.words
+        return [
+            (ids[(block + shift) % len(ids), context], ids[block, words], counts)
+            for block in range(len(ids))
+            for context, words, counts in sweep.pairs(self._worker, block, 0)
+        ]
+
+    def _sweep(self, shift, stream, rate):
+        return _workers.Sweep(
+            active_build(),
+            kernel_objective(self.settings),
+            self.tiles,
+            self.parameters.word.blocks,
+            self.parameters.context.blocks,
+            alias_tables(self.settings.recipe(), self.grid, self.tiles),
+            self.settings.seed,
+            np.array([shift]),
+            np.array([stream]),
+            np.array([rate]),
+            True,
+        )

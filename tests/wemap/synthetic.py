@@ -1,0 +1,51 @@
+"""Small count matrices, as records in memory and in files."""
+
+import numpy as np
+
+from jetools.cooccur.records import RecordsHeader, RecordWriter
+from jetools.corpus.vocabulary import Vocabulary
+from jetools.formats.container import load_container
+from jetools.formats.records import RECORD
+from jetools.runtime.outputs import open_output
+from jetools.wemap.model import WemapModel
+
+
+def zipf_counts(words, seed=0, groups=4):
+    """Symmetric counts, full for frequent words and sparse for rare ones. Word i is in group
+    i % groups, and meets its own group more often."""
+    frequencies = 1 / np.arange(1, words + 1) ** 0.8
+    group = np.arange(words) % groups
+    means = 0.5 * words * np.outer(frequencies, frequencies) * (1 + 9 * (group[:, None] == group))
+    counts = np.triu(np.random.default_rng(seed).poisson(means) / 4)
+    return counts + np.triu(counts, 1).T
+
+
+def records_of(counts):
+    words, contexts = np.nonzero(counts)
+    records = np.empty(len(words), RECORD)
+    records["word"], records["context"], records["value"] = words, contexts, counts[words, contexts]
+    return records
+
+
+def vocabulary_of(size):
+    return Vocabulary([f"w{n}" for n in range(size)], np.arange(size, 0, -1) * 100)
+
+
+def write_records(path, records, words, format="jetools"):
+    with open_output(path) as output:
+        writer = RecordWriter(output, RecordsHeader(vocabulary_of(words)), format)
+        writer.write(records)
+        writer.finish()
+    return path
+
+
+def load(path):
+    return WemapModel.from_container(load_container(path))
+
+
+def group_accuracy(model, groups=4):
+    """The share of words whose nearest neighbour is of their own group."""
+    vectors = model.word_vectors()
+    vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    similarities = vectors @ vectors.T - 2 * np.eye(len(vectors))
+    return np.mean(similarities.argmax(axis=1) % groups == np.arange(len(vectors)) % groups)

@@ -1,0 +1,68 @@
+"""Real MPI jobs, with every rank on this machine."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.conftest import COMMAND
+
+MPIEXEC = str(Path(sys.executable).with_name("mpiexec"))
+TRAIN = [COMMAND, "train-wemap", "--dim", "8", "--deterministic", "--threads", "2"]
+SAVING = ["--checkpoint", "state.bin", "--resume", "--checkpoint-interval", "0"]
+
+
+def launch(folder, *arguments):
+    result = subprocess.run(
+        [MPIEXEC, *map(str, arguments)], cwd=folder, capture_output=True, text=True, timeout=200
+    )
+    assert "Traceback" not in result.stderr, result.stderr
+    return result
+
+
+def test_ranks_write_the_model_of_one_process(jetools, records, tmp_path):
+    jetools(*TRAIN[1:], records, "--epochs", 3, "-o", "alone.bin")
+    result = launch(tmp_path, "-n", 3, *TRAIN, records, "--epochs", 3, "--mpi", "-o", "ranks.bin")
+    assert result.returncode == 0, result.stderr
+    assert result.stderr.count("trained 500 words") == 1
+    assert (tmp_path / "ranks.bin").read_bytes() == (tmp_path / "alone.bin").read_bytes()
+
+
+def test_a_stopped_or_killed_rank_ends_the_job_and_any_ranks_resume_it(
+    jetools, start, records, tmp_path
+):
+    train = [*TRAIN, records, "--epochs", "40", "-o", "model.bin"]
+    jetools(*train[1:])
+    expected = (tmp_path / "model.bin").rename(tmp_path / "unbroken.bin").read_bytes()
+    # The shell becomes the rank, and so notes its process id.
+    noted = ["sh", "-c", 'echo $$ > pid-$PMI_RANK; exec "$@"', "sh", *train, *SAVING, "--mpi"]
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        (tmp_path / "state.bin").unlink(missing_ok=True)
+        job = start(MPIEXEC, "-n", "2", *noted)
+        os.kill(int((tmp_path / "pid-1").read_text()), number)
+        assert job.wait(100) != 0
+        assert ("go on with --resume" in job.stderr.read()) == (number == signal.SIGTERM)
+        assert not (tmp_path / "model.bin").exists()
+    result = launch(tmp_path, "-n", 3, *train, *SAVING[:3], "--mpi")
+    assert result.stderr.count("resuming") == 1
+    assert (tmp_path / "model.bin").read_bytes() == expected
+
+
+def test_one_ranks_failure_ends_the_job_with_its_message(records, tmp_path):
+    rank = ["-n", 1, *TRAIN, "--mpi", "-o", "model.bin"]
+    result = launch(tmp_path, *rank, records, ":", *rank, "absent.bin")
+    assert result.returncode == 1
+    assert "rank 1: absent.bin: cannot read it" in result.stderr
+    assert not (tmp_path / "model.bin").exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"), [([], "Add --mpi"), (["--mpi", "--blocks", 1], "raise --blocks")]
+)
+def test_a_job_that_cannot_work_is_refused(records, tmp_path, options, message):
+    result = launch(tmp_path, "-n", 2, *TRAIN, records, *options, "-o", "model.bin")
+    assert result.returncode == 2 and message in result.stderr
+    assert not list(tmp_path.iterdir())
