@@ -13,6 +13,7 @@ from typing import NoReturn
 import click
 
 from jetools import __version__
+from jetools.cli.groups import LazyGroup
 from jetools.runtime.errors import JetoolsError, Stopped, file_error
 from jetools.runtime.messages import logger, printable
 from jetools.runtime.progress import Progress
@@ -36,7 +37,7 @@ COMMANDS = (
 )
 
 
-class Subcommands(click.Group):
+class Subcommands(LazyGroup):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [
             n for n in COMMANDS if importlib.util.find_spec(f"jetools.cli.{n.replace('-', '_')}")

@@ -5,8 +5,10 @@ import pkgutil
 
 import click
 
+from jetools.cli.groups import LazyGroup
 
-class Tasks(click.Group):
+
+class Tasks(LazyGroup):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [m.name for m in pkgutil.iter_modules(__path__) if not m.name.startswith("_")]
 
