@@ -15,6 +15,7 @@ from jetools.formats.container import (
     peek_trailer,
     read_container,
 )
+from jetools.formats.records import read_glove_chunks
 from jetools.models import MODEL_KINDS, model_from_container, read_model
 from jetools.runtime.inputs import Input, open_input
 from jetools.runtime.locations import Location
@@ -68,6 +69,8 @@ def _words(vocabulary: Vocabulary) -> Facts:
 
 
 def _records(source: Input, verify: bool, vocab: Location | None) -> Facts:
+    if not is_container(source) and vocab is None and not verify:
+        return {"format": "glove", "records": sum(map(len, read_glove_chunks(source)))}
     reader = RecordReader(source, None if vocab is None else load_vocabulary(vocab))
     if verify or source.size is None:
         with Progress("checking", reader.expected, "records") as progress:

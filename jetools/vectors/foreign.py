@@ -9,6 +9,7 @@ from jetools.formats.binary_vectors import (
     looks_binary,
     read_glove_binary,
 )
+from jetools.formats.records import looks_like_glove_records
 from jetools.formats.text_vectors import TextVectorReader
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.inputs import Input
@@ -61,6 +62,8 @@ def _glove_binary(source: Input, options: ModelOptions, resources: Resources) ->
     for magic, problem in _UNREADABLE.items():
         if source.head.startswith(magic):
             raise JetoolsError(f"{source.label}: {problem}")
+    if looks_like_glove_records(source.head):
+        raise JetoolsError(f"{source.label}: it holds GloVe's co-occurrence records. {_WANTED}")
     if options.vocab is None:
         raise JetoolsError(
             f"{source.label}: binary data with no header. {_WANTED} "

@@ -68,6 +68,12 @@ def test_a_cut_is_always_found_and_a_flipped_bit_with_verify(files, name):
             info(files / "damaged", verify=True)
 
 
+def test_gloves_records_are_counted_without_their_vocabulary(files):
+    assert info(files / "glove.records")["records"] == 90
+    with pytest.raises(JetoolsError, match="--vocab"):
+        info(files / "glove.records", verify=True)
+
+
 def test_verify_finds_numbers_that_are_not_finite(small_wemap):
     path, model = small_wemap
     model.variances[1] = np.nan

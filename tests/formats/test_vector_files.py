@@ -1,5 +1,6 @@
 import gzip
 import lzma
+import struct
 
 import numpy as np
 import pytest
@@ -155,6 +156,7 @@ def test_no_cut_goes_unnoticed(load, caplog):
         ("1 999999999999\na 1 2 3\n", "not word vectors"),
         ("1 2\na 1 2\nb 3 4\n", "Mend the header"),
         (b"\xba\x16\x4f\x2f" + bytes(99), r"\.vec"),
+        (struct.pack("<iid", 1, 2, 0.5) * 6, "co-occurrence records"),
         (binary(vectors=VECTORS * np.float32([1, 1, np.nan, 1])), "vector 1 holds NaN"),
     ],
 )
