@@ -19,12 +19,15 @@ from jetools.runtime.locations import (
 )
 from jetools.runtime.remote import remote_output
 
+_WRITE_BACK_BYTES = 32 << 20
+
 
 class Output:
     """A stream of bytes whose write errors are JetoolsErrors that name the file."""
 
-    def __init__(self, stream: IO[bytes], label: str) -> None:
-        self._stream, self.label = stream, label
+    def __init__(self, stream: IO[bytes], label: str, will_sync: bool = False) -> None:
+        self._stream, self.label, self._will_sync = stream, label, will_sync
+        self._written = self._written_back = 0
 
     def write(self, data: Any) -> int:
         with _write_errors(self.label):
@@ -32,11 +35,25 @@ class Output:
             rest = whole = memoryview(data).cast("B") if len(data) else memoryview(b"")
             while rest:
                 rest = rest[self._stream.write(rest) :]
+            self._written += len(whole)
+            if self._will_sync and self._written - self._written_back >= _WRITE_BACK_BYTES:
+                self._start_write_back()
             return len(whole)
 
     def flush(self) -> None:
         with _write_errors(self.label):
             self._stream.flush()
+
+    def _start_write_back(self) -> None:
+        """Let the disk work while we do, instead of all at the final fsync.
+
+        Python lacks sync_file_range. This advice starts the same writes, and Linux drops only
+        pages that are clean already, so the next stage still finds the file in memory.
+        """
+        start, self._written_back = self._written_back, self._written
+        with contextlib.suppress(OSError, AttributeError):
+            size = self._written - start
+            os.posix_fadvise(self._stream.fileno(), start, size, os.POSIX_FADV_DONTNEED)
 
 
 @contextlib.contextmanager
@@ -56,7 +73,7 @@ def open_output(
             raise UsageError("refusing to write binary data to a terminal. Use -o FILE or a pipe.")
         if not is_remote(location):
             _widen_pipe(stream)
-        yield Output(stream, label)
+        yield Output(stream, label, will_sync=is_local_file(location))
         with _write_errors(label):
             stream.flush()
             stack.close()
