@@ -9,9 +9,8 @@ from jetools.cooccur.options import CooccurSettings
 from jetools.cooccur.records import RecordsHeader, RecordWriter
 from jetools.corpus.blocks import Blocks
 from jetools.corpus.options import TextOptions
-from jetools.corpus.reader import TokenBatch, encode_blocks, reader_memory
+from jetools.corpus.reader import TokenBatch, check_room_to_read, encode_blocks
 from jetools.corpus.sources import Corpus, as_sources, corpus_files
-from jetools.corpus.vocabulary import Vocabulary
 from jetools.corpus.vocabulary_files import load_vocabulary
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.locations import Location, display_name
@@ -19,6 +18,9 @@ from jetools.runtime.messages import counted, note
 from jetools.runtime.outputs import open_output
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
+
+# Freed before counting starts: the words as Python strings, and what built the table of ids.
+_RELEASED_WORD_BYTES = 100
 
 
 def count_cooccurrences(
@@ -40,11 +42,14 @@ def count_cooccurrences(
         words = len(vocabulary)
         header = RecordsHeader(vocabulary, settings.recorded(), shard=text.shard)
         writer = RecordWriter(stream, header, settings.format)
-        needed, reading = smallest_memory(words), reader_memory(vocabulary, resources)
-        what = f"a vocabulary of {counted(words, 'word')}"
-        memory = needed + resources.spare_memory(needed + reading, what)
+        needed, what = smallest_memory(words), f"a vocabulary of {counted(words, 'word')}"
+        check_room_to_read(vocabulary, resources, needed - _RELEASED_WORD_BYTES * words, what)
         blocks = Blocks(sources, text, resources, vocabulary.text_field)
-        batches = _with_progress(encode_blocks(blocks, vocabulary), vocabulary, text)
+        # Right whenever the vocabulary was counted on this corpus, as it usually is.
+        expected = int(vocabulary.counts.sum()) // (text.shard[1] if text.shard else 1)
+        batches = _with_progress(encode_blocks(blocks, vocabulary), expected)
+        del vocabulary, header
+        memory = needed + resources.spare_memory(needed + blocks.plan.memory, what)
         for records in count_records(batches, words, settings, resources, memory):
             writer.write(records)
         if writer.is_empty and text.shard is None:
@@ -56,11 +61,7 @@ def count_cooccurrences(
     note(f"wrote {counted(totals.records, 'record')}")
 
 
-def _with_progress(
-    batches: Iterable[TokenBatch], vocabulary: Vocabulary, text: TextOptions
-) -> Iterator[TokenBatch]:
-    # Right whenever the vocabulary was counted on this corpus, as it usually is.
-    expected = int(vocabulary.counts.sum()) // (text.shard[1] if text.shard else 1)
+def _with_progress(batches: Iterable[TokenBatch], expected: int) -> Iterator[TokenBatch]:
     with Progress("reading", expected, "words") as progress:
         for batch in batches:
             yield batch

@@ -1,6 +1,7 @@
 """Vocabularies, or records, that were counted apart, to their sum."""
 
 import contextlib
+import os
 from collections.abc import Iterable, Sequence
 
 from jetools.api.file_kinds import file_kind
@@ -22,7 +23,7 @@ from jetools.runtime.resources import Resources
 
 
 def merge(
-    files: Iterable[Location],
+    files: Location | Iterable[Location],
     output: Location,
     *,
     vocab: Location | None = None,
@@ -32,7 +33,7 @@ def merge(
 ) -> None:
     """Sum vocabularies, or records. `vocab` and `tokenizer` are for GloVe's records."""
     settings, resources = settings or MergeSettings(), (resources or Resources()).beside(output)
-    locations = list(files)
+    locations = [files] if isinstance(files, str | os.PathLike) else list(files)
     if not locations:
         raise UsageError("there is nothing to merge. Name the files.")
     check_distinct(locations)

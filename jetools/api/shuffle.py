@@ -30,6 +30,8 @@ def shuffle(
         wordless = NO_WORDS if settings.format == "glove" else None
         vocabulary = wordless if vocab is None else load_vocabulary(vocab, tokenizer)
         with open_records(records, vocabulary) as reader:
+            if reader.is_glove and settings.format != "glove":
+                note("converting GloVe's records; for its own programs, add --format glove")
             header = dataclasses.replace(reader.header, shuffled=True, seed=settings.seed)
             writer = RecordWriter(stream, header, settings.format)
             memory = SMALLEST_MEMORY + resources.spare_memory(SMALLEST_MEMORY, "shuffling")

@@ -26,11 +26,12 @@ FINEST_SCALE = 232_792_560
 # This many runs of one level become one run of the next.
 FAN_IN = 16
 TASK_ENTRIES = 1 << 18
+_TASK_ROWS = 1 << 13
 # Places are 32-bit, and this many windows cannot overflow a sum.
 MAX_PART_ITEMS = 1 << 31
 _SMALLEST_PART_BYTES = 8 << 20
 # Per word: the index, the plan of tasks, the levels, and NumPy's intermediate results.
-_PLAN_BYTES = 112
+_PLAN_BYTES = 72
 
 
 @dataclasses.dataclass(frozen=True)
@@ -69,7 +70,7 @@ def _output_bytes(words: int) -> int:
 
 def _desk_bytes(words: int) -> int:
     """The output, the row's sums and contexts, a share of the index, and readers of runs."""
-    return _output_bytes(words) + 32 * words + 3 * FAN_IN * _native.RUN_READER_BYTES
+    return _output_bytes(words) + 20 * words + 3 * FAN_IN * _native.RUN_READER_BYTES
 
 
 class Matrix:
@@ -170,10 +171,13 @@ def _task_rows(additions: Counts) -> Iterator[slice]:
     """Ranges of rows of about equal work. Each fits a desk's output, as any single row does."""
     words = len(additions)
     # An addition takes about an eighth of the time that writing an entry does.
-    ends = np.cumsum(np.maximum(np.minimum(additions, words), additions // 8) + 1)
+    ends = np.minimum(additions, words)
+    np.maximum(ends, additions // 8, out=ends)
+    ends += 1
+    ends.cumsum(out=ends)
     start = 0
     while start < words:
         limit = TASK_ENTRIES + (ends[start - 1] if start else 0)
-        stop = max(start + 1, int(ends.searchsorted(limit, "right")))
+        stop = min(max(start + 1, int(ends.searchsorted(limit, "right"))), start + _TASK_ROWS)
         yield slice(start, stop)
         start = stop

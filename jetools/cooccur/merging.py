@@ -21,7 +21,7 @@ from jetools.runtime.inputs import Input
 from jetools.runtime.locations import Location, is_local_file, is_remote
 from jetools.runtime.resources import Resources
 
-_UNPACKED_WORD_BYTES = 160
+_UNPACKED_WORD_BYTES = 128
 
 
 def sum_records(

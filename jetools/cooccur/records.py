@@ -31,6 +31,7 @@ from jetools.formats.records import (
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.inputs import Input, open_input
 from jetools.runtime.locations import Location
+from jetools.runtime.messages import counted, warn
 from jetools.runtime.outputs import Output
 
 # Stands in for the vocabulary where GloVe's records pass through without their words.
@@ -114,7 +115,7 @@ class RecordReader:
 
         Only reaching the end shows that the input is whole; `totals` is complete then.
         """
-        for chunk in read_glove_chunks(self._source) if self.is_glove else self._own_chunks():
+        for chunk in self._glove_chunks() if self.is_glove else self._own_chunks():
             self._check(chunk)
             self.totals.add(chunk)
             yield chunk
@@ -126,6 +127,20 @@ class RecordReader:
         """Equal in the shards of one corpus. Known once all the chunks have been read."""
         checksum = None if self.is_glove else self._reader.trailer.get("corpus")
         return checksum if isinstance(checksum, int) else None
+
+    def _glove_chunks(self) -> Iterator[Records]:
+        """All that can give away a vocabulary that is too large is that its tail goes unused."""
+        words = len(self.header.vocabulary)
+        tail = words // 100
+        tail_unused = tail > 0
+        for chunk in read_glove_chunks(self._source):
+            tail_unused = tail_unused and count_valid(chunk, words - tail) == len(chunk)
+            yield chunk
+        if tail_unused:
+            warn(
+                f"{self.label}: no record names any of the last {counted(tail, 'word')} in "
+                "--vocab. If they were counted with another vocabulary, every label is wrong."
+            )
 
     def _own_chunks(self) -> Iterator[Records]:
         for chunk in self._reader.chunks():

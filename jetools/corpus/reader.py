@@ -13,6 +13,7 @@ from jetools.corpus.tokenizers import separate_tokens
 from jetools.corpus.vocabulary import Vocabulary
 from jetools.corpus.word_table import IdTable
 from jetools.runtime.arrays import Counts, Ids
+from jetools.runtime.memory import HEADROOM, MIB, resident_size
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import parallel_map
 
@@ -34,6 +35,19 @@ def reader_memory(vocabulary: Vocabulary, resources: Resources) -> int:
     return IdTable.memory(len(vocabulary)) + ReadingPlan.within(resources).memory
 
 
+def check_room_to_read(
+    vocabulary: Vocabulary, resources: Resources, needed: int, what: str
+) -> None:
+    """Refuse a --memory too small for the reader and `needed` more, and name one that will do.
+
+    The reader's share grows with the limit, so the sum at the present limit would not.
+    """
+    enough, fixed = resources, resident_size() + HEADROOM + needed
+    while enough.memory and (total := fixed + reader_memory(vocabulary, enough)) > enough.memory:
+        enough = dataclasses.replace(enough, memory=total + 8 * MIB)
+    resources.spare_memory(needed + reader_memory(vocabulary, enough), what)
+
+
 def read_token_batches(
     sources: Corpus,
     vocabulary: Vocabulary,
@@ -51,13 +65,13 @@ def encode_blocks(
     blocks: Blocks, vocabulary: Vocabulary, names: bool = False, keep_unknown: bool = False
 ) -> Iterator[TokenBatch]:
     """`read_token_batches`, for a caller that wants to ask `blocks` what was read."""
-    table = IdTable(vocabulary.words, keep_unknown)
+    table, tokenizer = IdTable(vocabulary.words, keep_unknown), vocabulary.tokenizer
 
     def encode(block: Piece) -> TokenBatch:
-        ids, ends = table.encode(separate_tokens(block[0], vocabulary.tokenizer))
+        ids, ends = table.encode(separate_tokens(block[0], tokenizer))
         return TokenBatch(ids, ends, block[1] if names else None)
 
-    pieces = with_advice(blocks, vocabulary.tokenizer, choosing=False)
+    pieces = with_advice(blocks, tokenizer, choosing=False)
     return parallel_map(encode, pieces, blocks.plan.workers)
 
 

@@ -2,7 +2,9 @@
 
 import filecmp
 import os
+import re
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -183,3 +185,17 @@ def test_jobs_on_records_spill_in_one_folder_under_their_memory(
     records["word"], records["context"], records["value"] = np.sort(ids[0]), ids[1], 1
     write_records("records", records, 300)
     check_spilling(jetools, tmp_path, [stage, "records"], memory)
+
+
+@pytest.mark.full
+def test_a_large_vocabulary_fits_in_the_memory_that_its_refusal_names(
+    jetools, tmp_path, write_corpus
+):
+    write_corpus(12_000_000, 700_000)
+    stages = [[*COUNT, "--window", 3], ["merge", "0", "copy"], ["shuffle", "0"]]
+    for number, stage in enumerate(stages):
+        command = [*stage, "--threads", 64, "-o", number, "--memory"]
+        refusal = jetools(*command, "128M", status=1).stderr
+        memory = int(re.search(r"needs (\d+)M of memory", refusal)[1])
+        assert peaks_side_by_side(tmp_path, [*command, f"{memory}M"]) <= [memory]
+        shutil.copy(tmp_path / "0", tmp_path / "copy")

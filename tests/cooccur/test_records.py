@@ -119,3 +119,11 @@ def test_text_is_not_taken_for_gloves_records(encoding):
 def test_files_joined_with_cat_are_refused(write_records):
     with pytest.raises(JetoolsError, match="jetools merge"):
         read_stream(write_records("r", SOME).read_bytes() * 2)
+
+
+def test_a_vocabulary_far_larger_than_gloves_records_need_is_a_warning(caplog):
+    large = Vocabulary([str(n) for n in range(300)], np.ones(300, np.int64))
+    read_stream(glove_bytes([(1, 298, 1)]), large)
+    assert not caplog.text
+    read_stream(glove_bytes([(1, 297, 1)]), large)
+    assert "last 3 words in --vocab" in caplog.text
