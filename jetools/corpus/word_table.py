@@ -111,7 +111,7 @@ class IdTable:
     @staticmethod
     def memory(words: int) -> int:
         """Bytes at the peak, for words of ordinary length."""
-        return _power_of_two(2 * words) * SLOT_BYTES + 64 * words
+        return _power_of_two(2 * words) * SLOT_BYTES + 44 * words
 
     def encode(self, text: bytes | AnyArray) -> tuple[Ids, Counts]:
         """The ids, and how many of them come before each LF."""
