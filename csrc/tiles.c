@@ -37,7 +37,8 @@ void je_scatter_slots(const je_record *split, size_t count, uint32_t first, uint
 /* A run's words are sorted by setting their bits and reading the bits back. A second level of bits
  * marks the 64-bit words in use, so that a short run in a large block stays cheap. */
 int64_t je_sort_tile(je_pair *pairs, int64_t start, const int64_t *ends, int64_t target,
-                     uint32_t block_size, double *scratch, double *word_sums, double *context_sums) {
+                     uint32_t block_size, double *scratch, double *word_sums,
+                     double *context_sums) {
     uint64_t fine[1024] = {0}, coarse[16] = {0};
     je_pair *out = pairs + target;
     for (uint32_t context = 0; context < block_size; context++) {

@@ -33,6 +33,7 @@ void je_scatter_slots(const je_record *split, size_t count, uint32_t first, uint
  * repeated pairs. Writes the tile from pairs[target] on, and returns its length. Adds its counts to
  * the words' and contexts' sums. `scratch` holds block_size zeros before and after. */
 int64_t je_sort_tile(je_pair *pairs, int64_t start, const int64_t *ends, int64_t target,
-                     uint32_t block_size, double *scratch, double *word_sums, double *context_sums);
+                     uint32_t block_size, double *scratch, double *word_sums,
+                     double *context_sums);
 
 #endif

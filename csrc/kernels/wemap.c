@@ -2,8 +2,8 @@
  *
  *     r = w_i . c_j + b_i + b'_j - log((x + theta) / (share_i share_j))      loss = p f r^2 / 2
  *
- * With g = p f r, the gradients are g c_j for w_i, g w_i for c_j, and g for each bias. A row and its
- * bias share one AdaGrad sum, which gains the squared length of their gradient divided by dim.
+ * With g = p f r, the gradients are g c_j for w_i, g w_i for c_j, and g for each bias. A row and
+ * its bias share one AdaGrad sum, which gains the squared length of their gradient divided by dim.
  */
 #include "wemap/pairs.h"
 #include "wemap/rows.h"
@@ -60,7 +60,8 @@ JE_INLINE void train_context(const je_objective *objective, const je_tile *tile,
         batch_words words = {tile->words, stride, space->words + first, size};
         float reach = (row_dot(row, row, stride) + 1) * per_weight;
         FOR_EACH_STRIP(stride, multiply_strip, row, words, b)
-        float gradient = score_batch(objective, &state, reach, space->counts + first, size, b, &sums);
+        const float *counts = space->counts + first;
+        float gradient = score_batch(objective, &state, reach, counts, size, b, &sums);
         FOR_EACH_STRIP(stride, update_strip, row, words, b, pull)
 
         state.squares += (row_dot(pull, pull, stride) + gradient * gradient) * per_weight;

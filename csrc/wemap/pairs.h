@@ -44,7 +44,8 @@ static inline uint32_t je_draw_by_frequency(const uint32_t *marks, uint32_t mark
 /* Lists the pairs of the context at `*cursor` in the workspace, with a count of 0 for unobserved
  * ones, and returns how many there are. `space->marks` must be zeroed at the start of a tile. */
 static inline uint32_t je_choose_pairs(const je_tile *tile, float negative,
-                                       const je_workspace *space, size_t *cursor, uint64_t *stream) {
+                                       const je_workspace *space, size_t *cursor,
+                                       uint64_t *stream) {
     const je_pair *run = tile->pairs + *cursor;
     uint32_t context = run->context, mark = context + 1, size = tile->words.size, observed = 0;
     uint32_t *marks = space->marks, *words = space->words, *drawn = space->drawn;

@@ -89,8 +89,12 @@ JE_INLINE void update_strip(size_t at, int width, const float *context, batch_wo
     n, n + 2, n + 4, n + 6, n + 8, n + 10, n + 12, n + 14, n + 16, n + 18, n + 20, n + 22, \
         n + 24, n + 26, n + 28, n + 30
 #endif
-JE_INLINE vfloat v_evens(vfloat a, vfloat b) { return __builtin_shufflevector(a, b, EVERY_OTHER(0)); }
-JE_INLINE vfloat v_odds(vfloat a, vfloat b) { return __builtin_shufflevector(a, b, EVERY_OTHER(1)); }
+JE_INLINE vfloat v_evens(vfloat a, vfloat b) {
+    return __builtin_shufflevector(a, b, EVERY_OTHER(0));
+}
+JE_INLINE vfloat v_odds(vfloat a, vfloat b) {
+    return __builtin_shufflevector(a, b, EVERY_OTHER(1));
+}
 
 /* Lane n is the sum of vectors[n]: far fewer steps than summing each vector alone. */
 JE_INLINE vfloat v_sum_each(const vfloat *vectors) {
