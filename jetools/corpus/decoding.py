@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from jetools.corpus import _text
-from jetools.corpus.findings import Findings, Oddity, UnreadableError
+from jetools.corpus.findings import Findings, Oddity
 from jetools.corpus.options import check_encoding
 from jetools.runtime.arrays import AnyArray, Ids
 from jetools.runtime.errors import JetoolsError
@@ -60,10 +60,6 @@ class TextFile:
         self.head = self._tidy(head)
         self._line = 1
         self._reported: set[Oddity] = set()
-
-    def refuse_binary(self) -> None:
-        if self.is_binary:
-            raise UnreadableError(f"{self.label}: it is a binary file, not text.")
 
     def chunks(self) -> Iterator[bytes]:
         """Whole characters, and never nothing."""
@@ -204,7 +200,8 @@ def read_lines(
         return
     findings = Findings()
     file = TextFile(source, encoding, findings)
-    file.refuse_binary()
+    if file.is_binary:
+        raise JetoolsError(f"{file.label}: it is a binary file, not text. Check the path.")
     end = "\n" if keep_ends else ""
     for line in split_lines(file.chunks(), file.label, MAX_RECORD_BYTES):
         yield from (part + end for part in line.decode().rstrip("\r").split("\r"))

@@ -98,7 +98,8 @@ class DocumentReader:
 
     def _open(self, source: Input, name: str, alone: bool) -> _File:
         text = TextFile(source, self.options.encoding, self.findings)
-        text.refuse_binary()
+        if text.is_binary:
+            raise UnreadableError(f"{text.label}: it is a binary file, not text.")
         layout, table = self.options.input_format, None
         if not text.head.strip():
             layout = "text" if layout in ("auto", "csv") else layout

@@ -224,9 +224,9 @@ class RecordReader:
         for number, cells in rows:
             if cells is None:
                 self._skip(number, 'has a quote that is not closed or not doubled ("").')
-            elif not "".join(cells).strip():
+            elif not any(map(bytes.strip, cells)):
                 continue
-            elif "".join(cells[table.width :]).strip():
+            elif any(map(bytes.strip, cells[table.width :])):
                 self._skip(
                     number,
                     f"has {len(cells)} columns, not {table.width}. "
@@ -235,9 +235,9 @@ class RecordReader:
             else:
                 if len(cells) <= table.text_column:
                     self.findings.add(Oddity.NO_TEXT, f"{self.label}:{number}")
-                cells += [""] * (table.width - len(cells))
-                name = None if table.id_column is None else cells[table.id_column].strip()
-                yield number, name, cells[table.text_column].encode()
+                cells += [b""] * (table.width - len(cells))
+                name = None if table.id_column is None else cells[table.id_column].decode().strip()
+                yield number, name, cells[table.text_column]
 
     def _skip(self, number: int, problem: str) -> None:
         error = UnreadableError(f"{self.label}: line {number} {problem}")
@@ -271,27 +271,31 @@ class _Rows:
     ) -> None:
         self._lines, self._table, self._reader = lines, table, reader
         self._again: collections.deque[tuple[int, bytes]] = collections.deque()
+        # One column needs no separator, so its text may hold any of them.
+        self._separator = table.separator if table.width > 1 else "\x1f"
         csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
 
-    def __iter__(self) -> Iterator[tuple[int, list[str] | None]]:
-        # One column needs no separator, so its text may hold any of them.
-        separator = self._table.separator if self._table.width > 1 else "\x1f"
+    def __iter__(self) -> Iterator[tuple[int, list[bytes] | None]]:
         lenient = self._table.separator == "\t"
         while entry := self._next_line():
             number, line = entry
-            literal = line.decode().split(separator)
             if b'"' not in line:
-                yield number, literal
+                yield number, line.split(self._separator.encode())
                 continue
             taken = [entry]
-            try:
-                cells = next(csv.reader(self._quoted(taken), delimiter=separator, strict=True))
-            except csv.Error:
-                cells = None
+            cells = self._parse(taken)
             if cells is None or (lenient and len(cells) != self._table.width):
                 self._again.extendleft(reversed(taken[1:]))
-                cells = literal if lenient else None
+                cells = line.split(self._separator.encode()) if lenient else None
             yield number, cells
+
+    def _parse(self, taken: list[tuple[int, bytes]]) -> list[bytes] | None:
+        """As Latin-1, which keeps the bytes: one emoji would make a string four times as large."""
+        try:
+            cells = next(csv.reader(self._quoted(taken), delimiter=self._separator, strict=True))
+        except csv.Error:
+            return None
+        return [cell.encode("latin-1") for cell in cells]
 
     def _next_line(self) -> tuple[int, bytes] | None:
         return self._again.popleft() if self._again else next(self._lines, None)
@@ -299,7 +303,7 @@ class _Rows:
     def _quoted(self, taken: list[tuple[int, bytes]]) -> Iterator[str]:
         size = 0
         while (size := size + len(taken[-1][1]) + 1) <= self._reader.limit + 1:
-            yield taken[-1][1].decode().replace("\r", " ") + "\n"
+            yield (taken[-1][1].replace(b"\r", b" ") + b"\n").decode("latin-1")
             if (entry := self._next_line()) is None:
                 return
             taken.append(entry)

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from jetools.formats.container import load_container
+
 # Reports the child's peak resident size. Run from pytest itself, a child would inherit pytest's.
 PEAK = (
     "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
@@ -75,7 +77,10 @@ def test_distinct_words_may_outgrow_memory(words, tmp_path):
         corpus.write(" 1007-and-a-longer-ending")
     limit = ["--memory", "128M", "--threads", 8]
     assert peak_bytes("vocab", "corpus", "--shard=0/1", "-o", "v", *limit, cwd=tmp_path) < 128 << 20
-    assert (tmp_path / "v").stat().st_size > 40 * words
+    arrays = load_container(tmp_path / "v").arrays
+    assert arrays["vocabulary.words.bytes"][:5].tobytes() == b"1007-"
+    assert arrays["vocabulary.counts"][0] == 2
+    assert len(arrays["vocabulary.counts"]) == arrays["vocabulary.counts"].sum() - 1 == words
 
 
 @pytest.mark.full

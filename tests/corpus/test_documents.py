@@ -11,7 +11,7 @@ from jetools.corpus.reader import read_documents
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.resources import Resources
 
-RECORDS = [("007", 'He said "no";\nthen, a|b\tleft'), ("8", ""), ("x", "café")]
+RECORDS = [("007", 'He said "no";\nvoilà, a|b\tleft'), ("8", ""), ("x", "café")]
 EXPECTED = [(name, " ".join(text.split())) for name, text in RECORDS]
 
 
