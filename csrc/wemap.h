@@ -14,7 +14,7 @@ typedef struct {
     float bias;
     float squares;   /* AdaGrad's sum of mean squared gradients; it stays 1 under plain SGD */
     float share;     /* a word's times a context's is the count that the target divides by */
-    float damping;   /* a word's times a context's scales the pair's weight */
+    float damping;   /* a word's times a context's scales the count in the pair's weight */
     float decay;     /* the weight of the row's Gaussian prior, per tile */
     float precision; /* contexts only: 1 / variance, and this epoch's sums of f r^2 and of f */
     float misfit;

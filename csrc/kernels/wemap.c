@@ -26,9 +26,11 @@ JE_INLINE float score_batch(const je_objective *objective, const je_state *conte
         memcpy(&positions, POSITIONS + n, sizeof positions);
         vint live = positions < (int32_t)size;
         vstate word = v_load_states(b->heads + 4 * n);
-        vfloat count = v_load(counts + n), weight = word.damping * context->damping;
-        if (objective->alpha > 0)
-            weight *= v_exp(objective->alpha * v_min(v_log(count * (1 / objective->x_max)), zero));
+        vfloat count = v_load(counts + n), weight = v_splat(1);
+        if (objective->alpha > 0) {
+            vfloat fraction = count * word.damping * (context->damping / objective->x_max);
+            weight = v_exp(objective->alpha * v_min(v_log(fraction), zero));
+        }
         weight = v_select(count > zero, weight, v_splat(objective->negative_weight));
         weight = v_select(live, weight, zero);
         vfloat target = v_log((count + objective->theta) / (word.share * context->share));

@@ -16,12 +16,12 @@ def targets_and_weights(counts, recipe):
         joint = smoothed / (total + size**2 * theta)
         apart = np.outer(word_sums + theta, context_sums + theta) / (total + size * theta) ** 2
         smoothed = joint / apart
-    weights = np.minimum(1, (counts / recipe.x_max) ** recipe.alpha)
+    kept = np.ones((2, size))
     with np.errstate(divide="ignore"):
         if recipe.sample:
             threshold = max(recipe.sample * total, 1000)
             kept = np.minimum(1, np.sqrt(threshold / np.array([word_sums, context_sums])))
-            weights *= np.outer(*kept)
+        weights = np.minimum(1, (counts * np.outer(*kept) / recipe.x_max) ** recipe.alpha)
         return np.log(smoothed), np.where(counts > 0, weights, recipe.negative_weight)
 
 
