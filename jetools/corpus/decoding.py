@@ -190,19 +190,26 @@ def split_lines(chunks: Iterable[bytes], label: str, limit: int) -> Iterator[byt
 
 
 def read_lines(
-    source: Location | Input, encoding: str | None = None, keep_ends: bool = False
+    source: Location | Input,
+    encoding: str | None = None,
+    keep_ends: bool = False,
+    gathered: Findings | None = None,
 ) -> Iterator[str]:
-    """The lines of a word list or a data set. Only LF, CRLF and CR end a line."""
+    """The lines of a word list or a data set. Only LF, CRLF and CR end a line.
+
+    With `gathered`, warnings are added to it, for the caller to give once for many files.
+    """
     check_encoding(encoding)
     if not isinstance(source, Input):
         with open_input(source) as opened:
-            yield from read_lines(opened, encoding, keep_ends)
+            yield from read_lines(opened, encoding, keep_ends, gathered)
         return
-    findings = Findings()
+    findings = gathered or Findings()
     file = TextFile(source, encoding, findings)
     if file.is_binary:
         raise JetoolsError(f"{file.label}: it is a binary file, not text. Check the path.")
     end = "\n" if keep_ends else ""
     for line in split_lines(file.chunks(), file.label, MAX_RECORD_BYTES):
         yield from (part + end for part in line.decode().rstrip("\r").split("\r"))
-    findings.warn()
+    if gathered is None:
+        findings.warn()

@@ -1,6 +1,8 @@
 """Document classification: how well can a classifier tell the classes from the vectors?"""
 
+import collections
 import functools
+import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -61,8 +63,7 @@ class Classification:
                 f"{counted(len(trained), 'label')}. It needs two or more, each with several "
                 "documents; --label-field names the column."
             )
-        if unseen := [str(name) for number, name in enumerate(classes) if number not in trained]:
-            warn(f"{self.name}: only the test part has the labels {', '.join(unseen[:5])}.")
+        _warn_of_odd_labels(self.name, classes.tolist(), self.labels, trained)
         if parts.test is None:
             each = np.arange(len(examples))
             self.folds = cross_validation(self.name, self.labels, each, task.folds, task.seed)
@@ -153,6 +154,21 @@ class Classification:
                 for fold in self.folds
             ]
         )
+
+
+def _warn_of_odd_labels(name: str, classes: list[str], labels: Counts, trained: set[int]) -> None:
+    """They are scored as they are, but most often they are slips of typing, or a header."""
+    plain = [unicodedata.normalize("NFKC", label).casefold().strip(".") for label in classes]
+    spellings, sizes = collections.Counter(plain), np.bincount(labels)
+    odd = {
+        "are only in the test part": [n for n in range(len(classes)) if n not in trained],
+        "have one document each": [n for n in sorted(trained) if sizes[n] == 1],
+        "are spelt almost alike": [n for n, label in enumerate(plain) if spellings[label] > 1],
+    }
+    for oddity, numbers in odd.items():
+        if numbers:
+            examples = ", ".join(repr(classes[number]) for number in numbers[:5])
+            warn(f"{name}: some labels {oddity}: {examples}.")
 
 
 def _rows(features: Matrix, numbers: Counts) -> Matrix:

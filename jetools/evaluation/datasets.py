@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from jetools.corpus.decoding import read_lines
+from jetools.corpus.findings import Findings
 from jetools.corpus.options import TextOptions
 from jetools.corpus.sources import walk
 from jetools.runtime.errors import JetoolsError, UsageError
@@ -44,11 +45,17 @@ class DataFile:
 
 def read_files(location: Location, text: TextOptions) -> list[DataFile]:
     """The file itself, or the data files in a folder or archive."""
+    findings = Findings()
     files = [
-        DataFile(file.label, path or _base_name(file.label), list(read_lines(file, text.encoding)))
+        DataFile(
+            file.label,
+            path or _base_name(file.label),
+            list(read_lines(file, text.encoding, gathered=findings)),
+        )
         for path, file in walk(location)
         if _NOT_DATA.isdisjoint(_base_name(path).lower().split("."))
     ]
+    findings.warn()
     if not files:
         raise JetoolsError(f"{display_name(location)}: it holds no data files. Check the path.")
     return files

@@ -108,11 +108,19 @@ def _tabbed_rows(file: DataFile) -> Iterator[Example]:
     # Many columns, or a first one that never repeats (ids, or the texts), are not this layout.
     if all(len(row) > 2 for row in rows) or len({row[0] for row in rows}) > 0.9 * len(rows) > 9:
         raise _no_fields(file, *lines[0])
+    # An editor may have stripped the tab before an empty text.
+    with_text = {row[0].strip() for row in rows if len(row) > 1}
     for number, line in lines:
-        label, tab, text = line.partition("\t")
-        if (not tab and " " in label.strip()) or len(label) > _MAX_LABEL_LENGTH:
+        label, _, text = line.partition("\t")
+        is_title = not text.strip() and " " in label.strip() and label.strip() not in with_text
+        is_bare = "\t" not in line and label.strip() not in with_text
+        if is_title or is_bare or len(label) > _MAX_LABEL_LENGTH:
             raise file.error(number, f"expected a label, a tab and the text, not {line[:60]!r}")
-        yield _example(file, number, label, text)
+        yield _example(file, number, _unquoted(label), _unquoted(text))
+
+
+def _unquoted(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell
 
 
 def _csv_rows(

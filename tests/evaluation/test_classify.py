@@ -9,13 +9,20 @@ from sklearn.metrics import precision_recall_fscore_support
 from sklearn.svm import LinearSVC
 
 from jetools.api.evaluate import evaluate
+from jetools.api.train_ste import train_ste
+from jetools.api.vocab import vocab
 from jetools.evaluation import svm
 from jetools.evaluation.documents import tfidf
-from jetools.evaluation.downstream_tasks import ClassifyTask
+from jetools.evaluation.downstream_tasks import FEATURES, ClassifyTask
 from jetools.evaluation.label_metrics import CLASS_METRICS
 from jetools.evaluation.splits import cross_validation
 from jetools.runtime.errors import JetoolsError
+from jetools.runtime.resources import Resources
+from jetools.ste.settings import SteSettings
 from tests.evaluation.downstream_data import (
+    FILLERS,
+    KINDS,
+    WORDS_OF,
     labelled_lines,
     planted_model,
     values,
@@ -28,6 +35,18 @@ from tests.evaluation.downstream_data import (
 def split(tmp_path):
     files = {"train.txt": labelled_lines(90, 0), "test.txt": labelled_lines(60, 1)}
     return write_files(tmp_path / "kinds", files)
+
+
+@pytest.fixture(scope="module")
+def ste_files(tmp_path_factory):
+    generator, folder = np.random.default_rng(0), tmp_path_factory.mktemp("ste")
+    texts = [(kind, generator.choice(WORDS_OF[kind] + FILLERS, 60).tolist()) for kind in KINDS * 80]
+    corpus = [words for _, words in texts]
+    vocab(corpus, folder / "vocab.bin")
+    settings = SteSettings(topics=3, dim=16, sample=0, epochs=4, deterministic=True)
+    train_ste(corpus, folder / "ste.bin", vocab=folder / "vocab.bin", settings=settings)
+    write_files(folder, {"x.txt": "".join(f"{k}\t{' '.join(words)}\n" for k, words in texts)})
+    return folder / "ste.bin", folder / "x.txt"
 
 
 def metrics(outcomes, weights=None):
@@ -101,6 +120,18 @@ def test_cross_validation_never_tests_what_it_trained_on(tmp_path):
     scores = evaluate(ClassifyTask(), planted_model(), write_files(tmp_path, {"x.txt": noise}))
     assert values(scores, "tfidf")["accuracy"] < 0.65
     assert (scores[0].total, scores[0].details["known_tokens"]) == (100, 0.5)
+
+
+@pytest.mark.parametrize("features", FEATURES)
+def test_every_kind_of_ste_feature_tells_planted_classes(ste_files, features):
+    task = ClassifyTask(features=features, folds=3, cost=1, baseline=False)
+    assert values(evaluate(task, *ste_files, resources=Resources(threads=2)))["accuracy"] > 0.9
+
+
+def test_labels_that_look_like_slips_get_a_warning(tmp_path, caplog):
+    write_files(tmp_path, {"x.txt": labelled_lines(30, 0) + "City.\tfiller0\n"})
+    evaluate(ClassifyTask(cost=1, baseline=False), planted_model(), tmp_path)
+    assert "spelt almost alike: 'City.', 'city'" in caplog.text
 
 
 def test_no_coverage_is_an_error(tmp_path):

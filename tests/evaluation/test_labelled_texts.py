@@ -20,6 +20,7 @@ def read(*data, text_field=None, label_field=None):
     [
         ("x.txt", "a\tcafé, one\nb\ttwo\n"),
         ("x.txt.gz", gzip.compress("a\tcafé, one\r\n\r\nb\ttwo".encode())),
+        ("x.txt", '"a"\t"café, one"\n"b"\t"two"\n'),
         ("x.txt", "__label__a café, one\n__label__b two\n"),
         ("x.csv", 'id,Text,Label\n1,"café, one",a\n2,two,b\n'),
         ("x.csv", "Export;\n\nlabel;text\na;café, one\n;\nb;two\n".encode("cp1252")),
@@ -85,6 +86,7 @@ def test_a_folder_of_several_data_sets(tmp_path):
     ("name", "content", "message"),
     [
         ("x.txt", "a\tone\nb\ttwo\nno label here\n", "line 3: expected a label"),
+        ("x.txt", "Report\na\tone\nb\ttwo\n", "line 1: expected a label"),
         ("x.txt", "just\nlines\n", "no labels"),
         ("x.txt", "", "empty"),
         ("x.txt", "".join(f"text {n}\ta\n" for n in range(20)), "--label-field"),
@@ -100,3 +102,9 @@ def test_a_folder_of_several_data_sets(tmp_path):
 def test_refusals(tmp_path, name, content, message):
     with pytest.raises(JetoolsError, match=f"{name}.*{message}"):
         read(write_files(tmp_path, {name: content}) / name)
+
+
+def test_many_files_that_are_not_utf8_give_one_warning(tmp_path, caplog):
+    read(write_files(tmp_path, {f"{label}/1": "café".encode("cp1252") for label in "abc"}))
+    assert len(caplog.records) == 1
+    assert "in 3 files" in caplog.text
