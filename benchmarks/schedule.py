@@ -1,0 +1,130 @@
+"""Runs the jobs in rounds, so that a change in the machine's speed falls on all tools alike."""
+
+import dataclasses
+import json
+import math
+import os
+import shlex
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import click
+
+from benchmarks.comparisons import Comparison
+from benchmarks.jobs import QUESTIONS, TEXT, Job, Settings
+from benchmarks.measure import JETOOLS, Failed, measure, output_of
+from benchmarks.results import Results
+
+ANALOGY_WORDS = 30_000
+
+
+def with_needs(jobs: Iterable[Job]) -> list[Job]:
+    """Each job once, after those that it needs."""
+    ordered: dict[str, Job] = {}
+    for job in jobs:
+        for step in [*with_needs(job.needs), job]:
+            ordered.setdefault(step.name, step)
+    return list(ordered.values())
+
+
+@dataclasses.dataclass
+class Schedule:
+    settings: Settings
+    folder: Path
+    results: Results
+    save: Callable[[], None]
+    deadline: float = math.inf
+    failed: set[str] = dataclasses.field(default_factory=set)
+
+    def run(self, comparisons: list[Comparison], repeats: int, slow_repeats: int) -> None:
+        timed = [job for c in comparisons for job in (*c.ours, *c.theirs)]
+        jobs, compared = with_needs(timed), {job.name for job in timed}
+        for job in jobs:
+            if self.results.commands.get(job.name, _spelt(job)) != _spelt(job):
+                self.results.forget([job.name])
+        for done in range(max(repeats, slow_repeats)):
+            for job in jobs:
+                wanted = (slow_repeats if job.slow else repeats) if job.name in compared else 1
+                is_due = len(self.results.runs.get(job.name, [])) <= done < wanted
+                if is_due and self._can_run(job):
+                    self._attempt(job)
+        click.echo("The timed runs are over; scoring their models.", err=True)
+        for job in jobs:
+            if job.name in self.results.runs and not self.results.quality.get(job.name):
+                self._score(job)
+
+    def _can_run(self, job: Job) -> bool:
+        steps = with_needs([job])
+        reason = next((step.missing for step in steps if step.missing), None)
+        if reason is None:
+            if any(step.name in self.failed for step in steps):
+                return False
+            earlier = self.results.usage([job])
+            in_time = time.monotonic() + (earlier.wall if earlier else 0) < self.deadline
+            if in_time and all(step.name in self.results.runs for step in job.needs):
+                return True
+            reason = "some runs: the time was up"
+        self._skip(reason)
+        return False
+
+    def _skip(self, reason: str) -> None:
+        if reason not in self.results.skipped:
+            self.results.skipped.append(reason)
+            click.echo(f"skipped {reason}", err=True)
+
+    def _attempt(self, job: Job) -> None:
+        # Otherwise a repeat would pay for freeing the last one's output.
+        (self.folder / job.output).unlink(missing_ok=True)
+        pools = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1")
+        if "printed" in job.scored:
+            pools = dict.fromkeys(pools, str(self.settings.threads))
+        try:
+            stdout = job.output if job.to_stdout else None
+            used = measure(job.command, self.folder, job.stdin, stdout, pools)
+            # Not timed: writing back one tool's output must not slow the next tool down.
+            with open(self.folder / job.output, "rb") as output:
+                os.fsync(output.fileno())
+            click.echo(f"{job.name}: {used.wall:.2f} s, {used.cpu:.2f} s of CPU", err=True)
+            self.results.commands[job.name] = _spelt(job)
+            self.results.runs.setdefault(job.name, []).append(dataclasses.asdict(used))
+            if "cooccur" in job.command and job.name not in self.results.records:
+                facts = output_of([*JETOOLS, "info", job.output, "--json"], self.folder)
+                self.results.records[job.name] = json.loads(facts)["records"]
+        except (Failed, OSError) as error:
+            self.failed.add(job.name)
+            self._skip(f"{job.name}: {error}")
+        self.save()
+
+    def _score(self, job: Job) -> None:
+        try:
+            self.results.quality[job.name] = self._quality(job)
+        except Failed as error:
+            self.failed.add(job.name)
+            self._skip(f"the quality of {job.name}: {error}")
+        self.save()
+
+    def _quality(self, job: Job) -> dict[str, float]:
+        def scores(task: str, *arguments: object) -> list[dict[str, float]]:
+            command = [*JETOOLS, "eval", task, job.output, *arguments, *job.model_options]
+            lines = output_of([*command, "--resamples", 0, "--json"], self.folder)
+            return list(map(json.loads, lines.splitlines()))
+
+        quality, data = {}, self.settings.data_dir
+        if "printed" in job.scored:
+            first_line = (self.folder / job.output).read_text().splitlines()[0]
+            quality["accuracy"] = json.loads(first_line)["value"]
+        if "vectors" in job.scored and data:
+            quality["similarity"] = scores("similarity", f"{data}/eval/similarity")[-1]["value"]
+            rows = scores("analogy", f"{data}/{QUESTIONS}", "--restrict", ANALOGY_WORDS)
+            quality["analogy"] = rows[0]["value"]
+        elif "vectors" in job.scored:
+            self._skip("the quality of vectors: DATA_DIR is not set")
+        if "topics" in job.scored:
+            rows = scores("coherence", TEXT, "--top", 10)
+            quality["npmi"] = next(r["value"] for r in rows if str(r["metric"]) == "npmi")
+        return quality
+
+
+def _spelt(job: Job) -> str:
+    return shlex.join(map(str, job.command))

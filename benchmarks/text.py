@@ -1,0 +1,46 @@
+"""Writes a corpus as the plain tokens that every tool reads alike."""
+
+from collections.abc import Iterable, Sequence
+
+import click
+
+from jetools.corpus.options import TextOptions
+from jetools.corpus.reader import read_documents
+from jetools.corpus.tokenizers import tokenize
+from jetools.runtime.errors import JetoolsError
+from jetools.runtime.outputs import open_output
+from jetools.runtime.threads import spans
+
+# gensim drops what is left of a line after 10,000 tokens.
+MAX_LINE_TOKENS = 9_999
+
+
+def write_tokens(documents: Iterable[str], output: str, inputs: Sequence[str], tokens: int) -> None:
+    """Prints the number of tokens written."""
+    written = 0
+    try:
+        with open_output(output, inputs, binary=False) as file:
+            for document in documents:
+                words = tokenize(document, "words")
+                for line in spans(len(words), MAX_LINE_TOKENS):
+                    file.write(f"{' '.join(words[line])}\n".encode())
+                written += len(words)
+                if 0 < tokens <= written:
+                    break
+    except JetoolsError as error:
+        raise click.ClickException(str(error)) from error
+    click.echo(written)
+
+
+@click.command()
+@click.argument("corpus", nargs=-1, required=True)
+@click.option("-o", "--output", required=True)
+@click.option("--tokens", default=0, help="Stop with the document that reaches so many; 0 for all.")
+def main(corpus: tuple[str, ...], output: str, tokens: int) -> None:
+    """Tokenize CORPUS as `--tokenizer words` does, a document or a part of one on each line."""
+    documents = read_documents(list(corpus), TextOptions())
+    write_tokens((text for _, text in documents), output, corpus, tokens)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,108 @@
+import json
+import math
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from benchmarks.comparisons import ROWS, Comparison, comparisons
+from benchmarks.jobs import Job, Settings
+from benchmarks.measure import ROOT, Failed, measure, prepare_text
+from benchmarks.report import markdown, serial_fraction, summarize, verdict
+from benchmarks.results import Results
+from benchmarks.schedule import Schedule, with_needs
+
+SETTINGS = Settings(2, 512, 10, 100, {100: 15, 300: 5}, 15, "", 5, 5, 10, None, None)
+SETUP = {"version": "v", "machine": "m", "tokens": 1, "threads": 2, "dim": 100}
+
+
+def job(name, *needs, script="true", **options):
+    command = ("sh", "-c", f"echo {name} >> order; touch {name}.out; {script}")
+    return Job(name, command, f"{name}.out", needs, **options)
+
+
+def run(folder, pairs, repeats=2, results=None, deadline=math.inf):
+    results = results or Results(SETUP)
+    chosen = [Comparison("counting", "x", (ours,), (theirs,)) for ours, theirs in pairs]
+    schedule = Schedule(SETTINGS, folder, results, lambda: results.save(folder / "saved", []))
+    schedule.deadline = deadline
+    schedule.run(chosen, repeats, 1)
+    return results, "".join((folder / "order").read_text().split())
+
+
+def test_runs_are_interleaved_shared_and_resumed(tmp_path):
+    ours, peer, slow = job("a", job("p")), job("b"), job("s", slow=True)
+    assert run(tmp_path, [(ours, peer), (ours, slow)])[1] == "pabsab"
+    saved = Results.load(tmp_path / "saved")
+    results, order = run(tmp_path, [(ours, job("b", script=":"))], 3, saved)
+    # The changed command starts again; the other only adds its third run.
+    assert order == "pabsab" + "bbab"
+    assert [len(results.runs[name]) for name in "pabs"] == [1, 3, 3, 1]
+
+
+def test_a_missing_or_failing_peer_is_named_and_the_rest_goes_on(tmp_path):
+    absent, broken = job("m", missing="peer: not here"), job("f", script="echo why >&2; exit 3")
+    results, order = run(tmp_path, [(job("a"), job("n", absent)), (job("a"), job("g", broken))])
+    assert order == "afa"
+    assert results.skipped[0] == "peer: not here"
+    assert "status 3: why" in results.skipped[1]
+    assert "Skipped peer: not here" in markdown([], results)
+
+
+def test_no_run_starts_after_the_deadline(tmp_path):
+    (tmp_path / "order").touch()
+    assert run(tmp_path, [(job("a"), job("b"))], deadline=0)[1] == ""
+
+
+def test_ratios_add_up_the_medians_of_a_pipeline():
+    walls = {"a": [1, 2, 9], "b": [3], "peer": [40, 60]}
+    runs = {name: [{"wall": w, "cpu": w, "memory": w} for w in walls[name]] for name in walls}
+    quality = {
+        "b": {"similarity": 0.5, "analogy": 0.3},
+        "peer": {"similarity": 0.4, "analogy": 0.4},
+    }
+    comparison = Comparison("skip-gram", "x", (job("a"), job("b")), (job("peer"),), goal=10)
+    (row,) = summarize([comparison], Results(SETUP, runs=runs, quality=quality))
+    assert (row["ratio"], row["ours"]["memory"]) == (50 / (2 + 3), 9)
+    assert verdict(row) == "no: lower analogy"
+    row["ours"]["quality"]["analogy"] = 0.4
+    assert (verdict(row), verdict(row | {"goal": 11})) == ("yes", "no: too slow")
+    row["ours"]["quality"].clear()
+    assert verdict(row).startswith("unknown")
+
+
+def test_the_serial_fraction_inverts_amdahls_law():
+    assert serial_fraction(1 / (0.2 + 0.8 / 4), 4) == pytest.approx(0.2)
+
+
+def test_a_name_stands_for_one_command_and_one_output():
+    sides = [job for c in comparisons(SETTINGS, ROWS, 256) for job in (*c.ours, *c.theirs)]
+    jobs = [step for side in sides for step in with_needs([side])]
+    described = {(job.name, job.command, job.output) for job in jobs}
+    assert len(described) == len({job.name for job in jobs}) == len({job.output for job in jobs})
+
+
+def test_peak_memory_and_failures_are_seen(tmp_path):
+    assert measure([sys.executable, "-c", "b'x' * (600 << 20)"], tmp_path).memory > 600 << 20
+    with pytest.raises(Failed, match="status 1"):
+        measure(["false"], tmp_path)
+
+
+def test_the_text_keeps_every_token_on_lines_that_gensim_reads_whole(tmp_path):
+    (tmp_path / "raw.txt").write_text("One, two. " * 6000 + "\nThree!\n")
+    assert prepare_text([str(tmp_path / "raw.txt")], tmp_path, "text.txt") == 12_001
+    lines = (tmp_path / "text.txt").read_text().splitlines()
+    assert [len(line.split()) for line in lines] == [9999, 2001, 1]
+
+
+@pytest.mark.full
+def test_both_benchmarks_run(tmp_path):
+    words = np.random.default_rng(0).zipf(1.3, (200, 100)) % 300
+    (tmp_path / "raw.txt").write_text("\n".join(" ".join(f"w{n}" for n in row) for row in words))
+    common = [tmp_path / "raw.txt", "--folder", tmp_path, "--repeats", "1", "--dim", "8"]
+    for module, options in ("benchmarks", ["--rows", "skip-gram"]), ("benchmarks.kernels", []):
+        subprocess.run([sys.executable, "-m", module, *common, *options], cwd=ROOT, check=True)
+    rows = json.loads((tmp_path / "results.json").read_text())["comparisons"]
+    assert [row["goal"] for row in rows] == [10, 20, 7]
+    assert "STE window, 8 dimensions" in (tmp_path / "kernels.md").read_text()
