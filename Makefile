@@ -48,6 +48,20 @@ lint: build $(VENV)/extra-test $(VENV)/extra-lint
 	$(BIN)/mypy --strict $(PYTHON_SOURCE)
 	$(BIN)/lint-imports --no-cache
 
+# docs/performance.md and docs/results.md explain these. Try BENCH=--help.
+.PHONY: bench bench-kernels reproduce
+BENCH_CORPUS = $(or $(CORPUS),$(DATA_DIR:%=%/corpora/wiki/part-00.txt.xz),$(error set CORPUS or DATA_DIR))
+
+bench: build $(VENV)/extra-bench
+	$(BIN)/python -m benchmarks $(BENCH_CORPUS) $(BENCH)
+
+bench-kernels: build
+	$(BIN)/python -m benchmarks.kernels $(BENCH_CORPUS) $(BENCH)
+
+PROBE ?= $(if $(filter-out full,$(SIZE))$(filter sizes,$(TARGET)),linear,neural)
+reproduce: build $(VENV)/extra-bench $(if $(filter neural,$(PROBE)),$(VENV)/extra-neural)
+	$(MAKE) -f experiments/Makefile PYTHON=$(BIN)/python PROBE=$(PROBE) $(TARGET)
+
 clean:
 	rm -rf $(VENV) build demo *.egg-info
 	find jetools -name '*.so' -delete

@@ -1,0 +1,1 @@
+"""The scripts behind `make reproduce`, which rebuilds the tables of both papers."""
