@@ -125,7 +125,7 @@ def _cells(rate: Rate) -> list[str]:
     achieved, limit = (
         f"{x / scale:.3g} {prefix} {rate.unit}/s" for x in (rate.achieved, rate.limit)
     )
-    share = f"{rate.achieved / rate.limit:.0%}"
+    share = f"{rate.achieved / rate.limit:.1%}"
     if math.isnan(rate.achieved):
         achieved, share = "too brief to time", ""
     return [rate.kernel, rate.build, achieved, rate.limit_name, limit, share]

@@ -18,6 +18,7 @@ def plot(rows: list[Row], path: Path) -> bool:
     }
     try:
         from matplotlib.figure import Figure
+        from matplotlib.ticker import LogLocator
     except ImportError:
         return False
     if not points:
@@ -30,7 +31,9 @@ def plot(rows: list[Row], path: Path) -> bool:
                 side["wall"], side["quality"][metric], 70, colour, marker=marker, label=name
             )
         axes.set(title=title, xscale="log", xlabel="seconds from text to model")
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set_major_formatter("{x:g}")
+        axes.minorticks_off()
         axes.margins(0.15)
         axes.grid(alpha=0.3)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
