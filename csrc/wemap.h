@@ -12,7 +12,7 @@
 /* What is kept beside each row. Keep in step with jetools/wemap/parameters.py. */
 typedef struct {
     float bias;
-    float squares;   /* AdaGrad's sum of mean squared gradients; it stays 1 under plain SGD */
+    float squares;   /* AdaGrad's sum of squared gradients; it stays 1 under plain SGD */
     float share;     /* a word's times a context's is the count that the target divides by */
     float damping;   /* a word's times a context's scales the count in the pair's weight */
     float decay;     /* the weight of the row's Gaussian prior, per tile */
@@ -34,7 +34,7 @@ typedef struct {
 
 typedef struct {
     const je_pair *pairs;
-    size_t count, dim, stride;
+    size_t count, stride;
     je_block words, contexts;
     const je_alias_cell *aliases; /* how to draw unobserved words; NULL for evenly */
     uint64_t random;

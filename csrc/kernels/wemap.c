@@ -3,10 +3,13 @@
  *     r = w_i . c_j + b_i + b'_j - log((x + theta) / (share_i share_j))      loss = p f r^2 / 2
  *
  * With g = p f r, the gradients are g c_j for w_i, g w_i for c_j, and g for each bias. A row and
- * its bias share one AdaGrad sum, which gains the squared length of their gradient divided by dim.
+ * its bias share one AdaGrad sum, which gains the squared length of their gradient, scaled.
  */
 #include "wemap/pairs.h"
 #include "wemap/rows.h"
+
+/* A mean over 100 dimensions, whatever their real number: one learning rate then suits all. */
+#define ADAGRAD_SCALE 0.01f
 
 typedef struct {
     vfloat misfit, weight;
@@ -53,20 +56,20 @@ JE_INLINE void train_context(const je_objective *objective, const je_tile *tile,
                              const je_workspace *space, uint32_t context, uint32_t pairs, batch *b,
                              je_loss *total) {
     const size_t stride = tile->stride;
-    const float per_weight = objective->adagrad ? 1 / (float)tile->dim : 0;
+    const float scale = objective->adagrad ? ADAGRAD_SCALE : 0;
     float *row = tile->contexts.rows + context * stride, *pull = space->row;
     je_state state = tile->contexts.states[context];
     vsums sums = {v_splat(0), v_splat(0)};
     for (uint32_t first = 0; first < pairs; first += JE_WEMAP_BATCH) {
         uint32_t size = pairs - first < JE_WEMAP_BATCH ? pairs - first : JE_WEMAP_BATCH;
         batch_words words = {tile->words, stride, space->words + first, size};
-        float reach = (row_dot(row, row, stride) + 1) * per_weight;
+        float reach = (row_dot(row, row, stride) + 1) * scale;
         FOR_EACH_STRIP(stride, multiply_strip, row, words, b)
         const float *counts = space->counts + first;
         float gradient = score_batch(objective, &state, reach, counts, size, b, &sums);
         FOR_EACH_STRIP(stride, update_strip, row, words, b, pull)
 
-        state.squares += (row_dot(pull, pull, stride) + gradient * gradient) * per_weight;
+        state.squares += (row_dot(pull, pull, stride) + gradient * gradient) * scale;
         float rate = objective->rate / sqrtf(state.squares);
         state.bias -= rate * gradient;
         for (size_t k = 0; k < stride; k += JE_LANES)

@@ -55,6 +55,7 @@ def train_wemap(
         if reader.header.shard is not None and reader.header.shard[1] > 1:
             warn(f"{reader.label} has one shard's records; `jetools merge` sums all the shards")
 
+        _check_agreement(team, (settings, len(vocabulary), checkpointing.path is None))
         blocks = settings.blocks or choose_blocks(vocabulary.counts, settings.dim)
         grid = Grid.deal(len(vocabulary), blocks, settings.seed)
         threads = _useful_threads(grid, team, resources)
@@ -64,6 +65,7 @@ def train_wemap(
         with Progress("reading", reader.expected, "records") as progress:
             chunks = progress.over(reader.chunks())
             tiles = stack.enter_context(load_tiles(chunks, grid, team, resources, budget))
+        _check_agreement(team, reader.totals)
         if not tiles.records:
             raise no_records
         if reader.is_glove:
@@ -91,6 +93,11 @@ def _check_ranks(team: Team, records: Location, output: Location) -> None:
         raise UsageError("with --mpi, every rank reads the records. Name a file, not a pipe.")
     if team.size > 1 and output == "-":
         raise UsageError("with --mpi, standard output belongs to the launcher. Use -o FILE.")
+
+
+def _check_agreement(team: Team, value: object) -> None:
+    if any(other != value for other in team.gather(value)):
+        raise JetoolsError("the ranks have different records or options. Give them all the same.")
 
 
 def _useful_threads(grid: Grid, team: Team, resources: Resources) -> int:

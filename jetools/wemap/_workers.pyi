@@ -5,9 +5,7 @@ class Worker:
     def __init__(self, block_size: int, stride: int, pairs: int) -> None: ...
 
 class Blocks:
-    def __init__(
-        self, rows: Floats, states: Floats, places: Counts, sizes: Counts, dim: int
-    ) -> None: ...
+    def __init__(self, rows: Floats, states: Floats, places: Counts, sizes: Counts) -> None: ...
 
 class Sweep:
     def __init__(

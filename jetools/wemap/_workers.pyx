@@ -40,7 +40,7 @@ cdef extern from "wemap.h" nogil:
         uint32_t size
     ctypedef struct je_tile:
         const je_pair *pairs
-        size_t count, dim, stride
+        size_t count, stride
         je_block words, contexts
         const je_alias_cell *aliases
         uint64_t random
@@ -83,11 +83,9 @@ cdef class Blocks:
 
     cdef float[:, :, ::1] rows, states
     cdef const int64_t[::1] places, sizes
-    cdef size_t dim
 
-    def __init__(self, rows, states, places, sizes, dim):
+    def __init__(self, rows, states, places, sizes):
         self.rows, self.states, self.places, self.sizes = rows, states, places, sizes
-        self.dim = dim
 
     cdef je_block block(self, int64_t number) noexcept nogil:
         cdef int64_t place = self.places[number]
@@ -179,8 +177,7 @@ cdef class Sweep:
         cdef int64_t block = self.first + stripe
         cdef int64_t column = (block + self.shifts[round]) % self.sizes.shape[1]
         cdef int64_t start = self.starts[stripe, column]
-        tile.count = self.sizes[stripe, column]
-        tile.dim, tile.stride = self.words.dim, self.words.rows.shape[2]
+        tile.count, tile.stride = self.sizes[stripe, column], self.words.rows.shape[2]
         tile.words, tile.contexts = self.words.block(block), self.contexts.block(column)
         tile.aliases = <je_alias_cell *>&self.aliases[stripe, 0] if self.by_frequency else NULL
         tile.random = je_random_stream(je_random_stream(self.seed, self.streams[round]), block)

@@ -31,7 +31,7 @@ class Side:
         self.states = paged_zeros((len(held), grid.block_size, STATE_FLOATS), np.float32)
         self._places = np.empty(grid.blocks, np.int64)
         self.hold(np.array(held))
-        self.blocks = _workers.Blocks(self.rows, self.states, self._places, self._sizes, dim)
+        self.blocks = _workers.Blocks(self.rows, self.states, self._places, self._sizes)
 
     def hold(self, blocks: Counts) -> None:
         self.held, self._places[:] = blocks, -1

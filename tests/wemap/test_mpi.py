@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.conftest import COMMAND
+from tests.wemap.synthetic import records_of, write_records, zipf_counts
 
 MPIEXEC = str(Path(sys.executable).with_name("mpiexec"))
 TRAIN = [COMMAND, "train-wemap", "--dim", "8", "--deterministic", "--threads", "2"]
@@ -51,11 +52,16 @@ def test_a_stopped_or_killed_rank_ends_the_job_and_any_ranks_resume_it(
     assert (tmp_path / "model.bin").read_bytes() == expected
 
 
-def test_one_ranks_failure_ends_the_job_with_its_message(records, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("absent.bin", "rank 1: absent.bin: cannot read it"), ("other.bin", "different records")],
+)
+def test_one_ranks_fault_ends_the_job_with_its_message(records, tmp_path, name, message):
+    write_records(tmp_path / "other.bin", records_of(zipf_counts(500, seed=1)), 500)
     rank = ["-n", 1, *TRAIN, "--mpi", "-o", "model.bin"]
-    result = launch(tmp_path, *rank, records, ":", *rank, "absent.bin")
+    result = launch(tmp_path, *rank, records, ":", *rank, name)
     assert result.returncode == 1
-    assert "rank 1: absent.bin: cannot read it" in result.stderr
+    assert message in result.stderr
     assert not (tmp_path / "model.bin").exists()
 
 

@@ -57,7 +57,7 @@ def stop_after(monkeypatch):
 
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_each_variant_finds_planted_groups_on_many_threads(train, variant):
-    model = load(train(variant=variant, threads=8, epochs=20, dim=6))
+    model = load(train(variant=variant, threads=8, epochs=20, dim=16))
     assert group_accuracy(model) > 0.9
     assert len(model.losses) == 20 and model.losses[-1] < 0.7 * model.losses[0]
     assert (model.variances == 1).all() == (variant == "glove")

@@ -54,7 +54,9 @@ def test_planted_variances_are_recovered_and_improve_the_vectors(tmp_path):
     write_records(tmp_path / "records.bin", records_of(np.exp(logs)), size)
 
     def train(learn):
-        settings = WemapSettings("wemap", dim, learning_rate=0.3, learn_variances=learn)
+        settings = WemapSettings(
+            "wemap", dim, learning_rate=0.3, final_rate=0, learn_variances=learn
+        )
         paths = tmp_path / "records.bin", tmp_path / "model.bin"
         train_wemap(*paths, settings=settings, resources=Resources(1))
         model = load(paths[1])

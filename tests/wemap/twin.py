@@ -34,7 +34,7 @@ def residuals(state, targets, context, words):
 def train_round(state, runs, counts, settings, blocks, rate):
     """Changes `state`, and returns the sum of the losses and that of the weights."""
     targets, weights = targets_and_weights(counts, settings.recipe())
-    per_weight = (settings.optimizer == "adagrad") / settings.dim
+    scale = (settings.optimizer == "adagrad") / 100
     decay = settings.recipe().weight_decay * min(1, np.count_nonzero(counts) / len(counts) / 500)
     for side in ("word", "context"):
         rates = rate / np.sqrt(state[f"{side}.states"][:, [SQUARES]])
@@ -48,14 +48,14 @@ def train_round(state, runs, counts, settings, blocks, rate):
             own[[MISFIT, WEIGHT]] += f @ r**2, f.sum()
             loss, total = loss + own[PRECISION] * f @ r**2 / 2, total + f.sum()
             g = own[PRECISION] * f * r
-            squares = g**2 * (row @ row + 1) * per_weight
+            squares = g**2 * (row @ row + 1) * scale
             steps = rate * g / np.sqrt(word_states[words, SQUARES] + squares)
             pull = np.zeros_like(row)
             for word, gradient, step, square in zip(words, g, steps, squares, strict=True):
                 pull += gradient * word_rows[word]
                 word_rows[word] -= step * row
                 word_states[word, [BIAS, SQUARES]] += -step, square
-            own[SQUARES] += (pull @ pull + g.sum() ** 2) * per_weight
+            own[SQUARES] += (pull @ pull + g.sum() ** 2) * scale
             row -= rate / np.sqrt(own[SQUARES]) * pull
             own[BIAS] -= rate / np.sqrt(own[SQUARES]) * g.sum()
     return loss, total
