@@ -1,0 +1,57 @@
+// The data, and the only functions that make elements. Strings become text nodes, never markup.
+
+const byId = (id) => document.getElementById(id);
+const data = JSON.parse(byId("data").textContent);
+
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name, value);
+    else element.setAttribute(name, value);
+  }
+  element.append(...children.flat().filter((child) => child || child === 0));
+  return element;
+}
+
+function html(tag, attributes = {}, ...children) {
+  return fill(document.createElement(tag), attributes, children);
+}
+
+function svg(tag, attributes = {}, ...children) {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+const number = (value) => value.toLocaleString("en");
+const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+// Isolated, so that a right-to-left word does not reorder what is around it.
+const isolated = (text) => html("bdi", {}, text);
+const joined = (nodes, separator) => nodes.flatMap((node, i) => (i ? [separator, node] : [node]));
+const bar = (fraction) => html("div", { class: "bar" }, html("span", { style: `width: ${100 * fraction}%` }));
+const term = ([name, value]) => html("div", {}, html("dt", {}, name), html("dd", {}, value));
+
+function link(section, action, ...children) {
+  const click = (event) => {
+    event.preventDefault();
+    action();
+  };
+  return html("a", { href: `#${section}`, click }, ...children);
+}
+
+function table(headings, rows) {
+  return html("table", {},
+    html("tr", {}, headings.map((heading) => html("th", { scope: "col" }, heading))),
+    rows.map((row) => html("tr", {}, row.map((cell) => html("td", {}, String(cell))))));
+}
+
+function reveal(id, lead) {
+  const section = byId(id);
+  section.hidden = false;
+  if (lead) byId(`${id}-lead`).textContent = lead;
+  const title = section.querySelector("h2").textContent;
+  byId("contents").append(html("li", {}, html("a", { href: `#${id}` }, title)));
+}
+
+// Plots are drawn in pixels, so that their text keeps its size on a narrow screen.
+function drawOnResize(element, draw) {
+  draw();
+  new ResizeObserver(draw).observe(element.parentElement);
+}

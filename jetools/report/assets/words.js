@@ -1,0 +1,97 @@
+// The search box, a word's senses, and the list of ambiguous words.
+
+const wordIds = new Map(data.words.map((word, id) => [word, id]));
+const fold = (text) => text.normalize("NFC").replaceAll("’", "'").toLowerCase();
+const foldedWords = data.words.map(fold);
+
+function sensesOf(id) {
+  return data.senses[id].map(([topics, share, neighbors, cosines]) => ({ topics, share, neighbors, cosines }));
+}
+
+function wordLink(word) {
+  const id = wordIds.get(word);
+  return id === undefined ? isolated(word) : link("words", () => goToWord(id), isolated(word));
+}
+
+function goToWord(id) {
+  byId("query").value = data.words[id];
+  showWord(id);
+  byId("word-status").focus({ preventScroll: true });
+  byId("words").scrollIntoView();
+}
+
+function showWord(id) {
+  const senses = sensesOf(id);
+  const facts = [`rank ${number(id + 1)}`];
+  if (data.counts) facts.push(`seen ${counted(data.counts[id], "time")}`);
+  if (hasTopics) facts.push(counted(senses.length, "sense"));
+  byId("word-status").replaceChildren(html("strong", {}, isolated(data.words[id])), `: ${facts.join(", ")}`);
+  byId("senses").replaceChildren(...senses.map(senseCard));
+  markOnMap(id);
+}
+
+function senseCard({ topics, share, neighbors, cosines }, place) {
+  const rows = neighbors.map((id, i) =>
+    html("li", {}, wordLink(data.words[id]), html("span", { class: "muted" }, (cosines[i] / 100).toFixed(2))));
+  const list = html("ol", { class: "neighbors" }, rows);
+  if (!hasTopics) return html("article", { class: "card" }, html("h3", {}, "Nearest words"), list);
+  const shown = 3;
+  return html("article", { class: "card", style: topicColour(topics[0]) },
+    html("h3", {}, `Sense ${place + 1}`, html("span", { class: "muted" }, `${share}% of uses`)),
+    bar(share / 100),
+    list,
+    html("ul", { class: "sense-topics muted" },
+      topics.slice(0, shown).map((topic) => html("li", {}, link("topics", () => goToTopic(topic), topicLabel(topic)))),
+      topics.length > shown && html("li", {}, `and ${counted(topics.length - shown, "more topic")}`)));
+}
+
+function wordsStartingWith(start, count) {
+  return data.words.filter((_, id) => foldedWords[id].startsWith(start)).slice(0, count);
+}
+
+function search(complain) {
+  const query = byId("query").value.trim();
+  const id = wordIds.get(query) ?? foldedWords.indexOf(fold(query));
+  if (id >= 0) return showWord(id);
+  if (!complain || !query) return;
+  let offered = [];
+  for (let length = query.length; length && !offered.length; length--) {
+    offered = wordsStartingWith(fold(query).slice(0, length), 6);
+  }
+  const rarer = data.words.length < data.vocabulary ? " For a rarer one, run “jetools neighbors”." : "";
+  byId("senses").replaceChildren();
+  byId("word-status").replaceChildren(
+    html("strong", {}, isolated(query)), ` is not among the words of this page.${rarer}`,
+    ...(offered.length ? [" Similar spellings: ", ...joined(offered.map(wordLink), ", ")] : []));
+}
+
+function setUpWords() {
+  const scope = data.words.length < data.vocabulary
+    ? `the ${number(data.words.length)} most frequent words`
+    : `all ${counted(data.words.length, "word")}`;
+  const senses = hasTopics ? "Topics in which a word means the same form one sense. " : "";
+  reveal("words", `${senses}Neighbours are by cosine, among ${scope}.`);
+  byId("query").addEventListener("input", () => {
+    const start = fold(byId("query").value.trim());
+    const offered = start ? wordsStartingWith(start, 8) : [];
+    byId("completions").replaceChildren(...offered.map((value) => html("option", { value })));
+    search(false);
+  });
+  byId("search").addEventListener("submit", (event) => {
+    event.preventDefault();
+    search(true);
+  });
+}
+
+function setUpAmbiguous() {
+  reveal("ambiguous", data.ambiguous.length
+    ? "Frequent words whose uses are split most evenly between senses that lie far apart and have different neighbours."
+    : "No frequent word has more than one sense in this model. Senses need a lot of text to separate.");
+  const line = ({ topics, share, neighbors }) =>
+    html("p", {}, topicDot(topics[0]), html("span", { class: "muted" }, `${share}% `),
+      joined(neighbors.slice(0, 4).map((id) => isolated(data.words[id])), ", "));
+  byId("ambiguous-list").append(...data.ambiguous.map((id) =>
+    html("li", { class: "card" },
+      html("h3", {}, wordLink(data.words[id]), html("span", { class: "muted" }, counted(data.senses[id].length, "sense"))),
+      sensesOf(id).slice(0, 3).map(line))));
+}

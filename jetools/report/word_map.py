@@ -1,0 +1,76 @@
+"""The vectors of the most frequent words, laid out in a plane."""
+
+import importlib.util
+from typing import Any
+
+import numpy as np
+
+from jetools.report.lexicon import Lexicon
+from jetools.runtime.arrays import AnyArray, Floats
+from jetools.runtime.errors import import_extra
+from jetools.runtime.messages import warn
+from jetools.runtime.resources import Resources
+
+MAP_WORDS = 500
+# t-SNE takes about five seconds for a thousand points.
+MAX_POINTS = 2500
+TSNE_MIN_POINTS = 10
+TSNE_STEPS = 600
+TSNE_BYTES = 120 << 20
+GRID = 10_000
+
+
+def has_tsne() -> bool:
+    return importlib.util.find_spec("sklearn") is not None
+
+
+def word_map(lexicon: Lexicon, resources: Resources) -> dict[str, Any]:
+    """Each point is [word, topic, p(z|w) in percent, x, y], with x and y from 0 to GRID."""
+    candidates = lexicon.candidates
+    rows = np.flatnonzero(candidates.words < MAP_WORDS)
+    total = len(rows)
+    if total > MAX_POINTS:
+        by_share = rows[np.argsort(-lexicon.shares[rows], kind="stable")]
+        commonest = by_share[np.unique(candidates.words[by_share], return_index=True)[1]]
+        others = by_share[~np.isin(by_share, commonest)]
+        rows = np.sort(np.concatenate([commonest, others])[:MAX_POINTS])
+    units = candidates.units[rows]
+    method, places = "pca", _principal_components(units)
+    if not has_tsne():
+        warn(
+            "the report lacks the t-SNE map, and shows a cruder one (PCA). For t-SNE, run "
+            "`pip install '.[report]'` in the jetools source folder."
+        )
+    elif len(rows) >= TSNE_MIN_POINTS and places.std() > 1e-6:
+        resources.spare_memory(TSNE_BYTES, "the report")
+        method, places = "tsne", _tsne(units, places)
+    places = places - places.min(axis=0)
+    places *= GRID / np.maximum(places.max(axis=0), 1e-6)
+    columns = [candidates.words[rows], candidates.topics[rows], 100 * lexicon.shares[rows], places]
+    return {
+        "method": method,
+        "lacksExtra": not has_tsne(),
+        "words": min(len(lexicon), MAP_WORDS),
+        "pairs": total,
+        "points": np.rint(np.column_stack(columns)).astype(int).tolist(),
+    }
+
+
+def _principal_components(units: Floats) -> AnyArray:
+    places = np.zeros((len(units), 2))
+    left, spreads, _ = np.linalg.svd(units - units.mean(axis=0), full_matrices=False)
+    places[:, : len(spreads[:2])] = left[:, :2] * spreads[:2]
+    return places
+
+
+def _tsne(units: Floats, start: AnyArray) -> AnyArray:
+    tsne = import_extra("sklearn.manifold", "report").TSNE
+    layout = tsne(
+        perplexity=min(30, (len(units) - 1) / 3),
+        init=1e-4 * start / start[:, 0].std(),
+        max_iter=TSNE_STEPS,
+        random_state=0,
+    )
+    # Threads gain little on so few points, and would make the layout depend on their number.
+    with import_extra("threadpoolctl", "report").threadpool_limits(1):
+        return np.asarray(layout.fit_transform(units), np.float64)
