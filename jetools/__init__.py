@@ -46,6 +46,7 @@ __all__ = [
     "train_ste",
     "train_wemap",
     "vocab",
+    "write_report",
 ]
 
 # Each name is imported on first use, so that `jetools --help` does not wait for NumPy.
@@ -58,6 +59,7 @@ _MODULES = {
     "api.load": ["load"],
     "api.merge": ["merge"],
     "api.neighbors": ["neighbors"],
+    "api.report": ["write_report"],
     "api.shuffle": ["shuffle"],
     "api.topics": ["topics"],
     "api.train_ste": ["train_ste"],
@@ -94,6 +96,7 @@ if TYPE_CHECKING:
     from jetools.api.load import load
     from jetools.api.merge import merge
     from jetools.api.neighbors import neighbors
+    from jetools.api.report import write_report
     from jetools.api.shuffle import shuffle
     from jetools.api.topics import topics
     from jetools.api.train_ste import train_ste

@@ -34,7 +34,9 @@ def write_report(
         if not isinstance(model, Model):
             model = load_model(model, loading, resources)
         if model.ste is not None and loading.side not in (None, "word"):
-            raise UsageError(f"{model.label}: an STE model's senses are its word side. Drop --side.")
+            raise UsageError(
+                f"{model.label}: an STE model's senses are its word side. Drop --side."
+            )
         blocks = None
         if sources:
             field = model.require_ste("--corpus").vocabulary.text_field

@@ -89,7 +89,12 @@ def _senses(lexicon: Lexicon) -> list[list[list[Any]]]:
     """For each word, a [topics, share, neighbours, cosines] per sense; fractions in percent."""
     return [
         [
-            [s.topics, round(100 * s.share), [w for w, _ in near], [round(100 * c) for _, c in near]]
+            [
+                s.topics,
+                round(100 * s.share),
+                [w for w, _ in near],
+                [round(100 * c) for _, c in near],
+            ]
             for s, near in zip(senses, neighbors, strict=True)
         ]
         for senses, neighbors in zip(lexicon.senses, lexicon.neighbors, strict=True)
@@ -108,7 +113,9 @@ def _variances(model: WemapModel) -> Json:
         "words": [model.vocabulary.words[word][:LONGEST_NAME] for word in sample],
         "counts": counts[sample].tolist(),
         "values": _short(variances[sample]),
-        "medians": [_short(np.array([np.median(a[g]) for a in (counts, variances)])) for g in groups],
+        "medians": [
+            _short(np.array([np.median(a[g]) for a in (counts, variances)])) for g in groups
+        ],
     }
 
 

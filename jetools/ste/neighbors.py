@@ -10,6 +10,7 @@ from jetools.runtime.training import check_range
 from jetools.ste.inference import Inferencer
 from jetools.ste.model import SteModel
 from jetools.ste.senses import Sense, word_senses
+from jetools.ste.settings import SteSettings
 from jetools.vectors.table import best_first
 
 
@@ -30,7 +31,7 @@ class SenseSearch:
 
     def describe(self, word: int, sense: Sense, count: int) -> WordSense:
         cosines = self._vectors @ unit_rows(sense.vector) / self._lengths
-        if not self._topics_share_a_space():
+        if not topics_share_a_space(self._model.settings):
             cosines[self._topics != sense.topics[0]] = -np.inf
         best: Floats = np.full(len(self._model.vocabulary), -np.inf, np.float32)
         np.maximum.at(best, self._words, cosines)
@@ -38,11 +39,11 @@ class SenseSearch:
         neighbors = [(self._model.vocabulary.words[w], float(best[w])) for w in nearest]
         return WordSense(sense.topics, sense.share, sense.vector, neighbors)
 
-    def _topics_share_a_space(self) -> bool:
-        """Untied, from a random start, STE-Same trains each topic's vectors apart."""
-        settings = self._model.settings
-        pairs_mix = settings.variant == "diff" or settings.same_topic not in (None, 1)
-        return settings.tied or settings.init == "warm" or pairs_mix
+
+def topics_share_a_space(settings: SteSettings) -> bool:
+    """Untied, from a random start, STE-Same trains each topic's vectors apart."""
+    pairs_mix = settings.variant == "diff" or settings.same_topic not in (None, 1)
+    return settings.tied or settings.init == "warm" or pairs_mix
 
 
 def sense_in_topic(model: SteModel, word: int, topic: int) -> Sense:
