@@ -49,7 +49,7 @@ def gather(model: Model, title: str, corpus: Blocks | None, resources: Resources
         "words": model.words[: len(lexicon)],
         "counts": trained and trained.vocabulary.counts[: len(lexicon)].tolist(),
         "senses": _senses(lexicon),
-        "ambiguous": model.ste and lexicon.most_ambiguous(AMBIGUOUS_WORDS),
+        "ambiguous": model.ste and lexicon.most_ambiguous(model.words, AMBIGUOUS_WORDS),
         "map": word_map(lexicon, resources),
         "topics": topics,
         "quoted": corpus is not None,

@@ -1,6 +1,7 @@
 """The words that a report can look up: their senses, and the neighbours of each sense."""
 
 import dataclasses
+import re
 
 import numpy as np
 
@@ -23,6 +24,8 @@ MAX_NUMBERS = 20_000_000
 NEIGHBORS = 10
 # Among rarer words, differences between topics are mostly noise.
 AMBIGUITY_RANKS = 5000
+# Numbers, punctuation and initials have countless senses, and none of interest.
+_NO_WORD = re.compile(r"[\W\d_]+|[ -~]{1,2}")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,20 +43,23 @@ class Lexicon:
     def __len__(self) -> int:
         return len(self.senses)
 
-    def most_ambiguous(self, count: int) -> list[int]:
-        scores = [self._ambiguity(word) for word in range(min(len(self), AMBIGUITY_RANKS))]
-        return [int(w) for w in np.argsort(-np.array(scores), kind="stable")[:count] if scores[w]]
+    def most_ambiguous(self, spellings: list[str], count: int) -> list[int]:
+        """The words with two senses that are both common and have unlike neighbours.
 
-    def _ambiguity(self, word: int) -> float:
-        """How far apart two random uses are: cosine distance, times the neighbours not shared."""
-        senses, score = self.senses[word], 0.0
-        near = [{other for other, _ in listed} for listed in self.neighbors[word]]
-        units = unit_rows(np.array([sense.vector for sense in senses]))
-        for a, first in enumerate(senses):
-            for b, second in enumerate(senses[:a]):
-                apart = 1 - len(near[a] & near[b]) / max(len(near[a]), 1)
-                score += first.share * second.share * float(1 - units[a] @ units[b]) * apart
-        return score
+        The senses' own vectors would mislead: those of a general word such as "use" drift far with
+        each topic, while their neighbours stay alike.
+        """
+        means = unit_rows(np.array([sum(s.share * s.vector for s in w) for w in self.senses]))
+        means = unit_rows(means - means.mean(axis=0))
+        scores = np.zeros(min(len(self), AMBIGUITY_RANKS))
+        for word, spelling in enumerate(spellings[: len(scores)]):
+            if len(self.senses[word]) > 1 and not _NO_WORD.fullmatch(spelling):
+                sums = [means[[other for other, _ in near]].sum(0) for near in self.neighbors[word]]
+                centres = unit_rows(np.array(sums))
+                roots = np.sqrt([sense.share for sense in self.senses[word]])
+                pairs = np.outer(roots, roots) * (1 - centres @ centres.T) ** 2
+                scores[word] = np.triu(pairs, 1).max()
+        return [int(w) for w in np.argsort(-scores, kind="stable")[:count] if scores[w]]
 
 
 def build_lexicon(model: Model, resources: Resources) -> Lexicon:

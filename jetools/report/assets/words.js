@@ -85,7 +85,7 @@ function setUpWords() {
 
 function setUpAmbiguous() {
   reveal("ambiguous", data.ambiguous.length
-    ? "Frequent words whose uses are split most evenly between senses that lie far apart and have different neighbours."
+    ? "Frequent words with two senses that are both common and have very different neighbours."
     : "No frequent word has more than one sense in this model. Senses need a lot of text to separate.");
   const line = ({ topics, share, neighbors }) =>
     html("p", {}, topicDot(topics[0]), html("span", { class: "muted" }, `${share}% `),

@@ -1,0 +1,50 @@
+import json
+
+import numpy as np
+import pytest
+
+import jetools
+from jetools.report import word_map
+from tests.report.pages import HOSTILE
+from tests.ste import planted
+
+
+@pytest.fixture(scope="session")
+def folder(tmp_path_factory):
+    """Holds corpus.jsonl, with markup in its words and names, and its ste.bin and wemap.bin."""
+    path, random = tmp_path_factory.mktemp("report"), np.random.default_rng(0)
+    with open(path / "corpus.jsonl", "w") as file:
+        for number in range(400):
+            tokens = planted.document(number % planted.TOPICS, random)
+            if number % planted.TOPICS == 2:
+                tokens[::3] = random.choice(HOSTILE, len(tokens[::3]))
+            print(json.dumps({"id": f"{number}{HOSTILE[0]}", "text": " ".join(tokens)}), file=file)
+    corpus, vocab = path / "corpus.jsonl", path / "vocab.bin"
+    jetools.vocab(corpus, vocab)
+    small = {"dim": 24, "sample": 1e-2, "deterministic": True}
+    settings = jetools.SteSettings(topics=4, window=4, epochs=8, **small)
+    jetools.train_ste(corpus, path / "ste.bin", vocab=vocab, settings=settings)
+    jetools.count_cooccurrences(corpus, path / "records.bin", vocab=vocab)
+    settings = jetools.WemapSettings(epochs=5, **small)
+    jetools.train_wemap(path / "records.bin", path / "wemap.bin", settings=settings)
+    return path
+
+
+@pytest.fixture
+def without_tsne(monkeypatch):
+    monkeypatch.setattr(word_map, "has_tsne", lambda: False)
+
+
+@pytest.fixture
+def train(folder, tmp_path):
+    """Trains STE briefly with these settings, and returns the model's path."""
+
+    def run(**settings):
+        chosen = jetools.SteSettings(**{"dim": 8, "epochs": 2, "deterministic": True, **settings})
+        path = tmp_path / "other.bin"
+        jetools.train_ste(
+            folder / "corpus.jsonl", path, vocab=folder / "vocab.bin", settings=chosen
+        )
+        return path
+
+    return run
