@@ -3,7 +3,6 @@
 import contextlib
 import gc
 import importlib
-import importlib.util
 import logging
 import os
 import signal
@@ -13,6 +12,7 @@ from typing import NoReturn
 import click
 
 from jetools import __version__
+from jetools.cli.completion import answer_shell
 from jetools.cli.groups import LazyGroup
 from jetools.runtime.errors import JetoolsError, Stopped, file_error
 from jetools.runtime.messages import logger, printable
@@ -35,13 +35,12 @@ COMMANDS = (
     "report",
     "info",
 )
+CONTEXT_SETTINGS = {"help_option_names": ["-h", "--help"], "show_default": True}
 
 
 class Subcommands(LazyGroup):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [
-            n for n in COMMANDS if importlib.util.find_spec(f"jetools.cli.{n.replace('-', '_')}")
-        ]
+        return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
@@ -62,7 +61,8 @@ def _print_version(ctx: click.Context, _option: click.Parameter, wanted: bool) -
 @click.group(
     "jetools",
     cls=Subcommands,
-    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+    context_settings=CONTEXT_SETTINGS,
+    epilog="\b\nExample:\n  jetools-pipeline corpus/ results/\n  jetools topics results/ste.bin",
 )
 @click.option(
     "--version",
@@ -94,6 +94,11 @@ _console = _Console()
 
 
 def main() -> NoReturn:
+    run_program(cli)
+
+
+def run_program(program: click.Command) -> NoReturn:
+    _console.prefix = program.name or ""
     # --threads governs all parallel work, so NumPy's BLAS must not start a pool of its own.
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ[variable] = "1"
@@ -105,7 +110,7 @@ def main() -> NoReturn:
     Progress.bars_allowed = True
     raise_on_stop_signals()
     outlive_save_requests()
-    status = _run()
+    status = _run(program)
     if status:
         # Python flushes standard output on exit, which would fail, and complain, a second time.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
@@ -113,10 +118,11 @@ def main() -> NoReturn:
     sys.exit(status)
 
 
-def _run() -> int:
+def _run(program: click.Command) -> int:
     try:
-        with cli.make_context("jetools", sys.argv[1:]) as context:
-            cli.invoke(context)
+        if not answer_shell(program):
+            with program.make_context(program.name, sys.argv[1:]) as context:
+                program.invoke(context)
         return 0
     except click.exceptions.Exit as done:
         return done.exit_code

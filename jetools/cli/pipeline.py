@@ -1,0 +1,91 @@
+"""`jetools-pipeline`."""
+
+from typing import NoReturn
+
+import click
+
+from jetools.cli.main import CONTEXT_SETTINGS, run_program
+from jetools.cli.options import quiet_option, resource_options
+from jetools.cli.text_options import text_options
+from jetools.cooccur.options import CooccurSettings
+from jetools.corpus.options import TOKENIZERS, TextOptions, VocabSettings
+from jetools.runtime.errors import Stopped
+from jetools.runtime.resources import Resources
+from jetools.ste.settings import SteSettings
+from jetools.wemap.settings import WemapSettings
+
+
+@click.command(
+    "jetools-pipeline",
+    context_settings=CONTEXT_SETTINGS,
+    epilog="\b\nExample:\n  jetools-pipeline corpus/ results/ --stopwords english --topics 20",
+)
+@click.argument("corpus", nargs=-1, required=True)
+@click.argument("outdir")
+@click.option(
+    "--tokenizer",
+    type=click.Choice(TOKENIZERS),
+    default="words",
+    help="words is for raw text; whitespace keeps tokens as they are.",
+)
+@click.option(
+    "--stopwords",
+    metavar="FILE|english",
+    show_default="none",
+    help="Words to leave out: a file of them, or the built-in English list.",
+)
+@click.option("--min-count", default=VocabSettings.min_count, help="Leave out rarer words.")
+@click.option("--max-vocab", type=int, show_default="no limit", help="Keep at most so many words.")
+@click.option("--window", default=CooccurSettings.window, help="Context words on each side.")
+@click.option("--dim", default=SteSettings.dim, help="Length of a vector.")
+@click.option("--topics", default=SteSettings.topics, help="Number of topics.")
+@click.option("--seed", default=SteSettings.seed, help="Seed of all random choices.")
+@click.option("--deterministic", is_flag=True, help="Give the same bytes each time.")
+@click.option("--force", is_flag=True, help="Redo every stage.")
+@text_options
+@resource_options
+@quiet_option
+def command(
+    corpus: tuple[str, ...],
+    outdir: str,
+    tokenizer: str,
+    stopwords: str | None,
+    min_count: int,
+    max_vocab: int | None,
+    window: int,
+    dim: int,
+    topics: int,
+    seed: int,
+    deterministic: bool,
+    force: bool,
+    text: TextOptions,
+    resources: Resources,
+) -> None:
+    """Turn raw text into both models and their reports.
+
+    CORPUS is any mix of local files, folders and archives. OUTDIR gets vocab.bin, records.bin,
+    wemap.bin, ste.bin, report.html (on STE) and wemap.html.
+
+    Run again, it redoes only the stages whose options or input files have changed, and goes on
+    with a training run that was stopped.
+    """
+    from jetools.api.pipeline import PipelineSettings, run_pipeline
+
+    settings = PipelineSettings(
+        VocabSettings(min_count, max_vocab, tokenizer, stopwords),
+        CooccurSettings(window=window),
+        WemapSettings(dim=dim, seed=seed, deterministic=deterministic),
+        SteSettings(topics=topics, dim=dim, window=window, seed=seed, deterministic=deterministic),
+    )
+    try:
+        run_pipeline(corpus, outdir, settings, text, resources, force)
+    except Stopped as stop:
+        raise Stopped(stop.exit_status - 128, "run the same command to go on") from stop
+
+
+def main() -> NoReturn:
+    run_program(command)
+
+
+if __name__ == "__main__":
+    main()

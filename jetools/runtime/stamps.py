@@ -1,0 +1,84 @@
+"""Like make, but a file is also out of date when the options that shaped it change."""
+
+import contextlib
+import dataclasses
+import fcntl
+import hashlib
+import os
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from jetools import __version__
+from jetools.runtime.errors import JetoolsError, file_error
+from jetools.runtime.locations import Location
+from jetools.runtime.messages import note
+from jetools.runtime.outputs import open_output
+from jetools.runtime.training import Checkpointing
+
+STATE_FOLDER = ".pipeline"
+
+
+def fingerprint(files: Iterable[Location]) -> str:
+    """Changes when a file is added, removed, renamed or written."""
+    digest = hashlib.sha256()
+    for path in files:
+        try:
+            status = os.stat(path)
+            facts = (status.st_size, status.st_mtime_ns)
+        except OSError:  # the stage that reads it will say what is wrong
+            facts = None
+        digest.update(ascii((os.path.realpath(path), facts)).encode())
+    return digest.hexdigest()
+
+
+@dataclasses.dataclass
+class Stamps:
+    """`checkpointing` is for the file being made, and belongs to its recipe alone."""
+
+    folder: Path
+    force: bool
+    checkpointing: Checkpointing | None = None
+
+    def make(self, name: str, recipe: object, build: Callable[[Path], None]) -> Path:
+        """Call `build`, unless the file is as it was left by a recipe with the same `repr`."""
+        path, state = self.folder / name, self.folder / STATE_FOLDER
+        stamp = state / f"{name}.stamp"
+        wanted = hashlib.sha256(ascii((__version__, recipe)).encode()).hexdigest()[:16]
+
+        def current() -> bytes:
+            return f"{wanted} {fingerprint([path])}\n".encode()
+
+        if not self.force and stamp.exists() and stamp.read_bytes() == current():
+            note(f"{path} is up to date")
+            return path
+        note(f"making {path}")
+        checkpoint = state / f"{name}.{wanted}.checkpoint"
+        if self.force:
+            checkpoint.unlink(missing_ok=True)
+        self.checkpointing = Checkpointing(checkpoint, resume=True)
+        build(path)
+        with open_output(stamp) as output:
+            output.write(current())
+        for finished in state.glob(f"{name}.*.checkpoint"):
+            finished.unlink()
+        return path
+
+
+@contextlib.contextmanager
+def stamped_folder(folder: Path, force: bool) -> Iterator[Stamps]:
+    """Creates the folder, and keeps other runs out of it."""
+    try:
+        (folder / STATE_FOLDER).mkdir(parents=True, exist_ok=True)
+        lock = (folder / STATE_FOLDER / "lock").open("w")
+    except OSError as error:
+        raise file_error(str(folder), "write there", error) from error
+    with lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            raise JetoolsError(
+                f"{folder}: another run is working there. Wait for it, or choose another OUTDIR."
+            ) from error
+        except OSError:
+            pass  # some network file systems have no locks
+        yield Stamps(folder, force)

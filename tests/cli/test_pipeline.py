@@ -1,0 +1,120 @@
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+import jetools
+from jetools.api import pipeline as stages
+from jetools.cli.pipeline import command
+from jetools.report import word_map
+from jetools.runtime.stamps import stamped_folder
+from tests.ste import planted
+
+OUTPUTS = {"vocab.bin", "records.bin", "wemap.bin", "ste.bin", "report.html", "wemap.html"}
+SMALL = ["--topics", "2", "--dim", "8", "--window", "2", "--threads", "1"]
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Runs the pipeline on corpus/ without t-SNE, and returns the outputs that it wrote."""
+    monkeypatch.chdir(tmp_path)
+    for module in (stages, word_map):
+        monkeypatch.setattr(module, "has_tsne", lambda: False)
+    (tmp_path / "corpus").mkdir()
+    planted.write(tmp_path / "corpus/a.txt", 12, seed=0, phrases=8)
+
+    def versions():
+        return {(path.name, path.stat().st_mtime_ns) for path in tmp_path.glob("out/[!.]*")}
+
+    def run(*options, places=("corpus", "out")):
+        before = versions()
+        CliRunner().invoke(command, [*places, *SMALL, *options], catch_exceptions=False)
+        return {name for name, _ in versions() - before}
+
+    return run
+
+
+def test_only_what_an_option_shapes_is_redone(run):
+    assert run() == OUTPUTS
+    assert run("--threads", "2", "--memory", "8G") == set()
+    assert run("--topics", "3") == {"ste.bin", "report.html"}
+    assert jetools.info("out/ste.bin")["topics"] == 3
+    assert run("--dim", "4") == OUTPUTS - {"vocab.bin", "records.bin"}
+    assert run("--dim", "4", "--force") == OUTPUTS
+
+
+def test_changed_files_are_noticed(run, tmp_path):
+    stopwords = ("--stopwords", "stop.txt")
+    (tmp_path / "stop.txt").write_text("the\n")
+    run(*stopwords)
+    old = planted.write(tmp_path / "corpus/b.txt", 4, seed=1, phrases=8)
+    os.utime(old, (0, 0))  # as when it is moved in from an archive
+    assert run(*stopwords) == OUTPUTS
+    old.unlink()
+    assert run(*stopwords) == OUTPUTS
+    (tmp_path / "stop.txt").write_text("the\nof\n")
+    assert run(*stopwords) == OUTPUTS
+    (tmp_path / "out/wemap.bin").write_text("damaged")
+    (tmp_path / "corpus/.hidden").write_text("not read")
+    assert run(*stopwords) == {"wemap.bin", "wemap.html"}
+
+
+def test_a_failed_stage_is_the_first_to_be_redone(run):
+    with pytest.raises(jetools.JetoolsError, match="too few"):
+        run("--topics", "4000")
+    assert run() == {"ste.bin", "report.html", "wemap.html"}
+
+
+@pytest.mark.parametrize(
+    ("places", "message"),
+    [
+        (("corpus", "corpus/out"), "inside the corpus"),
+        (("corpus", "corpus/a.txt"), "must be a local folder"),
+        (("-", "out"), "local file first"),
+        (("missing", "out"), "missing: cannot read it"),
+        (("corpus", "out", "--seed", "-1"), "--seed must be"),
+    ],
+)
+def test_refusals_come_before_any_work(run, tmp_path, places, message):
+    with pytest.raises(jetools.JetoolsError, match=message):
+        run(places=places)
+    assert {path.name for path in tmp_path.rglob("*")} == {"corpus", "a.txt"}
+
+
+def test_two_runs_do_not_share_a_folder(run, tmp_path):
+    with (
+        stamped_folder(tmp_path / "out", force=False),
+        pytest.raises(jetools.JetoolsError, match="another run"),
+    ):
+        run()
+
+
+def test_stopped_training_goes_on(run, tmp_path, monkeypatch, caplog):
+    from jetools.ste.training import Trainer
+
+    start_topics = Trainer._start_topics
+
+    def interrupt(trainer):
+        start_topics(trainer)
+        signal.raise_signal(signal.SIGTERM)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Trainer, "_start_topics", interrupt)
+        with pytest.raises(jetools.Stopped, match="SIGTERM; run the same command"):
+            run()
+    with caplog.at_level("INFO", "jetools"):
+        assert run() == {"ste.bin", "report.html", "wemap.html"}
+    assert "resuming from" in caplog.text
+    assert not list(tmp_path.rglob("*.checkpoint"))
+
+
+def test_an_error_is_a_line_and_an_exit_status(tmp_path):
+    (tmp_path / "empty.txt").touch()
+    program = [sys.executable, "-m", "jetools.cli.pipeline", "empty.txt", "out", "--quiet"]
+    result = subprocess.run(program, cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 1
+    assert result.stderr.startswith("jetools-pipeline: error: empty.txt")
+    assert result.stderr.count("\n") == 1
