@@ -8,7 +8,7 @@ TORCH ?= torch==2.13.0
 NATIVE := setup.py $(shell find csrc jetools -name '*.[ch]' -o -name '*.pyx' -o -name '*.pxd')
 PYTHON_SOURCE := jetools setup.py $(wildcard benchmarks experiments bin/*.py)
 
-.PHONY: build demo test test-full lint clean
+.PHONY: build demo docs check-install check-arm test test-full lint clean
 .DELETE_ON_ERROR:
 
 # Where Python may not cache bytecode, every command would spend half a second compiling NumPy.
@@ -18,6 +18,7 @@ build: $(VENV)/built
 	@$(BIN)/python -c 'import click, numpy.random, tqdm, jetools.runtime.inputs'
 
 $(VENV)/installed:
+	@$(PYTHON) bin/check_toolchain.py
 	$(PYTHON) -m venv $(VENV)
 	$(PIP) --upgrade 'setuptools>=77' 'Cython>=3.1'
 	$(PIP) --no-build-isolation --editable .
@@ -39,8 +40,17 @@ demo: build
 test: build $(VENV)/extra-test
 	$(BIN)/python -m pytest -q -n auto --maxprocesses 4
 
-test-full: build $(VENV)/extra-test $(VENV)/extra-neural
+test-full: build $(VENV)/extra-test $(VENV)/extra-neural $(VENV)/extra-browser check-arm
 	$(BIN)/python -m pytest -q -m 'full or not full'
+
+check-arm: build
+	PYTHON=$(abspath $(BIN))/python bin/check-arm
+
+check-install:
+	PYTHON=$(PYTHON) bin/check-install
+
+docs: build
+	$(BIN)/python bin/command_reference.py > docs/commands.md
 
 lint: build $(VENV)/extra-test $(VENV)/extra-lint
 	$(BIN)/ruff check .

@@ -5,6 +5,8 @@ A `.pyx` names its C files in a `# distutils: sources = ...` line.
 
 import os
 import platform
+import sys
+import sysconfig
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -15,7 +17,12 @@ AVX2 = ["-mavx2", "-mfma", "-mf16c", "-mbmi", "-mbmi2"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"]
 # Keep in step with csrc/dispatch.h. portable16 lets any CPU test the 16-lane source.
 KERNEL_BUILDS = {"portable": ["-DJE_LANES=4"], "portable16": ["-DJE_LANES=16", "-O1"]}
-if platform.machine().lower() in ("x86_64", "amd64"):
+if sys.platform == "darwin":
+    # Some Pythons build for both of Apple's processors at once, but the kernels' flags suit one.
+    TARGET = os.environ.setdefault("ARCHFLAGS", f"-arch {platform.machine()}")
+else:
+    TARGET = sysconfig.get_platform()  # follows _PYTHON_HOST_PLATFORM when cross-compiling
+if "x86_64" in TARGET or "amd64" in TARGET:
     KERNEL_BUILDS["avx2"] = ["-DJE_LANES=8", *AVX2]
     KERNEL_BUILDS["avx512"] = ["-DJE_LANES=16", *AVX512]
 

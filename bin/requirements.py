@@ -1,4 +1,4 @@
-"""Print the packages that jetools needs with the given extra, one per line."""
+"""Print the packages that jetools needs with the given extras, one per line."""
 
 import sys
 from collections.abc import Iterator
@@ -18,4 +18,5 @@ def requirements(extra: str) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    print(*PROJECT["dependencies"], *requirements(sys.argv[1]), sep="\n")
+    extras = [requirement for extra in sys.argv[1:] for requirement in requirements(extra)]
+    print(*PROJECT["dependencies"], *extras, sep="\n")
