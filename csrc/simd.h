@@ -26,6 +26,18 @@ JE_INLINE vfloat v_min(vfloat a, vfloat b) { return v_select(b < a, b, a); }
 JE_INLINE vfloat v_max(vfloat a, vfloat b) { return v_select(b > a, b, a); }
 JE_INLINE vfloat v_abs(vfloat a) { return (vfloat)((vint)a & 0x7fffffff); }
 
+#if !defined(__clang__) && __GNUC__ < 12
+/* Older GCC has only a shuffle that keeps the number of lanes. */
+#define __builtin_shufflevector(a, b, ...) __builtin_shuffle(a, b, (vint){__VA_ARGS__})
+
+JE_INLINE float v_sum(vfloat value) {
+    float __attribute__((vector_size(16))) quarters[JE_LANES / 4];
+    memcpy(quarters, &value, sizeof value);
+    for (int half = JE_LANES / 8; half; half /= 2)
+        for (int k = 0; k < half; k++) quarters[k] += quarters[k + half];
+    return (quarters[0][0] + quarters[0][2]) + (quarters[0][1] + quarters[0][3]);
+}
+#else
 JE_INLINE float v_sum(vfloat value) {
     typedef float four __attribute__((vector_size(16)));
 #if JE_LANES == 4
@@ -44,6 +56,7 @@ JE_INLINE float v_sum(vfloat value) {
     quarter += __builtin_shufflevector(quarter, quarter, 2, 3, 0, 1);
     return quarter[0] + quarter[1];
 }
+#endif
 
 /* e^x = 2^n e^r with |r| <= ln(2)/2, and e^r by its Taylor series. Relative error under 4e-6. */
 JE_INLINE vfloat v_exp(vfloat x) {
