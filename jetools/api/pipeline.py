@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from jetools import __version__
 from jetools.api.cooccur import count_cooccurrences
 from jetools.api.report import write_report
 from jetools.api.train_ste import train_ste
@@ -44,7 +45,7 @@ def run_pipeline(
     reading = [text, fingerprint(files)]
     stopwords = settings.vocab.stopwords
     stopword_files = [] if stopwords is None or stopwords == "english" else [stopwords]
-    with stamped_folder(Path(folder), force) as stamps:
+    with stamped_folder(Path(folder), __version__, force) as stamps:
         words = stamps.make(
             "vocab.bin",
             [reading, settings.vocab, fingerprint(stopword_files)],

@@ -2,6 +2,7 @@
 
 import os
 
+from jetools import __version__
 from jetools.corpus.blocks import Blocks
 from jetools.corpus.options import TextOptions
 from jetools.corpus.sources import Corpus, as_sources, corpus_files
@@ -42,4 +43,5 @@ def write_report(
             field = model.require_ste("--corpus").vocabulary.text_field
             blocks = Blocks(sources, text, resources, field, named=True)
             resources.spare_memory(blocks.plan.memory, "reading the corpus")
-        stream.write(render(gather(model, os.path.basename(model.label), blocks, resources)))
+        about = {"title": os.path.basename(model.label), "version": __version__}
+        stream.write(render(about | gather(model, blocks, resources)))

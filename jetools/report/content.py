@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from jetools import __version__
 from jetools.corpus.blocks import Blocks
 from jetools.models import Model
 from jetools.report.lexicon import Lexicon, build_lexicon
@@ -33,14 +32,12 @@ VARIANCE_BINS = 24
 MAX_EPOCHS = 1000
 
 
-def gather(model: Model, title: str, corpus: Blocks | None, resources: Resources) -> Json:
+def gather(model: Model, corpus: Blocks | None, resources: Resources) -> Json:
     # The corpus comes first: a mistyped path should not cost the wait for the rest.
     topics = None if model.ste is None else _topics(model.ste, corpus)
     lexicon = build_lexicon(model, resources)
     trained = model.trained
     return {
-        "title": title,
-        "version": __version__,
         "kind": model.kind,
         "vocabulary": len(model),
         "dim": lexicon.candidates.units.shape[1],

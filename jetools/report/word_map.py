@@ -46,13 +46,15 @@ def word_map(lexicon: Lexicon, resources: Resources) -> dict[str, Any]:
         method, places = "tsne", _tsne(units, places)
     places = places - places.min(axis=0)
     places *= GRID / np.maximum(places.max(axis=0), 1e-6)
-    columns = [candidates.words[rows], candidates.topics[rows], 100 * lexicon.shares[rows], places]
+    points = np.column_stack(
+        (candidates.words[rows], candidates.topics[rows], 100 * lexicon.shares[rows], places)
+    )
     return {
         "method": method,
         "lacksExtra": not has_tsne(),
         "words": min(len(lexicon), MAP_WORDS),
         "pairs": total,
-        "points": np.rint(np.column_stack(columns)).astype(int).tolist(),
+        "points": np.rint(points).astype(int).tolist(),
     }
 
 

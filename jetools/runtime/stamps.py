@@ -8,7 +8,6 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from jetools import __version__
 from jetools.runtime.errors import JetoolsError, file_error
 from jetools.runtime.locations import Location
 from jetools.runtime.messages import note
@@ -36,6 +35,7 @@ class Stamps:
     """`checkpointing` is for the file being made, and belongs to its recipe alone."""
 
     folder: Path
+    version: str
     force: bool
     checkpointing: Checkpointing | None = None
 
@@ -43,7 +43,7 @@ class Stamps:
         """Call `build`, unless the file is as it was left by a recipe with the same `repr`."""
         path, state = self.folder / name, self.folder / STATE_FOLDER
         stamp = state / f"{name}.stamp"
-        wanted = hashlib.sha256(ascii((__version__, recipe)).encode()).hexdigest()[:16]
+        wanted = hashlib.sha256(ascii((self.version, recipe)).encode()).hexdigest()[:16]
 
         def current() -> bytes:
             return f"{wanted} {fingerprint([path])}\n".encode()
@@ -65,7 +65,7 @@ class Stamps:
 
 
 @contextlib.contextmanager
-def stamped_folder(folder: Path, force: bool) -> Iterator[Stamps]:
+def stamped_folder(folder: Path, version: str, force: bool) -> Iterator[Stamps]:
     """Creates the folder, and keeps other runs out of it."""
     try:
         (folder / STATE_FOLDER).mkdir(parents=True, exist_ok=True)
@@ -81,4 +81,4 @@ def stamped_folder(folder: Path, force: bool) -> Iterator[Stamps]:
             ) from error
         except OSError:
             pass  # some network file systems have no locks
-        yield Stamps(folder, force)
+        yield Stamps(folder, version, force)

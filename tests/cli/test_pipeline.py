@@ -86,7 +86,7 @@ def test_refusals_come_before_any_work(run, tmp_path, places, message):
 
 def test_two_runs_do_not_share_a_folder(run, tmp_path):
     with (
-        stamped_folder(tmp_path / "out", force=False),
+        stamped_folder(tmp_path / "out", jetools.__version__, force=False),
         pytest.raises(jetools.JetoolsError, match="another run"),
     ):
         run()
