@@ -78,7 +78,7 @@ wemap_options = option_group(
         "tying", float, "After each epoch, move a word's two vectors this far to their mean."
     ),
     whitening=_by_variant(
-        "whitening", float, "Centre the final vectors and even out their spread by this power."
+        "whitening", float, "Even out the final vectors' spread, from 0 (not) to 1 (fully)."
     ),
     seed=click.option("--seed", type=int, default=WemapSettings.seed, help="For all randomness."),
     deterministic=click.option(

@@ -11,7 +11,6 @@ from jetools.runtime.mpi import Ask, Team
 from jetools.wemap import _workers
 from jetools.wemap.grid import Grid
 from jetools.wemap.settings import Recipe, WemapSettings
-from jetools.wemap.whitening import Whitening
 
 # The numbers kept beside each row, as in je_state of csrc/wemap.h.
 BIAS, SQUARES, SHARE, DAMPING, DECAY, PRECISION, MISFIT, WEIGHT = range(STATE_FLOATS := 8)
@@ -112,9 +111,10 @@ class Parameters:
             contexts += gap
         return True
 
-    def whiten(self, block: int, whitening: Whitening) -> None:
+    def multiply(self, block: int, transform: Floats) -> None:
         for side in (self.word, self.context):
-            whitening.apply(side.block_rows(block), side.block_states(block)[:, BIAS])
+            rows = side.block_rows(block)
+            rows[:] = rows @ transform
 
     def views(self, parts: Sequence[str], ask: Ask | None = None) -> dict[str, "InWordOrder"]:
         """Arrays for a file, named as "word.rows". Reading them asks every rank to `answer`."""

@@ -123,7 +123,7 @@ class Trainer:
 
         self._team.consult(fit, self.parameters.answer)
         [whitening] = self._team.gather(fitted)[0]
-        self._each_block(lambda block: self.parameters.whiten(block, whitening))
+        self._each_block(lambda block: self.parameters.multiply(block, whitening.transform))
         return {"metric": whitening.metric}
 
     def _start(self) -> None:

@@ -81,7 +81,6 @@ def test_whitening_evens_out_the_vectors_and_keeps_the_predictions(train):
 
     plain, white = (load(train(whitening=power, tying=0.5)) for power in (0, 1))
     np.testing.assert_allclose(predictions(white), predictions(plain), atol=1e-4)
-    np.testing.assert_allclose(white.word_vectors().mean(axis=0), 0, atol=1e-4)
     assert np.linalg.cond(white.word_vectors()) < 1.5 < 3 < np.linalg.cond(plain.word_vectors())
 
 
