@@ -34,6 +34,7 @@ typedef struct {
     float negative_weight, same_topic;
     float shared_step; /* the part of a step that the shared row takes; the offset takes the rest */
     float shrinkage;
+    float evidence_weight; /* of the context in Eq. 14 */
 } je_ste_model;
 
 typedef struct {

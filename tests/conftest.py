@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -71,3 +72,25 @@ def small_wemap(tmp_path):
     with open_output(tmp_path / "wemap.bin") as output:
         model.write(output)
     return tmp_path / "wemap.bin", model
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts a command in `tmp_path`, and returns once a checkpoint has appeared there."""
+    started = []
+
+    def run(*command, checkpoint="state.bin"):
+        process = subprocess.Popen(
+            list(map(os.fspath, command)), cwd=tmp_path, stderr=subprocess.PIPE, text=True
+        )
+        started.append(process)
+        while not (tmp_path / checkpoint).exists():
+            assert process.poll() is None, process.stderr.read()
+            time.sleep(0.005)
+        return process
+
+    yield run
+    for process in started:
+        process.terminate()
+        process.wait()
+        process.stderr.close()

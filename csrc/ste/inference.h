@@ -124,7 +124,7 @@ static void posteriors(const je_ste_model *model, je_document document, je_mixtu
         score(&w, 1);
         for (size_t t = from, input = 0; t < to; t++) {
             if (t == centre) continue;
-            float weight = model->keep[document.ids[centre]];
+            float weight = model->evidence_weight * model->keep[document.ids[centre]];
             if (model->dynamic_window)
                 weight *= (float)(widest + 1 - (t > centre ? t - centre : centre - t)) / (float)widest;
             for (uint32_t z = 0; z < topics; z++)

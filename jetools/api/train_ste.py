@@ -1,17 +1,21 @@
 """Text and a vocabulary to an STE model."""
 
+import contextlib
 import dataclasses
 
 from jetools.corpus.options import TextOptions
-from jetools.corpus.reader import Corpus, read_token_batches, reader_memory
+from jetools.corpus.reader import Corpus, check_room_to_read, read_token_batches, reader_memory
 from jetools.corpus.sources import as_sources, corpus_files
 from jetools.corpus.vocabulary_files import load_vocabulary
 from jetools.formats.checkpoint import Checkpointer
-from jetools.runtime.errors import JetoolsError
-from jetools.runtime.locations import Location, display_name
+from jetools.runtime.errors import JetoolsError, UsageError
+from jetools.runtime.locations import STANDARD_STREAM, Location, display_name
+from jetools.runtime.memory import format_size
 from jetools.runtime.messages import counted, note
+from jetools.runtime.mpi import joined_team
 from jetools.runtime.outputs import open_output
 from jetools.runtime.resources import Resources
+from jetools.runtime.simd import active_build
 from jetools.runtime.training import Checkpointing
 from jetools.ste.documents import Documents
 from jetools.ste.memory import model_bytes, working_bytes
@@ -30,39 +34,66 @@ def train_ste(
     text: TextOptions | None = None,
     resources: Resources | None = None,
     checkpointing: Checkpointing | None = None,
+    mpi: bool = False,
 ) -> None:
-    """Learn word vectors and topics together. `tokenizer` is for another tool's vocabulary."""
+    """Learn word vectors and topics together. `tokenizer` is for another tool's vocabulary.
+
+    With `mpi`, every rank makes this call, and a failure on any rank aborts them all.
+    """
     settings, text = settings or SteSettings(), text or TextOptions()
     resources = (resources or Resources()).beside(output)
     checkpointing = checkpointing or Checkpointing()
     sources = as_sources(corpus)
-    inputs = [*corpus_files(sources, text), vocab]
-    checkpointing.check(output, inputs)
-    with open_output(output, inputs) as stream:
+    active_build()
+    with joined_team(mpi) as team, contextlib.ExitStack() as stack:
+        inputs = [*corpus_files(sources, text), vocab]
+        if team.size > 1:
+            if STANDARD_STREAM in (*sources, vocab, output):
+                raise UsageError("with --mpi, the standard streams are the launcher's. Name files.")
+            text = dataclasses.replace(text, shard=(team.rank, team.size))
+        stream = None
+        if team.leads:
+            checkpointing.check(output, inputs)
+            stream = stack.enter_context(open_output(output, inputs))
         vocabulary = load_vocabulary(vocab, tokenizer)
-        # The text is read before the model is made, so the two need not fit side by side.
-        needed = model_bytes(vocabulary, settings)
+        # Ranks keep a second copy of the vectors: the one that all of them agree on.
+        needed = model_bytes(vocabulary, settings) * min(team.size, 2)
         needed += working_bytes(vocabulary, settings, resources.threads)
-        needed = max(needed, reader_memory(vocabulary, resources))
-        spare = resources.spare_memory(needed, "this model")
+        # The text is read before the model is made, so the two need not fit side by side.
+        resources.spare_memory(needed, "this model")
+        check_room_to_read(vocabulary, resources, 0, "reading with this vocabulary")
+        spare = resources.spare_memory(max(needed, reader_memory(vocabulary, resources)))
         batches = read_token_batches(sources, vocabulary, text, resources, names=True)
         documents = Documents(batches, settings, spare * 3 // 4, resources)
-        if documents.tokens < 2 * settings.topics or documents.tokens == len(documents):
-            raise JetoolsError(
-                f"{display_name(vocab)}: the corpus has {counted(documents.tokens, 'word')} of "
-                f"this vocabulary in {counted(len(documents), 'document')}, too few to train "
-                f"{counted(settings.topics, 'topic')} on. Check that the two belong together, and "
-                "see --documents."
-            )
-        settings = settings.resolved(documents.tokens)
-        note(f"training {counted(settings.epochs or 1, 'epoch')} on {documents.tokens:,} words")
+        _check_enough_text(documents, settings, vocab)
+        tokens = sum(team.gather(documents.tokens))
+        settings = settings.resolved(tokens)
+        note(f"training {counted(settings.epochs or 1, 'epoch')} on {tokens:,} words")
         if settings.deterministic and resources.threads > 1:
             note("--deterministic: the updates run on one thread")
         identity = {
             **{option_name(name): value for name, value in dataclasses.asdict(settings).items()},
             "vocabulary": vocabulary.digest(),
-            "corpus": documents.digest,
+            "corpus": team.gather(documents.digest),
+            "number of ranks": team.size,
         }
-        survey = Survey(documents, len(vocabulary), settings, resources.threads, spare // 4)
-        trainer = Trainer(vocabulary, documents, survey, settings, resources.threads)
-        trainer.run(Checkpointer(checkpointing, "ste", identity)).write(stream)
+        survey = Survey(documents, len(vocabulary), settings, resources.threads, spare // 4, team)
+        trainer = Trainer(vocabulary, documents, survey, settings, resources.threads, team)
+        model = trainer.run(Checkpointer(checkpointing, "ste", identity))
+        if team.size > 1:
+            sent = sum(team.gather(team.bytes_sent))
+            note(f"{team.size} ranks exchanged {format_size(sent)} in all")
+        if stream:
+            model.write(stream)
+        stack.close()
+        note(f"trained {counted(len(vocabulary), 'word')}; last loss {model.losses[-1]:.4f}")
+
+
+def _check_enough_text(documents: Documents, settings: SteSettings, vocab: Location) -> None:
+    if documents.tokens < 2 * settings.topics or documents.tokens == len(documents):
+        raise JetoolsError(
+            f"{display_name(vocab)}: the corpus has {counted(documents.tokens, 'word')} of this "
+            f"vocabulary in {counted(len(documents), 'document')}, too few to train "
+            f"{counted(settings.topics, 'topic')} on. Check that the two belong together, and "
+            "see --documents."
+        )

@@ -7,6 +7,7 @@ import click
 from jetools.cli.options import (
     Decorator,
     checkpoint_options,
+    mpi_option,
     option_group,
     output_option,
     quiet_option,
@@ -67,10 +68,11 @@ ste_options = option_group(
     ),
     **_setting("sample", "Subsample words more frequent than this; 0 keeps all."),
     **_setting(
-        "epochs", "Passes over the corpus.", type=int, show_default="4; up to 40 on a small corpus"
+        "epochs", "Passes over the corpus.", type=int, show_default="5; up to 30 on a small corpus"
     ),
     **_setting("inner_iterations", "Gradient steps for each E-step."),
     **_setting("learning_rate", "The first step size; it falls linearly to zero."),
+    **_setting("evidence_weight", "Weight of a token's context, against its document, in Eq. 14."),
     **_setting(
         "split_docs", "Split documents into parts of at most N known words.", type=int, metavar="N"
     ),
@@ -88,6 +90,7 @@ ste_options = option_group(
 @output_option
 @ste_options
 @checkpoint_options
+@mpi_option
 @foreign_tokenizer_option
 @text_options
 @resource_options

@@ -10,8 +10,7 @@ from jetools.report.nearest import Candidates, nearest_words
 from jetools.runtime.arrays import Counts, Floats, unit_rows
 from jetools.runtime.resources import Resources
 from jetools.ste.model import SteModel
-from jetools.ste.neighbors import topics_share_a_space
-from jetools.ste.senses import Sense, word_senses
+from jetools.ste.senses import Sense, senses_of_words, topics_share_a_space
 
 # The most frequent words are taken until one of these is reached. They bound the page's size and
 # the time taken to make it, whatever the model's.
@@ -85,12 +84,12 @@ def _ste_senses(model: SteModel, size: int) -> tuple[list[list[Sense]], Candidat
     if len(used) > room:
         size = min(size, int(pairs.words[used[room]]))
     senses, total = [], 0
-    for word in range(size):
-        senses.append(word_senses(model, word))
+    for listed in senses_of_words(model, np.arange(size)):
+        senses.append(listed)
         if (total := total + len(senses[-1])) >= MAX_SENSES:
             break
     used = used[pairs.words[used] < len(senses)]
     words: Counts = pairs.words[used]
     topics = pairs.topics[used].astype(np.int64)
-    units = unit_rows(model.vectors.rows(model.vectors.input, words, topics))
+    units = unit_rows(model.senses(words, topics))
     return senses, Candidates(words, topics, units), model.usage.shares[used]

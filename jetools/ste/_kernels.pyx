@@ -27,7 +27,7 @@ cdef extern from "ste.h" nogil:
         size_t stride
         uint32_t words, groups_per_word, window, negatives, inner_iterations
         int dynamic_window, shared_negatives
-        float negative_weight, same_topic, shared_step, shrinkage
+        float negative_weight, same_topic, shared_step, shrinkage, evidence_weight
     ctypedef struct je_document:
         const uint32_t *ids
         size_t length
@@ -118,7 +118,8 @@ cdef class Kernel:
         self.model.negative_weight = settings.negative_weight
         self.model.inner_iterations = settings.inner_iterations
         self.model.same_topic = settings.same_topic_chance
-        self.model.shared_step = settings.shared_step if settings.tied else 0
+        self.model.shared_step = 0.5 if settings.tied else 0
+        self.model.evidence_weight = settings.evidence_weight
         self.model.shrinkage = settings.shrinkage if settings.tied else 0
 
     def train(self, spans, mixtures, const int64_t[::1] streams, uint64_t seed, float rate):

@@ -1,10 +1,16 @@
-"""Counting loops over tokens and words."""
+# distutils: sources = csrc/changes.c
+"""Loops over tokens and words, outside the training kernel."""
 
 from libc.stdint cimport int64_t, uint16_t, uint32_t, uint64_t
 
 
 cdef extern from "random.h" nogil:
     uint64_t je_random(uint64_t *state)
+
+
+cdef extern from "changes.h" nogil:
+    void je_pack_change(const float *, const float *, float *, size_t)
+    void je_merge_change(float *, float *, const float *, const float *, size_t)
 
 
 def fill_bags(spans, uint32_t[::1] zeros, int64_t[::1] owners, int64_t[::1] words, float[::1] counts):
@@ -83,3 +89,19 @@ def fill_alias_table(double[::1] heights, uint32_t[:, ::1] cells):
                 heights[tall] -= 1 - heights[short]
                 heights[short] = 1
                 short = tall
+
+
+def pack_changes(const float[:, ::1] rows, const float[:, ::1] agreed, float[:, ::1] changes):
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(rows.shape[0]):
+            je_pack_change(&rows[i, 0], &agreed[i, 0], &changes[i, 0], changes.shape[1] - 1)
+
+
+def merge_changes(
+    float[:, ::1] rows, float[:, ::1] agreed, const float[:, ::1] own, const float[:, ::1] sums
+):
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(rows.shape[0]):
+            je_merge_change(&rows[i, 0], &agreed[i, 0], &own[i, 0], &sums[i, 0], own.shape[1] - 1)

@@ -1,8 +1,11 @@
 """Spherical k-means, for the topics that a warm start begins with."""
 
+import itertools
+
 import numpy as np
 
 from jetools.runtime.arrays import AnyArray, Floats, unit_rows
+from jetools.runtime.mpi import Team
 from jetools.runtime.threads import parallel_map, spans
 from jetools.ste.vectors import sum_rows
 
@@ -12,20 +15,26 @@ RESTART_BUDGET = 160
 POINTS_PER_PRODUCT = 2048
 
 
-def spherical_kmeans(points: Floats, count: int, seed: int, threads: int) -> Floats:
-    """Unit centroids of unit, padded `points`: the best of several restarts."""
+def spherical_kmeans(
+    points: Floats, weights: AnyArray, count: int, seed: int, threads: int, team: Team
+) -> Floats:
+    """Unit centroids of unit, padded `points`: the best of the restarts, which ranks share."""
 
     def restart(number: int) -> tuple[float, Floats]:
         random = np.random.default_rng([seed, number])
-        return _refine(points, _spread_seeds(points, count, random))
+        return _refine(points, weights, _spread_seeds(points, weights, count, random))
 
-    restarts = range(min(max(RESTART_BUDGET // count, 2), 8))
-    return max(parallel_map(restart, restarts, threads), key=lambda result: result[0])[1]
+    restarts = team.share(min(max(RESTART_BUDGET // count, 2), 8))
+    results = itertools.chain(*team.gather(list(parallel_map(restart, restarts, threads))))
+    return max(results, key=lambda result: result[0])[1]
 
 
-def _spread_seeds(points: Floats, count: int, random: np.random.Generator) -> Floats:
+def _spread_seeds(
+    points: Floats, weights: AnyArray, count: int, random: np.random.Generator
+) -> Floats:
     """Greedy k-means++ on a sample: of a few far points, the one that helps the others most."""
-    points = points[random.permutation(len(points))[: max(10 * count, 2000)]]
+    size = min(max(10 * count, 2000), len(points))
+    points = points[random.choice(len(points), size, replace=False, p=weights / weights.sum())]
     chosen = [0]
     distances = np.maximum(1 - points @ points[0], 1e-6)
     for _ in range(1, count):
@@ -38,7 +47,7 @@ def _spread_seeds(points: Floats, count: int, random: np.random.Generator) -> Fl
     return points[chosen]
 
 
-def _refine(points: Floats, centroids: Floats) -> tuple[float, Floats]:
+def _refine(points: Floats, weights: AnyArray, centroids: Floats) -> tuple[float, Floats]:
     fit = -np.inf
     for _ in range(MAX_ROUNDS):
         nearest, cosines = _assign(points, centroids)
@@ -47,8 +56,8 @@ def _refine(points: Floats, centroids: Floats) -> tuple[float, Floats]:
         if len(empty):
             nearest[np.argsort(cosines)[: len(empty)]] = empty
         sums = np.zeros_like(centroids)
-        sum_rows(sums, nearest, points, np.arange(len(points)), np.ones(len(points)))
-        centroids, previous, fit = unit_rows(sums), fit, float(cosines.mean())
+        sum_rows(sums, nearest, points, np.arange(len(points)), weights)
+        centroids, previous, fit = unit_rows(sums), fit, float(np.average(cosines, weights=weights))
         if fit - previous < 2e-5 and not len(empty):
             break
     return fit, centroids

@@ -1,12 +1,12 @@
 """Topics of new documents and of their tokens, and document vectors."""
 
 import dataclasses
-import functools
+import threading
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from jetools.runtime.arrays import Counts, Floats, unit_rows
+from jetools.runtime.arrays import Counts, Doubles, Floats
 from jetools.runtime.simd import active_build
 from jetools.ste._kernels import Kernel
 from jetools.ste.fold_in import SEED, FoldIn
@@ -15,10 +15,13 @@ from jetools.ste.model import SteModel
 from jetools.ste.sampling import Sampling
 from jetools.ste.spans import Spans, group_by_length
 from jetools.ste.topic_map import inverse_frequencies
+from jetools.ste.topic_sums import TopicSums
 from jetools.ste.vectors import sum_rows
 
 # Windows drawn to fit a mixture: about one a token, within these bounds.
 FEWEST_WINDOWS, MOST_WINDOWS = 48, 256
+# Eq. 8 is as sure of three words as of three thousand, so short documents are flattened.
+DOUBT_TOKENS = 8
 # Eq. 14 looks at a document's likeliest topics, down to this part of the top one's share.
 TOKEN_TOPICS, TOKEN_PRUNE = 8, 0.02
 TOKENS_AT_ONCE = 1 << 15
@@ -47,6 +50,8 @@ class Inferencer:
         self._kernel = Kernel(active_build(), model.vectors, sampling, settings)
         self._fold_in = FoldIn(model.vectors, sampling, settings, model.topic_map)
         self._idf = inverse_frequencies(model.document_frequencies, model.document_count)
+        self._topic_sums: TopicSums | None = None
+        self._building = threading.Lock()
 
     def mixture(self, ids: Iterable[int]) -> Floats:
         """p(z|d) of one document."""
@@ -69,6 +74,8 @@ class Inferencer:
         """A row of K shares for each document; the corpus's mixture for one with no words."""
         windows = np.clip(spans.lengths, FEWEST_WINDOWS, MOST_WINDOWS)
         shares = self._fold_in.fit(spans, windows).dense(self._model.topic_count)
+        shares **= ((spans.lengths + 1) / (spans.lengths + DOUBT_TOKENS))[:, None]
+        shares /= shares.sum(axis=1, keepdims=True)
         shares[spans.lengths == 0] = self._model.topic_shares
         return shares
 
@@ -99,7 +106,7 @@ class Inferencer:
     def vector_width(self, kind: str) -> int:
         return self._model.settings.dim * (self._model.topic_count if kind == "per-topic" else 1)
 
-    def log_likelihoods(self, spans: Spans, mixtures: Floats, numbers: Counts) -> np.ndarray:
+    def log_likelihoods(self, spans: Spans, mixtures: Floats, numbers: Counts) -> Doubles:
         """For each document, the sum of Eq. 9 mixed over its topics, and the pairs in that sum."""
         live = Mixtures.from_dense(mixtures, TOKEN_TOPICS, TOKEN_PRUNE)
         return self._kernel.train(spans, live, numbers, SEED, 0.0) * [-1, 1]
@@ -124,21 +131,7 @@ class Inferencer:
         return sums[:, : vectors.dim]
 
     def _per_topic_sums(self, spans: Spans) -> Floats:
-        model, pairs = self._model, self._model.usage.pairs
+        with self._building:
+            self._topic_sums = self._topic_sums or TopicSums(self._model)
         bags = spans.bags(len(self._idf))
-        sizes = np.diff(pairs.starts)[bags.words]
-        sources = np.repeat(np.arange(len(sizes)), sizes)
-        entries = (pairs.starts[bags.words] - np.cumsum(sizes) + sizes)[sources]
-        entries += np.arange(len(entries))
-        weights = bags.tf_idf(self._idf)[sources] * model.usage.shares[entries]
-        targets = bags.owners[sources] * model.topic_count + pairs.topics[entries]
-        side = model.vectors.input
-        sums = np.zeros((len(spans) * model.topic_count, side.shared.shape[1]), np.float32)
-        sum_rows(sums, targets, side.shared, bags.words[sources], weights)
-        sum_rows(sums, targets, side.offsets, self._offset_rows[entries], weights)
-        return unit_rows(sums[:, : model.settings.dim].reshape(len(spans), -1))
-
-    @functools.cached_property
-    def _offset_rows(self) -> Counts:
-        pairs = self._model.usage.pairs
-        return self._model.vectors.index.find(pairs.words, pairs.topics)
+        return self._topic_sums(bags, bags.tf_idf(self._idf), len(spans))

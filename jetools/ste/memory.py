@@ -7,8 +7,7 @@ from jetools.runtime.arrays import row_stride
 from jetools.runtime.memory import MIB
 from jetools.ste.documents import PIECE_DOCUMENTS, SHELF_TOKENS
 from jetools.ste.settings import SteSettings
-from jetools.ste.survey import sample_size
-from jetools.ste.usage import BIGRAM_SAMPLE_TOKENS
+from jetools.ste.survey import BIGRAM_SAMPLE_TOKENS, sample_size
 
 BYTES_PER_WORD = 64
 BYTES_PER_USAGE_PAIR = 48
@@ -21,7 +20,8 @@ def model_bytes(vocabulary: Vocabulary, settings: SteSettings) -> int:
     if offsets and settings.tied and settings.min_sense_count:
         offsets = int(np.minimum(vocabulary.counts // settings.min_sense_count, topics).sum())
     pairs = int(np.minimum(np.minimum(vocabulary.counts, topics) * 2, topics).sum())
-    rows = 2 * (size + offsets) * row_stride(settings.dim) * 4
+    tables = 3 if offsets and settings.tied else 2  # the third is the senses
+    rows = tables * (size + offsets) * row_stride(settings.dim) * 4
     return rows + size * (BYTES_PER_WORD + topics // 4) + pairs * BYTES_PER_USAGE_PAIR
 
 

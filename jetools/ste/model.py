@@ -14,10 +14,11 @@ from jetools.runtime.arrays import Counts, Floats
 from jetools.runtime.errors import UsageError
 from jetools.runtime.locations import Location
 from jetools.runtime.outputs import Output
+from jetools.ste.drift import averaged_rows
 from jetools.ste.settings import SteSettings
 from jetools.ste.topic_map import TopicMap
 from jetools.ste.usage import BigramUsage, WordUsage
-from jetools.ste.vectors import Side, TopicVectors, sum_rows
+from jetools.ste.vectors import Side, TopicVectors
 
 KIND = "ste"
 # Below this share of its word, a topic is no sense of it, however often it occurs there.
@@ -32,6 +33,7 @@ class SteModel:
     settings: SteSettings
     losses: list[float]
     vectors: TopicVectors
+    sense_offsets: Floats
     usage: WordUsage
     bigrams: BigramUsage
     topic_map: TopicMap
@@ -61,9 +63,15 @@ class SteModel:
         return shares if shares.any() else self.topic_shares
 
     def sense_vectors(self, word: int) -> Floats:
-        """U[word, z] for every topic z."""
-        topics = np.arange(self.topic_count)
-        return self.vectors.rows(self.vectors.input, np.full_like(topics, word), topics)
+        """The word's vector in every topic."""
+        return self.senses(np.full(self.topic_count, word), np.arange(self.topic_count))
+
+    def senses(self, words: Counts, topics: Counts) -> Floats:
+        """U[w,z] for these pairs; in a tied model, less the drift that all of z's words share."""
+        side = (
+            Side(self._averages, self.sense_offsets) if self.settings.tied else self.vectors.input
+        )
+        return self.vectors.rows(side, words, topics)
 
     def word_vectors(self, side: str | None = None) -> Floats:
         """One row per word, averaged by p(z|w): "word" (the default), "context" or "sum"."""
@@ -71,7 +79,11 @@ class SteModel:
             return self.word_vectors("word") + self.word_vectors("context")
         if side not in (None, "word", "context"):
             raise UsageError(f"--side must be sum, word or context, not {side!r}.")
-        return self._averaged(self.vectors.output if side == "context" else self.vectors.input)
+        if side == "context":
+            return averaged_rows(self.vectors, self.vectors.output, self.usage)[
+                :, : self.vectors.dim
+            ]
+        return self._averages[:, : self.vectors.dim]
 
     def used_pairs(self) -> Counts:
         """The entries of `usage` that count as senses: frequent ones, and each word's commonest."""
@@ -85,8 +97,7 @@ class SteModel:
         """The word, topic, p(z|w) and vector of each pair that is really used."""
         used = self.used_pairs()
         words, topics = self.usage.pairs.words[used], self.usage.pairs.topics[used].astype(np.int64)
-        vectors = self.vectors.rows(self.vectors.input, words, topics)
-        return words, topics, self.usage.shares[used], vectors
+        return words, topics, self.usage.shares[used], self.senses(words, topics)
 
     def write(self, output: Output) -> None:
         header = {
@@ -98,6 +109,7 @@ class SteModel:
         arrays = {
             **self.vocabulary.arrays(),
             **self.vectors.arrays(),
+            "senses.offsets": self.sense_offsets,
             **self.usage.arrays(),
             **self.bigrams.arrays(),
             **self.topic_map.arrays(),
@@ -112,6 +124,7 @@ class SteModel:
         vocabulary, settings = Vocabulary.from_container(container), _read_settings(container)
         size, topics = len(vocabulary), settings.topics
         vectors = TopicVectors.read(container, size, settings.dim, topics)
+        rows, stride = vectors.input.offsets.shape
         losses, documents = container.field("losses", list), container.field("documents", int)
         frequencies = container.array("document_frequencies", np.int64, size)
         names = iter(unpack_strings(container, "typical"))
@@ -127,6 +140,7 @@ class SteModel:
             settings,
             losses,
             vectors,
+            container.array("senses.offsets", np.float32, rows if settings.tied else 0, stride),
             WordUsage.read(container, size, topics),
             BigramUsage.read(container, size, topics),
             TopicMap.read(container, vectors.input.shared, topics),
@@ -135,13 +149,9 @@ class SteModel:
             frequencies,
         )
 
-    def _averaged(self, side: Side) -> Floats:
-        rows, index, pairs = side.shared, self.vectors.index, self.usage.pairs
-        if len(index):
-            rows = rows.copy()
-            offsets = index.find(pairs.words, pairs.topics)
-            sum_rows(rows, pairs.words, side.offsets, offsets, self.usage.shares)
-        return rows[:, : self.settings.dim]
+    @functools.cached_property
+    def _averages(self) -> Floats:
+        return averaged_rows(self.vectors, self.vectors.input, self.usage)
 
 
 def load_ste(location: Location) -> SteModel:

@@ -9,8 +9,7 @@ from jetools.runtime.arrays import Floats, unit_rows
 from jetools.runtime.training import check_range
 from jetools.ste.inference import Inferencer
 from jetools.ste.model import SteModel
-from jetools.ste.senses import Sense, word_senses
-from jetools.ste.settings import SteSettings
+from jetools.ste.senses import Sense, topics_share_a_space, word_senses
 from jetools.vectors.table import best_first
 
 
@@ -38,12 +37,6 @@ class SenseSearch:
         nearest = [other for other in best_first(best, count, {word}) if best[other] > -np.inf]
         neighbors = [(self._model.vocabulary.words[w], float(best[w])) for w in nearest]
         return WordSense(sense.topics, sense.share, sense.vector, neighbors)
-
-
-def topics_share_a_space(settings: SteSettings) -> bool:
-    """Untied, from a random start, STE-Same trains each topic's vectors apart."""
-    pairs_mix = settings.variant == "diff" or settings.same_topic not in (None, 1)
-    return settings.tied or settings.init == "warm" or pairs_mix
 
 
 def sense_in_topic(model: SteModel, word: int, topic: int) -> Sense:

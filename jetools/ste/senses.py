@@ -1,14 +1,21 @@
 """A word's senses: its topics, with those in which it means the same taken together."""
 
 import dataclasses
+from collections.abc import Iterator
 
 import numpy as np
 
-from jetools.runtime.arrays import Floats, unit_rows
+from jetools.runtime.arrays import AnyArray, Counts, Floats, unit_rows
+from jetools.runtime.threads import spans
 from jetools.ste.model import MIN_SENSE_SHARE, SteModel
+from jetools.ste.settings import SteSettings
 
-# Two senses are one if the cosine of their vectors is above this.
-SAME_MEANING = 0.85
+# Cosines do not tell a second meaning from a change of company; the nearest words do. Two topics
+# hold one sense if they have SAME_MEANING of their nearest frequent words in common.
+FREQUENT_WORDS = 10_000
+NEAREST_COMPARED = 20
+SAME_MEANING = 0.5
+PAIRS_AT_ONCE = 512
 
 
 @dataclasses.dataclass(frozen=True)
@@ -20,24 +27,69 @@ class Sense:
     vector: Floats
 
 
+def topics_share_a_space(settings: SteSettings) -> bool:
+    """Untied, from a random start, STE-Same trains each topic's vectors apart."""
+    return settings.tied or settings.init == "warm" or settings.same_topic_chance < 1
+
+
 def word_senses(model: SteModel, word: int) -> list[Sense]:
     """By falling share. Topics in which the word hardly occurs are left out."""
-    shares, vectors = model.word_topics(word), model.sense_vectors(word)
+    return next(senses_of_words(model, np.array([word])))
+
+
+def senses_of_words(model: SteModel, words: Counts) -> Iterator[list[Sense]]:
+    """`word_senses` of each, at a fraction of the cost."""
+    landmarks = unit_rows(model.word_vectors()[:FREQUENT_WORDS])
+    for part in spans(len(words), PAIRS_AT_ONCE // min(model.topic_count, 16)):
+        topics = [_used_topics(model, word) for word in words[part]]
+        sizes = list(map(len, topics))
+        pairs = np.repeat(words[part], sizes), np.concatenate(topics)
+        vectors = model.senses(*pairs)
+        nearest = _nearest_words(model, landmarks, vectors, *pairs)
+        for word, used, end in zip(words[part], topics, np.cumsum(sizes), strict=True):
+            rows = slice(end - len(used), end)
+            yield _merge(used, model.word_topics(word)[used], vectors[rows], nearest[rows])
+
+
+def _used_topics(model: SteModel, word: int) -> Counts:
+    shares = model.word_topics(word)
     counts = shares * model.usage.word_totals[word]
     used = (counts >= model.settings.min_sense_count) & (shares >= MIN_SENSE_SHARE)
-    used[shares.argmax()] = True
-    groups = [[int(topic)] for topic in np.flatnonzero(used)]
-    while True:
-        means = np.array([shares[g] @ vectors[g] / shares[g].sum() for g in groups])
-        cosines = np.triu(unit_rows(means) @ unit_rows(means).T, 1)
-        first, second = np.unravel_index(cosines.argmax(), cosines.shape)
-        if not cosines[first, second] > SAME_MEANING:
-            break
-        groups[first] += groups.pop(second)
+    return np.argsort(-shares, kind="stable")[: max(used.sum(), 1)]
+
+
+def _nearest_words(
+    model: SteModel, landmarks: Floats, vectors: Floats, words: Counts, topics: Counts
+) -> list[set[int]]:
+    cosines = vectors @ landmarks.T
+    if not topics_share_a_space(model.settings):
+        frequent = np.arange(len(landmarks))
+        for topic in np.unique(topics):
+            own = unit_rows(model.senses(frequent, np.full_like(frequent, topic)))
+            cosines[topics == topic] = vectors[topics == topic] @ own.T
+    among = np.flatnonzero(words < len(landmarks))
+    cosines[among, words[among]] = -np.inf
+    count = min(NEAREST_COMPARED, len(landmarks) // 10 + 1)
+    return list(map(set, np.argpartition(cosines, -count)[:, -count:].tolist()))
+
+
+def _merge(
+    topics: Counts, shares: AnyArray, vectors: Floats, nearest: list[set[int]]
+) -> list[Sense]:
+    groups: list[list[int]] = []
+    for place, own in enumerate(nearest):
+        common = [max(len(own & nearest[other]) for other in group) for group in groups]
+        if common and max(common) >= SAME_MEANING * len(own):
+            groups[common.index(max(common))].append(place)
+        else:
+            groups.append([place])
+    totals = [shares[group].sum() for group in groups]
     senses = [
-        Sense(sorted(group, key=lambda z: -shares[z]), float(shares[group].sum()), mean)
-        for group, mean in zip(groups, means, strict=True)
+        Sense(
+            topics[group].tolist(),
+            float(total / sum(totals)),
+            shares[group] @ vectors[group] / total,
+        )
+        for group, total in zip(groups, totals, strict=True)
     ]
-    total = sum(sense.share for sense in senses)
-    senses = [dataclasses.replace(sense, share=sense.share / total) for sense in senses]
     return sorted(senses, key=lambda sense: -sense.share)

@@ -42,7 +42,7 @@ class SteSettings:
     epochs: int | None = None
     inner_iterations: int = 1
     learning_rate: float = 0.035
-    shared_step: float = 0.5
+    evidence_weight: float = 0.5
     split_docs: int | None = None
     seed: int = 0
     deterministic: bool = False
@@ -65,6 +65,7 @@ class SteSettings:
             "epochs": (1, 100_000),
             "inner_iterations": (1, 1000),
             "learning_rate": (1e-9, 1e30),
+            "evidence_weight": (0, 1000),
             "split_docs": (2, MAX_DOCUMENT_TOKENS),
             "seed": (0, 2**63 - 1),
         }
@@ -93,7 +94,7 @@ class SteSettings:
 
 def default_epochs(tokens: int) -> int:
     """A small corpus needs more passes, and can afford them."""
-    return min(max(round(4 * (1e7 / max(tokens, 1)) ** 0.75), 4), 40)
+    return min(max(round(5 * (1e7 / max(tokens, 1)) ** 0.75), 5), 30)
 
 
 def option_name(field: str) -> str:

@@ -1,12 +1,15 @@
 """All that changes during training, and so all that a checkpoint holds."""
 
-from collections.abc import Iterator, Mapping
+import dataclasses
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from jetools.formats.checkpoint import Checkpointer, Snapshot
-from jetools.formats.container import corrupt
+from jetools.formats.container import Rows, corrupt
 from jetools.runtime.arrays import AnyArray
+from jetools.runtime.mpi import Ask, Team
 from jetools.ste.documents import Documents
 from jetools.ste.settings import SteSettings
 from jetools.ste.topic_map import TopicMap
@@ -14,13 +17,18 @@ from jetools.ste.vectors import TopicVectors
 
 
 class TrainingState:
-    """`position` counts the tokens trained on; `topic_map` is set in an epoch that rescores."""
+    """`position` counts this rank's tokens so far, and `round` the rounds that all have ended.
 
-    def __init__(self, documents: Documents, size: int, settings: SteSettings) -> None:
-        self._documents, self._size, self._settings = documents, size, settings
+    `topic_map` is set during an epoch that rescores the topics.
+    """
+
+    def __init__(self, documents: Documents, size: int, settings: SteSettings, team: Team) -> None:
+        self._documents, self._size, self._settings, self._team = documents, size, settings, team
         self._loss_sums = np.zeros((settings.epochs or 1, 2))
+        self._own = {**vars(documents.mixtures), "losses": self._loss_sums}
+        self._own_shapes = team.gather({name: array.shape for name, array in self._own.items()})
         self.vectors = TopicVectors.zeros(size, settings.dim, settings.topics)
-        self.position = 0
+        self.position = self.round = 0
         self.has_topics = False
         self.topic_map: TopicMap | None = None
 
@@ -30,54 +38,73 @@ class TrainingState:
         return float(self._loss_sums[epoch, 0] / max(self._loss_sums[epoch, 1], 1))
 
     def mean_losses(self) -> list[float]:
-        return [loss / max(pairs, 1) for loss, pairs in self._loss_sums.tolist()]
+        sums = np.sum(self._team.gather(self._loss_sums), axis=0)
+        return [loss / max(pairs, 1) for loss, pairs in sums.tolist()]
 
-    def snapshot(self) -> Snapshot:
-        arrays = {"losses": self._loss_sums, **self.vectors.arrays()}
-        arrays |= self.topic_map.arrays() if self.topic_map else {}
-        header = {"position": self.position, "has_topics": self.has_topics}
-        return header, _WithMixtures(arrays, self._documents)
+    def save_if_due(self, checkpointer: Checkpointer) -> None:
+        positions = self._team.gather(self.position)
+
+        def snapshot(ask: Ask) -> Snapshot:
+            header = {"positions": positions, "round": self.round, "has_topics": self.has_topics}
+            arrays = self.vectors.arrays() | (self.topic_map.arrays() if self.topic_map else {})
+            return header, {**arrays, **self._rank_arrays(ask)}
+
+        checkpointer.poll_together(self._team, snapshot, self._answer)
 
     def restore(self, checkpointer: Checkpointer) -> bool:
         """Whether there was a checkpoint to go on from."""
-        settings, vectors = self._settings, self.vectors
-        existing: dict[str, AnyArray] = {
-            "losses": self._loss_sums,
-            "input.shared": vectors.input.shared,
-            "output.shared": vectors.output.shared,
-        }
-        saved = checkpointer.restore(_WithMixtures(existing, self._documents))
+        settings, vectors, documents = self._settings, self.vectors, self._documents
+        shared = {"input.shared": vectors.input.shared, "output.shared": vectors.output.shared}
+        saved = checkpointer.restore({**shared, **self._rank_arrays(lambda _question: [])})
         if saved is None:
             return False
         self.vectors = TopicVectors.read(saved, self._size, settings.dim, settings.topics)
-        self.position = saved.field("position", int)
-        self.has_topics = saved.field("has_topics", bool)
+        positions = saved.field("positions", list)
+        self.round, self.has_topics = saved.field("round", int), saved.field("has_topics", bool)
         if "map.centroids" in saved.arrays:
             self.topic_map = TopicMap.read(saved, self.vectors.input.shared, settings.topics)
-        mixtures = self._documents.mixtures
-        if not 0 <= self.position <= len(self._loss_sums) * self._documents.tokens or any(
-            mixtures.topics[numbers].max() >= settings.topics
-            for numbers in self._documents.pieces()
+        topics = documents.mixtures.topics
+        if (
+            [type(position) for position in positions] != [int] * self._team.size
+            or min(self.round, *positions) < 0
+            or any(topics[numbers].max() >= settings.topics for numbers in documents.pieces())
         ):
-            raise corrupt(saved.label, "its position or a topic is out of range")
+            raise corrupt(saved.label, "a position or a topic is out of range")
+        self.position = positions[self._team.rank]
         return True
 
+    def _rank_arrays(self, ask: Ask) -> dict[str, Rows]:
+        return {
+            f"rank.{rank}.{name}": _RankRows(
+                self._own[name].dtype, shape, rank, name, ask, self._fill
+            )
+            for rank, shapes in enumerate(self._own_shapes)
+            for name, shape in shapes.items()
+        }
 
-class _WithMixtures(Mapping[str, AnyArray]):
-    """Adds the mixtures a shelf at a time, so that spilled ones are never all in memory."""
-
-    def __init__(self, arrays: dict[str, AnyArray], documents: Documents) -> None:
-        self._arrays, self._documents = dict(arrays), documents
-        for number, shelf in enumerate(documents.shelves):
-            self._arrays[f"mixtures.{number}.topics"] = documents.mixtures.topics[shelf]
-            self._arrays[f"mixtures.{number}.shares"] = documents.mixtures.shares[shelf]
-
-    def __getitem__(self, name: str) -> AnyArray:
+    def _answer(self, question: tuple[int, str, slice]) -> AnyArray | None:
+        rank, name, rows = question
         self._documents.release()
-        return self._arrays[name]
+        return self._own[name][rows] if rank == self._team.rank else None
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._arrays)
+    def _fill(self, question: tuple[int, str, slice], values: AnyArray) -> None:
+        if (rows := self._answer(question)) is not None:
+            rows[:] = values
 
-    def __len__(self) -> int:
-        return len(self._arrays)
+
+@dataclasses.dataclass(frozen=True)
+class _RankRows:
+    """One rank's array, a run of rows at a time: it may be on another machine, or on disk."""
+
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]
+    rank: int
+    name: str
+    ask: Ask
+    fill: Callable[[tuple[int, str, slice], AnyArray], None]
+
+    def __getitem__(self, rows: slice, /) -> AnyArray:
+        return np.asarray(self.ask((self.rank, self.name, rows))[self.rank])
+
+    def __setitem__(self, rows: slice, values: AnyArray, /) -> None:
+        self.fill((self.rank, self.name, rows), values)

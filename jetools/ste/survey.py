@@ -1,19 +1,22 @@
 """Passes over the training corpus that count and measure, between and after the epochs."""
 
+import heapq
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 import numpy as np
 
-from jetools.runtime.arrays import Counts, Floats, unit_rows
-from jetools.runtime.threads import parallel_map, spans
-from jetools.ste._tallies import add_topic_counts
+from jetools.runtime.arrays import Counts, Doubles, Floats, unit_rows
+from jetools.runtime.mpi import Team
+from jetools.runtime.threads import parallel_map
+from jetools.runtime.threads import spans as slices
+from jetools.ste._tallies import add_topic_counts, fill_bigram_keys
 from jetools.ste.clustering import spherical_kmeans
 from jetools.ste.documents import Documents
 from jetools.ste.settings import SteSettings
 from jetools.ste.spans import Bags
 from jetools.ste.topic_map import TopicMap, inverse_frequencies, mean_directions
-from jetools.ste.usage import WordUsage
+from jetools.ste.usage import TOPIC_BITS, WORD_BITS, BigramUsage, WordUsage
 from jetools.ste.vectors import sum_rows
 
 Result = TypeVar("Result")
@@ -21,6 +24,7 @@ Result = TypeVar("Result")
 SAMPLE_DOCUMENTS = 30_000
 SAMPLE_PER_TOPIC = 40
 TYPICAL_DOCUMENTS = 20
+BIGRAM_SAMPLE_TOKENS = 1 << 22
 
 
 def sample_size(topics: int) -> int:
@@ -31,15 +35,23 @@ class Survey:
     """`sample` numbers the documents that k-means and the other summaries look at."""
 
     def __init__(
-        self, documents: Documents, size: int, settings: SteSettings, threads: int, spare: int
+        self,
+        documents: Documents,
+        size: int,
+        settings: SteSettings,
+        threads: int,
+        spare: int,
+        team: Team,
     ) -> None:
         self._documents, self._size, self._settings = documents, size, settings
-        self._threads, self._spare = threads, spare
-        self.document_count = len(documents)
+        self._threads, self._spare = threads, min(team.gather(spare))
+        self._team = team
+        self.document_count = sum(team.gather(len(documents)))
         self.document_frequencies = np.zeros(size, np.int64)
         for _, bags in self._bags():
             np.add.at(self.document_frequencies, bags.words, 1)
-        count = min(sample_size(settings.topics), len(documents))
+        team.add_up(self.document_frequencies)
+        count = min(sample_size(settings.topics) // team.size + 1, len(documents))
         random = np.random.default_rng([settings.seed, len(documents)])
         self.sample = np.sort(random.choice(len(documents), count, replace=False))
 
@@ -47,19 +59,26 @@ class Survey:
         """Expected counts: each token is shared out by its document's mixture."""
         topics = self._settings.topics
 
-        def count(words: slice) -> np.ndarray:
+        def count(words: slice) -> Doubles:
             table = np.zeros((words.stop - words.start, topics))
             for numbers, bags in self._bags():
                 add_topic_counts(bags, self._documents.mixtures[numbers], words.start, table)
+            self._team.add_up(table)
             return table
 
         words_per_pass = max(self._spare // (16 * topics), 1024)
-        return WordUsage.from_tables(map(count, spans(self._size, words_per_pass)), topics)
+        return WordUsage.from_tables(map(count, slices(self._size, words_per_pass)), topics)
 
     def cluster(self, rows: Floats) -> TopicMap:
         weights, centre, points = self._locate_sample(rows)
         settings = self._settings
-        centroids = spherical_kmeans(points, settings.topics, settings.seed, self._threads)
+        points = np.concatenate(self._team.gather(points))
+        # A crowd of stubs from one template must not win a topic of its own.
+        lengths = np.concatenate(self._team.gather(self._documents.spans(self.sample).lengths))
+        votes = np.minimum(lengths, lengths.mean())
+        centroids = spherical_kmeans(
+            points, votes, settings.topics, settings.seed, self._threads, self._team
+        )
         return TopicMap(weights, centre, centroids)
 
     def locate_topics(self, rows: Floats) -> tuple[TopicMap, list[list[str]]]:
@@ -71,15 +90,30 @@ class Survey:
         sums = np.zeros((self._settings.topics, rows.shape[1]), np.float32)
         for column in range(topics.shape[1]):
             sum_rows(sums, topics[:, column], points, np.arange(len(points)), shares[:, column])
+        self._team.add_up(sums)
         centroids = unit_rows(sums)
         typical = []
         for topic, centroid in enumerate(centroids):
             members, columns = np.nonzero((topics == topic) & (shares > 0))
             scores = shares[members, columns] * (1 + points[members] @ centroid)
-            best = self.sample[members[np.argsort(-scores, kind="stable")[:TYPICAL_DOCUMENTS]]]
-            typical.append(list(dict.fromkeys(map(self._documents.name, best))))
+            best = np.argsort(-scores, kind="stable")[:TYPICAL_DOCUMENTS]
+            names = map(self._documents.name, self.sample[members[best]])
+            typical.append(list(zip((-scores[best]).tolist(), names, strict=True)))
             self._documents.release()
-        return TopicMap(weights, centre, centroids), typical
+        ranked = (heapq.merge(*lists) for lists in zip(*self._team.gather(typical), strict=True))
+        named = [list(dict.fromkeys(name for _, name in r))[:TYPICAL_DOCUMENTS] for r in ranked]
+        return TopicMap(weights, centre, centroids), named
+
+    def bigram_usage(self) -> BigramUsage:
+        """From the sample, thinned to a bounded number of tokens."""
+        documents, room = self._documents, BIGRAM_SAMPLE_TOKENS // self._team.size
+        step = documents.tokens * len(self.sample) // len(documents) // room + 1
+        keys, size = np.empty(min(room, documents.tokens), np.uint64), 0
+        for numbers in documents.pieces(self.sample[::step]):
+            spans, mixtures = documents.spans(numbers), documents.mixtures[numbers]
+            size += fill_bigram_keys(spans, mixtures, WORD_BITS, TOPIC_BITS, keys[size:])
+        parts = self._team.gather(keys[:size])
+        return BigramUsage.from_keys(np.concatenate(parts) if len(parts) > 1 else parts[0])
 
     def _locate_sample(self, rows: Floats) -> tuple[Floats, Floats, Floats]:
         lengths = np.sqrt(np.einsum("wi,wi->w", rows, rows))
@@ -90,7 +124,10 @@ class Survey:
             return mean_directions(self._documents.spans(numbers), rows, weights)
 
         points = np.concatenate(list(self._map(locate, self.sample)))
-        centre = points.mean(axis=0, dtype=np.float64).astype(np.float32)
+        sums, counts = zip(
+            *self._team.gather((points.sum(0, np.float64), len(points))), strict=True
+        )
+        centre = (np.sum(sums, axis=0) / sum(counts)).astype(np.float32)
         points -= centre
         return weights, centre, unit_rows(points)
 

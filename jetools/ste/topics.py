@@ -8,12 +8,12 @@ from jetools.corpus.options import check_choice
 from jetools.runtime.arrays import AnyArray, Counts
 from jetools.runtime.threads import spans
 from jetools.ste.model import SteModel
-from jetools.ste.sampling import Sampling
 from jetools.ste.settings import RANKINGS
 
 # Sievert and Shirley's weight of probability against lift.
 RELEVANCE = 0.6
-MIN_LIFT = 1.25
+# Frequency beyond that of the word at this rank earns nothing, or stop words would lead.
+FREQUENT_RANK = 200
 # Eq. 9 chooses among so many of the topic's most relevant bigrams for each one shown.
 BIGRAM_SHORTLIST = 3
 
@@ -49,7 +49,9 @@ def top_words(model: SteModel, count: int, ranking: str = "relevance") -> list[l
         return [list(dict.fromkeys(w for pair in pairs for w in pair))[:count] for pairs in ranked]
     usage, pairs = model.usage, model.usage.pairs
     lifts = usage.shares / model.topic_shares[pairs.topics]
-    scores = relevance(usage.counts * _keep(model)[pairs.words], lifts, model.topic_count)
+    scores = relevance(
+        usage.counts * frequency_discounts(model.vocabulary.counts)[pairs.words], lifts
+    )
     return [
         [model.vocabulary.words[word] for word in pairs.words[entries]]
         for entries in best_per_topic(scores, pairs.topics, model.topic_count, count)
@@ -66,9 +68,9 @@ def top_bigrams(
     if ranking == "paper":
         shortlists = [np.flatnonzero(is_new)] * model.topic_count
     else:
-        bigrams, keep = np.cumsum(is_new) - 1, _keep(model)
+        bigrams, discounts = np.cumsum(is_new) - 1, frequency_discounts(model.vocabulary.counts)
         lifts = counts / np.bincount(bigrams, counts)[bigrams] / model.topic_shares[topics]
-        scores = relevance(counts * keep[firsts] * keep[seconds], lifts, model.topic_count)
+        scores = relevance(counts * np.minimum(discounts[firsts], discounts[seconds]), lifts)
         scores[firsts == seconds] = -np.inf
         shortlists = best_per_topic(scores, topics, model.topic_count, BIGRAM_SHORTLIST * count)
     words, ranked = model.vocabulary.words, []
@@ -79,12 +81,16 @@ def top_bigrams(
     return ranked
 
 
-def relevance(counts: AnyArray, lifts: AnyArray, topic_count: int) -> AnyArray:
-    """Up to a constant per topic. What a topic uses no more than the others do goes last."""
+def relevance(counts: AnyArray, lifts: AnyArray) -> AnyArray:
+    """Up to a constant for each topic."""
     scores: AnyArray = RELEVANCE * np.log(counts) + (1 - RELEVANCE) * np.log(lifts)
-    if topic_count > 1:
-        scores[lifts < MIN_LIFT] -= 100
     return scores
+
+
+def frequency_discounts(word_counts: Counts) -> AnyArray:
+    counts = np.maximum(word_counts, 1)
+    discounts: AnyArray = np.minimum(counts[min(FREQUENT_RANK, len(counts) // 10)] / counts, 1)
+    return discounts
 
 
 def best_per_topic(
@@ -93,11 +99,6 @@ def best_per_topic(
     order = np.lexsort((-scores, topics))
     groups = np.split(order, np.searchsorted(topics[order], np.arange(1, topic_count)))
     return [group[:count] for group in groups]
-
-
-def _keep(model: SteModel) -> AnyArray:
-    """Counts are ranked as subsampling leaves them, so that stop words do not lead every topic."""
-    return Sampling.from_counts(model.vocabulary.counts, 1e-3).keep
 
 
 def _bigram_scores(model: SteModel, firsts: Counts, seconds: Counts, topic: int) -> AnyArray:

@@ -9,12 +9,15 @@ import numpy as np
 from jetools.corpus.vocabulary import Vocabulary
 from jetools.formats.checkpoint import Checkpointer
 from jetools.runtime.arrays import Counts
+from jetools.runtime.mpi import Team
 from jetools.runtime.progress import Progress
 from jetools.runtime.simd import active_build
 from jetools.runtime.threads import parallel_map
 from jetools.runtime.training import diverged
 from jetools.ste._kernels import Kernel
 from jetools.ste.documents import Documents
+from jetools.ste.drift import sense_offsets
+from jetools.ste.exchange import Exchange
 from jetools.ste.fold_in import FoldIn
 from jetools.ste.mixtures import Mixtures
 from jetools.ste.model import SteModel
@@ -22,12 +25,13 @@ from jetools.ste.sampling import Sampling
 from jetools.ste.settings import SteSettings
 from jetools.ste.state import TrainingState
 from jetools.ste.survey import Survey
-from jetools.ste.usage import BigramUsage
 from jetools.ste.vectors import WordTopics, randomize
 
 LARGEST_PIECE_TOKENS = 1 << 17
 # The rate is constant within a piece, and threads share pieces, so even a small corpus needs many.
 PIECES_PER_EPOCH = 128
+ROUND_TOKENS = 1 << 18
+FEWEST_ROUNDS = 40
 FINAL_RATE = 1e-4
 INITIAL_LENGTH = 0.3
 # A mean loss so many times that of untrained vectors can only come from steps that overshoot.
@@ -46,6 +50,8 @@ class Piece:
 
 
 class Trainer:
+    """An epoch is a number of rounds. Between two rounds, ranks exchange their updates."""
+
     def __init__(
         self,
         vocabulary: Vocabulary,
@@ -53,36 +59,42 @@ class Trainer:
         survey: Survey,
         settings: SteSettings,
         threads: int,
+        team: Team,
     ) -> None:
         self._vocabulary, self._documents, self._survey = vocabulary, documents, survey
-        self._settings, self._threads = settings, threads
+        self._settings, self._threads, self._team = settings, threads, team
         self._sampling = Sampling.from_counts(vocabulary.counts, settings.sample)
+        self._state = TrainingState(documents, len(vocabulary), settings, team)
+        self._seed = (settings.seed + (team.rank << 48)) % (1 << 64)
+        self._all_tokens = sum(team.gather(documents.tokens))
         self._epochs = settings.epochs or 1
-        self._total = self._epochs * documents.tokens
-        self._state = TrainingState(documents, len(vocabulary), settings)
+        self._rounds = max(self._all_tokens // team.size // ROUND_TOKENS, FEWEST_ROUNDS)
         warm = settings.warm_fraction if settings.init == "warm" else 0
-        self._topics_start = math.ceil(warm * self._total) if settings.topics > 1 else math.inf
+        self._first_topic_round = math.inf
+        if settings.topics > 1:
+            self._first_topic_round = math.ceil(warm * self._epochs * self._rounds)
 
     def run(self, checkpointer: Checkpointer) -> SteModel:
-        state = self._state
+        state, size = self._state, self._team.size
         with checkpointer.watching():
             if not state.restore(checkpointer):
                 self._randomize()
-            with Progress("training", self._total, "words", state.position) as progress:
+            total = self._epochs * self._documents.tokens * size
+            with Progress("training", total, "words", state.position * size) as progress:
                 while True:
-                    if not state.has_topics and state.position >= self._topics_start:
+                    if not state.has_topics and state.round >= self._first_topic_round:
                         self._start_topics()
-                    if state.position == self._total:
+                    if state.round >= self._epochs * self._rounds:
                         break
                     self._train_until_pause(checkpointer, progress)
-                    checkpointer.poll(state.snapshot)
+                    state.save_if_due(checkpointer)
             model = self._summarize()
-            checkpointer.poll(state.snapshot)
+            state.save_if_due(checkpointer)
         return model
 
     def _randomize(self) -> None:
         settings, state = self._settings, self._state
-        if self._topics_start == 0 and not settings.tied:
+        if self._first_topic_round == 0 and not settings.tied:
             index = WordTopics.complete(len(self._vocabulary), settings.topics)
             state.vectors = state.vectors.with_offsets(index)
         side = state.vectors.input
@@ -99,7 +111,7 @@ class Trainer:
             if places:
                 shares = places.guess(documents.spans(numbers), rows)
             else:
-                random = np.random.default_rng([settings.seed, numbers[0]])
+                random = np.random.default_rng([self._seed, numbers[0]])
                 shares = random.standard_exponential((len(numbers), settings.topics), np.float32)
             documents.mixtures[numbers] = self._live(Mixtures.from_dense(shares, settings.topics))
 
@@ -116,39 +128,59 @@ class Trainer:
     def _train_until_pause(self, checkpointer: Checkpointer, progress: Progress) -> None:
         """Train to the end of the epoch or of the warm start, or until a checkpoint is due."""
         state, settings = self._state, self._settings
-        epoch, done = divmod(state.position, self._documents.tokens)
+        epoch = state.round // self._rounds
         kernel = Kernel(active_build(), state.vectors, self._sampling, settings)
-        if not done:
-            state.topic_map = None
-            if self._rescores_in(epoch):
-                state.topic_map = self._survey.locate_topics(state.vectors.input.shared)[0]
-        fold_in = None
-        if state.topic_map:
+        fold_in, exchange = None, self._exchange()
+        if self._rescores_in(epoch):
+            rows = state.vectors.input.shared
+            state.topic_map = state.topic_map or self._survey.locate_topics(rows)[0]
             fold_in = FoldIn(state.vectors, self._sampling, settings, state.topic_map)
 
         def train(piece: Piece) -> tuple[int, float, float]:
             return (piece.tokens, *self._train_piece(kernel, fold_in, piece))
 
+        pieces = self._pieces(epoch, checkpointer, exchange)
+        untrained = math.log(2) * (1 + settings.negative * settings.negative_weight)
         workers = 1 if settings.deterministic else self._threads
-        for tokens, loss, pairs in parallel_map(train, self._pieces(checkpointer), workers):
-            untrained = math.log(2) * (1 + settings.negative * settings.negative_weight)
+        for tokens, loss, pairs in parallel_map(train, pieces, workers):
             if not loss <= DIVERGED_LOSS * untrained * max(pairs, 100):
                 raise diverged(settings.learning_rate)
-            state.position += tokens
-            progress.advance(tokens, state.add_loss(epoch, loss, pairs))
+            progress.advance(tokens * self._team.size, state.add_loss(epoch, loss, pairs))
+        if exchange:
+            exchange.settle()
+        if state.round == (epoch + 1) * self._rounds:
+            state.topic_map = None
 
-    def _pieces(self, checkpointer: Checkpointer) -> Iterator[Piece]:
-        settings, documents, position = self._settings, self._documents, self._state.position
-        epoch, done = divmod(position, documents.tokens)
+    def _exchange(self) -> Exchange | None:
+        if self._team.size == 1:
+            return None
+        counts = np.maximum(self._vocabulary.counts, 1)
+        uses = counts / counts.sum() * self._sampling.keep * (self._all_tokens / self._rounds)
+        return Exchange(self._team, self._state.vectors, uses, self._rounds)
+
+    def _pieces(
+        self, epoch: int, checkpointer: Checkpointer, exchange: Exchange | None
+    ) -> Iterator[Piece]:
+        """Moves the state on as it hands pieces out; all are done before it is next saved."""
+        settings, documents, state = self._settings, self._documents, self._state
         # Costly settings get small pieces, so that a signal is still answered soon.
         cost = settings.inner_iterations * (1 if settings.shared_negatives else settings.window)
         cost *= 1 if settings.prune else settings.topics
         size = min(LARGEST_PIECE_TOKENS // cost, documents.tokens // PIECES_PER_EPOCH) + 1
-        pause = math.inf if self._state.has_topics else self._topics_start
-        for numbers, tokens in documents.shuffled_pieces([settings.seed, epoch], size, done):
-            yield Piece(numbers, tokens, position)
-            position += tokens
-            if position >= pause or checkpointer.due():
+        if exchange:
+            size = min(size, ROUND_TOKENS // (4 * self._threads) + 1)
+        done = state.position - epoch * documents.tokens
+        shuffled = documents.shuffled_pieces([self._seed, epoch], size, done)
+        while state.round < (epoch + 1) * self._rounds:
+            while state.position * self._rounds < (state.round + 1) * documents.tokens:
+                numbers, tokens = next(shuffled)
+                state.position += tokens
+                yield Piece(numbers, tokens, state.position - tokens)
+                if not exchange and checkpointer.due():
+                    return
+            state.round += 1
+            pause = exchange and exchange.end_round(state.round, checkpointer.due())
+            if pause or state.round == self._first_topic_round:
                 return
 
     def _train_piece(
@@ -165,9 +197,10 @@ class Trainer:
             fitted = fold_in.fit(spans, np.clip(spans.lengths // 16, 8, 128)).dense(settings.topics)
             blend = RESCORE_WEIGHT * fitted + (1 - RESCORE_WEIGHT) * mixtures.dense(settings.topics)
             mixtures = self._live(Mixtures.from_dense(blend, settings.topics))
-        rate = settings.learning_rate * max(1 - piece.position / self._total, FINAL_RATE)
+        left = 1 - piece.position / (self._epochs * documents.tokens)
+        rate = settings.learning_rate * max(left, FINAL_RATE)
         streams = piece.numbers + piece.position // documents.tokens * len(documents)
-        loss, pairs = kernel.train(spans, mixtures, streams, settings.seed, rate).sum(axis=0)
+        loss, pairs = kernel.train(spans, mixtures, streams, self._seed, rate).sum(axis=0)
         if self._state.has_topics:
             documents.mixtures[piece.numbers] = self._live(mixtures)
         return loss, pairs
@@ -177,7 +210,7 @@ class Trainer:
         settings = self._settings
         if not (self._state.has_topics and settings.prune):
             return False
-        first = self._topics_start / self._documents.tokens
+        first = self._first_topic_round / self._rounds
         places = np.linspace(first, self._epochs, RESCORES + 2)[1:-1]
         return epoch >= first + 1 and epoch in np.round(places)
 
@@ -193,13 +226,17 @@ class Trainer:
             for numbers in documents.pieces():
                 documents.mixtures.shares[numbers] = 1
         topic_map, typical = survey.locate_topics(state.vectors.input.shared)
+        usage, senses = survey.word_usage(), state.vectors.input.offsets[:0]
+        if self._settings.tied:
+            senses = sense_offsets(state.vectors, usage, self._threads)
         return SteModel(
             self._vocabulary,
             self._settings,
             state.mean_losses(),
             state.vectors,
-            survey.word_usage(),
-            BigramUsage.count(documents, survey.sample),
+            senses,
+            usage,
+            survey.bigram_usage(),
             topic_map,
             typical,
             survey.document_count,

@@ -7,14 +7,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from jetools.formats.container import Container, corrupt
-from jetools.runtime.arrays import AnyArray, Counts, Doubles, Floats, Ids
-from jetools.ste._tallies import fill_bigram_keys
-from jetools.ste.documents import Documents
+from jetools.runtime.arrays import AnyArray, Doubles, Floats, Ids
 from jetools.ste.vectors import WordTopics
 
 # A pair that is under both an expected count of 1 and this share of its word is forgotten.
 NEGLIGIBLE_SHARE = 0.01
-BIGRAM_SAMPLE_TOKENS = 1 << 22
 MIN_BIGRAM_COUNT = 6
 WORD_BITS, TOPIC_BITS = 26, 12
 
@@ -76,14 +73,9 @@ class BigramUsage:
     table: Ids
 
     @classmethod
-    def count(cls, documents: Documents, sample: Counts) -> "BigramUsage":
-        """From a sample of the documents, thinned to a bounded number of tokens."""
-        sampled_tokens = documents.tokens * len(sample) // len(documents)
-        keys, size = np.empty(min(BIGRAM_SAMPLE_TOKENS, documents.tokens), np.uint64), 0
-        for numbers in documents.pieces(sample[:: sampled_tokens // BIGRAM_SAMPLE_TOKENS + 1]):
-            spans, mixtures = documents.spans(numbers), documents.mixtures[numbers]
-            size += fill_bigram_keys(spans, mixtures, WORD_BITS, TOPIC_BITS, keys[size:])
-        keys = keys[:size]
+    def from_keys(cls, keys: AnyArray) -> "BigramUsage":
+        """From one key for each occurrence, as `fill_bigram_keys` packs them. Sorts `keys`."""
+        size = len(keys)
         keys.sort()
         # In sorted keys, a bigram is frequent where it is still the same a few places on.
         frequent, reach = np.zeros(size, bool), MIN_BIGRAM_COUNT - 1

@@ -61,7 +61,7 @@ def test_document_vectors_follow_equation_17(model, monkeypatch):
     ids = np.array([model.vocabulary.ids[token] for token in tokens])
     counts = np.bincount(ids)[ids]
     idf = np.log((model.document_count + 1) / (model.document_frequencies[ids] + 0.5))
-    senses = np.array([model.sense_vectors(word) for word in ids])
+    senses = np.array([model.vectors.rows(model.vectors.input, [w] * 4, range(4)) for w in ids])
     vectors = np.einsum("tz,tzk->tk", inferencer.token_posteriors(ids), senses)
     expected = np.average(vectors, axis=0, weights=(1 + np.log(counts)) * idf / counts)
     np.testing.assert_allclose(inferencer.document_vector(ids), expected, atol=1e-5)

@@ -76,7 +76,7 @@ def test_two_planted_senses_are_separated(model):
     table = table / np.linalg.norm(table, axis=1, keepdims=True)
     table[ids["bank"]] = 0
     nearest = [
-        [model.vocabulary.words[i] for i in np.argsort(-table @ sense.vector)[:10]]
+        [model.vocabulary.words[i] for i in np.argsort(-table @ sense.vector)[:5]]
         for sense in word_senses(model, ids["bank"])
     ]
     assert sorted(map(planted.planted_topic, nearest)) == [0, 1]

@@ -149,5 +149,6 @@ class Twin:
             weights = (distances > 0) * (distances <= window) * float(self.sampling.keep[word])
             if self.settings.dynamic_window:
                 weights *= (window + 1 - distances) / window
+            weights *= self.settings.evidence_weight
             logs += weights[:, None] * logsumexp(evidence, axis=2, b=given_z)
         return softmax(logs, axis=1)

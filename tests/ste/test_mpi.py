@@ -1,0 +1,64 @@
+"""Real MPI jobs, with every rank on this machine."""
+
+import os
+import signal
+
+import numpy as np
+
+from jetools.ste._tallies import merge_changes, pack_changes
+from jetools.ste.model import load_ste
+from tests.conftest import COMMAND
+from tests.ste.test_training import recovered
+from tests.wemap.test_mpi import MPIEXEC, SAVING, launch
+
+
+def command(folder, *options):
+    small = ["--topics", 4, "--dim", 24, "--window", 4, "--sample", 1e-2, "--threads", 1]
+    files = [folder / "train.txt", "--vocab", folder / "vocab.bin", "-o", "model.bin"]
+    return [COMMAND, "train-ste", *map(str, [*files, *small, *options])]
+
+
+def test_equal_changes_are_made_once_and_orthogonal_ones_are_summed():
+    agreed = np.ones((2, 16), np.float32)
+    ranks, packed = np.stack([agreed] * 3), np.empty((3, 2, 10), np.float32)
+    for rank in range(3):
+        ranks[rank, 0, 8] += 2
+        ranks[rank, 1, rank] += rank + 1
+        pack_changes(ranks[rank], agreed, packed[rank])
+    ranks[0, 1, 5] += 7  # training goes on during the exchange
+    merge_changes(ranks[0], agreed, packed[0], packed.sum(axis=0))
+    np.testing.assert_allclose(agreed[:, :9] - 1, [[0] * 8 + [2], [1, 2, 3] + [0] * 6])
+    assert (ranks[0] - agreed).nonzero() == (1, 5)
+
+
+def test_ranks_train_one_model_on_all_the_documents(folder, model, tmp_path):
+    result = launch(tmp_path, "-n", 3, *command(folder, "--epochs", 8, "--mpi"))
+    assert result.returncode == 0, result.stderr
+    assert result.stderr.count("last loss") == 1
+    together = load_ste(tmp_path / "model.bin")
+    assert recovered(tmp_path / "model.bin") == list("0123")
+    assert together.document_count == 400
+    assert np.array_equal(together.document_frequencies, model.document_frequencies)
+    assert together.bigrams.table[:, 3].sum() == model.bigrams.table[:, 3].sum()
+    assert abs(together.losses[-1] - model.losses[-1]) < 0.1
+
+
+def test_a_stopped_or_killed_rank_ends_the_job_and_it_resumes(folder, start, tmp_path):
+    train = command(folder, "--epochs", 8, "--mpi")
+    # The shell becomes the rank, and so notes its process id.
+    noted = ["sh", "-c", 'echo $$ > pid-$PMI_RANK; exec "$@"', "sh", *train, *SAVING]
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        (tmp_path / "state.bin").unlink(missing_ok=True)
+        job = start(MPIEXEC, "-n", "2", *noted)
+        os.kill(int((tmp_path / "pid-1").read_text()), number)
+        assert job.wait(100) != 0
+        assert ("go on with --resume" in job.stderr.read()) == (number == signal.SIGTERM)
+        assert not (tmp_path / "model.bin").exists()
+    assert "number of ranks" in launch(tmp_path, "-n", 1, *train, *SAVING[:3]).stderr
+    assert launch(tmp_path, "-n", 2, *train, *SAVING[:3]).stderr.count("resuming") == 1
+    assert recovered(tmp_path / "model.bin") == list("0123")
+
+
+def test_ranks_started_without_the_option_are_refused(folder, tmp_path):
+    assert "Add --mpi" in launch(tmp_path, "-n", 2, *command(folder)).stderr
+    assert not (tmp_path / "model.bin").exists()
