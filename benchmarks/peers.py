@@ -8,8 +8,6 @@ from typing import Any
 import click
 
 TOP_WORDS = 20
-# Sievert and Shirley's weight of probability against lift, as in `jetools topics`.
-RELEVANCE = 0.6
 
 
 @click.group()
@@ -91,8 +89,12 @@ def _word_chances(model: Any) -> Any:
 
 
 def save_topics(output: str, model: Any) -> None:
-    words, overall = list(model.used_vocabs), model.used_vocab_freq / model.used_vocab_freq.sum()
-    ranks = (overall ** (1 - RELEVANCE) / _word_chances(model)).argsort(axis=1)
+    """Ranked by the rule of `jetools topics`. tomotopy's words, too, are by falling count."""
+    from jetools.ste.topics import frequency_discounts, relevance
+
+    words, counts, chances = list(model.used_vocabs), model.used_vocab_freq, _word_chances(model)
+    scores = relevance(chances * frequency_discounts(counts), chances / counts)
+    ranks = (-scores).argsort(axis=1)
     rows = (" ".join(words[word] for word in row[:TOP_WORDS]) + "\n" for row in ranks)
     Path(output).write_text("".join(rows), encoding="utf-8")
 
