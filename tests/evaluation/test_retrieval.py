@@ -58,6 +58,13 @@ def test_map_and_ndcg_of_a_case_worked_on_paper(tmp_path):
     assert (scores[0].covered, scores[0].total) == (1, 2)
 
 
+def test_a_query_of_stop_words_and_an_empty_document_score_nothing(tmp_path):
+    queries, judged = {1: "filler0", 2: "the", 3: ""}, [(topic, "d", 1) for topic in (1, 2, 3)]
+    data = collection(tmp_path, {"d": "filler0", "e": ""}, queries, judged)
+    scores = evaluate(RetrievalTask(weight=0.5), planted_model(), data)
+    assert values(scores)["map"] == values(scores, "bm25")["map"] == pytest.approx(1 / 3)
+
+
 def test_vectors_find_what_bm25_misses(planted):
     scores = evaluate(RetrievalTask(), planted_model(), planted)
     assert values(scores)["map"] > 0.9 > 0.3 > values(scores, "bm25")["map"]
