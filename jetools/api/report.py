@@ -42,6 +42,5 @@ def write_report(
         if sources:
             field = model.require_ste("--corpus").vocabulary.text_field
             blocks = Blocks(sources, text, resources, field, named=True)
-            resources.spare_memory(blocks.plan.memory, "reading the corpus")
         about = {"title": os.path.basename(model.label), "version": __version__}
         stream.write(render(about | gather(model, blocks, resources)))

@@ -7,9 +7,9 @@ import numpy as np
 
 from jetools.corpus.blocks import Blocks
 from jetools.models import Model
-from jetools.report.lexicon import Lexicon, build_lexicon
+from jetools.report.lexicon import Lexicon, build_lexicon, lexicon_bytes
 from jetools.report.quotes import passage, read_openings
-from jetools.report.word_map import word_map
+from jetools.report.word_map import TSNE_BYTES, has_tsne, word_map
 from jetools.runtime.arrays import AnyArray
 from jetools.runtime.messages import counted, warn
 from jetools.runtime.resources import Resources
@@ -33,6 +33,8 @@ MAX_EPOCHS = 1000
 
 
 def gather(model: Model, corpus: Blocks | None, resources: Resources) -> Json:
+    needed = lexicon_bytes(model) + (TSNE_BYTES if has_tsne() else 0)
+    resources.spare_memory(max(needed, corpus.plan.memory if corpus else 0), "the report")
     # The corpus comes first: a mistyped path should not cost the wait for the rest.
     topics = None if model.ste is None else _topics(model.ste, corpus)
     lexicon = build_lexicon(model, resources)
@@ -47,7 +49,7 @@ def gather(model: Model, corpus: Blocks | None, resources: Resources) -> Json:
         "counts": trained and trained.vocabulary.counts[: len(lexicon)].tolist(),
         "senses": _senses(lexicon),
         "ambiguous": model.ste and lexicon.most_ambiguous(model.words, AMBIGUOUS_WORDS),
-        "map": word_map(lexicon, resources),
+        "map": word_map(lexicon),
         "topics": topics,
         "quoted": corpus is not None,
         "variances": _variances(trained) if isinstance(trained, WemapModel) else None,

@@ -61,6 +61,15 @@ class Lexicon:
         return [int(w) for w in np.argsort(-scores, kind="stable")[:count] if scores[w]]
 
 
+def lexicon_bytes(model: Model) -> int:
+    """At most three copies of the vectors, and each sense's neighbours as Python objects."""
+    if model.ste is None:
+        rows, dim = min(len(model), MAX_WORDS), model.table.dim
+    else:
+        rows, dim = min(len(model.ste.usage.pairs), MAX_VECTORS), model.ste.settings.dim
+    return 12 * min(rows * dim, MAX_NUMBERS) + 2500 * min(rows, MAX_SENSES)
+
+
 def build_lexicon(model: Model, resources: Resources) -> Lexicon:
     spelling = np.cumsum([len(word.encode(errors="replace")) for word in model.words[:MAX_WORDS]])
     size = max(int(np.searchsorted(spelling, MAX_SPELLING_BYTES, "right")), 1)

@@ -9,10 +9,9 @@ from jetools.report.lexicon import Lexicon
 from jetools.runtime.arrays import AnyArray, Floats
 from jetools.runtime.errors import import_extra
 from jetools.runtime.messages import warn
-from jetools.runtime.resources import Resources
 
 MAP_WORDS = 500
-# t-SNE takes about five seconds for a thousand points.
+# Bounds t-SNE's time, and keeps the map readable.
 MAX_POINTS = 2500
 TSNE_MIN_POINTS = 10
 TSNE_STEPS = 600
@@ -24,7 +23,7 @@ def has_tsne() -> bool:
     return importlib.util.find_spec("sklearn") is not None
 
 
-def word_map(lexicon: Lexicon, resources: Resources) -> dict[str, Any]:
+def word_map(lexicon: Lexicon) -> dict[str, Any]:
     """Each point is [word, topic, p(z|w) in percent, x, y], with x and y from 0 to GRID."""
     candidates = lexicon.candidates
     rows = np.flatnonzero(candidates.words < MAP_WORDS)
@@ -42,7 +41,6 @@ def word_map(lexicon: Lexicon, resources: Resources) -> dict[str, Any]:
             "`pip install '.[report]'` in the jetools source folder."
         )
     elif len(rows) >= TSNE_MIN_POINTS and places.std() > 1e-6:
-        resources.spare_memory(TSNE_BYTES, "the report")
         method, places = "tsne", _tsne(units, places)
     places = places - places.min(axis=0)
     places *= GRID / np.maximum(places.max(axis=0), 1e-6)

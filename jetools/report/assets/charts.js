@@ -18,7 +18,8 @@ function axis(title, values, { log = false, whole = false } = {}) {
   let ticks = log ? roundTicks(10 ** low, 10 ** high, 0) : roundTicks(low, high, whole ? 1 : 0);
   if (log && high - low > 1) {
     const factors = high - low > 2.5 ? [1] : [1, 2, 5];
-    ticks = roundTicks(Math.floor(low), Math.ceil(high), 1).flatMap((power) => factors.map((f) => f * 10 ** power));
+    const powers = Array.from({ length: Math.ceil(high - low) + 1 }, (_, i) => Math.floor(low) + i);
+    ticks = powers.flatMap((power) => factors.map((f) => f * 10 ** power));
   }
   return { title, place, ticks: ticks.filter((tick) => place(tick) >= 0 && place(tick) <= 1) };
 }

@@ -7,7 +7,10 @@ const mapPlot = byId("map-plot");
 const mapLabels = svg("g");
 // The view's centre, in the units of the points.
 const mapView = { x: MAP_GRID / 2, y: MAP_GRID / 2, zoom: 1, topic: null, word: null };
-const mapPoints = data.map.points.map(([word, topic, share, x, y]) => ({ word, topic, share, x, y }));
+// Where a word's points coincide, its commonest topic is drawn last, on top.
+const mapPoints = data.map.points
+  .map(([word, topic, share, x, y]) => ({ word, topic, share, x, y }))
+  .sort((a, b) => a.share - b.share);
 const ruler = Object.assign(document.createElement("canvas").getContext("2d"), {
   font: `12px ${getComputedStyle(document.body).fontFamily}`,
 });

@@ -3,7 +3,8 @@
 const hasTopics = data.topics?.length > 1;
 const topicsByShare = [...(data.topics ?? [])].sort((a, b) => b.share - a.share);
 const topicRanks = new Map(topicsByShare.map(({ topic }, rank) => [topic, rank]));
-const HUES = [255, 50, 145, 20, 305, 195, 95, 345, 275, 170];
+// Deep and pale by turns, and the other way round for the second ten.
+const HUES = [255, 60, 145, 200, 25, 345, 300, 110, 75, 270];
 // More colours than this could not be told apart, so the smaller topics share a grey.
 const COLOURED_TOPICS = 2 * HUES.length;
 const TOPICS_AT_A_TIME = 24;

@@ -69,7 +69,7 @@ function setUpWords() {
   const scope = data.words.length < data.vocabulary
     ? `the ${number(data.words.length)} most frequent words`
     : `all ${counted(data.words.length, "word")}`;
-  const senses = hasTopics ? "Topics in which a word means the same form one sense. " : "";
+  const senses = hasTopics ? "A sense is a group of topics in which the word means the same. " : "";
   reveal("words", `${senses}Neighbours are by cosine, among ${scope}.`);
   byId("query").addEventListener("input", () => {
     const start = fold(byId("query").value.trim());
