@@ -13,7 +13,7 @@ EPOCHS ?= 20
 WEMAP_PAPER ?= --optimizer sgd --learning-rate 0.001
 STE_DIM ?= 400
 STE_PAPER ?= --untied --init random --epochs 15 --inner-iterations 15 --negative 8 --window 10 \
-	--fixed-window --no-shared-negatives --prune 0 --sample 0
+	--fixed-window --no-shared-negatives --prune 0 --sample 0 --evidence-weight 1
 LDA_SWEEPS ?= 1000
 PROBE ?= neural
 else
