@@ -8,6 +8,7 @@ import numpy as np
 from jetools.models import Model
 from jetools.runtime.arrays import Counts, Doubles, Floats, unit_rows
 from jetools.runtime.threads import spans
+from jetools.ste.drift import DriftFreeSenses
 from jetools.ste.spans import Spans
 from jetools.vectors.table import MISSING
 
@@ -37,6 +38,7 @@ def similarities(
 ) -> dict[str, Doubles]:
     """Each pair's similarity by each of METHODS; NaN where a word is unknown."""
     centre = _mean_context(model)
+    drift_free = None if model.ste is None else DriftFreeSenses(model.ste)
     values = np.full((len(METHODS), len(pairs)), np.nan)
     encoded = ((_encode(model, first), _encode(model, second)) for first, second in pairs)
     known = [(place, a, b) for place, (a, b) in enumerate(encoded) if a and b]
@@ -44,7 +46,10 @@ def similarities(
         uses = [use for _, first, second in known[batch] for use in (first, second)]
         posteriors = _posteriors(model, uses)
         rows = np.array(
-            [_vectors(model, *both, centre) for both in zip(uses, posteriors, strict=True)]
+            [
+                _vectors(model, *both, centre, drift_free)
+                for both in zip(uses, posteriors, strict=True)
+            ]
         )
         places = [place for place, _, _ in known[batch]]
         values[:, places] = np.einsum("pmi,pmi->mp", rows[::2], rows[1::2])
@@ -73,7 +78,9 @@ def _posteriors(model: Model, uses: Sequence[_Use]) -> Floats:
     return np.asarray(rows[bounds[:-1] + [use.place for use in uses]])
 
 
-def _vectors(model: Model, use: _Use, posterior: Floats, centre: Floats) -> Floats:
+def _vectors(
+    model: Model, use: _Use, posterior: Floats, centre: Floats, drift_free: DriftFreeSenses | None
+) -> Floats:
     """A vector for each of METHODS, such that a dot product gives that method's similarity."""
     word = int(use.ids[use.place])
     plain = model.table.unit(word)
@@ -81,7 +88,8 @@ def _vectors(model: Model, use: _Use, posterior: Floats, centre: Floats) -> Floa
     # AvgSimC's double sum over topics is the dot product of two expected unit vectors.
     expected = posterior @ senses
     context = _context_vector(model, np.delete(use.ids, use.place), centre)
-    mixed = unit_rows(unit_rows(expected) + CONTEXT_WEIGHT * context)
+    own = plain if drift_free is None else unit_rows(posterior @ unit_rows(drift_free(word)))
+    mixed = unit_rows(own + CONTEXT_WEIGHT * context)
     return np.array([expected, senses[posterior.argmax()], mixed, plain], np.float32)
 
 

@@ -7,35 +7,39 @@ helps to tell topics apart, but makes a word with one meaning look different in 
 import numpy as np
 
 from jetools.runtime.arrays import AnyArray, Counts, Floats, paged_zeros
-from jetools.runtime.threads import parallel_map, spans
-from jetools.ste.usage import WordUsage
-from jetools.ste.vectors import Side, TopicVectors, sum_rows
+from jetools.runtime.threads import spans
+from jetools.ste.model import SteModel
+from jetools.ste.vectors import Side
 
+# What is left after the drift is partly noise.
+OWN_WEIGHT = 0.6
 RIDGE = 10.0
 # A pair seen so often has made about half of its topic's drift.
 HALF_DRIFT_COUNT = 30.0
 ROWS_AT_ONCE = 4096
 
 
-def averaged_rows(vectors: TopicVectors, side: Side, usage: WordUsage) -> Floats:
-    """Each word's vectors on one side, averaged by p(z|w)."""
-    if not len(vectors.index):
-        return side.shared
-    rows, pairs = side.shared.copy(), usage.pairs
-    offsets = vectors.index.find(pairs.words, pairs.topics)
-    sum_rows(rows, pairs.words, side.offsets, offsets, usage.shares)
-    return rows
+class DriftFreeSenses:
+    """Senses to mix with a context vector, which already says what the topic is."""
+
+    def __init__(self, model: SteModel) -> None:
+        self._model, self._side = model, model.vectors.input
+        if model.settings.tied and len(model.vectors.index):
+            self._side = Side(model.average_rows, _own_offsets(model))
+
+    def __call__(self, word: int) -> Floats:
+        """The word's vector in every topic."""
+        topics = np.arange(self._model.topic_count)
+        return self._model.vectors.rows(self._side, np.full_like(topics, word), topics)
 
 
-def sense_offsets(vectors: TopicVectors, usage: WordUsage, threads: int) -> Floats:
+def _own_offsets(model: SteModel) -> Floats:
     """For each pair with an offset: U[w,z] less the word's average, and less the topic's drift.
 
     The drift is an affine map of the word's average, fitted to the topic's other words.
     """
-    index, side, dim = vectors.index, vectors.input, vectors.dim
-    if not len(index):
-        return side.offsets
-    averages = averaged_rows(vectors, side, usage)
+    index, side, dim = model.vectors.index, model.vectors.input, model.vectors.dim
+    averages, usage = model.average_rows, model.usage
     entries = usage.pairs.find(index.words, index.topics)
     counts = np.where(entries >= 0, usage.counts[entries], 0)
     result = paged_zeros(side.offsets.shape, np.float32)
@@ -62,6 +66,7 @@ def sense_offsets(vectors: TopicVectors, usage: WordUsage, threads: int) -> Floa
 
     order = np.argsort(index.topics, kind="stable")
     by_topic = np.split(order, np.flatnonzero(np.diff(index.topics[order])) + 1)
-    for _ in parallel_map(remove_drift, by_topic, threads):
-        pass
+    for rows in by_topic:
+        remove_drift(rows)
+    result *= OWN_WEIGHT
     return result

@@ -20,8 +20,7 @@ def model_bytes(vocabulary: Vocabulary, settings: SteSettings) -> int:
     if offsets and settings.tied and settings.min_sense_count:
         offsets = int(np.minimum(vocabulary.counts // settings.min_sense_count, topics).sum())
     pairs = int(np.minimum(np.minimum(vocabulary.counts, topics) * 2, topics).sum())
-    tables = 3 if offsets and settings.tied else 2  # the third is the senses
-    rows = tables * (size + offsets) * row_stride(settings.dim) * 4
+    rows = 2 * (size + offsets) * row_stride(settings.dim) * 4
     return rows + size * (BYTES_PER_WORD + topics // 4) + pairs * BYTES_PER_USAGE_PAIR
 
 

@@ -14,11 +14,10 @@ from jetools.runtime.arrays import Counts, Floats
 from jetools.runtime.errors import UsageError
 from jetools.runtime.locations import Location
 from jetools.runtime.outputs import Output
-from jetools.ste.drift import averaged_rows
 from jetools.ste.settings import SteSettings
 from jetools.ste.topic_map import TopicMap
 from jetools.ste.usage import BigramUsage, WordUsage
-from jetools.ste.vectors import Side, TopicVectors
+from jetools.ste.vectors import Side, TopicVectors, sum_rows
 
 KIND = "ste"
 # Below this share of its word, a topic is no sense of it, however often it occurs there.
@@ -33,7 +32,6 @@ class SteModel:
     settings: SteSettings
     losses: list[float]
     vectors: TopicVectors
-    sense_offsets: Floats
     usage: WordUsage
     bigrams: BigramUsage
     topic_map: TopicMap
@@ -67,11 +65,8 @@ class SteModel:
         return self.senses(np.full(self.topic_count, word), np.arange(self.topic_count))
 
     def senses(self, words: Counts, topics: Counts) -> Floats:
-        """U[w,z] for these pairs; in a tied model, less the drift that all of z's words share."""
-        side = (
-            Side(self._averages, self.sense_offsets) if self.settings.tied else self.vectors.input
-        )
-        return self.vectors.rows(side, words, topics)
+        """U[w,z] for these pairs."""
+        return self.vectors.rows(self.vectors.input, words, topics)
 
     def word_vectors(self, side: str | None = None) -> Floats:
         """One row per word, averaged by p(z|w): "word" (the default), "context" or "sum"."""
@@ -79,11 +74,8 @@ class SteModel:
             return self.word_vectors("word") + self.word_vectors("context")
         if side not in (None, "word", "context"):
             raise UsageError(f"--side must be sum, word or context, not {side!r}.")
-        if side == "context":
-            return averaged_rows(self.vectors, self.vectors.output, self.usage)[
-                :, : self.vectors.dim
-            ]
-        return self._averages[:, : self.vectors.dim]
+        rows = self._averaged(self.vectors.output) if side == "context" else self.average_rows
+        return rows[:, : self.vectors.dim]
 
     def used_pairs(self) -> Counts:
         """The entries of `usage` that count as senses: frequent ones, and each word's commonest."""
@@ -109,7 +101,6 @@ class SteModel:
         arrays = {
             **self.vocabulary.arrays(),
             **self.vectors.arrays(),
-            "senses.offsets": self.sense_offsets,
             **self.usage.arrays(),
             **self.bigrams.arrays(),
             **self.topic_map.arrays(),
@@ -124,7 +115,6 @@ class SteModel:
         vocabulary, settings = Vocabulary.from_container(container), _read_settings(container)
         size, topics = len(vocabulary), settings.topics
         vectors = TopicVectors.read(container, size, settings.dim, topics)
-        rows, stride = vectors.input.offsets.shape
         losses, documents = container.field("losses", list), container.field("documents", int)
         frequencies = container.array("document_frequencies", np.int64, size)
         names = iter(unpack_strings(container, "typical"))
@@ -140,7 +130,6 @@ class SteModel:
             settings,
             losses,
             vectors,
-            container.array("senses.offsets", np.float32, rows if settings.tied else 0, stride),
             WordUsage.read(container, size, topics),
             BigramUsage.read(container, size, topics),
             TopicMap.read(container, vectors.input.shared, topics),
@@ -150,8 +139,17 @@ class SteModel:
         )
 
     @functools.cached_property
-    def _averages(self) -> Floats:
-        return averaged_rows(self.vectors, self.vectors.input, self.usage)
+    def average_rows(self) -> Floats:
+        """U averaged by p(z|w), with the padding."""
+        return self._averaged(self.vectors.input)
+
+    def _averaged(self, side: Side) -> Floats:
+        if not len(side.offsets):
+            return side.shared
+        rows, pairs = side.shared.copy(), self.usage.pairs
+        offsets = self.vectors.index.find(pairs.words, pairs.topics)
+        sum_rows(rows, pairs.words, side.offsets, offsets, self.usage.shares)
+        return rows
 
 
 def load_ste(location: Location) -> SteModel:

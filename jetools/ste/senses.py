@@ -10,12 +10,12 @@ from jetools.runtime.threads import spans
 from jetools.ste.model import MIN_SENSE_SHARE, SteModel
 from jetools.ste.settings import SteSettings
 
-# Cosines do not tell a second meaning from a change of company; the nearest words do. Two topics
-# hold one sense if they have SAME_MEANING of their nearest frequent words in common.
-FREQUENT_WORDS = 10_000
-NEAREST_COMPARED = 20
-SAME_MEANING = 0.5
-PAIRS_AT_ONCE = 512
+# Cosines do not tell a second meaning from a change of company; the nearest words do. A topic
+# founds a sense if it has less than SAME_MEANING of them in common with every earlier founder.
+FREQUENT_WORDS = 30_000
+NEAREST_COMPARED = 50
+SAME_MEANING = 0.13
+PAIRS_AT_ONCE = 256
 
 
 @dataclasses.dataclass(frozen=True)
@@ -69,20 +69,19 @@ def _nearest_words(
             cosines[topics == topic] = vectors[topics == topic] @ own.T
     among = np.flatnonzero(words < len(landmarks))
     cosines[among, words[among]] = -np.inf
-    count = min(NEAREST_COMPARED, len(landmarks) // 10 + 1)
+    count = min(NEAREST_COMPARED, len(landmarks) // 20 + 1)
     return list(map(set, np.argpartition(cosines, -count)[:, -count:].tolist()))
 
 
 def _merge(
     topics: Counts, shares: AnyArray, vectors: Floats, nearest: list[set[int]]
 ) -> list[Sense]:
-    groups: list[list[int]] = []
+    founders: list[int] = []
     for place, own in enumerate(nearest):
-        common = [max(len(own & nearest[other]) for other in group) for group in groups]
-        if common and max(common) >= SAME_MEANING * len(own):
-            groups[common.index(max(common))].append(place)
-        else:
-            groups.append([place])
+        if all(len(own & nearest[other]) < SAME_MEANING * len(own) for other in founders):
+            founders.append(place)
+    homes = np.array([np.argmax([len(own & nearest[f]) for f in founders]) for own in nearest])
+    groups = [np.flatnonzero(homes == home) for home in range(len(founders))]
     totals = [shares[group].sum() for group in groups]
     senses = [
         Sense(

@@ -16,7 +16,6 @@ from jetools.runtime.threads import parallel_map
 from jetools.runtime.training import diverged
 from jetools.ste._kernels import Kernel
 from jetools.ste.documents import Documents
-from jetools.ste.drift import sense_offsets
 from jetools.ste.exchange import Exchange
 from jetools.ste.fold_in import FoldIn
 from jetools.ste.mixtures import Mixtures
@@ -226,16 +225,12 @@ class Trainer:
             for numbers in documents.pieces():
                 documents.mixtures.shares[numbers] = 1
         topic_map, typical = survey.locate_topics(state.vectors.input.shared)
-        usage, senses = survey.word_usage(), state.vectors.input.offsets[:0]
-        if self._settings.tied:
-            senses = sense_offsets(state.vectors, usage, self._threads)
         return SteModel(
             self._vocabulary,
             self._settings,
             state.mean_losses(),
             state.vectors,
-            senses,
-            usage,
+            survey.word_usage(),
             survey.bigram_usage(),
             topic_map,
             typical,

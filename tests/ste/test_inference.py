@@ -1,3 +1,4 @@
+import dataclasses
 import json
 
 import numpy as np
@@ -7,7 +8,10 @@ from jetools.api.infer import infer
 from jetools.api.topics import topics
 from jetools.runtime.resources import Resources
 from jetools.ste import inference
+from jetools.ste.drift import DriftFreeSenses
 from jetools.ste.inference import Inferencer
+from jetools.ste.usage import WordUsage
+from jetools.ste.vectors import TopicVectors, WordTopics
 from tests.ste import planted
 
 
@@ -94,3 +98,26 @@ def test_topics_predict_unseen_text_better_than_skip_gram(jetools, train, folder
     assert (row["covered"], row["total"]) == (80, 80)
     assert row["difference_low"] > 0
     assert "same vocabulary" in jetools(*command, train(window=2, epochs=1), status=1).stderr
+
+
+def test_a_drift_shared_by_a_topics_words_is_removed_and_a_words_own_move_is_kept(model):
+    random, size, dim = np.random.default_rng(0), 3000, 8
+    index = WordTopics.complete(size, 4)
+    vectors = TopicVectors.zeros(size, dim, 4).with_offsets(index)
+    shared = vectors.input.shared[:, :dim] = random.normal(size=(size, dim))
+    offsets = np.einsum("wi,zij->wzj", shared, random.normal(0, 0.2, (4, dim, dim)))
+    offsets += random.normal(size=(4, dim))
+    offsets[7, :2, 0] += [5, -5]
+    vectors.input.offsets[:, :dim] = (offsets - offsets.mean(1, keepdims=True)).reshape(-1, dim)
+    usage = WordUsage(index, np.full(len(index), 1000, np.float32))
+    senses = DriftFreeSenses(dataclasses.replace(model, vectors=vectors, usage=usage))
+    np.testing.assert_allclose(senses(3), [shared[3]] * 4, atol=0.05)
+    np.testing.assert_allclose((senses(7) - shared[7])[:, 0], [3, -3, 0, 0], atol=0.05)
+
+
+def test_per_topic_sums_put_a_document_into_its_topics_block(folder, model):
+    learned, inferencer = learned_topics(folder / "ste.bin"), Inferencer(model)
+    for topic in range(4):
+        ids = [model.vocabulary.ids[f"{part}{topic}"] for part in ("first", "last")]
+        blocks = inferencer.document_vector(ids, "per-topic").reshape(4, -1)
+        assert np.linalg.norm(blocks[learned[topic]]) == pytest.approx(1, abs=0.02)
