@@ -15,6 +15,8 @@ PUBLISHED = Path(__file__).with_name("published.tsv")
 # Where the published figures of Table 5 belong, if the licensed corpus is not among ours.
 CONLL = "CoNLL-2003"
 SHOWN_TOPICS = 8
+# Our own forms of a published model, which are shown beside its figures too.
+STAND_INS = {"glove": "stanford-glove", "ste-same": "ste-same-paper", "ste-diff": "ste-diff-paper"}
 
 
 def read_scores(folder: Path, task: str) -> dict[str, list[Score]]:
@@ -29,9 +31,7 @@ def read_scores(folder: Path, task: str) -> dict[str, list[Score]]:
 def read_published(task: str) -> dict[str, list[float]]:
     rows = csv.DictReader(PUBLISHED.read_text().splitlines(), delimiter="\t")
     published = {r["row"]: [*map(float, r["values"].split())] for r in rows if r["table"] == task}
-    if "stanford-glove" in published:
-        published["glove"] = published["stanford-glove"]
-    return published
+    return published | {ours: published[row] for ours, row in STAND_INS.items() if row in published}
 
 
 def score_table(layout: Layout, rows: dict[str, list[Score]]) -> Iterator[str]:
