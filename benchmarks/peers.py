@@ -89,11 +89,11 @@ def _word_chances(model: Any) -> Any:
 
 
 def save_topics(output: str, model: Any) -> None:
-    """Ranked by the rule of `jetools topics`. tomotopy's words, too, are by falling count."""
+    """Ranked by the rule of `jetools topics`."""
     from jetools.ste.topics import frequency_discounts, relevance
 
     words, counts, chances = list(model.used_vocabs), model.used_vocab_freq, _word_chances(model)
-    scores = relevance(chances * frequency_discounts(counts), chances / counts)
+    scores = relevance(chances * frequency_discounts(counts, model.used_vocab_df), chances / counts)
     ranks = (-scores).argsort(axis=1)
     rows = (" ".join(words[word] for word in row[:TOP_WORDS]) + "\n" for row in ranks)
     Path(output).write_text("".join(rows), encoding="utf-8")

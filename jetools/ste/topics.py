@@ -49,9 +49,7 @@ def top_words(model: SteModel, count: int, ranking: str = "relevance") -> list[l
         return [list(dict.fromkeys(w for pair in pairs for w in pair))[:count] for pairs in ranked]
     usage, pairs = model.usage, model.usage.pairs
     lifts = usage.shares / model.topic_shares[pairs.topics]
-    scores = relevance(
-        usage.counts * frequency_discounts(model.vocabulary.counts)[pairs.words], lifts
-    )
+    scores = relevance(usage.counts * _discounts(model)[pairs.words], lifts)
     return [
         [model.vocabulary.words[word] for word in pairs.words[entries]]
         for entries in best_per_topic(scores, pairs.topics, model.topic_count, count)
@@ -68,7 +66,7 @@ def top_bigrams(
     if ranking == "paper":
         shortlists = [np.flatnonzero(is_new)] * model.topic_count
     else:
-        bigrams, discounts = np.cumsum(is_new) - 1, frequency_discounts(model.vocabulary.counts)
+        bigrams, discounts = np.cumsum(is_new) - 1, _discounts(model)
         lifts = counts / np.bincount(bigrams, counts)[bigrams] / model.topic_shares[topics]
         scores = relevance(counts * np.minimum(discounts[firsts], discounts[seconds]), lifts)
         scores[firsts == seconds] = -np.inf
@@ -87,9 +85,11 @@ def relevance(counts: AnyArray, lifts: AnyArray) -> AnyArray:
     return scores
 
 
-def frequency_discounts(word_counts: Counts) -> AnyArray:
-    counts = np.maximum(word_counts, 1)
-    discounts: AnyArray = np.minimum(counts[min(FREQUENT_RANK, len(counts) // 10)] / counts, 1)
+def frequency_discounts(word_counts: Counts, document_frequencies: Counts) -> AnyArray:
+    """Makes a word count once for each document, so that one long table cannot name a topic."""
+    ranked = np.sort(document_frequencies)[::-1]
+    credited = np.minimum(document_frequencies, ranked[min(FREQUENT_RANK, len(ranked) // 10)])
+    discounts: AnyArray = np.maximum(credited, 1) / np.maximum(word_counts, 1)
     return discounts
 
 
@@ -99,6 +99,11 @@ def best_per_topic(
     order = np.lexsort((-scores, topics))
     groups = np.split(order, np.searchsorted(topics[order], np.arange(1, topic_count)))
     return [group[:count] for group in groups]
+
+
+def _discounts(model: SteModel) -> AnyArray:
+    counts = model.usage.word_totals.round().astype(np.int64)
+    return frequency_discounts(counts, model.document_frequencies)
 
 
 def _bigram_scores(model: SteModel, firsts: Counts, seconds: Counts, topic: int) -> AnyArray:
