@@ -64,10 +64,13 @@ class Lexicon:
 def lexicon_bytes(model: Model) -> int:
     """At most three copies of the vectors, and each sense's neighbours as Python objects."""
     if model.ste is None:
-        rows, dim = min(len(model), MAX_WORDS), model.table.dim
+        rows, dim, whole = min(len(model), MAX_WORDS), model.table.dim, 0
     else:
         rows, dim = min(len(model.ste.usage.pairs), MAX_VECTORS), model.ste.settings.dim
-    return 12 * min(rows * dim, MAX_NUMBERS) + 2500 * min(rows, MAX_SENSES)
+        # The mapped word side, and the copy of it that senses are made from.
+        side = model.ste.vectors.input
+        whole = 2 * (side.shared.nbytes + side.offsets.nbytes)
+    return whole + 12 * min(rows * dim, MAX_NUMBERS) + 2500 * min(rows, MAX_SENSES)
 
 
 def build_lexicon(model: Model, resources: Resources) -> Lexicon:
