@@ -9,8 +9,8 @@ cdef extern from "random.h" nogil:
 
 
 cdef extern from "changes.h" nogil:
-    void je_pack_change(const float *, const float *, float *, size_t)
-    void je_merge_change(float *, float *, const float *, const float *, size_t)
+    void je_pack_change(const float *, const float *, const float *, float *, size_t)
+    void je_merge_change(float *, float *, const float *, const float *, const float *, size_t)
 
 
 def fill_bags(spans, uint32_t[::1] zeros, int64_t[::1] owners, int64_t[::1] words, float[::1] counts):
@@ -91,17 +91,21 @@ def fill_alias_table(double[::1] heights, uint32_t[:, ::1] cells):
                 short = tall
 
 
-def pack_changes(const float[:, ::1] rows, const float[:, ::1] agreed, float[:, ::1] changes):
-    cdef Py_ssize_t i
+def pack_changes(
+    const float[:, ::1] rows, const float[:, ::1] agreed, const float[::1] axis,
+    float[:, ::1] changes,
+):
+    cdef Py_ssize_t i, dim = axis.shape[0]
     with nogil:
         for i in range(rows.shape[0]):
-            je_pack_change(&rows[i, 0], &agreed[i, 0], &changes[i, 0], changes.shape[1] - 1)
+            je_pack_change(&rows[i, 0], &agreed[i, 0], &axis[0], &changes[i, 0], dim)
 
 
 def merge_changes(
-    float[:, ::1] rows, float[:, ::1] agreed, const float[:, ::1] own, const float[:, ::1] sums
+    float[:, ::1] rows, float[:, ::1] agreed, const float[::1] axis, const float[:, ::1] own,
+    const float[:, ::1] sums,
 ):
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, dim = axis.shape[0]
     with nogil:
         for i in range(rows.shape[0]):
-            je_merge_change(&rows[i, 0], &agreed[i, 0], &own[i, 0], &sums[i, 0], own.shape[1] - 1)
+            je_merge_change(&rows[i, 0], &agreed[i, 0], &axis[0], &own[i, 0], &sums[i, 0], dim)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from jetools.runtime.arrays import Doubles, Floats
+from jetools.runtime.arrays import Doubles, Floats, unit_rows
 from jetools.runtime.mpi import Team
 from jetools.runtime.threads import spans
 from jetools.ste._tallies import merge_changes, pack_changes
@@ -12,6 +12,7 @@ from jetools.ste.vectors import TopicVectors
 
 # A word is exchanged about whenever the ranks together have trained on it so many times.
 USES_PER_EXCHANGE = 32
+AXIS_WORDS = 1000
 SETTLE_WORDS = 4096
 
 
@@ -19,7 +20,8 @@ class Exchange:
     """`uses` is how often each word is trained on in a round, by falling count.
 
     Ranks send how far their rows have moved from the agreed ones. Changes that point different
-    ways are summed; where the ranks made the same change, it is made once.
+    ways are summed; where the ranks made the same change, it is made once. The axis that all
+    words share is judged apart: one use brings a row to rest along it, so ranks always agree there.
     """
 
     def __init__(self, team: Team, vectors: TopicVectors, uses: Doubles, rounds: int) -> None:
@@ -61,20 +63,21 @@ class Exchange:
             runs = (words, slice(starts[words.start], starts[words.stop])) * 2
             for table, agreed, rows in zip(self._tables, self._agreed, runs, strict=True):
                 blocks.append((table[rows], agreed[rows]))
+        axis = unit_rows(self._agreed[0][:AXIS_WORDS, : self._vectors.dim].sum(axis=0))
         bounds = np.cumsum([0, *(len(table) for table, _ in blocks)])
         parts = list(map(slice, bounds[:-1], bounds[1:]))
-        # A row's last column is its squared length; the last row carries the wish to pause.
-        own = np.empty((bounds[-1] + 1, self._vectors.dim + 1), np.float32)
+        # A row's last two columns are squared lengths; the last row carries the wish to pause.
+        own = np.empty((bounds[-1] + 1, self._vectors.dim + 2), np.float32)
         own[-1] = wants_pause
         for (table, agreed), part in zip(blocks, parts, strict=True):
-            pack_changes(table, agreed, own[part])
+            pack_changes(table, agreed, axis, own[part])
         sums = own.copy()
         wait = self._team.start_adding_up(sums)
 
         def finish() -> bool:
             wait()
             for (table, agreed), part in zip(blocks, parts, strict=True):
-                merge_changes(table, agreed, own[part], sums[part])
+                merge_changes(table, agreed, axis, own[part], sums[part])
             return bool(sums[-1, 0])
 
         return finish

@@ -19,16 +19,16 @@ def command(folder, *options):
 
 
 def test_equal_changes_are_made_once_and_orthogonal_ones_are_summed():
-    agreed = np.ones((2, 16), np.float32)
-    ranks, packed = np.stack([agreed] * 3), np.empty((3, 2, 10), np.float32)
+    agreed, axis = np.ones((2, 16), np.float32), np.eye(9, dtype=np.float32)[3]
+    ranks, packed = np.stack([agreed] * 3), np.empty((3, 2, 11), np.float32)
     for rank in range(3):
         ranks[rank, 0, 8] += 2
-        ranks[rank, 1, rank] += rank + 1
-        pack_changes(ranks[rank], agreed, packed[rank])
+        ranks[rank, 1, [rank, 3]] += [rank + 1, 4]
+        pack_changes(ranks[rank], agreed, axis, packed[rank])
     ranks[0, 1, 5] += 7  # training goes on during the exchange
-    merge_changes(ranks[0], agreed, packed[0], packed.sum(axis=0))
-    np.testing.assert_allclose(agreed[:, :9] - 1, [[0] * 8 + [2], [1, 2, 3] + [0] * 6])
-    assert (ranks[0] - agreed).nonzero() == (1, 5)
+    merge_changes(ranks[0], agreed, axis, packed[0], packed.sum(axis=0))
+    np.testing.assert_allclose(agreed[:, :9] - 1, [[0] * 8 + [2], [1, 2, 3, 4] + [0] * 5], 1e-6)
+    assert (abs(ranks[0] - agreed) > 1e-5).nonzero() == (1, 5)
 
 
 def test_ranks_train_one_model_on_all_the_documents(folder, model, tmp_path):
