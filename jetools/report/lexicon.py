@@ -8,6 +8,7 @@ import numpy as np
 from jetools.models import Model
 from jetools.report.nearest import Candidates, nearest_words
 from jetools.runtime.arrays import Counts, Floats, unit_rows
+from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 from jetools.ste.model import SteModel
 from jetools.ste.senses import Sense, senses_of_words, topics_share_a_space
@@ -96,10 +97,12 @@ def _ste_senses(model: SteModel, size: int) -> tuple[list[list[Sense]], Candidat
     if len(used) > room:
         size = min(size, int(pairs.words[used[room]]))
     senses, total = [], 0
-    for listed in senses_of_words(model, np.arange(size)):
-        senses.append(listed)
-        if (total := total + len(senses[-1])) >= MAX_SENSES:
-            break
+    with Progress("finding senses", size, "words") as progress:
+        for listed in senses_of_words(model, np.arange(size)):
+            senses.append(listed)
+            progress.advance(1)
+            if (total := total + len(listed)) >= MAX_SENSES:
+                break
     used = used[pairs.words[used] < len(senses)]
     words: Counts = pairs.words[used]
     topics = pairs.topics[used].astype(np.int64)
