@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from jetools.corpus.tokenizers import tokenize
-from jetools.corpus.vocabulary import Vocabulary
+from jetools.corpus.vocabulary import Vocabulary, check_room_for_words
 from jetools.formats.container import Container, is_container, read_container
 from jetools.runtime.arrays import Counts, Doubles, Floats
 from jetools.runtime.errors import JetoolsError, UsageError, import_extra
@@ -18,8 +18,9 @@ from jetools.runtime.locations import Location
 from jetools.runtime.messages import warn
 from jetools.runtime.resources import Resources
 from jetools.runtime.training import check_range
+from jetools.ste.footprint import table_bytes
 from jetools.ste.inference import Inferencer
-from jetools.ste.model import SteModel, load_ste
+from jetools.ste.model import SteModel
 from jetools.ste.neighbors import SenseSearch, WordSense, sense_in_context, sense_in_topic
 from jetools.ste.senses import word_senses
 from jetools.ste.topic_map import inverse_frequencies
@@ -30,6 +31,8 @@ from jetools.vectors.table import MISSING, WordVectors
 from jetools.wemap.model import WemapModel
 
 MODEL_KINDS = ("wemap", "ste")
+# The bytes that some use of an STE model takes, beyond one vector a word (ste/footprint.py).
+Use = Callable[[SteModel], int]
 
 
 class Model:
@@ -191,30 +194,46 @@ class Model:
 
 
 def load_model(
-    location: Location, options: ModelOptions | None = None, resources: Resources | None = None
+    location: Location,
+    options: ModelOptions | None = None,
+    resources: Resources | None = None,
+    uses: Iterable[Use] = (),
 ) -> Model:
     with open_input(location) as source:
-        return read_model(source, options, resources)
+        return read_model(source, options, resources, uses)
 
 
-def as_ste(model: Model | Location) -> SteModel:
-    return model.require_ste("this") if isinstance(model, Model) else load_ste(model)
+def as_ste(model: Model | Location, resources: Resources | None = None) -> SteModel:
+    if isinstance(model, Model):
+        return model.require_ste("this")
+    with open_input(model) as source:
+        container = read_container(source, ["ste"], resources)
+    check_room_for_words(container, resources)
+    return SteModel.from_container(container)
 
 
 def read_model(
-    source: Input, options: ModelOptions | None = None, resources: Resources | None = None
+    source: Input,
+    options: ModelOptions | None = None,
+    resources: Resources | None = None,
+    uses: Iterable[Use] = (),
 ) -> Model:
     options = options or ModelOptions()
     if not is_container(source):
         table, kind = read_foreign_vectors(source, options, resources or Resources())
         return Model(table, kind, source.label, options)
-    container = read_container(source, MODEL_KINDS)
+    container = read_container(source, MODEL_KINDS, resources)
+    check_room_for_words(container, resources)
     model = model_from_container(container, options)
-    if resources is not None:
+    if resources is None:
+        return model
+    if model.ste is not None:
+        needed = table_bytes(model.ste, options.side) + sum(use(model.ste) for use in uses)
+    else:
         # The mapped rows become resident as they are combined into one table.
-        table_bytes = 4 * len(model) * container.field("options.dim", int)
-        mapped = 0 if source.size is None else min(source.size, 3 * table_bytes)
-        resources.spare_memory(table_bytes + mapped, f"using {source.label}")
+        needed = 4 * len(model) * container.field("options.dim", int)
+        needed += 0 if source.size is None else min(source.size, 3 * needed)
+    resources.spare_memory(needed, f"using {source.label}")
     return model
 
 

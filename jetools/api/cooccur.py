@@ -38,7 +38,7 @@ def count_cooccurrences(
     resources = (resources or Resources()).beside(output)
     sources = as_sources(corpus)
     with open_output(output, itertools.chain([vocab], corpus_files(sources, text))) as stream:
-        vocabulary = load_vocabulary(vocab, tokenizer)
+        vocabulary = load_vocabulary(vocab, tokenizer, resources)
         words = len(vocabulary)
         header = RecordsHeader(vocabulary, settings.recorded(), shard=text.shard)
         writer = RecordWriter(stream, header, settings.format)

@@ -22,6 +22,7 @@ from jetools.runtime.messages import note, warn
 from jetools.runtime.outputs import Output, open_output
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
+from jetools.ste.footprint import sense_bytes
 from jetools.vectors.exporting import Exporter
 from jetools.vectors.options import ExportSettings, ModelOptions
 from jetools.wemap.model import WemapModel
@@ -55,12 +56,15 @@ def export(
         )
         stream = stack.enter_context(open_output(output, inputs, binary))
         if isinstance(opened, Input) and kind in ("vocabulary", "records"):
-            _export_counts(opened, kind, stream, settings, loading)
+            _export_counts(opened, kind, stream, settings, loading, resources)
             return
         labels = None
         if settings.format == "projector":
             labels = stack.enter_context(_labels_beside(output, inputs))
-        model = opened if isinstance(opened, Model) else read_model(opened, loading, resources)
+        uses = [sense_bytes] if settings.senses else []
+        model = (
+            opened if isinstance(opened, Model) else read_model(opened, loading, resources, uses)
+        )
         exporter = Exporter(*_rows(model, settings.senses), stream, resources.threads)
         if labels is not None:
             exporter.projector(labels)
@@ -102,7 +106,12 @@ def _rows(model: Model, senses: bool) -> tuple[list[str], Floats, dict[str, AnyA
 
 
 def _export_counts(
-    source: Input, kind: str, output: Output, settings: ExportSettings, loading: ModelOptions
+    source: Input,
+    kind: str,
+    output: Output,
+    settings: ExportSettings,
+    loading: ModelOptions,
+    resources: Resources,
 ) -> None:
     if settings.format not in ("glove", "tsv") or settings.senses or loading.side:
         held = "a vocabulary" if kind == "vocabulary" else "co-occurrence records"
@@ -111,10 +120,12 @@ def _export_counts(
             "alone, or train a model with `jetools train-wemap` or `jetools train-ste`."
         )
     if kind == "vocabulary":
-        _export_vocabulary(read_vocabulary(source), output, settings.format)
+        _export_vocabulary(read_vocabulary(source, None, resources), output, settings.format)
     else:
-        vocabulary = None if loading.vocab is None else load_vocabulary(loading.vocab)
-        _export_records(RecordReader(source, vocabulary), output, settings.format)
+        vocabulary = (
+            None if loading.vocab is None else load_vocabulary(loading.vocab, None, resources)
+        )
+        _export_records(RecordReader(source, vocabulary, resources), output, settings.format)
 
 
 def _export_vocabulary(vocabulary: Vocabulary, output: Output, format: str) -> None:

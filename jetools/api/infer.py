@@ -23,4 +23,4 @@ def infer(
     """One result per document, in order. `vector_kind` "mean" or "per-topic" adds its vector."""
     text, resources = text or TextOptions(), resources or Resources()
     sources = as_sources(corpus)
-    return infer_documents(as_ste(model), sources, text, resources, tokens, vector_kind)
+    return infer_documents(as_ste(model, resources), sources, text, resources, tokens, vector_kind)

@@ -2,26 +2,22 @@
 
 from typing import Any
 
-import numpy as np
-
 from jetools.api.file_kinds import file_kind
 from jetools.cooccur.records import RecordReader
 from jetools.corpus.vocabulary import Vocabulary
 from jetools.corpus.vocabulary_files import load_vocabulary, read_vocabulary
 from jetools.formats.container import (
     VERSION,
-    corrupt,
     is_container,
     peek_trailer,
     read_container,
 )
 from jetools.formats.records import read_glove_chunks
-from jetools.models import MODEL_KINDS, model_from_container, read_model
+from jetools.models import model_from_container, read_model
 from jetools.runtime.inputs import Input, open_input
 from jetools.runtime.locations import Location
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
-from jetools.runtime.threads import spans
 from jetools.vectors.options import ModelOptions
 
 Facts = dict[str, Any]
@@ -36,14 +32,14 @@ def info(
 ) -> Facts:
     """The facts that `jetools info --json` prints. `vocab` is for GloVe's binary files.
 
-    Records are read only with `verify`, which also checks that a model's numbers are finite.
+    Records are read only with `verify`; any other file is always checked in full.
     """
     with open_input(source) as opened:
         kind = file_kind(opened)
         if kind == "records":
             facts = _records(opened, verify, vocab)
         elif is_container(opened):
-            facts = _container(opened, verify)
+            facts = _container(opened)
         elif kind == "vocabulary":
             vocabulary = read_vocabulary(opened)
             facts = {"format": "glove", "words": len(vocabulary), "tokens": _tokens(vocabulary)}
@@ -91,13 +87,8 @@ def _records(source: Input, verify: bool, vocab: Location | None) -> Facts:
     return {**totals, **_words(header.vocabulary), **described}
 
 
-def _container(source: Input, verify: bool) -> Facts:
+def _container(source: Input) -> Facts:
     container = read_container(source)
-    for name, array in container.arrays.items():
-        if verify and container.kind in MODEL_KINDS and array.dtype.kind == "f":
-            values = array.reshape(-1)
-            if not all(np.isfinite(values[block]).all() for block in spans(array.size, 1 << 20)):
-                raise corrupt(container.label, f"{name} holds NaN or infinity")
     if container.kind == "checkpoint":
         return {key: container.field(key, dict) for key in ("identity", "state")}
     if container.kind == "vocabulary":

@@ -52,7 +52,7 @@ def merge(
         binary = are_records or settings.format != "glove"
         with open_output(output, [*locations, vocab], binary) as stream:
             if are_records:
-                vocabulary = None if vocab is None else load_vocabulary(vocab, tokenizer)
+                vocabulary = None if vocab is None else load_vocabulary(vocab, tokenizer, resources)
                 _merge_records(first, locations[1:], vocabulary, stream, settings, resources)
             else:
                 sources: list[Location | Input] = [first, *locations[1:]]
@@ -67,7 +67,7 @@ def _merge_records(
     settings: MergeSettings,
     resources: Resources,
 ) -> None:
-    with contextlib.closing(RecordFiles(first, vocabulary)) as files:
+    with contextlib.closing(RecordFiles(first, vocabulary, resources)) as files:
         files.add(others)
         header = RecordsHeader(files.header.vocabulary, files.header.options)
         writer = RecordWriter(output, header, settings.format)

@@ -3,9 +3,10 @@
 import dataclasses
 from collections.abc import Iterable, Iterator
 
-from jetools.models import Model, load_model
+from jetools.models import Model, Use, load_model
 from jetools.runtime.locations import Location
 from jetools.runtime.resources import Resources
+from jetools.ste.footprint import inference_bytes, sense_bytes
 from jetools.vectors.options import ModelOptions
 
 
@@ -35,7 +36,10 @@ def neighbors(
     Unknown words raise an error only after the known ones have been given.
     """
     if not isinstance(model, Model):
-        model = load_model(model, loading, resources)
+        uses: list[Use] = [sense_bytes] if senses or (topic, context) != (None, None) else []
+        if context is not None:
+            uses.append(inference_bytes)
+        model = load_model(model, loading, resources, uses)
     senses = senses and model.ste is not None and not (loading and loading.side)
     unknown = []
     for asked in [words] if isinstance(words, str) else words:

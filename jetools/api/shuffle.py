@@ -28,8 +28,8 @@ def shuffle(
     settings, resources = settings or ShuffleSettings(), (resources or Resources()).beside(output)
     with open_output(output, [records, vocab]) as stream:
         wordless = NO_WORDS if settings.format == "glove" else None
-        vocabulary = wordless if vocab is None else load_vocabulary(vocab, tokenizer)
-        with open_records(records, vocabulary) as reader:
+        vocabulary = wordless if vocab is None else load_vocabulary(vocab, tokenizer, resources)
+        with open_records(records, vocabulary, resources) as reader:
             if reader.is_glove and settings.format != "glove":
                 note("converting GloVe's records; for its own programs, add --format glove")
             header = dataclasses.replace(reader.header, shuffled=True, seed=settings.seed)

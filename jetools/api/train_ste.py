@@ -18,7 +18,7 @@ from jetools.runtime.resources import Resources
 from jetools.runtime.simd import active_build
 from jetools.runtime.training import Checkpointing
 from jetools.ste.documents import Documents
-from jetools.ste.memory import model_bytes, working_bytes
+from jetools.ste.memory import model_bytes, with_threads_that_fit, working_bytes
 from jetools.ste.settings import SteSettings, option_name
 from jetools.ste.survey import Survey
 from jetools.ste.training import Trainer
@@ -55,9 +55,10 @@ def train_ste(
         if team.leads:
             checkpointing.check(output, inputs)
             stream = stack.enter_context(open_output(output, inputs))
-        vocabulary = load_vocabulary(vocab, tokenizer)
+        vocabulary = load_vocabulary(vocab, tokenizer, resources)
         # Ranks keep a second copy of the vectors: the one that all of them agree on.
         needed = model_bytes(vocabulary, settings) * min(team.size, 2)
+        resources = with_threads_that_fit(vocabulary, settings, resources, needed)
         needed += working_bytes(vocabulary, settings, resources.threads)
         # The text is read before the model is made, so the two need not fit side by side.
         resources.spare_memory(needed, "this model")

@@ -46,8 +46,8 @@ def train_wemap(
         if team.leads:
             checkpointing.check(output, [records, vocab])
             stream = stack.enter_context(open_output(output, [records, vocab]))
-        given = None if vocab is None else load_vocabulary(vocab, tokenizer)
-        reader = stack.enter_context(open_records(records, given))
+        given = None if vocab is None else load_vocabulary(vocab, tokenizer, resources)
+        reader = stack.enter_context(open_records(records, given, resources))
         vocabulary = reader.header.vocabulary
         no_records = JetoolsError(f"{reader.label}: it holds no records. Count them again.")
         if not len(vocabulary):

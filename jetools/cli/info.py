@@ -16,7 +16,7 @@ _LISTED_ITEMS = 30
 @click.command("info", epilog="\b\nExample:\n  jetools info records.bin --verify")
 @click.argument("file", default=STANDARD_STREAM)
 @click.option(
-    "--verify", is_flag=True, help="Also check every record, and that all numbers are finite."
+    "--verify", is_flag=True, help="Also check every record; other files are always checked."
 )
 @vocab_option
 @json_option

@@ -59,8 +59,11 @@ def _scale_of(options: Header) -> int:
 class RecordFiles:
     """Any number of files as one stream of records. Every header is checked before that starts."""
 
-    def __init__(self, first: Input, vocabulary: Vocabulary | None) -> None:
-        self._first, self._vocabulary = RecordReader(first, vocabulary), vocabulary
+    def __init__(
+        self, first: Input, vocabulary: Vocabulary | None, resources: Resources | None = None
+    ) -> None:
+        self._first, self._vocabulary = RecordReader(first, vocabulary, resources), vocabulary
+        self._resources = resources
         # A file is opened again in its turn, as there may be thousands; a pipe has to stay open.
         self._sources: list[RecordReader | Location] = [self._first]
         self._pipes = contextlib.ExitStack()
@@ -101,7 +104,7 @@ class RecordFiles:
         if isinstance(source, RecordReader):
             yield source
             return
-        with open_records(source, self._vocabulary) as reader:
+        with open_records(source, self._vocabulary, self._resources) as reader:
             _check_alike(reader.label, reader.header, self._first.label, self.header)
             reader.header = dataclasses.replace(reader.header, vocabulary=self.header.vocabulary)
             yield reader

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from jetools.corpus.options import MAX_WORDS
-from jetools.corpus.vocabulary import Vocabulary
+from jetools.corpus.vocabulary import Vocabulary, check_room_for_words
 from jetools.formats.container import (
     Container,
     ContainerReader,
@@ -33,6 +33,7 @@ from jetools.runtime.inputs import Input, open_input
 from jetools.runtime.locations import Location
 from jetools.runtime.messages import counted, warn
 from jetools.runtime.outputs import Output
+from jetools.runtime.resources import Resources
 
 # Stands in for the vocabulary where GloVe's records pass through without their words.
 NO_WORDS = Vocabulary([], np.zeros(0, np.int64))
@@ -87,7 +88,12 @@ class RecordReader:
     `expected` is about how many records there are, or None for a pipe or a compressed file.
     """
 
-    def __init__(self, source: Input, vocabulary: Vocabulary | None = None) -> None:
+    def __init__(
+        self,
+        source: Input,
+        vocabulary: Vocabulary | None = None,
+        resources: Resources | None = None,
+    ) -> None:
         self._source, self.label = source, source.label
         self.totals = Totals()
         self.is_glove = not is_container(source) and looks_like_glove_records(source.head)
@@ -99,8 +105,9 @@ class RecordReader:
                 )
             self.header = RecordsHeader(vocabulary)
         else:
-            self._reader = reader = ContainerReader(source, ["records"])
+            self._reader = reader = ContainerReader(source, ["records"], resources)
             container = Container(self.label, reader.kind, reader.header, reader.arrays())
+            check_room_for_words(container, resources)
             self.header = RecordsHeader.from_container(container)
             if vocabulary and vocabulary.words != self.header.vocabulary.words:
                 raise JetoolsError(
@@ -169,10 +176,10 @@ class RecordReader:
 
 @contextlib.contextmanager
 def open_records(
-    location: Location, vocabulary: Vocabulary | None = None
+    location: Location, vocabulary: Vocabulary | None = None, resources: Resources | None = None
 ) -> Iterator[RecordReader]:
     with open_input(location) as source:
-        yield RecordReader(source, vocabulary)
+        yield RecordReader(source, vocabulary, resources)
 
 
 class RecordWriter:

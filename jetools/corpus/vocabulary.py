@@ -9,6 +9,11 @@ import numpy as np
 from jetools.formats.container import Container, Header, corrupt
 from jetools.formats.strings import pack_strings, unpack_strings
 from jetools.runtime.arrays import AnyArray, Counts
+from jetools.runtime.messages import counted
+from jetools.runtime.resources import Resources
+
+# A string, its place in the list, and its offset and count as they are read.
+_LOADED_WORD_BYTES = 96
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -56,3 +61,12 @@ class Vocabulary:
             container.field("vocabulary.text_field", (str, type(None))),
             container.field("vocabulary.options", dict),
         )
+
+
+def check_room_for_words(container: Container, resources: Resources | None) -> None:
+    """As Python strings, a file's words take several times the bytes that they have on disk."""
+    if resources:
+        text = container.array("vocabulary.words.bytes", np.uint8, None)
+        words = len(container.array("vocabulary.words.ends", np.int64, None))
+        what = f"the {counted(words, 'word')} of {container.label}"
+        resources.check_loading(words * _LOADED_WORD_BYTES + 3 * len(text), what)

@@ -1,36 +1,44 @@
 """Loads a vocabulary from any file that holds one."""
 
+from collections.abc import Iterator
+
 from jetools.corpus.decoding import read_lines
 from jetools.corpus.options import TOKENIZERS, check_choice
-from jetools.corpus.vocabulary import Vocabulary
+from jetools.corpus.vocabulary import Vocabulary, check_room_for_words
 from jetools.formats.container import Container, ContainerReader, is_container
 from jetools.formats.glove_vocabulary import parse_glove_vocabulary
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.inputs import Input, open_input
 from jetools.runtime.locations import Location
+from jetools.runtime.resources import Resources
 
 _KINDS_WITH_WORDS = ("vocabulary", "records", "wemap", "ste")
+_LINES_BETWEEN_CHECKS = 1 << 15
 
 
-def load_vocabulary(location: Location, tokenizer: str | None = None) -> Vocabulary:
+def load_vocabulary(
+    location: Location, tokenizer: str | None = None, resources: Resources | None = None
+) -> Vocabulary:
     """Ours, the one inside records or a model, or GloVe's, which alone needs a `tokenizer`."""
     with open_input(location) as source:
-        return read_vocabulary(source, tokenizer)
+        return read_vocabulary(source, tokenizer, resources)
 
 
-def read_vocabulary(source: Input, tokenizer: str | None = None) -> Vocabulary:
+def read_vocabulary(
+    source: Input, tokenizer: str | None = None, resources: Resources | None = None
+) -> Vocabulary:
     if tokenizer is not None:
         check_choice("--tokenizer", tokenizer, TOKENIZERS)
     if not is_container(source):
-        words, counts = parse_glove_vocabulary(read_lines(source), source.label)
+        words, counts = parse_glove_vocabulary(_lines_that_fit(source, resources), source.label)
         return Vocabulary(words, counts, tokenizer or "whitespace")
-    reader = ContainerReader(source, _KINDS_WITH_WORDS)
+    reader = ContainerReader(source, _KINDS_WITH_WORDS, resources)
     arrays = reader.arrays(mapped=True)
     if reader.kind != "records":  # the records themselves may run to terabytes
         reader.finish()
-    vocabulary = Vocabulary.from_container(
-        Container(reader.label, reader.kind, reader.header, arrays)
-    )
+    container = Container(reader.label, reader.kind, reader.header, arrays)
+    check_room_for_words(container, resources)
+    vocabulary = Vocabulary.from_container(container)
     if vocabulary.tokenizer not in TOKENIZERS:
         raise JetoolsError(
             f"{source.label}: made with the tokenizer {vocabulary.tokenizer!r}, which this "
@@ -47,3 +55,12 @@ def read_vocabulary(source: Input, tokenizer: str | None = None) -> Vocabulary:
             f"{tokenizer}. Leave --tokenizer out."
         )
     return vocabulary
+
+
+def _lines_that_fit(source: Input, resources: Resources | None) -> Iterator[str]:
+    """GloVe's vocabulary does not say how long it is, so its size is watched as it grows."""
+    for number, line in enumerate(read_lines(source), 1):
+        if resources and number % _LINES_BETWEEN_CHECKS == 0:
+            # Room for the dictionary of the words so far to double.
+            resources.check_loading(64 * number, f"the first {number:,} words of {source.label}")
+        yield line

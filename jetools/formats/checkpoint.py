@@ -12,7 +12,7 @@ from jetools.runtime.inputs import open_input
 from jetools.runtime.messages import note, warn
 from jetools.runtime.mpi import Ask, Team
 from jetools.runtime.outputs import open_output
-from jetools.runtime.signals import Requests, held_signals
+from jetools.runtime.signals import Requests, abandoning, held_signals
 from jetools.runtime.training import Checkpointing
 
 Snapshot = tuple[Header, Arrays]
@@ -58,6 +58,19 @@ class Checkpointer:
             return
         with held_signals() as self._requests:
             yield
+
+    @contextlib.contextmanager
+    def abandoning(self, team: Team, save: Callable[[], None]) -> Iterator[None]:
+        """Lets a stop signal cut short a step that resuming repeats; `save` must then poll.
+
+        Ranks finish the step, since one that left would keep the others waiting.
+        """
+        try:
+            with abandoning(self._requests if team.size == 1 else Requests()):
+                yield
+        except Stopped:
+            save()
+            raise
 
     def due(self) -> bool:
         """Whether `poll` would save now, for trainers that must first stop their workers."""
@@ -105,15 +118,20 @@ class Checkpointer:
     def _refuse_other_run(self, saved: Container) -> None:
         theirs, ours = saved.field("identity", dict), self._identity
         keys = ["model"] if theirs.get("model") != ours["model"] else sorted({*theirs, *ours})
+        newer = [key for key in keys if key.startswith("--") and key not in theirs]
         differences = [
             f"{key} was {theirs.get(key)} and is now {ours.get(key)}"
             if key.startswith("--") or key == "model"
             else f"other {key}"
             for key in keys
-            if theirs.get(key) != ours.get(key)
+            if theirs.get(key) != ours.get(key) and key not in newer
         ]
         if differences:
             raise JetoolsError(
                 f"{saved.label}: the checkpoint is from another run: {'; '.join(differences)}. "
                 "Give the same data and options, or delete it to start afresh."
+            )
+        if newer:
+            warn(
+                f"{saved.label} is from a jetools without {', '.join(newer)}; that applies from now"
             )

@@ -18,6 +18,7 @@ from jetools.runtime.errors import JetoolsError
 from jetools.runtime.inputs import Input, open_input
 from jetools.runtime.locations import Location
 from jetools.runtime.outputs import Output
+from jetools.runtime.resources import Resources
 from jetools.runtime.threads import spans
 
 Header = dict[str, Any]
@@ -42,6 +43,8 @@ _FRAME = struct.Struct("<4sIQ")
 _CHECKSUM = struct.Struct("<I")
 _HEAD, _ARRAY, _CHUNK, _END = b"HEAD", b"ARRY", b"CHNK", b"END "
 _PIECE_BYTES = 1 << 20
+# Training stops as diverged long before this, and sums of squares of more could overflow.
+_LARGEST_WEIGHT = 1e15
 
 
 class Rows(Protocol):
@@ -80,12 +83,23 @@ def peek_trailer(source: Input) -> Header:
     text = block[_FRAME.size - len(_END) + _CHECKSUM.size : -2 * _CHECKSUM.size]
     if found and block.endswith(_CHECKSUM.pack(crc32(text)) + _CHECKSUM.pack(0)):
         with contextlib.suppress(ValueError, RecursionError):
-            if isinstance(trailer := json.loads(text), dict):
+            if isinstance(trailer := _parse_json(text), dict):
                 return trailer
     raise JetoolsError(
         f"{source.label}: its end marker is missing, so it is cut short or corrupt. Copy it or "
         "make it again."
     )
+
+
+def _parse_json(text: bytes) -> Any:
+    """Python's parser would let NaN and infinity in, which JSON lacks and no writer makes."""
+
+    def finite(number: str) -> float:
+        if not math.isfinite(value := float(number)):
+            raise ValueError(number)
+        return value
+
+    return json.loads(text, parse_float=finite, parse_constant=finite)
 
 
 def _kind(padded: bytes) -> str:
@@ -148,10 +162,15 @@ class ContainerWriter:
 
 
 class ContainerReader:
-    """Reads in one pass and checks every byte: `arrays`, then `chunks`, which sets `trailer`."""
+    """Reads in one pass and checks every byte: `arrays`, then `chunks`, which sets `trailer`.
 
-    def __init__(self, source: Input, kinds: Collection[str] = KINDS) -> None:
-        self._source, self.label = source, source.label
+    With `resources`, an array that would not fit in memory is refused before it is read.
+    """
+
+    def __init__(
+        self, source: Input, kinds: Collection[str] = KINDS, resources: Resources | None = None
+    ) -> None:
+        self._source, self.label, self._resources = source, source.label, resources
         self._offset, self._blocks = 0, -1
         self.trailer: Header = {}
         self.version, self.kind = self._read_preamble(kinds)
@@ -185,6 +204,8 @@ class ContainerReader:
                 array = np.ndarray(shape, dtype, mapping, self._offset)
                 self._payload(None)
             else:
+                if self._resources:
+                    self._resources.check_loading(self._size, f"a part of {self.label}")
                 array = np.empty(shape, dtype)
                 self._payload(array)
             arrays[name] = array
@@ -243,7 +264,7 @@ class ContainerReader:
         if self._source.size is not None and block_end > self._source.size:
             raise self._cut_short()
         try:
-            self._description: Header = json.loads(self._checked(text_size))
+            self._description: Header = _parse_json(self._checked(text_size))
         except (ValueError, RecursionError) as error:
             raise corrupt(self.label, "a header is not JSON") from error
         if not isinstance(self._description, dict):
@@ -269,7 +290,9 @@ class ContainerReader:
         if target is not None and not target.flags.c_contiguous:
             raise ValueError("the array to fill must be contiguous")
         scratch = np.empty(min(self._size, _PIECE_BYTES), np.uint8) if target is None else target
-        buffer, checksum = _as_bytes(scratch), 0
+        buffer, checksum, usable = _as_bytes(scratch), 0, True
+        is_model = self.kind in ("wemap", "ste")
+        holds_weights = is_model and (self._tag, self._description.get("dtype")) == (_ARRAY, "<f4")
         for start in range(0, self._size, _PIECE_BYTES):
             piece = buffer[0 if target is None else start :][
                 : min(_PIECE_BYTES, self._size - start)
@@ -277,8 +300,14 @@ class ContainerReader:
             if self._source.readinto(piece) < len(piece):
                 raise self._cut_short()
             checksum = crc32(piece, checksum)
+            if holds_weights:  # now, while the piece is in the cache and no page is mapped
+                weights = np.frombuffer(piece, np.float32)
+                usable &= bool(-_LARGEST_WEIGHT < weights.min() <= weights.max() < _LARGEST_WEIGHT)
         self._offset += self._size
         self._verify(checksum)
+        if not usable:
+            name = self._description["name"]
+            raise corrupt(self.label, f"{name} holds NaN or infinity, or a number near that")
 
     def _payload_by_rows(self, target: Rows) -> None:
         checksum = 0
@@ -348,9 +377,11 @@ def write_container(output: Output, kind: str, header: Header, arrays: Arrays) -
     writer.finish()
 
 
-def read_container(source: Input, kinds: Collection[str] = KINDS) -> Container:
+def read_container(
+    source: Input, kinds: Collection[str] = KINDS, resources: Resources | None = None
+) -> Container:
     """Check the whole file, and map its arrays where it is a regular file."""
-    reader = ContainerReader(source, kinds)
+    reader = ContainerReader(source, kinds, resources)
     arrays = reader.arrays(mapped=True)
     reader.finish()
     return Container(reader.label, reader.kind, reader.header, arrays)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from jetools.runtime.arrays import Floats
-from jetools.runtime.outputs import Output
+from jetools.runtime.outputs import Output, closing_quietly
 from jetools.runtime.resources import Resources
 
 
@@ -15,7 +15,7 @@ from jetools.runtime.resources import Resources
 def npy_rows(output: Output, resources: Resources) -> Iterator[Callable[[Floats], None]]:
     """Gives a function that adds a row. Rows wait in a spill file, as the header counts them."""
     shape = [0, 0]
-    with resources.spill_file() as rows:
+    with closing_quietly(resources.spill_file()) as rows:
 
         def add(row: Floats) -> None:
             shape[:] = shape[0] + 1, len(row)

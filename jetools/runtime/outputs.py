@@ -103,11 +103,11 @@ def _open(location: Location) -> contextlib.AbstractContextManager[IO[bytes]]:
         return _open(uri[len("file://") :]) if uri.startswith("file://") else remote_output(uri)
     if is_local_file(location):
         return _replacing(os.path.realpath(location))
-    return _closing(open(location, "wb"))
+    return closing_quietly(open(location, "wb"))
 
 
 @contextlib.contextmanager
-def _closing(stream: IO[bytes]) -> Iterator[IO[bytes]]:
+def closing_quietly(stream: IO[bytes]) -> Iterator[IO[bytes]]:
     """Close without flushing twice: after a failed write, a second error would hide the first."""
     try:
         yield stream
@@ -125,7 +125,9 @@ def _replacing(path: str) -> Iterator[IO[bytes]]:
         os.close(os.open(path, os.O_WRONLY))  # a rename would get past a read-only file
     unnamed = _open_unnamed(folder)
     try:
-        with _closing(open(partial, "xb") if unnamed is None else open(unnamed, "wb")) as stream:
+        with closing_quietly(
+            open(partial, "xb") if unnamed is None else open(unnamed, "wb")
+        ) as stream:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from jetools.runtime.errors import UsageError, file_error
 from jetools.runtime.locations import Location, is_local_file
-from jetools.runtime.memory import SMALLEST_LIMIT, format_size, spare_memory
+from jetools.runtime.memory import HEADROOM, SMALLEST_LIMIT, format_size, spare_memory
 from jetools.runtime.threads import available_cpus
 
 MAX_THREADS = 4096
@@ -34,6 +34,14 @@ class Resources:
     def spare_memory(self, needed: int = 0, what: str = "this stage") -> int:
         """The bytes left for buffers once `needed` more are taken; an error if they do not fit."""
         return spare_memory(self.memory, needed, what)
+
+    def check_loading(self, needed: int, what: str) -> None:
+        """Refuse only what would pass the limit by itself.
+
+        Short of that, the stage's own check comes next, and can name all that the stage needs.
+        """
+        if needed > HEADROOM // 8:
+            spare_memory(self.memory, needed - HEADROOM * 3 // 4, f"just loading {what}")
 
     def beside(self, output: Location | None) -> "Resources":
         """Spill beside the output by default: the system's temporary folder is often in memory."""

@@ -54,6 +54,26 @@ def held_signals() -> Iterator[Requests]:
             signal.signal(number, handler)
 
 
+_abandoning: list[Requests] = []
+
+
+@contextlib.contextmanager
+def abandoning(requests: Requests) -> Iterator[None]:
+    """Within this, `abandon_if_stopping` acts on a held stop signal."""
+    _abandoning.append(requests)
+    try:
+        yield
+    finally:
+        _abandoning.pop()
+
+
+def abandon_if_stopping() -> None:
+    """For long loops, on any thread, whose work a resumed run can do again."""
+    for requests in _abandoning[:]:
+        if requests.stop_signal is not None:
+            raise Stopped(requests.stop_signal)
+
+
 def _heeded(numbers: tuple[signal.Signals, ...]) -> list[signal.Signals]:
     """Under nohup, SIGHUP must stay ignored."""
     return [n for n in numbers if n != signal.SIGHUP or signal.getsignal(n) != signal.SIG_IGN]

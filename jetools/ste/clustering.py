@@ -6,6 +6,7 @@ import numpy as np
 
 from jetools.runtime.arrays import AnyArray, Floats, unit_rows
 from jetools.runtime.mpi import Team
+from jetools.runtime.signals import abandon_if_stopping
 from jetools.runtime.threads import parallel_map, spans
 from jetools.ste.vectors import sum_rows
 
@@ -38,6 +39,7 @@ def _spread_seeds(
     chosen = [0]
     distances = np.maximum(1 - points @ points[0], 1e-6)
     for _ in range(1, count):
+        abandon_if_stopping()
         odds = distances.astype(np.float64) ** 2
         trials = random.choice(len(points), 8, p=odds / odds.sum())
         outcomes = np.clip(1 - points[trials] @ points.T, 1e-6, distances)
@@ -66,6 +68,7 @@ def _refine(points: Floats, weights: AnyArray, centroids: Floats) -> tuple[float
 def _assign(points: Floats, centroids: Floats) -> tuple[AnyArray, Floats]:
     nearest, best = np.empty(len(points), np.int64), np.empty(len(points), np.float32)
     for part in spans(len(points), POINTS_PER_PRODUCT):
+        abandon_if_stopping()
         cosines = points[part] @ centroids.T
         nearest[part] = cosines.argmax(axis=1)
         best[part] = cosines[np.arange(len(cosines)), nearest[part]]

@@ -10,6 +10,7 @@ from jetools.corpus.reader import TokenBatch
 from jetools.runtime.arrays import Counts
 from jetools.runtime.messages import counted, warn
 from jetools.runtime.resources import Resources
+from jetools.runtime.signals import abandon_if_stopping
 from jetools.runtime.threads import spans as slices
 from jetools.ste.mixtures import Mixtures
 from jetools.ste.settings import MAX_DOCUMENT_TOKENS, SteSettings
@@ -103,6 +104,7 @@ class Documents:
     def _cut(self, numbers: Counts, tokens: int) -> Iterator[Counts]:
         self.release()
         for group in group_by_length(self.spans(numbers).lengths, tokens, PIECE_DOCUMENTS):
+            abandon_if_stopping()
             yield numbers[group]
 
     def _spool(self, dtype: type[np.generic], share: float) -> Spool:

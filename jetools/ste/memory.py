@@ -1,10 +1,14 @@
 """What training needs of memory, known before any text is read."""
 
+import dataclasses
+
 import numpy as np
 
 from jetools.corpus.vocabulary import Vocabulary
 from jetools.runtime.arrays import row_stride
 from jetools.runtime.memory import MIB
+from jetools.runtime.messages import counted, note
+from jetools.runtime.resources import Resources
 from jetools.ste.documents import PIECE_DOCUMENTS, SHELF_TOKENS
 from jetools.ste.settings import SteSettings
 from jetools.ste.survey import BIGRAM_SAMPLE_TOKENS, sample_size
@@ -35,3 +39,17 @@ def working_bytes(vocabulary: Vocabulary, settings: SteSettings, threads: int) -
     window += 2 * (2 * settings.window + settings.negative + 2) * width * row
     piece = min(PIECE_DOCUMENTS, tokens) * (3 * row + 24 * settings.topics) // 2
     return 4 * min(SHELF_TOKENS, tokens) + summary + threads * (window + piece + 2 * MIB)
+
+
+def with_threads_that_fit(
+    vocabulary: Vocabulary, settings: SteSettings, resources: Resources, model: int
+) -> Resources:
+    """A large server's threads must not turn a model that fits in --memory into a refusal."""
+    if resources.memory is None:
+        return resources
+    one, two = (working_bytes(vocabulary, settings, threads) for threads in (1, 2))
+    threads = 1 + resources.spare_memory(model + one, "this model") * 3 // 4 // (two - one)
+    if threads >= resources.threads:
+        return resources
+    note(f"--memory has room for {counted(threads, 'thread')} of {resources.threads}")
+    return dataclasses.replace(resources, threads=threads)

@@ -157,8 +157,11 @@ def load_ste(location: Location) -> SteModel:
 
 
 def _read_settings(container: Container) -> SteSettings:
-    values = {}
+    """A setting that is newer than the file keeps its default."""
+    values, stored = {}, container.field("options", dict)
     for name, kind in typing.get_type_hints(SteSettings).items():
+        if name not in stored:
+            continue
         # A caller may have given 1 for 1.0.
         allowed = kind | int if isinstance(0.5, kind) else kind
         values[name] = container.field(f"options.{name}", allowed)

@@ -1,6 +1,7 @@
 """Runs inference over a corpus of any size: a few documents at a time, on all threads."""
 
 import dataclasses
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
@@ -17,11 +18,9 @@ from jetools.ste.inference import Inferencer
 from jetools.ste.model import SteModel
 from jetools.ste.settings import VECTOR_KINDS
 from jetools.ste.spans import Spans, whole_documents
+from jetools.ste.workload import GROUP_FLOATS, GROUP_TOKENS, Workload
 
 Result = TypeVar("Result")
-
-GROUP_TOKENS = 1 << 13
-GROUP_FLOATS = 1 << 19
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,21 +40,24 @@ def map_documents(
     text: TextOptions,
     resources: Resources,
     floats_each: int = 0,
+    workload: Workload | None = None,
 ) -> Iterator[Result]:
     """`work` gets some whole documents, their names, and the number of the first of them."""
-    resources.spare_memory(resources.threads * 16 * GROUP_FLOATS, "inference")
+    load = workload or Workload(model, resources, tags=False, vector_kind=None)
     batches = read_token_batches(sources, model.vocabulary, text, resources, names=True)
     most = GROUP_FLOATS // (floats_each + model.topic_count + model.settings.dim) + 1
 
     def numbered(progress: Progress) -> Iterator[tuple[Spans, list[str], int]]:
         first = 0
-        for spans, names in whole_documents(batches, GROUP_TOKENS, most):
+        for spans, names in whole_documents(load.checked(batches), GROUP_TOKENS, most):
             yield spans, names, first
             first += len(spans)
             progress.advance(len(spans))
 
     with Progress("inferring", None, "documents") as progress:
-        yield from parallel_map(lambda group: work(*group), numbered(progress), resources.threads)
+        runs = itertools.groupby(numbered(progress), lambda g: load.goes_alone(g[0].lengths.sum()))
+        for alone, groups in runs:
+            yield from parallel_map(lambda g: work(*g), groups, 1 if alone else load.threads)
 
 
 def infer_documents(
@@ -69,6 +71,7 @@ def infer_documents(
     """One result for each document, in order."""
     if vector_kind is not None:
         check_choice("--vector-kind", vector_kind, VECTOR_KINDS)
+    workload = Workload(model, resources, tokens, vector_kind)
     inferencer = Inferencer(model)
     words = np.array(model.vocabulary.words, object)
 
@@ -87,7 +90,7 @@ def infer_documents(
         return results, int((spans.lengths == 0).sum())
 
     width, unknown = inferencer.vector_width(vector_kind) if vector_kind else 0, 0
-    for results, empty in map_documents(infer, model, sources, text, resources, width):
+    for results, empty in map_documents(infer, model, sources, text, resources, width, workload):
         unknown += empty
         yield from results
     if unknown:

@@ -20,7 +20,7 @@ class TopicSums:
 
     def __init__(self, model: SteModel) -> None:
         usage, vectors = model.usage, model.vectors
-        kept = np.flatnonzero(usage.shares >= min(SMALLEST_SHARE, 1 / model.topic_count))
+        kept = kept_pairs(model)
         words, shares = usage.pairs.words[kept], usage.shares[kept]
         self._topics, self._topic_count = usage.pairs.topics[kept], model.topic_count
         self._starts: Counts = np.searchsorted(words, np.arange(len(model.vocabulary) + 1))
@@ -42,6 +42,10 @@ class TopicSums:
         targets = bags.owners[entries] * self._topic_count + self._topics[pairs]
         sum_rows(sums, targets, self._rows, pairs, weights[entries])
         return unit_rows(sums[:, : self._dim].reshape(documents, -1))
+
+
+def kept_pairs(model: SteModel) -> Counts:
+    return np.flatnonzero(model.usage.shares >= min(SMALLEST_SHARE, 1 / model.topic_count))
 
 
 def _whiten(rows: Floats, weights: Floats) -> Floats:

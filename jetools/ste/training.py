@@ -1,6 +1,7 @@
 """The course of a training run: skip-gram, the start of the topics, then EM."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Iterator
 
@@ -75,6 +76,7 @@ class Trainer:
 
     def run(self, checkpointer: Checkpointer) -> SteModel:
         state, size = self._state, self._team.size
+        save = functools.partial(state.save_if_due, checkpointer)
         with checkpointer.watching():
             if not state.restore(checkpointer):
                 self._randomize()
@@ -82,13 +84,15 @@ class Trainer:
             with Progress("training", total, "words", state.position * size) as progress:
                 while True:
                     if not state.has_topics and state.round >= self._first_topic_round:
-                        self._start_topics()
+                        with checkpointer.abandoning(self._team, save):
+                            self._start_topics()
                     if state.round >= self._epochs * self._rounds:
                         break
                     self._train_until_pause(checkpointer, progress)
-                    state.save_if_due(checkpointer)
-            model = self._summarize()
-            state.save_if_due(checkpointer)
+                    save()
+            with checkpointer.abandoning(self._team, save):
+                model = self._summarize()
+            save()
         return model
 
     def _randomize(self) -> None:

@@ -69,7 +69,7 @@ def _glove_binary(source: Input, options: ModelOptions, resources: Resources) ->
             f"{source.label}: binary data with no header. {_WANTED} "
             "For GloVe's binary vectors, name their vocabulary with --vocab."
         )
-    words = load_vocabulary(options.vocab).words
+    words = load_vocabulary(options.vocab, None, resources).words
     resources.spare_memory((source.size or 0) * 7 // 8, f"reading {source.label}")
     word_rows, context_rows = read_glove_binary(source, len(words))
     chosen = {"word": word_rows, "context": context_rows}.get(options.side or "sum")
