@@ -8,7 +8,7 @@ TORCH ?= torch==2.13.0
 NATIVE := setup.py $(shell find csrc jetools -name '*.[ch]' -o -name '*.pyx' -o -name '*.pxd')
 PYTHON_SOURCE := jetools setup.py $(wildcard benchmarks experiments bin/*.py)
 
-.PHONY: build demo docs check-install check-arm test test-full lint clean
+.PHONY: build demo docs check-install check-arm test test-full test-sanitizers fuzz lint clean
 .DELETE_ON_ERROR:
 
 # Where Python may not cache bytecode, every command would spend half a second compiling NumPy.
@@ -42,6 +42,24 @@ test: build $(VENV)/extra-test
 
 test-full: build $(VENV)/extra-test $(VENV)/extra-neural $(VENV)/extra-browser check-arm
 	$(BIN)/python -m pytest -q -m 'full or not full'
+
+# The tests that call the C and Cython code in their own process, bar those on large data.
+NATIVE_TESTS := tests/corpus tests/formats tests/fixtures tests/fuzz tests/runtime/test_simd.py \
+	$(addprefix tests/cooccur/test_,counting.py merging.py records.py shuffling.py) \
+	$(addprefix tests/ste/test_,inference.py kernels.py training.py) \
+	$(addprefix tests/wemap/test_,kernel.py tiles.py training.py unobserved.py) \
+	tests/evaluation/test_analogy.py
+SANITIZED := PYTHON=$(BIN)/python bin/sanitized
+
+# --capture=sys, or a sanitizer's report would be lost with the process that it ends.
+test-sanitizers: build $(VENV)/extra-test
+	$(SANITIZED) -m pytest -q -n auto --maxprocesses 4 --capture=sys $(NATIVE_TESTS)
+
+# SECONDS for each target; TARGET names some (default: all); JOBS of them run at a time.
+SECONDS ?= 600
+fuzz: build $(VENV)/extra-test $(VENV)/extra-fuzz
+	$(BIN)/python -m tests.fuzz.targets build/fuzz/seeds
+	$(SANITIZED) -m tests.fuzz --seconds $(SECONDS) $(JOBS:%=--jobs %) $(TARGET)
 
 check-arm: build
 	PYTHON=$(abspath $(BIN))/python bin/check-arm

@@ -30,6 +30,11 @@ COMMON_FLAGS = ["-g0", "-fvisibility=hidden", "-Wno-psabi"]
 C_FLAGS = ["-std=c11", "-O3", "-fno-wrapv", "-fno-math-errno", "-ffp-contract=fast", *COMMON_FLAGS]
 if os.environ.get("JETOOLS_WERROR"):
     C_FLAGS += ["-Wall", "-Wextra", "-Wshadow", "-Werror"]
+CYTHON_FLAGS, LINK_FLAGS = ["-O2", *COMMON_FLAGS], []
+if os.environ.get("JETOOLS_SANITIZE"):  # see bin/sanitized
+    LINK_FLAGS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+    C_FLAGS += [*LINK_FLAGS, "-O1", "-g1"]
+    CYTHON_FLAGS += [*LINK_FLAGS, "-O0", "-g1", "-fno-wrapv"]
 SHARED_UTILITIES = "jetools._cyutility"
 
 
@@ -69,7 +74,8 @@ def extension(name: str, source: str) -> Extension:
         [source],
         include_dirs=["csrc"],
         libraries=["m"],
-        extra_compile_args=["-O2", *COMMON_FLAGS],
+        extra_compile_args=CYTHON_FLAGS,
+        extra_link_args=LINK_FLAGS,
     )
 
 

@@ -1,0 +1,178 @@
+"""What is fuzzed. A target passes if it ends well or in a JetoolsError, whatever its input."""
+
+import bz2
+import contextlib
+import dataclasses
+import gzip
+import io
+import lzma
+import os
+import shlex
+import sys
+import tarfile
+import warnings
+import zipfile
+from pathlib import Path
+
+from jetools.cli.main import cli
+from jetools.corpus.tokenizers import separate_tokens, tokenize
+from jetools.corpus.word_table import IdTable
+from jetools.runtime.errors import JetoolsError
+from tests.corpus.test_tokenizers import TRICKY, words_by_the_book
+from tests.faults.files import TRAIN, make_files
+
+GIVEN = Path("given")
+SMALL = "--threads 1"
+DISCARD = f"{SMALL} -o {os.devnull}"
+
+
+@dataclasses.dataclass(frozen=True)
+class Target:
+    """The command `lines` read the file `given`. `seeds` name files in the working folder."""
+
+    seeds: list[str]
+    lines: list[str]
+    is_container: bool = False
+
+    def run(self, data):
+        """Returns how many of the commands succeeded. After one refusal, the rest are skipped."""
+        for number, line in enumerate(self.lines):
+            GIVEN.write_bytes(data)
+            try:
+                _run_command(line)
+            except JetoolsError:
+                return number
+        return len(self.lines)
+
+
+class Tokenizers(Target):
+    def run(self, data):
+        text = data.decode(errors="replace")
+        assert tokenize(text, "words") == words_by_the_book(text)
+        for tokenizer in ("words", "whitespace"):
+            tokens = tokenize(text, tokenizer)
+            words = sorted(set(tokens)) or ["none"]
+            ids, ends = IdTable(words).encode(separate_tokens(text.encode(), tokenizer))
+            assert [words[number] for number in ids] == tokens
+            assert len(ends) == text.count("\n")
+        return 1
+
+
+TARGETS = {
+    "tokenizers": Tokenizers(["text.txt", "tricky.txt"], []),
+    "text": Target(
+        ["text.txt", *(f"text.{end}" for end in "utf16 jsonl csv wiki gz bz2 xz tar zip".split())],  # noqa: SIM905
+        [
+            f"vocab given --min-count 1 --tokenizer words --skip-unreadable {DISCARD}",
+            f"infer ste.bin given --tokens --json {SMALL}",
+            f"cooccur given --vocab vocab.bin --text-field text {DISCARD}",
+        ],
+    ),
+    "vocabulary": Target(
+        ["vocab.bin"],
+        [
+            "info given --json",
+            f"export given --format tsv {DISCARD}",
+            f"cooccur text.txt --vocab given {DISCARD}",
+            f"train-ste text.txt --vocab given --topics 2 --dim 4 --epochs 1 {DISCARD}",
+        ],
+        is_container=True,
+    ),
+    "shard": Target(
+        ["vocab-0.bin"], [f"merge given vocab-1.bin --min-count 1 {DISCARD}"], is_container=True
+    ),
+    "records": Target(
+        ["records.bin"],
+        [
+            "info given --json",
+            f"shuffle given {DISCARD}",
+            f"merge given {DISCARD}",
+            f"train-wemap given --dim 4 --epochs 1 {DISCARD}",
+        ],
+        is_container=True,
+    ),
+    "wemap": Target(
+        ["wemap.bin"],
+        [
+            f"neighbors given the --json {SMALL}",
+            f"export given --format tsv {DISCARD}",
+            "info given --verify --json",
+        ],
+        is_container=True,
+    ),
+    "ste": Target(
+        ["ste.bin"],
+        [
+            "topics given --json",
+            f"infer given text.txt --tokens --json --vectors {os.devnull} {SMALL}",
+            f"infer given text.txt --vector-kind per-topic --vectors {os.devnull} {SMALL}",
+            f"neighbors given the --context 'the boat' --json {SMALL}",
+            f"export given --senses {DISCARD}",
+            "info given --verify --json",
+        ],
+        is_container=True,
+    ),
+    **{
+        f"{kind}-checkpoint": Target(
+            [f"{kind}.checkpoint"],
+            ["info given --json", f"{line} --checkpoint given --resume {DISCARD}"],
+            is_container=True,
+        )
+        for kind, line in TRAIN.items()
+    },
+    "glove-records": Target(
+        ["glove-records.bin"],
+        [
+            f"merge given --vocab glove-vocab.txt {DISCARD}",
+            f"train-wemap given --vocab glove-vocab.txt --dim 4 --epochs 1 {DISCARD}",
+        ],
+    ),
+    "word2vec": Target(
+        ["word2vec.bin", "word2vec.txt"],
+        [f"export given {DISCARD}", f"neighbors given the --json {SMALL}"],
+    ),
+    "glove-vectors": Target(
+        ["glove-vectors.bin"], [f"neighbors given the --vocab glove-vocab.txt --json {SMALL}"]
+    ),
+}
+
+
+def make_seeds(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    make_files(folder)
+    lines = (folder / "text.txt").read_text("utf-8").splitlines()[2:5]
+    text = "\n".join(lines)
+    seeds = {
+        "tricky.txt": TRICKY.encode(),
+        "text.utf16": text.encode("utf-16"),
+        "text.jsonl": "".join(f'{{"id": 1, "text": "{line}"}}\n' for line in lines).encode(),
+        "text.csv": "".join(["id,text\r\n", *(f'1,"{line}"\r\n' for line in lines)]).encode(),
+        "text.wiki": f'<doc id="1" url="u" title="T">\nT\n\n{text}\n</doc>\n'.encode(),
+        "text.gz": gzip.compress(text.encode(), mtime=0),
+        "text.bz2": bz2.compress(text.encode()),
+        "text.xz": lzma.compress(text.encode(), preset=0),
+    }
+    for name, data in seeds.items():
+        (folder / name).write_bytes(data)
+    with zipfile.ZipFile(folder / "text.zip", "w") as archive:
+        archive.writestr(zipfile.ZipInfo("a/b.txt"), text, zipfile.ZIP_DEFLATED)
+    member, packed = tarfile.TarInfo("a/b.txt"), io.BytesIO()
+    member.size = len(text.encode())
+    with tarfile.open(fileobj=packed, mode="w") as archive:
+        archive.addfile(member, io.BytesIO(text.encode()))
+    (folder / "text.tar").write_bytes(packed.getvalue()[:2048])
+
+
+def _run_command(line):
+    with (
+        warnings.catch_warnings(),
+        open(os.devnull, "w") as nothing,
+        contextlib.redirect_stdout(nothing),
+    ):
+        warnings.simplefilter("ignore", RuntimeWarning)  # NumPy's, about absurd numbers
+        with cli.make_context("jetools", shlex.split(line)) as context:
+            cli.invoke(context)
+
+
+if __name__ == "__main__":
+    make_seeds(Path(sys.argv[1]))
