@@ -59,6 +59,7 @@ test-sanitizers: build $(VENV)/extra-test
 SECONDS ?= 600
 fuzz: build $(VENV)/extra-test $(VENV)/extra-fuzz
 	$(BIN)/python -m tests.fuzz.targets build/fuzz/seeds
+	PRELOAD_FIRST=$$(find $(abspath $(VENV)) -name 'core_with_libfuzzer*.so') \
 	$(SANITIZED) -m tests.fuzz --seconds $(SECONDS) $(JOBS:%=--jobs %) $(TARGET)
 
 check-arm: build

@@ -21,6 +21,7 @@ STAGES = "cooccur export infer info merge neighbors shuffle topics train_ste tra
 with atheris.instrument_imports(include=["jetools"]):
     for stage in STAGES.split():
         importlib.import_module(f"jetools.api.{stage}")
+    from jetools.formats.container import MAGIC
     from tests.fuzz.mutations import mutate_container
     from tests.fuzz.targets import GIVEN, TARGETS
 
@@ -60,10 +61,12 @@ def fuzz(name, seconds):
                 traceback.print_exc()
 
     def mutate(data, _largest, seed):
-        return mutate_container(data or Path(target.seeds[0]).read_bytes(), random.Random(seed))
+        whole = data if data.startswith(MAGIC) else Path(target.seeds[0]).read_bytes()
+        return mutate_container(whole, random.Random(seed))
 
     options = [f"-max_total_time={seconds}", f"-timeout={SECONDS_FOR_ONE_INPUT}", "-max_len=32768"]
-    options += ["-artifact_prefix=findings/", "-print_final_stats=1"]
+    options += ["-artifact_prefix=findings/", "-print_final_stats=1", "-len_control=0"]
+    options += [f"-report_slow_units={SECONDS_FOR_ONE_INPUT}"]
     hooks = {"custom_mutator": mutate} if target.is_container else {}
     atheris.Setup([sys.argv[0], "inputs", *options], run, **hooks)
     atheris.Fuzz()
@@ -91,6 +94,8 @@ def main():
         log = (ROOT / name / "log").read_text(errors="replace")
         runs = int([0, *re.findall(r"(?:^#|executed_units: )(\d+)", log, re.MULTILINE)][-1])
         findings = sorted(os.listdir(ROOT / name / "findings"))
+        if " cov: " not in log:
+            findings.append("no coverage was measured")
         if status:
             findings.append(f"ended early; see {ROOT / name / 'log'} and its input, {GIVEN}")
         failed = failed or bool(findings)
