@@ -5,17 +5,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "alias.h"
 #include "dispatch.h"
 
 /* Which of 64 topics have an offset for one word, and the row of the first of them. */
 typedef struct {
     uint64_t topics, first_row;
 } je_offset_group;
-
-/* A cell of Walker's alias table: itself if a 32-bit draw is under `threshold`, else `alias`. */
-typedef struct {
-    uint32_t threshold, alias;
-} je_alias;
 
 /* The vector of a word in a topic is its shared row plus its offset there, if it has one. */
 typedef struct {
@@ -26,7 +22,7 @@ typedef struct {
     je_ste_side input, output;
     const je_offset_group *index; /* NULL while there are no offsets */
     const float *keep;            /* each word's chance of surviving subsampling */
-    const je_alias *noise;
+    const je_alias_cell *noise;
     size_t stride;
     uint32_t words, groups_per_word;
     uint32_t window, negatives, inner_iterations;

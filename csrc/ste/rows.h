@@ -70,16 +70,6 @@ JE_INLINE void prefetch_index(const je_ste_model *model, uint32_t word) {
     if (model->index) __builtin_prefetch(model->index + (size_t)word * model->groups_per_word);
 }
 
-JE_INLINE uint32_t noise_cell(const je_ste_model *model, uint64_t bits) {
-    return (uint32_t)(((bits >> 32) * model->words) >> 32);
-}
-
-JE_INLINE uint32_t negative_of(const je_ste_model *model, uint64_t bits) {
-    uint32_t word = noise_cell(model, bits);
-    je_alias cell = model->noise[word];
-    return (uint32_t)bits < cell.threshold ? word : cell.alias;
-}
-
 JE_INLINE int survives(const je_ste_model *model, uint32_t word, uint64_t *random) {
     return (float)(je_random(random) >> 40) * 0x1p-24f < model->keep[word];
 }

@@ -12,9 +12,9 @@ JE_INLINE void advance_negatives(window *w) {
     uint32_t *next = w->negatives, *later = next + model->negatives;
     for (uint32_t n = 0; n < model->negatives; n++) {
         next[n] = later[n];
-        later[n] = negative_of(model, w->noise_draws[n]);
+        later[n] = je_alias_of(model->noise, model->words, w->noise_draws[n]);
         w->noise_draws[n] = je_random(&w->noise_random);
-        __builtin_prefetch(model->noise + noise_cell(model, w->noise_draws[n]));
+        __builtin_prefetch(model->noise + je_alias_column(model->words, w->noise_draws[n]));
         prefetch_index(model, later[n]);
         prefetch_word(model, model->output, next[n], w->mixture);
     }

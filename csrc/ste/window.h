@@ -125,7 +125,7 @@ JE_INLINE void add_input(window *w, held_word *word) {
 JE_INLINE void take_outputs(window *w, uint32_t centre, uint64_t *random) {
     const je_ste_model *model = w->model;
     for (uint32_t n = 0; n < model->negatives; n++) {
-        w->negatives[n] = negative_of(model, je_random(random));
+        w->negatives[n] = je_draw_alias(model->noise, model->words, random);
         prefetch_word(model, model->output, w->negatives[n], w->mixture);
     }
     for (uint32_t o = 0; o <= model->negatives; o++)

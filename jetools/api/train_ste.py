@@ -16,10 +16,10 @@ from jetools.runtime.mpi import joined_team
 from jetools.runtime.outputs import open_output
 from jetools.runtime.resources import Resources
 from jetools.runtime.simd import active_build
-from jetools.runtime.training import Checkpointing
+from jetools.runtime.training import Checkpointing, option_name
 from jetools.ste.documents import Documents
 from jetools.ste.memory import model_bytes, with_threads_that_fit, working_bytes
-from jetools.ste.settings import SteSettings, option_name
+from jetools.ste.settings import SteSettings
 from jetools.ste.survey import Survey
 from jetools.ste.training import Trainer
 

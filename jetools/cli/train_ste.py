@@ -15,7 +15,8 @@ from jetools.cli.options import (
 )
 from jetools.cli.text_options import foreign_tokenizer_option, text_options
 from jetools.runtime.locations import STANDARD_STREAM
-from jetools.ste.settings import INITS, VARIANTS, SteSettings, option_name
+from jetools.runtime.training import option_name
+from jetools.ste.settings import INITS, VARIANTS, SteSettings
 
 
 def _setting(name: str, description: str, flags: str = "", **details: Any) -> dict[str, Decorator]:

@@ -14,7 +14,7 @@ cdef extern from "random.h" nogil:
 cdef extern from "ste.h" nogil:
     ctypedef struct je_offset_group:
         pass
-    ctypedef struct je_alias:
+    ctypedef struct je_alias_cell:
         pass
     ctypedef struct je_ste_side:
         float *shared
@@ -23,7 +23,7 @@ cdef extern from "ste.h" nogil:
         je_ste_side input, output
         const je_offset_group *index
         const float *keep
-        const je_alias *noise
+        const je_alias_cell *noise
         size_t stride
         uint32_t words, groups_per_word, window, negatives, inner_iterations
         int dynamic_window, shared_negatives
@@ -110,7 +110,7 @@ cdef class Kernel:
             self.model.groups_per_word = vectors.index.groups.shape[1]
         self.model.words, self.model.stride = vectors.input.shared.shape
         self.model.keep = <float *>address(sampling.keep)
-        self.model.noise = <je_alias *>address(sampling.noise)
+        self.model.noise = <je_alias_cell *>address(sampling.noise)
         self.model.window = settings.window
         self.model.dynamic_window = settings.dynamic_window
         self.model.negatives = settings.negative

@@ -8,6 +8,12 @@ cdef extern from "random.h" nogil:
     uint64_t je_random(uint64_t *state)
 
 
+cdef extern from "alias.h" nogil:
+    ctypedef struct je_alias_cell:
+        pass
+    void je_fill_aliases(double *heights, uint32_t size, je_alias_cell *cells)
+
+
 cdef extern from "changes.h" nogil:
     void je_pack_change(const float *, const float *, const float *, float *, size_t)
     void je_merge_change(float *, float *, const float *, const float *, const float *, size_t)
@@ -72,23 +78,7 @@ def fill_bigram_keys(spans, mixtures, int word_bits, int topic_bits, uint64_t[::
 
 
 def fill_alias_table(double[::1] heights, uint32_t[:, ::1] cells):
-    cdef Py_ssize_t count = heights.shape[0], short, next_short = 0, tall = 0
-    with nogil:
-        for short in range(count):
-            cells[short, 0], cells[short, 1] = 0, short
-        # Top up each short column from a tall one; one that becomes short by that is next.
-        while next_short < count:
-            short = next_short
-            next_short += 1
-            while heights[short] < 1:
-                while tall < count and heights[tall] <= 1:
-                    tall += 1
-                if tall == count:
-                    break
-                cells[short, 0], cells[short, 1] = <uint32_t>(heights[short] * 4294967296.0), tall
-                heights[tall] -= 1 - heights[short]
-                heights[short] = 1
-                short = tall
+    je_fill_aliases(&heights[0], heights.shape[0], <je_alias_cell *>&cells[0, 0])
 
 
 def pack_changes(

@@ -12,7 +12,7 @@ NOISE_POWER = 0.75
 
 @dataclasses.dataclass(frozen=True)
 class Sampling:
-    """`keep` is each word's chance of surviving; `noise` is an alias table (csrc/ste.h)."""
+    """`keep` is each word's chance of surviving; `noise` is an alias table (csrc/alias.h)."""
 
     keep: Floats
     noise: Ids

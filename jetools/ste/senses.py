@@ -15,6 +15,7 @@ from jetools.ste.settings import SteSettings
 FREQUENT_WORDS = 30_000
 NEAREST_COMPARED = 50
 SAME_MEANING = 0.13
+GROUP_COLUMNS = 24
 PAIRS_AT_ONCE = 256
 
 
@@ -70,7 +71,22 @@ def _nearest_words(
     among = np.flatnonzero(words < len(landmarks))
     cosines[among, words[among]] = -np.inf
     count = min(NEAREST_COMPARED, len(landmarks) // 20 + 1)
-    return list(map(set, np.argpartition(cosines, -count)[:, -count:].tolist()))
+    return list(map(set, _best_columns(cosines, count).tolist()))
+
+
+def _best_columns(scores: Floats, count: int) -> Counts:
+    """As argpartition, but quicker: the best columns lie in the groups with the best maxima."""
+    width = scores.shape[1] // GROUP_COLUMNS
+    columns = np.broadcast_to(np.arange(scores.shape[1]), scores.shape)
+    if width > count:
+        whole = GROUP_COLUMNS * width
+        maxima = scores[:, :whole].reshape(-1, GROUP_COLUMNS, width).max(axis=1)
+        groups = np.argpartition(maxima, -count)[:, -count:]
+        columns = np.hstack(
+            [*(groups + start for start in range(0, whole, width)), columns[:, whole:]]
+        )
+    best = np.argpartition(np.take_along_axis(scores, columns, 1), -count)[:, -count:]
+    return np.take_along_axis(columns, best, 1)
 
 
 def _merge(

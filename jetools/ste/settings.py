@@ -4,7 +4,7 @@ import dataclasses
 import math
 
 from jetools.corpus.options import check_choice
-from jetools.runtime.training import MAX_DIM, check_range
+from jetools.runtime.training import MAX_DIM, check_range, option_name
 
 VARIANTS = ("same", "diff")
 INITS = ("warm", "random")
@@ -95,7 +95,3 @@ class SteSettings:
 def default_epochs(tokens: int) -> int:
     """A small corpus needs more passes, and can afford them."""
     return min(max(round(5 * (1e7 / max(tokens, 1)) ** 0.75), 5), 30)
-
-
-def option_name(field: str) -> str:
-    return "--" + field.replace("_", "-")

@@ -10,6 +10,7 @@ from jetools.runtime.resources import Resources
 from jetools.ste import inference
 from jetools.ste.drift import DriftFreeSenses
 from jetools.ste.inference import Inferencer
+from jetools.ste.senses import _best_columns
 from jetools.ste.usage import WordUsage
 from jetools.ste.vectors import TopicVectors, WordTopics
 from tests.ste import planted
@@ -121,3 +122,9 @@ def test_per_topic_sums_put_a_document_into_its_topics_block(folder, model):
         ids = [model.vocabulary.ids[f"{part}{topic}"] for part in ("first", "last")]
         blocks = inferencer.document_vector(ids, "per-topic").reshape(4, -1)
         assert np.linalg.norm(blocks[learned[topic]]) == pytest.approx(1, abs=0.02)
+
+
+@pytest.mark.parametrize("size", [5, 143, 1000, 1007])
+def test_the_best_columns_are_those_of_a_full_sort(size):
+    scores = np.random.default_rng(size).random((30, size), np.float32)
+    assert np.array_equal(np.sort(_best_columns(scores, 5)), np.sort(scores.argsort()[:, -5:]))
