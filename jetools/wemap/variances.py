@@ -18,12 +18,14 @@ SHAPE_RANGE = (0.1, 1e4)
 # Two numbers need no more data than this, and the fit is a serial step of every epoch.
 FITTED_WORDS = 2048
 SMALLEST_VARIANCE = 1e-10
+# Less than this is lost in rounding beside the prior's shape, and then the fit has no solution.
+SMALLEST_WEIGHT = 1e-8
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 def estimate_variances(weights: Doubles, misfits: Doubles) -> Doubles:
     """`weights` is n and `misfits` is S. A word without pairs gets the prior's mode."""
-    seen = np.flatnonzero(weights > 0)
+    seen = np.flatnonzero(weights > SMALLEST_WEIGHT)
     if not len(seen):
         return np.ones_like(weights)
     misfits = np.maximum(misfits, SMALLEST_VARIANCE * weights)
