@@ -59,8 +59,8 @@ test-sanitizers: build $(VENV)/extra-test
 SECONDS ?= 600
 fuzz: build $(VENV)/extra-test $(VENV)/extra-fuzz
 	$(BIN)/python -m tests.fuzz.targets build/fuzz/seeds
-	PRELOAD_FIRST=$$(find $(abspath $(VENV)) -name 'core_with_libfuzzer*.so') \
-	$(SANITIZED) -m tests.fuzz --seconds $(SECONDS) $(JOBS:%=--jobs %) $(TARGET)
+	$(BIN)/python -m tests.fuzz --seconds $(SECONDS) $(JOBS:%=--jobs %) $(TARGET)
+	$(SANITIZED) -m tests.fuzz.replay $(TARGET)
 
 check-arm: build
 	PYTHON=$(abspath $(BIN))/python bin/check-arm

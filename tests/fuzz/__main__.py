@@ -1,8 +1,9 @@
 """`make fuzz`: coverage-guided fuzzing with atheris, a process for each target.
 
-Coverage is that of the Python code; the sanitizers watch the C and Cython under it. A Python
-exception is saved, once for each line that raises it, and the run goes on. A sanitizer's report
-or a hang ends that target. Inputs, findings and logs are kept in build/fuzz/TARGET.
+Coverage is that of the Python code. An exception is saved, once for each line that raises it, and
+the run goes on; a crash or a hang ends that target. Inputs, findings and logs are kept in
+build/fuzz/TARGET. GCC's sanitizer runtime would hide libFuzzer's coverage hooks, so the sanitizers
+see the inputs afterwards, in replay.py.
 """
 
 import argparse
@@ -23,9 +24,8 @@ with atheris.instrument_imports(include=["jetools"]):
         importlib.import_module(f"jetools.api.{stage}")
     from jetools.formats.container import MAGIC
     from tests.fuzz.mutations import mutate_container
-    from tests.fuzz.targets import GIVEN, TARGETS
+    from tests.fuzz.targets import GIVEN, ROOT, TARGETS
 
-ROOT = Path("build/fuzz").absolute()
 SECONDS_FOR_ONE_INPUT = 120
 LIBRARIES = (sys.prefix, sys.base_prefix)
 

@@ -21,6 +21,7 @@ from jetools.runtime.errors import JetoolsError
 from tests.corpus.test_tokenizers import TRICKY, words_by_the_book
 from tests.faults.files import TRAIN, make_files
 
+ROOT = Path("build/fuzz").absolute()
 GIVEN = Path("given")
 SMALL = "--threads 1"
 DISCARD = f"{SMALL} -o {os.devnull}"
@@ -47,6 +48,7 @@ class Target:
 
 class Tokenizers(Target):
     def run(self, data):
+        GIVEN.write_bytes(data)
         text = data.decode(errors="replace")
         assert tokenize(text, "words") == words_by_the_book(text)
         for tokenizer in ("words", "whitespace"):
