@@ -15,12 +15,17 @@ import numpy as np
 from jetools.runtime import _simd, arrays
 
 libc = ctypes.CDLL(None)
+paged_zeros = arrays.paged_zeros
+# Larger arrays are sized by --memory and hardly touched; clearing them would take gigabytes.
+LARGEST_GUARDED = 8 << 20
 
 
 def guarded_zeros(shape, dtype):
     """`paged_zeros` on the heap: AddressSanitizer has no guards around mapped pages."""
     count = shape if isinstance(shape, int) else math.prod(shape)
     size, address = count * np.dtype(dtype).itemsize, ctypes.c_void_p()
+    if size > LARGEST_GUARDED:
+        return paged_zeros(shape, dtype)
     if libc.posix_memalign(ctypes.byref(address), ctypes.c_size_t(64), ctypes.c_size_t(size)):
         raise MemoryError
     ctypes.memset(address, 0, size)
