@@ -13,6 +13,7 @@ from jetools.ste.vectors import sum_rows
 MAX_ROUNDS = 30
 # Restarts times clusters: one bad seed matters less among many clusters, and restarts cost more.
 RESTART_BUDGET = 160
+TWIN_COSINE = 0.85
 POINTS_PER_PRODUCT = 2048
 
 
@@ -53,6 +54,8 @@ def _refine(points: Floats, weights: AnyArray, centroids: Floats) -> tuple[float
     fit = -np.inf
     for _ in range(MAX_ROUNDS):
         nearest, cosines = _assign(points, centroids)
+        # A cluster that nearly copies an earlier one hands its points over to it.
+        nearest = _earliest_twins(centroids)[nearest]
         # A cluster that has lost all its points starts again from the worst served one.
         empty = np.flatnonzero(np.bincount(nearest, minlength=len(centroids)) == 0)
         if len(empty):
@@ -63,6 +66,14 @@ def _refine(points: Floats, weights: AnyArray, centroids: Floats) -> tuple[float
         if fit - previous < 2e-5 and not len(empty):
             break
     return fit, centroids
+
+
+def _earliest_twins(centroids: Floats) -> AnyArray:
+    twins = np.arange(len(centroids))
+    for part in spans(len(centroids), 256):
+        alike = centroids[part] @ centroids.T > TWIN_COSINE
+        twins[part] = np.where(alike.any(axis=1), alike.argmax(axis=1), twins[part])
+    return twins
 
 
 def _assign(points: Floats, centroids: Floats) -> tuple[AnyArray, Floats]:

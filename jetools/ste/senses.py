@@ -10,11 +10,12 @@ from jetools.runtime.threads import spans
 from jetools.ste.model import MIN_SENSE_SHARE, SteModel
 from jetools.ste.settings import SteSettings
 
-# Cosines do not tell a second meaning from a change of company; the nearest words do. A topic
-# founds a sense if it has less than SAME_MEANING of them in common with every earlier founder.
+# A word's own vectors do not tell a second meaning from a change of topic; its company does. That
+# is the centred mean of its nearest frequent words. A topic founds a sense if its company's cosine
+# with that of every earlier founder is under SAME_MEANING.
 FREQUENT_WORDS = 30_000
-NEAREST_COMPARED = 50
-SAME_MEANING = 0.13
+NEAREST_COMPARED = 10
+SAME_MEANING = 0.6
 GROUP_COLUMNS = 24
 PAIRS_AT_ONCE = 256
 
@@ -41,15 +42,17 @@ def word_senses(model: SteModel, word: int) -> list[Sense]:
 def senses_of_words(model: SteModel, words: Counts) -> Iterator[list[Sense]]:
     """`word_senses` of each, at a fraction of the cost."""
     landmarks = unit_rows(model.word_vectors()[:FREQUENT_WORDS])
+    centre = landmarks.mean(axis=0)
     for part in spans(len(words), PAIRS_AT_ONCE // min(model.topic_count, 16)):
         topics = [_used_topics(model, word) for word in words[part]]
         sizes = list(map(len, topics))
         pairs = np.repeat(words[part], sizes), np.concatenate(topics)
         vectors = model.senses(*pairs)
         nearest = _nearest_words(model, landmarks, vectors, *pairs)
+        company = unit_rows(landmarks[nearest].mean(axis=1) - centre)
         for word, used, end in zip(words[part], topics, np.cumsum(sizes), strict=True):
             rows = slice(end - len(used), end)
-            yield _merge(used, model.word_topics(word)[used], vectors[rows], nearest[rows])
+            yield _merge(used, model.word_topics(word)[used], vectors[rows], company[rows])
 
 
 def _used_topics(model: SteModel, word: int) -> Counts:
@@ -61,7 +64,7 @@ def _used_topics(model: SteModel, word: int) -> Counts:
 
 def _nearest_words(
     model: SteModel, landmarks: Floats, vectors: Floats, words: Counts, topics: Counts
-) -> list[set[int]]:
+) -> Counts:
     cosines = vectors @ landmarks.T
     if not topics_share_a_space(model.settings):
         frequent = np.arange(len(landmarks))
@@ -71,7 +74,7 @@ def _nearest_words(
     among = np.flatnonzero(words < len(landmarks))
     cosines[among, words[among]] = -np.inf
     count = min(NEAREST_COMPARED, len(landmarks) // 20 + 1)
-    return list(map(set, _best_columns(cosines, count).tolist()))
+    return _best_columns(cosines, count)
 
 
 def _best_columns(scores: Floats, count: int) -> Counts:
@@ -89,14 +92,13 @@ def _best_columns(scores: Floats, count: int) -> Counts:
     return np.take_along_axis(columns, best, 1)
 
 
-def _merge(
-    topics: Counts, shares: AnyArray, vectors: Floats, nearest: list[set[int]]
-) -> list[Sense]:
-    founders: list[int] = []
-    for place, own in enumerate(nearest):
-        if all(len(own & nearest[other]) < SAME_MEANING * len(own) for other in founders):
+def _merge(topics: Counts, shares: AnyArray, vectors: Floats, company: Floats) -> list[Sense]:
+    likeness, founders = company @ company.T, [0]
+    for place in range(1, len(topics)):
+        if likeness[place, founders].max() < SAME_MEANING:
             founders.append(place)
-    homes = np.array([np.argmax([len(own & nearest[f]) for f in founders]) for own in nearest])
+    homes = likeness[:, founders].argmax(axis=1)
+    homes[founders] = np.arange(len(founders))
     groups = [np.flatnonzero(homes == home) for home in range(len(founders))]
     totals = [shares[group].sum() for group in groups]
     senses = [
