@@ -11,7 +11,7 @@ if [ -n "${CORPUS:-}" ]; then
 else
     python "$(dirname "$0")/demo_corpus.py" > demo/corpus.jsonl
     text=(demo/corpus.jsonl --text-field text --id-field id)
-    words=(file socket thread)
+    words=(frame socket lock)
 fi
 
 heading "Counting words"

@@ -9,7 +9,14 @@ from typing import BinaryIO
 
 from jetools.runtime.errors import UsageError, file_error
 from jetools.runtime.locations import Location, is_local_file
-from jetools.runtime.memory import HEADROOM, SMALLEST_LIMIT, format_size, spare_memory
+from jetools.runtime.memory import (
+    HEADROOM,
+    SMALLEST_LIMIT,
+    format_size,
+    machine_limit,
+    resident_size,
+    spare_memory,
+)
 from jetools.runtime.threads import available_cpus
 
 MAX_THREADS = 4096
@@ -40,8 +47,10 @@ class Resources:
 
         Short of that, the stage's own check comes next, and can name all that the stage needs.
         """
-        if needed > HEADROOM // 8:
-            spare_memory(self.memory, needed - HEADROOM * 3 // 4, f"just loading {what}")
+        taken = resident_size() + needed + HEADROOM // 4
+        if needed > HEADROOM // 8 and taken > (self.memory or machine_limit()):
+            # The stage's own need is not known yet, so name a size that leaves it room.
+            spare_memory(self.memory, 4 * needed + SMALLEST_LIMIT, f"working with {what}")
 
     def beside(self, output: Location | None) -> "Resources":
         """Spill beside the output by default: the system's temporary folder is often in memory."""
