@@ -21,6 +21,12 @@ from jetools.wemap.model import WemapModel
 COMMAND = str(Path(sys.executable).with_name("jetools"))
 
 
+def glove_program(name):
+    """GLOVE_DIR may be Stanford GloVe's top folder or the one with its programs."""
+    built = Path(os.environ["GLOVE_DIR"], "build", name)
+    return built if built.exists() else Path(os.environ["GLOVE_DIR"], name)
+
+
 @pytest.fixture(params=runnable_builds(), ids=lambda build: build.label)
 def build(request, monkeypatch):
     """Each kernel build that this CPU can run, made the active one."""

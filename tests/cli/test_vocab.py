@@ -4,11 +4,11 @@ import random
 import resource
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from jetools.formats.container import load_container
+from tests.conftest import glove_program
 
 # Reports the child's peak resident size. Run from pytest itself, a child would inherit pytest's.
 PEAK = (
@@ -95,6 +95,6 @@ def test_a_gigabyte_on_one_line(tmp_path):
 def test_the_same_bytes_as_gloves_vocab_count(jetools):
     characters = random.Random(0).choices("abÉя\u00a0\x0c\r\t\n\n  ", k=50_000)
     text = "".join(characters).encode()
-    theirs = [Path(os.environ["GLOVE_DIR"], "vocab_count"), "-min-count", "2", "-verbose", "0"]
+    theirs = [glove_program("vocab_count"), "-min-count", "2", "-verbose", "0"]
     ours = jetools("vocab", "--min-count=2", "--format=glove", input=text)
     assert ours.stdout == subprocess.check_output(theirs, input=text)

@@ -1,4 +1,4 @@
-"""Either toolchain can take over from the other. Set GLOVE_DIR to the folder of its programs."""
+"""Either toolchain can take over from the other. Set GLOVE_DIR to Stanford GloVe, built."""
 
 import os
 import subprocess
@@ -6,15 +6,16 @@ import subprocess
 import numpy as np
 import pytest
 
-GLOVE_DIR = os.environ.get("GLOVE_DIR", "")
+from tests.conftest import glove_program
+
 THEIRS = np.dtype("<i4,<i4,<f8")
-pytestmark = pytest.mark.skipif(not GLOVE_DIR, reason="GLOVE_DIR is not set")
+pytestmark = pytest.mark.skipif("GLOVE_DIR" not in os.environ, reason="GLOVE_DIR is not set")
 
 
 @pytest.fixture
 def glove(tmp_path, write_corpus):
     def run(program, *arguments, input=b""):
-        command = [os.path.join(GLOVE_DIR, program), "-verbose", "0", *map(str, arguments)]
+        command = [glove_program(program), "-verbose", "0", *map(str, arguments)]
         return subprocess.run(
             command, input=input, capture_output=True, cwd=tmp_path, check=True
         ).stdout
