@@ -14,7 +14,7 @@ from jetools.runtime.signals import abandon_if_stopping
 from jetools.runtime.threads import spans as slices
 from jetools.ste.mixtures import Mixtures
 from jetools.ste.settings import MAX_DOCUMENT_TOKENS, SteSettings
-from jetools.ste.spans import Spans, group_by_length
+from jetools.ste.spans import Spans, group_by_length, number_members
 from jetools.ste.spool import Spool
 
 # A shelf is a run of documents that is in memory together. Its size is fixed, so that --memory
@@ -121,9 +121,8 @@ class Documents:
             parts = np.where(oversized, -(-lengths // fallback), lengths > 0)
         else:
             parts = -(-lengths // part)
-        owners = np.repeat(np.arange(len(lengths)), parts)
-        ordinals = np.arange(1, len(owners) + 1) - (np.cumsum(parts) - parts)[owners]
-        return bounds[owners] + ordinals * lengths[owners] // parts[owners], owners
+        owners, places = number_members(parts)
+        return bounds[owners] + (places + 1) * lengths[owners] // parts[owners], owners
 
     def _finish_splitting(self) -> None:
         topics = self._settings.topics

@@ -13,7 +13,7 @@ from jetools.ste.fold_in import SEED, FoldIn
 from jetools.ste.mixtures import Mixtures
 from jetools.ste.model import SteModel
 from jetools.ste.sampling import Sampling
-from jetools.ste.spans import Spans, group_by_length
+from jetools.ste.spans import Spans, group_by_length, number_members
 from jetools.ste.topic_map import inverse_frequencies
 from jetools.ste.topic_sums import TopicSums
 from jetools.ste.vectors import sum_rows
@@ -82,9 +82,8 @@ class Inferencer:
     def token_topics(self, spans: Spans, mixtures: Floats) -> Iterator[TokenTopics]:
         """All tokens in order, a bounded number at a time."""
         live = Mixtures.from_dense(mixtures, TOKEN_TOPICS, TOKEN_PRUNE)
-        parts = -(-spans.lengths // TOKENS_AT_ONCE)
-        owners = np.repeat(np.arange(len(spans)), parts)
-        firsts = (np.arange(len(owners)) - (np.cumsum(parts) - parts)[owners]) * TOKENS_AT_ONCE
+        owners, parts = number_members(-(-spans.lengths // TOKENS_AT_ONCE))
+        firsts = parts * TOKENS_AT_ONCE
         lasts = np.minimum(firsts + TOKENS_AT_ONCE, spans.lengths[owners])
         for group in group_by_length(lasts - firsts, TOKENS_AT_ONCE, TOKENS_AT_ONCE):
             chosen, sizes = owners[group], lasts[group] - firsts[group]
@@ -92,9 +91,9 @@ class Inferencer:
             self._kernel.posteriors(
                 spans[chosen], live[chosen], firsts[group], lasts[group], SEED, rows
             )
-            shifts = spans.starts[chosen] + firsts[group] - (np.cumsum(sizes) - sizes)
-            words = spans.ids[np.repeat(shifts, sizes) + np.arange(len(rows))].astype(np.int64)
-            token_owners = np.repeat(chosen, sizes)
+            runs, places = number_members(sizes)
+            token_owners, starts = chosen[runs], spans.starts[chosen] + firsts[group]
+            words = spans.ids[starts[runs] + places].astype(np.int64)
             yield TokenTopics(token_owners, words, Mixtures(live.topics[token_owners], rows))
 
     def vectors(self, spans: Spans, kind: str = "mean", mixtures: Floats | None = None) -> Floats:

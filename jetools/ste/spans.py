@@ -54,6 +54,12 @@ class Spans:
         return Bags(owners[:size], words[:size], counts[:size])
 
 
+def number_members(sizes: Counts) -> tuple[Counts, Counts]:
+    """For groups of these sizes, laid end to end: each member's group, and its place in it."""
+    groups = np.repeat(np.arange(len(sizes)), sizes)
+    return groups, np.arange(len(groups)) - (np.cumsum(sizes) - sizes)[groups]
+
+
 def group_by_length(lengths: Counts, tokens: int, documents: int) -> Iterator[slice]:
     """Runs of about `tokens` tokens and at most `documents` documents."""
     totals = np.cumsum(lengths)

@@ -4,7 +4,7 @@ import numpy as np
 
 from jetools.runtime.arrays import Counts, Floats, unit_rows
 from jetools.ste.model import SteModel
-from jetools.ste.spans import Bags
+from jetools.ste.spans import Bags, number_members
 from jetools.ste.vectors import sum_rows
 
 SMALLEST_SHARE = 0.02
@@ -35,9 +35,8 @@ class TopicSums:
     def __call__(self, bags: Bags, weights: Floats, documents: int) -> Floats:
         """A unit row for each document, given a weight for each entry of its bag."""
         sizes = self._starts[bags.words + 1] - self._starts[bags.words]
-        entries = np.repeat(np.arange(len(sizes)), sizes)
-        pairs = (self._starts[bags.words] - np.cumsum(sizes) + sizes)[entries]
-        pairs += np.arange(len(pairs))
+        entries, places = number_members(sizes)
+        pairs = self._starts[bags.words][entries] + places
         sums = np.zeros((documents * self._topic_count, self._rows.shape[1]), np.float32)
         targets = bags.owners[entries] * self._topic_count + self._topics[pairs]
         sum_rows(sums, targets, self._rows, pairs, weights[entries])
