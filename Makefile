@@ -55,7 +55,7 @@ SANITIZED := PYTHON=$(BIN)/python bin/sanitized
 test-sanitizers: build $(VENV)/extra-test
 	$(SANITIZED) -m pytest -q -n auto --maxprocesses 4 --capture=sys $(NATIVE_TESTS)
 
-# SECONDS for each target; TARGET names some (default: all); JOBS of them run at a time.
+# SECONDS of CPU time for each target; TARGET names some (default: all); JOBS of them run at a time.
 SECONDS ?= 600
 fuzz: build $(VENV)/extra-test $(VENV)/extra-fuzz
 	$(BIN)/python -m tests.fuzz.targets build/fuzz/seeds

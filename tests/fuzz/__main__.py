@@ -12,7 +12,9 @@ import os
 import random
 import re
 import shutil
+import signal
 import sys
+import time
 import traceback
 from pathlib import Path
 
@@ -52,6 +54,10 @@ def fuzz(name, seconds):
     os.dup2(log, 2)
 
     def run(data):
+        # CPU time, so that a busy machine does not shorten the run. libFuzzer takes SIGUSR2 as a
+        # request to print its figures and stop.
+        if time.process_time() > seconds:
+            signal.raise_signal(signal.SIGUSR2)
         try:
             target.run(data)
         except Exception as error:
@@ -64,7 +70,7 @@ def fuzz(name, seconds):
         whole = data if data.startswith(MAGIC) else Path(target.seeds[0]).read_bytes()
         return mutate_container(whole, random.Random(seed))
 
-    options = [f"-max_total_time={seconds}", f"-timeout={SECONDS_FOR_ONE_INPUT}", "-max_len=32768"]
+    options = [f"-timeout={SECONDS_FOR_ONE_INPUT}", "-max_len=32768"]
     options += ["-artifact_prefix=findings/", "-print_final_stats=1", "-len_control=0"]
     options += [f"-report_slow_units={SECONDS_FOR_ONE_INPUT}"]
     hooks = {"custom_mutator": mutate} if target.is_container else {}
@@ -75,7 +81,7 @@ def fuzz(name, seconds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("targets", nargs="*", help=f"default: all of {', '.join(TARGETS)}")
-    parser.add_argument("--seconds", type=int, default=600, help="for each target")
+    parser.add_argument("--seconds", type=int, default=600, help="of CPU time for each target")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="targets at a time")
     arguments = parser.parse_args()
     if unknown := set(arguments.targets) - TARGETS.keys():
