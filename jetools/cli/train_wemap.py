@@ -80,6 +80,9 @@ wemap_options = option_group(
     whitening=_by_variant(
         "whitening", float, "Even out the final vectors' spread, from 0 (not) to 1 (fully)."
     ),
+    spelling=_by_variant(
+        "spelling", float, "How much a word borrows from words that begin alike; 0 for nothing."
+    ),
     seed=click.option("--seed", type=int, default=WemapSettings.seed, help="For all randomness."),
     deterministic=click.option(
         "--deterministic",

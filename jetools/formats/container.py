@@ -47,18 +47,24 @@ _PIECE_BYTES = 1 << 20
 _LARGEST_WEIGHT = 1e15
 
 
-class Rows(Protocol):
-    """Stands in for an array that is never whole in memory: it gives and takes runs of rows."""
+class RowSource(Protocol):
+    """Stands in for an array that is never whole in memory: it gives runs of rows."""
 
     @property
     def dtype(self) -> np.dtype[Any]: ...
     @property
     def shape(self) -> tuple[int, ...]: ...
     def __getitem__(self, rows: slice, /) -> AnyArray: ...
+
+
+class Rows(RowSource, Protocol):
+    """One that takes runs of rows too."""
+
     def __setitem__(self, rows: slice, values: AnyArray, /) -> None: ...
 
 
 Arrays = Mapping[str, AnyArray | Rows]
+ArraySources = Mapping[str, AnyArray | RowSource]
 
 
 def is_container(source: Input) -> bool:
@@ -118,7 +124,7 @@ class ContainerWriter:
         self._checked([_PREAMBLE.pack(MAGIC, VERSION, kind.encode())])
         self._block(_HEAD, header, 0, [])
 
-    def arrays(self, arrays: Arrays) -> None:
+    def arrays(self, arrays: ArraySources) -> None:
         """Strided arrays, such as rows without their padding, are copied a piece at a time."""
         for name, array in arrays.items():
             if array.dtype.str not in DTYPES or not array.shape:
@@ -371,7 +377,7 @@ class Container:
         return value
 
 
-def write_container(output: Output, kind: str, header: Header, arrays: Arrays) -> None:
+def write_container(output: Output, kind: str, header: Header, arrays: ArraySources) -> None:
     writer = ContainerWriter(output, kind, header)
     writer.arrays(arrays)
     writer.finish()
@@ -396,10 +402,10 @@ def _as_bytes(array: AnyArray) -> memoryview:
     return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
 
 
-def _size(array: AnyArray | Rows) -> int:
+def _size(array: AnyArray | RowSource) -> int:
     return math.prod(array.shape) * array.dtype.itemsize
 
 
-def _row_spans(array: AnyArray | Rows) -> Iterator[slice]:
+def _row_spans(array: AnyArray | RowSource) -> Iterator[slice]:
     length = array.shape[0]
     return spans(length, max(1, _PIECE_BYTES * length // max(_size(array), 1)))

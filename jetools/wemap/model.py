@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 
 from jetools.corpus.vocabulary import Vocabulary
-from jetools.formats.container import Arrays, Container, Header, corrupt, write_container
+from jetools.formats.container import ArraySources, Container, Header, corrupt, write_container
 from jetools.runtime.arrays import Floats
 from jetools.runtime.errors import UsageError
 from jetools.runtime.outputs import Output
@@ -19,6 +19,7 @@ class WemapModel:
 
     Whitened rows come with a `metric`, the matrix that then stands between them in that product.
     `variances` has one value per context word, and `losses` the mean loss of each epoch.
+    `vectors` are the sums of the rows after words have borrowed from their relatives, if they did.
     """
 
     vocabulary: Vocabulary
@@ -30,9 +31,12 @@ class WemapModel:
     context_biases: Floats
     variances: Floats
     metric: Floats | None = None
+    vectors: Floats | None = None
 
     def word_vectors(self, side: str | None = None) -> Floats:
-        """One row per word: "sum" (the default), "word" or "context"."""
+        """One row per word: "sum", "word" or "context". By default `vectors`, else the sum."""
+        if side is None and self.vectors is not None:
+            return self.vectors
         if side in (None, "sum"):
             return self.word_rows + self.context_rows
         if side in ("word", "context"):
@@ -49,6 +53,8 @@ class WemapModel:
         }
         if self.metric is not None:
             arrays["metric"] = self.metric
+        if self.vectors is not None:
+            arrays["vectors"] = self.vectors
         write_model(output, self.vocabulary, self.options, self.losses, arrays)
 
     @classmethod
@@ -58,6 +64,11 @@ class WemapModel:
         losses = container.field("losses", list)
         if not all(isinstance(loss, int | float) for loss in losses):
             raise corrupt(container.label, "a loss is not a number")
+
+        def optional(name: str, rows: int) -> Floats | None:
+            held = name in container.arrays
+            return container.array(name, np.float32, rows, dim) if held else None
+
         return cls(
             vocabulary,
             container.field("options", dict),
@@ -67,14 +78,17 @@ class WemapModel:
             container.array("word.biases", np.float32, size),
             container.array("context.biases", np.float32, size),
             container.array("variances", np.float32, size),
-            container.array("metric", np.float32, dim, dim)
-            if "metric" in container.arrays
-            else None,
+            optional("metric", dim),
+            optional("vectors", size),
         )
 
 
 def write_model(
-    output: Output, vocabulary: Vocabulary, options: Header, losses: list[float], arrays: Arrays
+    output: Output,
+    vocabulary: Vocabulary,
+    options: Header,
+    losses: list[float],
+    arrays: ArraySources,
 ) -> None:
     header = {**vocabulary.header(), "options": options, "losses": losses}
     write_container(output, KIND, header, {**vocabulary.arrays(), **arrays})

@@ -15,6 +15,8 @@ from jetools.wemap.settings import Recipe, WemapSettings
 # The numbers kept beside each row, as in je_state of csrc/wemap.h.
 BIAS, SQUARES, SHARE, DAMPING, DECAY, PRECISION, MISFIT, WEIGHT = range(STATE_FLOATS := 8)
 LARGEST_WEIGHT = 1e3
+# Some word ids.
+Words = slice | Counts
 
 
 def side_bytes(blocks: int, block_size: int, dim: int) -> int:
@@ -52,12 +54,12 @@ class Side:
         team.rotate(self.states[place])
         self._places[leaving], self._places[arriving], self.held[place] = -1, place, arriving
 
-    def read(self, part: str, words: slice) -> tuple[AnyArray, Floats]:
+    def read(self, part: str, words: Words) -> tuple[AnyArray, Floats]:
         """Which of these word ids this rank holds, and their "rows", "states" or "biases"."""
         mine, index = self._locate(words)
         return mine, self._part(part)[index]
 
-    def write(self, part: str, words: slice, values: Floats) -> None:
+    def write(self, part: str, words: Words, values: Floats) -> None:
         mine, index = self._locate(words)
         self._part(part)[index] = values[mine]
 
@@ -69,7 +71,7 @@ class Side:
             return self.rows[:, :, : self._dim]
         return self.states if part == "states" else self.states[:, :, BIAS]
 
-    def _locate(self, words: slice) -> tuple[AnyArray, tuple[AnyArray, AnyArray]]:
+    def _locate(self, words: Words) -> tuple[AnyArray, tuple[AnyArray, AnyArray]]:
         word_places = self._word_places[words]
         places = self._places[word_places >> 16]
         mine = places >= 0
@@ -125,7 +127,7 @@ class Parameters:
             for side in ("word", "context")
         }
 
-    def answer(self, question: tuple[str, str, slice]) -> tuple[AnyArray, Floats]:
+    def answer(self, question: tuple[str, str, Words]) -> tuple[AnyArray, Floats]:
         side, part, words = question
         return self.side(side).read(part, words)
 
@@ -142,12 +144,12 @@ class InWordOrder:
         self._side, self._name, self._part, self._ask = parameters.side(side), side, part, ask
         self.shape = self._side.shape(part)
 
-    def __getitem__(self, words: slice) -> Floats:
+    def __getitem__(self, words: Words) -> Floats:
         answers = self._ask((self._name, self._part, words))
         joined = np.empty((len(answers[0][0]), *self.shape[1:]), np.float32)
         for theirs, values in answers:
             joined[theirs] = values
         return joined
 
-    def __setitem__(self, words: slice, values: Floats) -> None:
+    def __setitem__(self, words: Words, values: Floats) -> None:
         self._side.write(self._part, words, values)

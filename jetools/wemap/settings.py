@@ -35,6 +35,7 @@ class Recipe:
     weight_decay: float = 0.0
     tying: float = 0.0
     whitening: float = 0.0
+    spelling: float = 0.0
 
 
 VARIANTS = {
@@ -55,6 +56,7 @@ VARIANTS = {
         weight_decay=4.0,
         tying=1.0,
         whitening=0.3,
+        spelling=1.2,
     ),
     "wemap": Recipe(),
     "wemap1": Recipe(learning_rate=0.25, alpha=0.75),
@@ -80,6 +82,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     "weight_decay": (0, 1e6),
     "tying": (0, 1),
     "whitening": (0, 1),
+    "spelling": (0, 10),
 }
 
 
@@ -110,6 +113,7 @@ class WemapSettings:
     weight_decay: float | None = None
     tying: float | None = None
     whitening: float | None = None
+    spelling: float | None = None
 
     def __post_init__(self) -> None:
         check_choice("--variant", self.variant, tuple(VARIANTS))

@@ -10,7 +10,7 @@ import numpy as np
 
 from jetools.corpus.vocabulary import Vocabulary
 from jetools.formats.checkpoint import Checkpointer, Snapshot
-from jetools.formats.container import Arrays, Container, Header, corrupt
+from jetools.formats.container import Arrays, ArraySources, Container, Header, corrupt
 from jetools.runtime.arrays import row_stride
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.mpi import Ask, Team
@@ -24,6 +24,7 @@ from jetools.wemap.model import KIND, write_model
 from jetools.wemap.objective import alias_tables, kernel_objective, set_constants
 from jetools.wemap.parameters import MISFIT, PRECISION, Parameters, side_bytes
 from jetools.wemap.settings import WemapSettings
+from jetools.wemap.spelling import blend_relatives, spelling_bytes
 from jetools.wemap.tiles import Tiles
 from jetools.wemap.variances import estimate_variances, scaled_precisions
 from jetools.wemap.whitening import Whitening, whitening_bytes
@@ -44,8 +45,10 @@ def memory_needed(grid: Grid, blocks: int, settings: WemapSettings, threads: int
     """What a rank that holds this many blocks needs, apart from its records."""
     # Each thread may have two temporary copies of a block.
     rows = side_bytes(2 * (blocks + threads), grid.block_size, settings.dim)
-    whitening = whitening_bytes(settings.dim) if settings.recipe().whitening else 0
-    return rows + whitening + BYTES_PER_WORD * grid.words.size + BUFFER_BYTES
+    recipe = settings.recipe()
+    whitening = whitening_bytes(settings.dim) if recipe.whitening else 0
+    spelling = spelling_bytes(grid.words.size, settings.dim) if recipe.spelling else 0
+    return rows + max(whitening, spelling) + BYTES_PER_WORD * grid.words.size + BUFFER_BYTES
 
 
 class Trainer:
@@ -106,7 +109,7 @@ class Trainer:
 
         def write(ask: Ask) -> None:
             assert output is not None
-            arrays = {**self._arrays("biases", ask), **extras}
+            arrays = {**self._arrays("biases", ask), **extras, **self._blend(ask)}
             write_model(output, self._vocabulary, self.options(), self.losses, arrays)
 
         self._team.consult(write, self.parameters.answer)
@@ -125,6 +128,19 @@ class Trainer:
         [whitening] = self._team.gather(fitted)[0]
         self._each_block(lambda block: self.parameters.multiply(block, whitening.transform))
         return {"metric": whitening.metric}
+
+    def _blend(self, ask: Ask) -> ArraySources:
+        if not self._recipe.spelling:
+            return {}
+        words, contexts = self.parameters.views(["rows"], ask).values()
+        blend = blend_relatives(
+            self._vocabulary.words,
+            lambda ids: words[ids] + contexts[ids],
+            self._settings.dim,
+            self._recipe.spelling,
+            len(self._workers),
+        )
+        return {"vectors": blend} if blend else {}
 
     def _start(self) -> None:
         set_constants(self.parameters, self._recipe, self._tiles, len(self._vocabulary))

@@ -1,5 +1,7 @@
 """Small count matrices, as records in memory and in files."""
 
+from string import digits
+
 import numpy as np
 
 from jetools.cooccur.records import RecordsHeader, RecordWriter
@@ -27,13 +29,18 @@ def records_of(counts):
     return records
 
 
-def vocabulary_of(size):
-    return Vocabulary([f"w{n}" for n in range(size)], np.arange(size, 0, -1) * 100)
+def vocabulary_of(size, name="w{}".format):
+    return Vocabulary(list(map(name, range(size))), np.arange(size, 0, -1) * 100)
 
 
-def write_records(path, records, words, format="jetools"):
+def family_name(number, groups=4):
+    """Without digits, and with a stem that tells the word's group."""
+    return "abcd"[number % groups] * 6 + str(number).translate(str.maketrans(digits, "qrstuvwxyz"))
+
+
+def write_records(path, records, words, format="jetools", name="w{}".format):
     with open_output(path) as output:
-        writer = RecordWriter(output, RecordsHeader(vocabulary_of(words)), format)
+        writer = RecordWriter(output, RecordsHeader(vocabulary_of(words, name)), format)
         writer.write(records)
         writer.finish()
     return path

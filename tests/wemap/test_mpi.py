@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.conftest import COMMAND
-from tests.wemap.synthetic import records_of, write_records, zipf_counts
+from tests.wemap.synthetic import family_name, load, records_of, write_records, zipf_counts
 
 MPIEXEC = str(Path(sys.executable).with_name("mpiexec"))
 TRAIN = [COMMAND, "train-wemap", "--dim", "8", "--deterministic", "--threads", "2"]
@@ -24,12 +24,15 @@ def launch(folder, *arguments):
     return result
 
 
-def test_ranks_write_the_model_of_one_process(jetools, records, tmp_path):
+def test_ranks_write_the_model_of_one_process(jetools, tmp_path):
+    records = tmp_path / "records.bin"
+    write_records(records, records_of(zipf_counts(500)), 500, name=family_name)
     jetools(*TRAIN[1:], records, "--epochs", 3, "-o", "alone.bin")
     result = launch(tmp_path, "-n", 3, *TRAIN, records, "--epochs", 3, "--mpi", "-o", "ranks.bin")
     assert result.returncode == 0, result.stderr
     assert result.stderr.count("trained 500 words") == 1
     assert (tmp_path / "ranks.bin").read_bytes() == (tmp_path / "alone.bin").read_bytes()
+    assert load(tmp_path / "ranks.bin").vectors is not None
 
 
 def test_a_stopped_or_killed_rank_ends_the_job_and_any_ranks_resume_it(
