@@ -113,7 +113,8 @@ class Survey:
             spans, mixtures = documents.spans(numbers), documents.mixtures[numbers]
             size += fill_bigram_keys(spans, mixtures, WORD_BITS, TOPIC_BITS, keys[size:])
         parts = self._team.gather(keys[:size])
-        return BigramUsage.from_keys(np.concatenate(parts) if len(parts) > 1 else parts[0])
+        joined = np.concatenate(parts) if len(parts) > 1 else parts[0]
+        return BigramUsage.from_keys(joined, self._threads)
 
     def _locate_sample(self, rows: Floats) -> tuple[Floats, Floats, Floats]:
         lengths = np.sqrt(np.einsum("wi,wi->w", rows, rows))

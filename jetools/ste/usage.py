@@ -8,12 +8,14 @@ import numpy as np
 
 from jetools.formats.container import Container, corrupt
 from jetools.runtime.arrays import AnyArray, Doubles, Floats, Ids
+from jetools.runtime.threads import parallel_map
 from jetools.ste.vectors import WordTopics
 
 # A pair that is under both an expected count of 1 and this share of its word is forgotten.
 NEGLIGIBLE_SHARE = 0.01
 MIN_BIGRAM_COUNT = 6
 WORD_BITS, TOPIC_BITS = 26, 12
+SMALLEST_SHARED_SORT = 1 << 16
 
 
 @dataclasses.dataclass(frozen=True)
@@ -73,10 +75,10 @@ class BigramUsage:
     table: Ids
 
     @classmethod
-    def from_keys(cls, keys: AnyArray) -> "BigramUsage":
+    def from_keys(cls, keys: AnyArray, threads: int) -> "BigramUsage":
         """From one key for each occurrence, as `fill_bigram_keys` packs them. Sorts `keys`."""
         size = len(keys)
-        keys.sort()
+        _sort(keys, threads)
         # In sorted keys, a bigram is frequent where it is still the same a few places on.
         frequent, reach = np.zeros(size, bool), MIN_BIGRAM_COUNT - 1
         for start in range(0, size - reach, 1 << 18):
@@ -101,3 +103,13 @@ class BigramUsage:
         if (table[:, :3] >= [size, size, topic_count]).any() or not table[:, 3].all():
             raise corrupt(container.label, "a bigram is out of range")
         return cls(table)
+
+
+def _sort(keys: AnyArray, threads: int) -> None:
+    """Parts the keys at their median, which is quick, and sorts the halves side by side."""
+    if threads == 1 or len(keys) < SMALLEST_SHARED_SORT:
+        keys.sort()
+        return
+    middle = len(keys) // 2
+    keys.partition(middle)
+    list(parallel_map(lambda half: _sort(half, threads // 2), (keys[:middle], keys[middle:]), 2))

@@ -6,7 +6,7 @@ substrings and no knowledge of the language.
 """
 
 import dataclasses
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -22,7 +22,7 @@ SHORTEST_STEM, LONGEST_SPELLING = 3, 32
 FULL_EVIDENCE = 0.08
 # So much likeness that shows nothing is assumed at first, lest a few pairs decide.
 DOUBT = 50.0
-PIECE_FLOATS = 1 << 17
+PIECE_FLOATS = 1 << 16
 MOST_THREADS = 4
 
 VectorsOf = Callable[[Counts], Floats]
@@ -47,13 +47,12 @@ class Blend:
     relatives: Ids
     weights: Floats
     shape: tuple[int, ...]
+    threads: int
 
     def __getitem__(self, words: slice, /) -> Floats:
         ids = np.arange(*words.indices(self.shape[0]))
-        blended = np.empty((len(ids), self.shape[1]), np.float32)
-        for piece in spans(len(ids), _piece_words(self.shape[1])):
-            blended[piece] = self._blend(ids[piece])
-        return blended
+        pieces = (ids[piece] for piece in spans(len(ids), _piece_words(self.shape[1])))
+        return np.concatenate(list(parallel_map(self._blend, pieces, self.threads)))
 
     def _blend(self, ids: Counts) -> AnyArray:
         own = self.vectors_of(ids)
@@ -85,21 +84,20 @@ def blend_relatives(
     shape = (size, MOST_RELATIVES)
     relatives, weights = np.zeros(shape, np.uint32), np.zeros(shape, np.float32)
 
-    def runs() -> Iterator[tuple[Counts, slice, Floats]]:
-        for piece in spans(size, _piece_words(dim)):
-            first = max(piece.start - REACH, 0)
-            run = order[first : piece.stop + REACH]
-            yield run, slice(piece.start - first, piece.stop - first), vectors_of(run)
-
-    def search(task: tuple[Counts, slice, Floats]) -> _Findings:
-        run, inner, vectors = task
-        found = _search([fold(words[word]) for word in run.tolist()], unit_rows(vectors), inner)
+    def search(piece: slice) -> _Findings:
+        first = max(piece.start - REACH, 0)
+        run, inner = (
+            order[first : piece.stop + REACH],
+            slice(piece.start - first, piece.stop - first),
+        )
+        spellings = [fold(words[word]) for word in run.tolist()]
+        found = _search(spellings, unit_rows(vectors_of(run)), inner)
         relatives[run[inner]], weights[run[inner]] = run[found.places], found.weights
         return found
 
     likeness, agreement, direction = 0.0, 0.0, np.zeros(dim)
     threads = min(threads, MOST_THREADS)
-    for found in parallel_map(search, runs(), threads, threads + 1):
+    for found in parallel_map(search, spans(size, _piece_words(dim)), threads, threads + 1):
         likeness, agreement = likeness + found.likeness, agreement + found.agreement
         direction += found.direction
     any_two = (float(direction @ direction) - size) / max(size * (size - 1), 1)
@@ -108,7 +106,7 @@ def blend_relatives(
         return None
     scale = strength * min(evidence / FULL_EVIDENCE, 1)
     weights *= scale / (1 + weights.sum(axis=1, keepdims=True))
-    return Blend(vectors_of, relatives, weights, (size, dim))
+    return Blend(vectors_of, relatives, weights, (size, dim), threads)
 
 
 def _search(spellings: list[str], units: Floats, inner: slice) -> _Findings:

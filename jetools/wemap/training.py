@@ -138,7 +138,8 @@ class Trainer:
             lambda ids: words[ids] + contexts[ids],
             self._settings.dim,
             self._recipe.spelling,
-            len(self._workers),
+            # Ranks can be asked from one thread only.
+            len(self._workers) if self._team.size == 1 else 1,
         )
         return {"vectors": blend} if blend else {}
 
