@@ -46,7 +46,7 @@ test-full: build $(VENV)/extra-test $(VENV)/extra-neural $(VENV)/extra-browser c
 # The tests that call the C and Cython code in their own process, bar those on large data.
 NATIVE_TESTS := tests/corpus tests/formats tests/fixtures tests/fuzz tests/runtime/test_simd.py \
 	$(addprefix tests/cooccur/test_,counting.py merging.py records.py shuffling.py) \
-	$(addprefix tests/ste/test_,inference.py kernels.py training.py) \
+	$(addprefix tests/ste/test_,exchange.py inference.py kernels.py training.py) \
 	$(addprefix tests/wemap/test_,kernel.py tiles.py training.py unobserved.py) \
 	tests/evaluation/test_analogy.py
 SANITIZED := PYTHON=$(BIN)/python bin/sanitized

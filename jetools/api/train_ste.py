@@ -56,8 +56,8 @@ def train_ste(
             checkpointing.check(output, inputs)
             stream = stack.enter_context(open_output(output, inputs))
         vocabulary = load_vocabulary(vocab, tokenizer, resources)
-        # Ranks keep a second copy of the vectors: the one that all of them agree on.
-        needed = model_bytes(vocabulary, settings) * min(team.size, 2)
+        # Ranks also keep the vectors that all of them agree on, and the changes under way.
+        needed = model_bytes(vocabulary, settings) * (3 if team.size > 1 else 1)
         resources = with_threads_that_fit(vocabulary, settings, resources, needed)
         needed += working_bytes(vocabulary, settings, resources.threads)
         # The text is read before the model is made, so the two need not fit side by side.

@@ -20,6 +20,7 @@ Ask = Callable[[Any], list[Any]]
 # How Open MPI, MPICH and its relatives, and srun tell a process how many were started.
 LAUNCHER_VARIABLES = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS")
 _SPIN_SECONDS = 0.0005
+_POLLS = 8
 _NAP_SECONDS = 0.0001
 _LEADER_HEAD_START_SECONDS = 2.0
 
@@ -51,6 +52,9 @@ class Team:
         """As `add_up`, but leave the array alone until the returned function has been called."""
         return lambda: None
 
+    def move_messages(self) -> None:
+        """Let a sum that is under way advance. Ranks may call this as often as each likes."""
+
     def rotate(self, array: AnyArray) -> None:
         """Send a contiguous array to the rank below, and refill it from the rank above."""
 
@@ -66,16 +70,22 @@ class MpiTeam(Team):
     def __init__(self, mpi: Any) -> None:
         self._mpi, self.world = mpi, mpi.COMM_WORLD
         self.rank, self.size = self.world.Get_rank(), self.world.Get_size()
+        self._adding = mpi.REQUEST_NULL
 
     def gather(self, value: Value) -> list[Value]:
         self._wait(self.world.Ibarrier())
         return list(self.world.allgather(value))
 
     def start_adding_up(self, array: AnyArray) -> Callable[[], None]:
-        request = self.world.Iallreduce(self._mpi.IN_PLACE, array)
+        request = self._adding = self.world.Iallreduce(self._mpi.IN_PLACE, array)
         # What a reduce-scatter and an all-gather send; MPI does not report it.
         self.bytes_sent += 2 * array.nbytes * (self.size - 1) // self.size
         return lambda: self._wait(request)
+
+    def move_messages(self) -> None:
+        for _ in range(_POLLS):
+            if self._adding.Test():
+                return
 
     def rotate(self, array: AnyArray) -> None:
         if self.size == 1:

@@ -18,8 +18,3 @@ def fill_bigram_keys(
 
 def fill_alias_table(heights: Doubles, cells: Ids) -> None:
     """`heights` are probabilities scaled to a mean of 1, and are used up."""
-
-def pack_changes(rows: Floats, agreed: Floats, axis: Floats, changes: Floats) -> None: ...
-def merge_changes(
-    rows: Floats, agreed: Floats, axis: Floats, own: Floats, sums: Floats
-) -> None: ...

@@ -1,4 +1,3 @@
-# distutils: sources = csrc/changes.c
 """Loops over tokens and words, outside the training kernel."""
 
 from libc.stdint cimport int64_t, uint16_t, uint32_t, uint64_t
@@ -12,11 +11,6 @@ cdef extern from "alias.h" nogil:
     ctypedef struct je_alias_cell:
         pass
     void je_fill_aliases(double *heights, uint32_t size, je_alias_cell *cells)
-
-
-cdef extern from "changes.h" nogil:
-    void je_pack_change(const float *, const float *, const float *, float *, size_t)
-    void je_merge_change(float *, float *, const float *, const float *, const float *, size_t)
 
 
 def fill_bags(spans, uint32_t[::1] zeros, int64_t[::1] owners, int64_t[::1] words, float[::1] counts):
@@ -79,23 +73,3 @@ def fill_bigram_keys(spans, mixtures, int word_bits, int topic_bits, uint64_t[::
 
 def fill_alias_table(double[::1] heights, uint32_t[:, ::1] cells):
     je_fill_aliases(&heights[0], heights.shape[0], <je_alias_cell *>&cells[0, 0])
-
-
-def pack_changes(
-    const float[:, ::1] rows, const float[:, ::1] agreed, const float[::1] axis,
-    float[:, ::1] changes,
-):
-    cdef Py_ssize_t i, dim = axis.shape[0]
-    with nogil:
-        for i in range(rows.shape[0]):
-            je_pack_change(&rows[i, 0], &agreed[i, 0], &axis[0], &changes[i, 0], dim)
-
-
-def merge_changes(
-    float[:, ::1] rows, float[:, ::1] agreed, const float[::1] axis, const float[:, ::1] own,
-    const float[:, ::1] sums,
-):
-    cdef Py_ssize_t i, dim = axis.shape[0]
-    with nogil:
-        for i in range(rows.shape[0]):
-            je_merge_change(&rows[i, 0], &agreed[i, 0], &axis[0], &own[i, 0], &sums[i, 0], dim)

@@ -4,80 +4,150 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from jetools.runtime.arrays import Doubles, Floats, unit_rows
+from jetools.runtime.arrays import Doubles, Floats, paged_zeros
 from jetools.runtime.mpi import Team
+from jetools.runtime.simd import active_build
 from jetools.runtime.threads import spans
-from jetools.ste._tallies import merge_changes, pack_changes
+from jetools.ste._exchange import merge_changes, pack_changes
+from jetools.ste.curvature import Curvature
+from jetools.ste.settings import SteSettings
 from jetools.ste.vectors import TopicVectors
 
-# A word is exchanged about whenever the ranks together have trained on it so many times.
-USES_PER_EXCHANGE = 32
-AXIS_WORDS = 1000
+# A word's training is the sum, over its pairs, of the learning rate times this share: the slope
+# of the sigmoid, summed over a pair and its negatives.
+SLOPE = 0.8
+# A word is exchanged about whenever it has had so much training on all ranks together. Two ranks
+# can wait longer than many: at worst, they waste half of their work.
+TRAINING_PER_EXCHANGE, FEW_RANKS = 6.0, 8
+# Changes arrive a round late, which would make rows swing. So they count as so many rounds more.
+LATENESS = 2
+SAMPLE_WORDS, MEASURING_PERIOD = 1024, 8
 SETTLE_WORDS = 4096
 
 
 class Exchange:
-    """`uses` is how often each word is trained on in a round, by falling count.
+    """Ranks send how far their rows have moved from the agreed ones; csrc/exchange.h sums them.
 
-    Ranks send how far their rows have moved from the agreed ones. Changes that point different
-    ways are summed; where the ranks made the same change, it is made once. The axis that all
-    words share is judged apart: one use brings a row to rest along it, so ranks always agree there.
+    `uses` is how often each word is trained on in a round, by falling count, and `rate_in` gives
+    a round's learning rate. All copies must be equal when round `first` begins.
     """
 
-    def __init__(self, team: Team, vectors: TopicVectors, uses: Doubles, rounds: int) -> None:
-        self._team, self._vectors = team, vectors
+    def __init__(
+        self,
+        team: Team,
+        vectors: TopicVectors,
+        settings: SteSettings,
+        uses: Doubles,
+        rate_in: Callable[[int], float],
+        rounds: int,
+        first: int,
+    ) -> None:
+        self._team, self._vectors, self._settings = team, vectors, settings
+        self._build, self._rate_in = active_build(), rate_in
         self._tables = [t for s in (vectors.input, vectors.output) for t in (s.shared, s.offsets)]
-        self._agreed = [table.copy() for table in self._tables]
-        # Tier t is exchanged every 2^t rounds, and the last tier at least twice an epoch.
-        periods = 2 ** np.arange(max(rounds.bit_length() - 2, 0))
-        self._tiers = [0, *np.searchsorted(-uses, -USES_PER_EXCHANGE / periods), len(uses)]
+        self._agreed = [_paged_copy(table) for table in self._tables]
+        pairs = settings.window + 1 if settings.dynamic_window else 2 * settings.window
+        self._training = (SLOPE * pairs * settings.inner_iterations * uses).astype(np.float32)
+        self._round, self._sent_in = first, np.full(len(uses), first, np.int64)
+        self._sample = uses.cumsum().searchsorted(
+            (np.arange(SAMPLE_WORDS) + 0.5) / SAMPLE_WORDS * uses.sum()
+        )
+        self._rounds = rounds
+        self._tiers, self._curvatures = self._plan_tiers(), self._measure()
+        # Room for every row, of which only the pages that a message reaches are ever resident.
+        room = (2, sum(map(len, self._tables)) + 1, vectors.dim + 2)
+        self._own, self._sums = paged_zeros(room, np.float32)
         self._finish: Callable[[], bool] = lambda: False
+        self.paused = False
 
-    def end_round(self, number: int, wants_pause: bool) -> bool:
+    def end_round(self, wants_pause: bool) -> None:
         """Take in the last round's exchange, and start one that runs during the next round.
 
-        Returns, alike on all ranks, whether any asked for a pause a round ago.
+        `paused` then tells, alike on all ranks, whether any asked for a pause a round ago.
         """
-        pause = self._finish()
-        self._finish = self._start(list(self._words_due(number)), wants_pause)
-        return pause
+        self.paused = self._finish()
+        self._round += 1
+        if self._round % self._rounds == 0:
+            self._tiers = self._plan_tiers()
+        # The vectors' shape changes quickly only while they first grow.
+        if self._round < self._rounds or self._round % MEASURING_PERIOD == 0:
+            self._curvatures = self._measure()
+        self._finish = self._start(list(self._words_due()), LATENESS, wants_pause)
 
     def settle(self) -> None:
         """Make all copies equal. The workers must be at rest."""
         self._finish()
         self._finish = lambda: False
         for words in spans(self._tiers[-1], SETTLE_WORDS):
-            self._start([words], False)()
+            self._start([words], 0, False)()
         for table, agreed in zip(self._tables, self._agreed, strict=True):
             table[:] = agreed
 
-    def _words_due(self, number: int) -> Iterator[slice]:
+    def _plan_tiers(self) -> list[int]:
+        """Tier t is exchanged every 2^t rounds, and the last tier at least twice an epoch."""
+        periods = 2 ** np.arange(max(self._rounds.bit_length() - 2, 0))
+        wanted = TRAINING_PER_EXCHANGE * max(FEW_RANKS / self._team.size, 1)
+        middle = self._round - self._round % self._rounds + self._rounds // 2
+        per_round = self._training * self._rate_in(middle)
+        return [0, *np.searchsorted(-per_round, -wanted / periods), len(per_round)]
+
+    def _words_due(self) -> Iterator[slice]:
         """A part of each tier, so that all rounds cost the same."""
         for tier, first in enumerate(self._tiers[:-1]):
-            size, part = self._tiers[tier + 1] - first, number % (1 << tier)
+            size, part = self._tiers[tier + 1] - first, self._round % (1 << tier)
             yield slice(first + (size * part >> tier), first + (size * (part + 1) >> tier))
 
-    def _start(self, word_runs: list[slice], wants_pause: bool) -> Callable[[], bool]:
-        starts, blocks = self._vectors.index.starts, list[tuple[Floats, Floats]]()
+    def _measure(self) -> list[Curvature]:
+        """For each table, from the other side's rows in each sampled word's first topic."""
+        starts, words = self._vectors.index.starts, self._sample
+        with_offset = starts[words + 1] > starts[words]
+
+        def against(shared: Floats, offsets: Floats) -> list[Curvature]:
+            rows = shared[words]
+            if not self._settings.tied:
+                rows[with_offset] += offsets[starts[words[with_offset]]]
+            return [Curvature.against(rows, self._vectors.dim)] * 2
+
+        return against(*self._agreed[2:]) + against(*self._agreed[:2])
+
+    def _start(self, word_runs: list[slice], late: int, wants_pause: bool) -> Callable[[], bool]:
+        starts, size, merges = self._vectors.index.starts, 0, []
         for words in word_runs:
-            runs = (words, slice(starts[words.start], starts[words.stop])) * 2
-            for table, agreed, rows in zip(self._tables, self._agreed, runs, strict=True):
-                blocks.append((table[rows], agreed[rows]))
-        axis = unit_rows(self._agreed[0][:AXIS_WORDS, : self._vectors.dim].sum(axis=0))
-        bounds = np.cumsum([0, *(len(table) for table, _ in blocks)])
-        parts = list(map(slice, bounds[:-1], bounds[1:]))
-        # A row's last two columns are squared lengths; the last row carries the wish to pause.
-        own = np.empty((bounds[-1] + 1, self._vectors.dim + 2), np.float32)
-        own[-1] = wants_pause
-        for (table, agreed), part in zip(blocks, parts, strict=True):
-            pack_changes(table, agreed, axis, own[part])
-        sums = own.copy()
-        wait = self._team.start_adding_up(sums)
+            rounds = (self._round - self._sent_in[words] + late).astype(np.float32)
+            self._sent_in[words] = self._round
+            training = self._training[words] * rounds * np.float32(self._rate_in(self._round))
+            # A word's offsets and its shared row mend the same errors, so they are scaled alike.
+            bounds = starts[words.start : words.stop + 1]
+            runs = (
+                (words, training),
+                (slice(bounds[0], bounds[-1]), training.repeat(np.diff(bounds))),
+            )
+            for table, agreed, curvature, (rows, amounts) in zip(
+                self._tables, self._agreed, self._curvatures, runs * 2, strict=True
+            ):
+                if len(amounts):
+                    part, size = slice(size, size + len(amounts)), size + len(amounts)
+                    copies, messages = (
+                        (table[rows], agreed[rows]),
+                        (self._own[part], self._sums[part]),
+                    )
+                    pack_changes(self._build, *copies, *messages)
+                    merges.append((copies, curvature, amounts, messages))
+        self._sums[size] = wants_pause
+        wait = self._team.start_adding_up(self._sums[: size + 1])
 
         def finish() -> bool:
             wait()
-            for (table, agreed), part in zip(blocks, parts, strict=True):
-                merge_changes(table, agreed, axis, own[part], sums[part])
-            return bool(sums[-1, 0])
+            # Untied topics drift into spaces of their own, where other directions are stiff.
+            cautious = not self._settings.tied and len(self._vectors.index) > 0
+            for copies, curvature, amounts, messages in merges:
+                merge_changes(self._build, *copies, curvature, cautious, amounts, *messages)
+            return bool(self._sums[size, 0])
 
         return finish
+
+
+def _paged_copy(table: Floats) -> Floats:
+    copy = paged_zeros(table.shape, np.float32)
+    copy[:] = table
+    return copy

@@ -32,6 +32,8 @@ LARGEST_PIECE_TOKENS = 1 << 17
 PIECES_PER_EPOCH = 128
 ROUND_TOKENS = 1 << 18
 FEWEST_ROUNDS = 40
+# For each thread. MPI moves its messages only between pieces.
+PIECES_PER_ROUND = 8
 FINAL_RATE = 1e-4
 INITIAL_LENGTH = 0.3
 # A mean loss so many times that of untrained vectors can only come from steps that overshoot.
@@ -70,6 +72,7 @@ class Trainer:
         self._epochs = settings.epochs or 1
         self._rounds = max(self._all_tokens // team.size // ROUND_TOKENS, FEWEST_ROUNDS)
         warm = settings.warm_fraction if settings.init == "warm" else 0
+        self._exchange: Exchange | None = None
         self._first_topic_round = math.inf
         if settings.topics > 1:
             self._first_topic_round = math.ceil(warm * self._epochs * self._rounds)
@@ -89,7 +92,9 @@ class Trainer:
                     if state.round >= self._epochs * self._rounds:
                         break
                     self._train_until_pause(checkpointer, progress)
-                    save()
+                    # Ranks' copies differ while an exchange is open, so none could be saved.
+                    if self._exchange is None:
+                        save()
             with checkpointer.abandoning(self._team, save):
                 model = self._summarize()
             save()
@@ -133,7 +138,8 @@ class Trainer:
         state, settings = self._state, self._settings
         epoch = state.round // self._rounds
         kernel = Kernel(active_build(), state.vectors, self._sampling, settings)
-        fold_in, exchange = None, self._exchange()
+        fold_in = None
+        exchange = self._exchange = self._exchange or self._open_exchange()
         if self._rescores_in(epoch):
             rows = state.vectors.input.shared
             state.topic_map = state.topic_map or self._survey.locate_topics(rows)[0]
@@ -149,17 +155,31 @@ class Trainer:
             if not loss <= DIVERGED_LOSS * untrained * max(pairs, 100):
                 raise diverged(settings.learning_rate)
             progress.advance(tokens * self._team.size, state.add_loss(epoch, loss, pairs))
-        if exchange:
+        last_rounds = (self._first_topic_round, self._epochs * self._rounds)
+        if exchange and (exchange.paused or state.round in last_rounds):
             exchange.settle()
+            self._exchange = None
         if state.round == (epoch + 1) * self._rounds:
             state.topic_map = None
 
-    def _exchange(self) -> Exchange | None:
+    def _open_exchange(self) -> Exchange | None:
         if self._team.size == 1:
             return None
         counts = np.maximum(self._vocabulary.counts, 1)
         uses = counts / counts.sum() * self._sampling.keep * (self._all_tokens / self._rounds)
-        return Exchange(self._team, self._state.vectors, uses, self._rounds)
+        state, last = self._state, self._epochs * self._rounds
+        return Exchange(
+            self._team,
+            state.vectors,
+            self._settings,
+            uses,
+            lambda number: self._rate(number / last),
+            self._rounds,
+            state.round,
+        )
+
+    def _rate(self, elapsed: float) -> float:
+        return self._settings.learning_rate * max(1 - elapsed, FINAL_RATE)
 
     def _pieces(
         self, epoch: int, checkpointer: Checkpointer, exchange: Exchange | None
@@ -171,7 +191,9 @@ class Trainer:
         cost *= 1 if settings.prune else settings.topics
         size = min(LARGEST_PIECE_TOKENS // cost, documents.tokens // PIECES_PER_EPOCH) + 1
         if exchange:
-            size = min(size, ROUND_TOKENS // (4 * self._threads) + 1)
+            size = min(
+                size, documents.tokens // (self._rounds * PIECES_PER_ROUND * self._threads) + 1
+            )
         done = state.position - epoch * documents.tokens
         shuffled = documents.shuffled_pieces([self._seed, epoch], size, done)
         while state.round < (epoch + 1) * self._rounds:
@@ -179,11 +201,13 @@ class Trainer:
                 numbers, tokens = next(shuffled)
                 state.position += tokens
                 yield Piece(numbers, tokens, state.position - tokens)
+                self._team.move_messages()
                 if not exchange and checkpointer.due():
                     return
             state.round += 1
-            pause = exchange and exchange.end_round(state.round, checkpointer.due())
-            if pause or state.round == self._first_topic_round:
+            if exchange:
+                exchange.end_round(checkpointer.due())
+            if (exchange and exchange.paused) or state.round == self._first_topic_round:
                 return
 
     def _train_piece(
@@ -200,8 +224,7 @@ class Trainer:
             fitted = fold_in.fit(spans, np.clip(spans.lengths // 16, 8, 128)).dense(settings.topics)
             blend = RESCORE_WEIGHT * fitted + (1 - RESCORE_WEIGHT) * mixtures.dense(settings.topics)
             mixtures = self._live(Mixtures.from_dense(blend, settings.topics))
-        left = 1 - piece.position / (self._epochs * documents.tokens)
-        rate = settings.learning_rate * max(left, FINAL_RATE)
+        rate = self._rate(piece.position / (self._epochs * documents.tokens))
         streams = piece.numbers + piece.position // documents.tokens * len(documents)
         loss, pairs = kernel.train(spans, mixtures, streams, self._seed, rate).sum(axis=0)
         if self._state.has_topics:

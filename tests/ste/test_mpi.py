@@ -4,8 +4,8 @@ import os
 import signal
 
 import numpy as np
+import pytest
 
-from jetools.ste._tallies import merge_changes, pack_changes
 from jetools.ste.model import load_ste
 from tests.conftest import COMMAND
 from tests.ste.test_training import recovered
@@ -18,19 +18,6 @@ def command(folder, *options):
     return [COMMAND, "train-ste", *map(str, [*files, *small, *options])]
 
 
-def test_equal_changes_are_made_once_and_orthogonal_ones_are_summed():
-    agreed, axis = np.ones((2, 16), np.float32), np.eye(9, dtype=np.float32)[3]
-    ranks, packed = np.stack([agreed] * 3), np.empty((3, 2, 11), np.float32)
-    for rank in range(3):
-        ranks[rank, 0, 8] += 2
-        ranks[rank, 1, [rank, 3]] += [rank + 1, 4]
-        pack_changes(ranks[rank], agreed, axis, packed[rank])
-    ranks[0, 1, 5] += 7  # training goes on during the exchange
-    merge_changes(ranks[0], agreed, axis, packed[0], packed.sum(axis=0))
-    np.testing.assert_allclose(agreed[:, :9] - 1, [[0] * 8 + [2], [1, 2, 3, 4] + [0] * 5], 1e-6)
-    assert (abs(ranks[0] - agreed) > 1e-5).nonzero() == (1, 5)
-
-
 def test_ranks_train_one_model_on_all_the_documents(folder, model, tmp_path):
     result = launch(tmp_path, "-n", 3, *command(folder, "--epochs", 8, "--mpi"))
     assert result.returncode == 0, result.stderr
@@ -41,6 +28,15 @@ def test_ranks_train_one_model_on_all_the_documents(folder, model, tmp_path):
     assert np.array_equal(together.document_frequencies, model.document_frequencies)
     assert together.bigrams.table[:, 3].sum() == model.bigrams.table[:, 3].sum()
     assert abs(together.losses[-1] - model.losses[-1]) < 0.1
+
+
+@pytest.mark.parametrize("options", [["--untied", "--init", "random"], ["--variant", "diff"]])
+def test_other_models_reach_the_loss_of_one_process(jetools, folder, tmp_path, options):
+    train = command(folder, "--epochs", 4, *options)
+    jetools(*train[1:])
+    alone = load_ste(tmp_path / "model.bin").losses[-1]
+    assert launch(tmp_path, "-n", 4, *train, "--mpi").returncode == 0
+    assert load_ste(tmp_path / "model.bin").losses[-1] < alone + 0.1
 
 
 def test_a_stopped_or_killed_rank_ends_the_job_and_it_resumes(folder, start, tmp_path):
