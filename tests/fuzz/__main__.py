@@ -72,7 +72,8 @@ def fuzz(name, seconds):
 
     options = [f"-timeout={SECONDS_FOR_ONE_INPUT}", "-max_len=32768"]
     options += ["-artifact_prefix=findings/", "-print_final_stats=1", "-len_control=0"]
-    options += [f"-report_slow_units={SECONDS_FOR_ONE_INPUT}"]
+    # Coverage cannot see the C code's blocks of 64 bytes, so long inputs must not be cut down.
+    options += [f"-report_slow_units={SECONDS_FOR_ONE_INPUT}", "-reduce_inputs=0"]
     hooks = {"custom_mutator": mutate} if target.is_container else {}
     atheris.Setup([sys.argv[0], "inputs", *options], run, **hooks)
     atheris.Fuzz()

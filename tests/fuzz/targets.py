@@ -27,6 +27,12 @@ SMALL = "--threads 1"
 DISCARD = f"{SMALL} -o {os.devnull}"
 
 
+def _give(data):
+    # ext4 waits for the disk whenever a file is written over.
+    GIVEN.unlink(missing_ok=True)
+    GIVEN.write_bytes(data)
+
+
 @dataclasses.dataclass(frozen=True)
 class Target:
     """The command `lines` read the file `given`. `seeds` name files in the working folder."""
@@ -38,7 +44,7 @@ class Target:
     def run(self, data):
         """Returns how many of the commands succeeded. After one refusal, the rest are skipped."""
         for number, line in enumerate(self.lines):
-            GIVEN.write_bytes(data)
+            _give(data)
             try:
                 _run_command(line)
             except JetoolsError:
@@ -48,7 +54,7 @@ class Target:
 
 class Tokenizers(Target):
     def run(self, data):
-        GIVEN.write_bytes(data)
+        _give(data)
         text = data.decode(errors="replace")
         assert tokenize(text, "words") == words_by_the_book(text)
         for tokenizer in ("words", "whitespace"):
