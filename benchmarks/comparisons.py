@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterator, Sequence
 
-from benchmarks.jobs import Job, Ours, Peers, Settings
+from benchmarks.jobs import Job, Ours, Peers, Settings, side_by_side
 
 TOPICS = 10
 MANY_THREADS = 32
@@ -80,6 +80,9 @@ def _with_itself(settings: Settings, scaling_memory: int) -> Iterator[Comparison
         goal = 0.9 * settings.threads if parallel.scored else None
         yield Comparison("threads", _title(parallel), (parallel,), (serial,), goal)
     yield Comparison("threads", "eval analogy", (ours.analogy(),), (single.analogy(),))
+    alone, count = single.ste(1), settings.threads
+    title = f"{count} separate runs of train-ste K=1: the machine's own limit"
+    yield Comparison("threads", title, (side_by_side(alone, count),), (alone,) * count)
     crowd = Ours(settings, MANY_THREADS, settings.memory, tag=f", {MANY_THREADS} threads")
     for crowded, usual in zip(_stages(crowd), _stages(ours), strict=True):
         if usual.scored:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import importlib.util
+import os
 import shlex
 import shutil
 from pathlib import Path
@@ -198,6 +199,18 @@ class Peers:
         command = (*module("peers"), verb, TEXT, output, *options, *limits)
         missing = _not_installed(library)
         return Job(name, command, output, scored=(kind,), missing=missing, slow=True)
+
+
+def side_by_side(job: Job, copies: int) -> Job:
+    """One of our jobs, in several processes at once. They share nothing but the machine."""
+    name = f"{job.name}, {copies} at once"
+    output = _file_name(name, "bin")
+    lines = (
+        shlex.join(str(target if part == job.output else part) for part in job.command)
+        for target in [output, *[os.devnull] * (copies - 1)]
+    )
+    script = f"{' & '.join(reversed(list(lines)))} && wait"
+    return Job(name, ("sh", "-c", script), output, job.needs)
 
 
 def _questions(settings: Settings) -> str:

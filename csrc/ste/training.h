@@ -20,7 +20,7 @@ JE_INLINE void advance_negatives(window *w) {
     }
 }
 
-static void start_negatives(window *w, uint64_t random) {
+JE_INLINE void start_negatives(window *w, uint64_t random) {
     w->noise_random = random;
     memset(w->negatives, 0, 2 * w->model->negatives * sizeof *w->negatives);
     memset(w->noise_draws, 0, w->model->negatives * sizeof *w->noise_draws);
@@ -57,8 +57,8 @@ JE_INLINE void train_window(window *w, uint32_t centre, float rate, je_ste_loss 
     w->inputs = 0;
 }
 
-static void train(const je_ste_model *model, je_document document, je_mixture mixture, float rate,
-                  uint64_t random, je_ste_loss *loss, void *scratch) {
+JE_INLINE void train_document(const je_ste_model *model, je_document document, je_mixture mixture,
+                              float rate, uint64_t random, je_ste_loss *loss, void *scratch) {
     window w = open_window(model, mixture, scratch);
     uint32_t *kept = w.extra;
     size_t length = 0;
@@ -100,4 +100,41 @@ static void train(const je_ste_model *model, je_document document, je_mixture mi
             return_word(model, mixture, rate, &w.held_inputs[entering]);
     }
     if (rate > 0 && mixture.count > 1) update_shares(&w);
+}
+
+/* The defaults of jetools/ste/settings.py get copies of train_document in which they are constants,
+ * which is a tenth quicker. Builds that few processors need are spared the time to compile them. */
+enum { USUAL_NEGATIVES = 3, USUAL_STRIDE = 112 };
+#if defined(__AVX2__) || (defined(__aarch64__) && JE_LANES == 4)
+enum { WITH_COPIES = 1 };
+#else
+enum { WITH_COPIES = 0 };
+#endif
+
+JE_INLINE void train_as_usual(je_ste_model model, je_document document, je_mixture mixture,
+                              float rate, uint64_t random, je_ste_loss *loss, void *scratch) {
+    model.negatives = USUAL_NEGATIVES;
+    model.shared_negatives = model.inner_iterations = 1;
+    model.same_topic = 1;
+    if (model.index || mixture.count > 1) {
+        train_document(&model, document, mixture, rate, random, loss, scratch);
+        return;
+    }
+    model.index = NULL;
+    mixture.count = 1;
+    train_document(&model, document, mixture, rate, random, loss, scratch);
+}
+
+static void train(const je_ste_model *model, je_document document, je_mixture mixture, float rate,
+                  uint64_t random, je_ste_loss *loss, void *scratch) {
+    je_ste_model copy = *model;
+    if (!WITH_COPIES || copy.negatives != USUAL_NEGATIVES || !copy.shared_negatives ||
+        copy.inner_iterations != 1 || copy.same_topic != 1) {
+        train_document(&copy, document, mixture, rate, random, loss, scratch);
+    } else if (copy.stride == USUAL_STRIDE) {
+        copy.stride = USUAL_STRIDE;
+        train_as_usual(copy, document, mixture, rate, random, loss, scratch);
+    } else {
+        train_as_usual(copy, document, mixture, rate, random, loss, scratch);
+    }
 }

@@ -61,7 +61,7 @@ static held_word *carve_words(uintptr_t *cursor, uint32_t count, uint32_t topics
 }
 
 /* Divides the scratch space. Given NULL, `extra` tells how much it would take. */
-static window lay_out(const je_ste_model *model, uint32_t topics, void *scratch) {
+JE_INLINE window lay_out(const je_ste_model *model, uint32_t topics, void *scratch) {
     uintptr_t cursor = (uintptr_t)scratch;
     window w = {.model = model,
                 .input_room = round_up(2 * model->window, QUADS),
@@ -91,7 +91,7 @@ JE_INLINE float pairing_prior(const window *w, topic_pairing pairing) {
            ((pairing.input == pairing.output ? same : 0) + (1 - same) * shares[pairing.output]);
 }
 
-static window open_window(const je_ste_model *model, je_mixture mixture, void *scratch) {
+JE_INLINE window open_window(const je_ste_model *model, je_mixture mixture, void *scratch) {
     window w = lay_out(model, mixture.count, scratch);
     w.mixture = mixture;
     memset(w.blank, 0, model->stride * sizeof(float));
@@ -209,7 +209,7 @@ JE_INLINE void ascend(window *w, float rate) {
 }
 
 /* Eq. 8, from a weight per pairing in `usage`: the mean of the two marginals. */
-static void update_shares(const window *w) {
+JE_INLINE void update_shares(const window *w) {
     float total = 0;
     for (uint32_t p = 0; p < w->pairing_count; p++) total += v_sum(v_load(w->usage + p * JE_LANES));
     if (!(total > 0)) return;

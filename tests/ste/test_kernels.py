@@ -13,6 +13,7 @@ WORDS, SEED, STREAM = 30, 7, 3
 TOPICS, SHARES = np.array([69, 2, 40]), np.array([0.5, 0.3, 0.2])
 CASES = {
     "same": {},
+    "default dimensions": {"dim": 100},
     "diff": {"variant": "diff", "dim": 100},
     "between": {"same_topic": 0.7, "negative": 6, "dim": 50},
     "paper": {
