@@ -56,10 +56,9 @@ def train_ste(
             checkpointing.check(output, inputs)
             stream = stack.enter_context(open_output(output, inputs))
         vocabulary = load_vocabulary(vocab, tokenizer, resources)
-        # Ranks also keep the vectors that all of them agree on, and the changes under way.
-        needed = model_bytes(vocabulary, settings) * (3 if team.size > 1 else 1)
-        resources = with_threads_that_fit(vocabulary, settings, resources, needed)
-        needed += working_bytes(vocabulary, settings, resources.threads)
+        needed = model_bytes(vocabulary.counts, settings, team.size)
+        resources = with_threads_that_fit(vocabulary.counts, settings, resources, needed)
+        needed += working_bytes(vocabulary.counts, settings, resources.threads)
         # The text is read before the model is made, so the two need not fit side by side.
         resources.spare_memory(needed, "this model")
         check_room_to_read(vocabulary, resources, 0, "reading with this vocabulary")
@@ -79,6 +78,10 @@ def train_ste(
             "number of ranks": team.size,
         }
         survey = Survey(documents, len(vocabulary), settings, resources.threads, spare // 4, team)
+        # A vocabulary that was counted on less text foretells too small a model.
+        real = model_bytes(survey.word_counts, settings, team.size)
+        real += working_bytes(survey.word_counts, settings, resources.threads)
+        survey.limit_memory(resources.spare_memory(real, "this model") if real > needed else spare)
         trainer = Trainer(vocabulary, documents, survey, settings, resources.threads, team)
         model = trainer.run(Checkpointer(checkpointing, "ste", identity))
         if team.size > 1:

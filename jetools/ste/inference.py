@@ -66,10 +66,6 @@ class Inferencer:
             [np.zeros((0, topics), np.float32), *(run.posteriors.dense(topics) for run in runs)]
         )
 
-    def document_vector(self, ids: Iterable[int], kind: str = "mean") -> Floats:
-        vector: Floats = self.vectors(Spans.whole(ids), kind)[0]
-        return vector
-
     def mixtures(self, spans: Spans) -> Floats:
         """A row of K shares for each document; the corpus's mixture for one with no words."""
         windows = np.clip(spans.lengths, FEWEST_WINDOWS, MOST_WINDOWS)

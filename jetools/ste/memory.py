@@ -1,11 +1,10 @@
-"""What training needs of memory, known before any text is read."""
+"""What training needs of memory, known from the counts of the words."""
 
 import dataclasses
 
 import numpy as np
 
-from jetools.corpus.vocabulary import Vocabulary
-from jetools.runtime.arrays import row_stride
+from jetools.runtime.arrays import Counts, row_stride
 from jetools.runtime.memory import MIB
 from jetools.runtime.messages import counted, note
 from jetools.runtime.resources import Resources
@@ -17,20 +16,22 @@ BYTES_PER_WORD = 64
 BYTES_PER_USAGE_PAIR = 48
 
 
-def model_bytes(vocabulary: Vocabulary, settings: SteSettings) -> int:
+def model_bytes(counts: Counts, settings: SteSettings, ranks: int) -> int:
     """At most. How many pairs get an offset is known only after the warm start."""
-    size, topics = len(vocabulary), settings.topics
+    size, topics = len(counts), settings.topics
     offsets = size * topics if topics > 1 else 0
     if offsets and settings.tied and settings.min_sense_count:
-        offsets = int(np.minimum(vocabulary.counts // settings.min_sense_count, topics).sum())
-    pairs = int(np.minimum(np.minimum(vocabulary.counts, topics) * 2, topics).sum())
+        offsets = int(np.minimum(counts // settings.min_sense_count, topics).sum())
+    pairs = int(np.minimum(np.minimum(counts, topics) * 2, topics).sum())
     rows = 2 * (size + offsets) * row_stride(settings.dim) * 4
+    # Ranks also keep the rows that all of them agree on, and the changes under way.
+    rows *= 3 if ranks > 1 else 1
     return rows + size * (BYTES_PER_WORD + topics // 4) + pairs * BYTES_PER_USAGE_PAIR
 
 
-def working_bytes(vocabulary: Vocabulary, settings: SteSettings, threads: int) -> int:
+def working_bytes(counts: Counts, settings: SteSettings, threads: int) -> int:
     """Shelves of text in use, the largest summary, and each worker's scratch space."""
-    tokens, row = int(vocabulary.counts.sum()), row_stride(settings.dim) * 4
+    tokens, row = int(counts.sum()), row_stride(settings.dim) * 4
     points = 2 * min(sample_size(settings.topics), tokens) * row
     summary = max(points, 12 * min(BIGRAM_SAMPLE_TOKENS, tokens))
     width = settings.mixture_width
@@ -42,12 +43,12 @@ def working_bytes(vocabulary: Vocabulary, settings: SteSettings, threads: int) -
 
 
 def with_threads_that_fit(
-    vocabulary: Vocabulary, settings: SteSettings, resources: Resources, model: int
+    counts: Counts, settings: SteSettings, resources: Resources, model: int
 ) -> Resources:
     """A large server's threads must not turn a model that fits in --memory into a refusal."""
     if resources.memory is None:
         return resources
-    one, two = (working_bytes(vocabulary, settings, threads) for threads in (1, 2))
+    one, two = (working_bytes(counts, settings, threads) for threads in (1, 2))
     threads = 1 + resources.spare_memory(model + one, "this model") * 3 // 4 // (two - one)
     if threads >= resources.threads:
         return resources

@@ -47,13 +47,17 @@ class Survey:
         self._threads, self._spare = threads, min(team.gather(spare))
         self._team = team
         self.document_count = sum(team.gather(len(documents)))
-        self.document_frequencies = np.zeros(size, np.int64)
+        totals = self.document_frequencies, self.word_counts = np.zeros((2, size), np.int64)
         for _, bags in self._bags():
             np.add.at(self.document_frequencies, bags.words, 1)
-        team.add_up(self.document_frequencies)
+            np.add.at(self.word_counts, bags.words, bags.counts.astype(np.int64))
+        team.add_up(totals)
         count = min(sample_size(settings.topics) // team.size + 1, len(documents))
         random = np.random.default_rng([settings.seed, len(documents)])
         self.sample = np.sort(random.choice(len(documents), count, replace=False))
+
+    def limit_memory(self, spare: int) -> None:
+        self._spare = min(self._spare, *self._team.gather(spare))
 
     def word_usage(self) -> WordUsage:
         """Expected counts: each token is shared out by its document's mixture."""

@@ -11,6 +11,7 @@ from jetools.ste import inference
 from jetools.ste.drift import DriftFreeSenses
 from jetools.ste.inference import Inferencer
 from jetools.ste.senses import _best_columns
+from jetools.ste.spans import Spans
 from jetools.ste.usage import WordUsage
 from jetools.ste.vectors import TopicVectors, WordTopics
 from tests.ste import planted
@@ -69,7 +70,7 @@ def test_document_vectors_follow_equation_17(model, monkeypatch):
     senses = np.array([model.vectors.rows(model.vectors.input, [w] * 4, range(4)) for w in ids])
     vectors = np.einsum("tz,tzk->tk", inferencer.token_posteriors(ids), senses)
     expected = np.average(vectors, axis=0, weights=(1 + np.log(counts)) * idf / counts)
-    np.testing.assert_allclose(inferencer.document_vector(ids), expected, atol=1e-5)
+    np.testing.assert_allclose(inferencer.vectors(Spans.whole(ids), "mean")[0], expected, atol=1e-5)
 
 
 def test_the_command_gives_a_row_for_every_document(jetools, folder, model, tmp_path):
@@ -120,7 +121,7 @@ def test_per_topic_sums_put_a_document_into_its_topics_block(folder, model):
     learned, inferencer = learned_topics(folder / "ste.bin"), Inferencer(model)
     for topic in range(4):
         ids = [model.vocabulary.ids[f"{part}{topic}"] for part in ("first", "last")]
-        blocks = inferencer.document_vector(ids, "per-topic").reshape(4, -1)
+        blocks = inferencer.vectors(Spans.whole(ids), "per-topic").reshape(4, -1)
         assert np.linalg.norm(blocks[learned[topic]]) == pytest.approx(1, abs=0.02)
 
 

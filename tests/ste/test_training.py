@@ -2,18 +2,26 @@ import collections
 import itertools
 import os
 import signal
+from unittest import mock
 
 import numpy as np
 import pytest
 
 from jetools.api.topics import topics
+from jetools.api.train_ste import train_ste
+from jetools.api.vocab import vocab
+from jetools.corpus.options import VocabSettings
+from jetools.corpus.vocabulary_files import load_vocabulary
 from jetools.runtime.errors import JetoolsError, Stopped, UsageError
+from jetools.runtime.memory import resident_size
 from jetools.runtime.resources import Resources
 from jetools.runtime.training import Checkpointing
 from jetools.ste import documents, training
+from jetools.ste.memory import model_bytes
 from jetools.ste.model import load_ste
 from jetools.ste.senses import word_senses
 from jetools.ste.settings import SteSettings
+from jetools.ste.training import Trainer
 from tests.ste import planted
 
 ALGORITHM_1 = {
@@ -161,6 +169,18 @@ def test_divergence_names_the_rate_and_writes_nothing(train, tmp_path, rate):
 def test_a_model_that_cannot_fit_is_refused_with_its_size(train):
     with pytest.raises(JetoolsError, match=r"needs \d+(\.\d)?G of memory"):
         train(topics=4096, dim=4096, tied=False, resources=Resources(memory=1 << 30))
+
+
+def test_the_size_is_checked_again_if_the_vocabulary_is_from_less_text(folder, tmp_path):
+    few, words = planted.write(tmp_path / "few.txt", 8, seed=0), tmp_path / "words.bin"
+    vocab([few], words, settings=VocabSettings(min_count=1))
+    settings = SteSettings(topics=100, dim=4096, min_sense_count=1, epochs=1, live_topics=1)
+    room = Resources(threads=1, memory=resident_size() + (400 << 20))
+    with pytest.raises(JetoolsError, match="this model needs"), mock.patch.object(Trainer, "run"):
+        train_ste(
+            [folder / "train.txt"], tmp_path / "m", vocab=words, settings=settings, resources=room
+        )
+    assert model_bytes(load_vocabulary(words).counts, settings, 1) < 100 << 20
 
 
 @pytest.mark.parametrize("text", ["unknown words only\n", "the\nof\nthe\n" * 9])
