@@ -13,7 +13,8 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
-AVX2 = ["-mavx2", "-mfma", "-mf16c", "-mbmi", "-mbmi2"]
+# PREFETCHW takes a row from another core in one step. Haswell, alone of these, ignores it.
+AVX2 = ["-mavx2", "-mfma", "-mf16c", "-mbmi", "-mbmi2", "-mprfchw"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"]
 # Keep in step with csrc/dispatch.h. portable16 lets any CPU test the 16-lane source.
 KERNEL_BUILDS = {"portable": ["-DJE_LANES=4"], "portable16": ["-DJE_LANES=16", "-O1"]}

@@ -30,8 +30,8 @@ from jetools.ste.settings import SteSettings
 
 FLAGS = {
     "portable": ["-DJE_LANES=4"],
-    "avx2": ["-DJE_LANES=8", "-mavx2", "-mfma"],
-    "avx512": ["-DJE_LANES=16", "-mavx512f", "-mfma"],
+    "avx2": ["-DJE_LANES=8", "-mavx2", "-mfma", "-mprfchw"],
+    "avx512": ["-DJE_LANES=16", "-mavx512f", "-mfma", "-mprfchw"],
 }
 # A dot product and two scaled additions, each a multiplication and an addition per dimension.
 FLOPS_PER_DIMENSION = 6

@@ -38,6 +38,14 @@ class Results:
             for table in (self.commands, self.runs, self.quality, self.records):
                 table.pop(name, None)
 
+    def add_quality(self, name: str, scores: dict[str, float]) -> None:
+        """Of the job's last run. Threads make runs differ, so the mean over them is kept."""
+        runs = self.runs[name]
+        runs[-1] |= scores
+        self.quality[name] = {
+            key: statistics.mean(run[key] for run in runs if key in run) for key in scores
+        }
+
     def usage(self, jobs: Sequence[Job]) -> Usage | None:
         """Median times added up, and the highest peak; None unless every job has run."""
         if not all(self.runs.get(job.name) for job in jobs):

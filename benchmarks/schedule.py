@@ -49,8 +49,8 @@ class Schedule:
                 is_due = len(self.results.runs.get(job.name, [])) <= done < wanted
                 if is_due and self._can_run(job):
                     self._attempt(job)
-        click.echo("The timed runs are over; scoring their models.", err=True)
         for job in jobs:
+            # A resumed benchmark may have been given the data sets only now.
             if job.name in self.results.runs and not self.results.quality.get(job.name):
                 self._score(job)
 
@@ -94,11 +94,13 @@ class Schedule:
         except (Failed, OSError) as error:
             self.failed.add(job.name)
             self._skip(f"{job.name}: {error}")
+        else:
+            self._score(job)
         self.save()
 
     def _score(self, job: Job) -> None:
         try:
-            self.results.quality[job.name] = self._quality(job)
+            self.results.add_quality(job.name, self._quality(job))
         except Failed as error:
             self.failed.add(job.name)
             self._skip(f"the quality of {job.name}: {error}")

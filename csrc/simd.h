@@ -87,8 +87,13 @@ JE_INLINE float row_dot(const float *a, const float *b, size_t stride) {
     return v_sum(sum);
 }
 
+/* For a row that is about to be written: other cores lose their copies of it. */
 JE_INLINE void row_prefetch(const float *row, size_t stride) {
     for (size_t k = 0; k < stride; k += JE_LINE_FLOATS) __builtin_prefetch(row + k, 1);
+}
+
+JE_INLINE void row_prefetch_to_read(const float *row, size_t stride) {
+    for (size_t k = 0; k < stride; k += JE_LINE_FLOATS) __builtin_prefetch(row + k, 0);
 }
 
 #endif

@@ -15,12 +15,19 @@ typedef struct {
     uint32_t uses;
 } held_word;
 
+JE_INLINE void prefetch_row(const float *row, size_t stride, int to_write) {
+    if (to_write)
+        row_prefetch(row, stride);
+    else
+        row_prefetch_to_read(row, stride);
+}
+
 JE_INLINE void prefetch_word(const je_ste_model *model, je_ste_side side, uint32_t word,
-                             je_mixture mixture) {
-    row_prefetch(side.shared + word * model->stride, model->stride);
+                             je_mixture mixture, int to_return) {
+    prefetch_row(side.shared + word * model->stride, model->stride, to_return);
     for (uint32_t z = 0; model->index && z < mixture.count; z++) {
         int64_t row = je_offset_row(model, word, mixture.topics[z]);
-        if (row >= 0) row_prefetch(side.offsets + (size_t)row * model->stride, model->stride);
+        if (row >= 0) prefetch_row(side.offsets + (size_t)row * model->stride, model->stride, to_return);
     }
 }
 

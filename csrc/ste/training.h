@@ -7,8 +7,17 @@ enum { LOSS_INTERVAL = 8, PREFETCH_AHEAD = 2 };
  * in the index, and its rows. So it is drawn three steps early, and moves up one stage a step. */
 enum { NOISE_STAGES = 3 };
 
+/* The negatives of a lap of windows serve for several laps, by when the inputs are other words.
+ * Their rows are then in this core's cache, and need not come from another core's. */
+enum { LAP_WINDOWS = 32, LAPS = 4 };
+
 JE_INLINE void advance_negatives(window *w) {
     const je_ste_model *model = w->model;
+    if (model->shared_negatives && w->noise_steps % LAP_WINDOWS == 0) {
+        if (w->noise_steps % (LAPS * LAP_WINDOWS) == 0) w->lap_random = w->noise_random;
+        w->noise_random = w->lap_random;
+    }
+    w->noise_steps++;
     uint32_t *next = w->negatives, *later = next + model->negatives;
     for (uint32_t n = 0; n < model->negatives; n++) {
         next[n] = later[n];
@@ -16,7 +25,7 @@ JE_INLINE void advance_negatives(window *w) {
         w->noise_draws[n] = je_random(&w->noise_random);
         __builtin_prefetch(model->noise + je_alias_column(model->words, w->noise_draws[n]));
         prefetch_index(model, later[n]);
-        prefetch_word(model, model->output, next[n], w->mixture);
+        prefetch_word(model, model->output, next[n], w->mixture, 1);
     }
 }
 
@@ -75,9 +84,9 @@ JE_INLINE void train_document(const je_ste_model *model, je_document document, j
     for (size_t front = 0; front < length + 2 * widest; front++) {
         if (front + 2 * PREFETCH_AHEAD < length) prefetch_index(model, kept[front + 2 * PREFETCH_AHEAD]);
         if (front + PREFETCH_AHEAD < length)
-            prefetch_word(model, model->input, kept[front + PREFETCH_AHEAD], mixture);
+            prefetch_word(model, model->input, kept[front + PREFETCH_AHEAD], mixture, 1);
         if (front + 1 >= widest && front + 1 - widest < length)
-            prefetch_word(model, model->output, kept[front + 1 - widest], mixture);
+            prefetch_word(model, model->output, kept[front + 1 - widest], mixture, 1);
         if (front < length)
             take_word(model, model->input, kept[front], mixture, 1, &w.held_inputs[entering]);
         if (front >= widest && front - widest < length) {

@@ -32,7 +32,8 @@ typedef struct {
     float *usage;           /* a vector per pairing: the sum of its posteriors */
     uint32_t *negatives;    /* those of the next step, then those of the one after */
     uint64_t *noise_draws;  /* for the step after those */
-    uint64_t noise_random;
+    uint64_t noise_random, lap_random; /* now, and at the start of the lap */
+    uint32_t noise_steps;
     void *extra;
 } window;
 
@@ -126,7 +127,7 @@ JE_INLINE void take_outputs(window *w, uint32_t centre, uint64_t *random) {
     const je_ste_model *model = w->model;
     for (uint32_t n = 0; n < model->negatives; n++) {
         w->negatives[n] = je_draw_alias(model->noise, model->words, random);
-        prefetch_word(model, model->output, w->negatives[n], w->mixture);
+        prefetch_word(model, model->output, w->negatives[n], w->mixture, 0);
     }
     for (uint32_t o = 0; o <= model->negatives; o++)
         take_word(model, model->output, o ? w->negatives[o - 1] : centre, w->mixture, 0,

@@ -106,3 +106,11 @@ def test_both_benchmarks_run(tmp_path):
     rows = json.loads((tmp_path / "results.json").read_text())["comparisons"]
     assert [row["goal"] for row in rows] == [10, 20, 7]
     assert "STE window, 8 dimensions" in (tmp_path / "kernels.md").read_text()
+
+
+def test_quality_is_the_mean_over_the_runs():
+    results = Results(SETUP, runs={"job": []})
+    for value in (0.5, 0.7, 0.9):
+        results.runs["job"].append({"wall": 1.0})
+        results.add_quality("job", {"similarity": value})
+    assert results.quality == {"job": {"similarity": pytest.approx(0.7)}}

@@ -70,7 +70,7 @@ def test_training_matches_the_twin(build, name):
 
 @pytest.mark.parametrize("dim", [1, 17, 64, 100, 300])
 def test_plain_skip_gram_matches_the_twin(build, dim):
-    case = Case(build, dim=dim, window=10, length=40)
+    case = Case(build, dim=dim, window=10, length=40 if dim != 17 else 250)
     case.vectors = case.vectors.with_offsets(WordTopics.empty(WORDS, 70))
     case.kernel = Kernel(build, case.vectors, case.sampling, case.settings)
     case.mixtures = Mixtures.from_dense(np.ones((1, 1)), 1)

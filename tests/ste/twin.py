@@ -78,7 +78,7 @@ class Twin:
         kept = [word for word in ids if self.survives(word, random)]
         window, held, usage, losses = self.settings.window, {}, 0, []
         noise = SplitMix(0, 0)
-        noise.state = random.next()
+        noise.state, used = random.next(), []
         for front in range(len(kept) + 2 * window):
             if front < len(kept):
                 held[front] = self.take(0, kept[front], topics)
@@ -86,7 +86,9 @@ class Twin:
                 reach = self.reach(random)
                 near = [t for t in held if t != centre and abs(t - centre) <= reach]
                 for group in [near] if self.settings.shared_negatives else [[t] for t in near]:
-                    words = [kept[centre], *self.negatives(noise)]
+                    again = self.settings.shared_negatives and len(used) // 32 % 4
+                    used.append(used[-32] if again else self.negatives(noise))
+                    words = [kept[centre], *used[-1]]
                     outputs = [self.take(1, word, topics) for word in words]
                     posterior, log = self.step([held[t] for t in group], outputs, shares, rate)
                     usage += posterior.sum(axis=0)
