@@ -23,11 +23,11 @@ static inline void je_fill_aliases(double *heights, uint32_t size, je_alias_cell
     }
 }
 
-static inline uint32_t je_alias_column(uint32_t size, uint64_t bits) {
+JE_INLINE uint32_t je_alias_column(uint32_t size, uint64_t bits) {
     return (uint32_t)((bits >> 32) * size >> 32);
 }
 
-static inline uint32_t je_alias_of(const je_alias_cell *cells, uint32_t size, uint64_t bits) {
+JE_INLINE uint32_t je_alias_of(const je_alias_cell *cells, uint32_t size, uint64_t bits) {
     uint32_t column = je_alias_column(size, bits);
     je_alias_cell cell = cells[column];
     /* A mask, because a branch here could not be predicted. */
@@ -35,7 +35,7 @@ static inline uint32_t je_alias_of(const je_alias_cell *cells, uint32_t size, ui
     return (column & own) | (cell.other & ~own);
 }
 
-static inline uint32_t je_draw_alias(const je_alias_cell *cells, uint32_t size, uint64_t *random) {
+JE_INLINE uint32_t je_draw_alias(const je_alias_cell *cells, uint32_t size, uint64_t *random) {
     return je_alias_of(cells, size, je_random(random));
 }
 

@@ -6,7 +6,8 @@
 #include <stdint.h>
 #include <string.h>
 
-#define JE_INLINE static inline __attribute__((always_inline))
+#include "inline.h"
+
 /* Rows are padded with zeros to whole cache lines, so no kernel needs a scalar tail. */
 #define JE_LINE_FLOATS 16
 

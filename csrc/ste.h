@@ -71,7 +71,7 @@ typedef struct {
 JE_DECLARE_KERNELS(je_ste_kernels, je_ste)
 
 /* The row of the offset of `word` in `topic`, or -1. */
-static inline int64_t je_offset_row(const je_ste_model *model, uint32_t word, uint32_t topic) {
+JE_INLINE int64_t je_offset_row(const je_ste_model *model, uint32_t word, uint32_t topic) {
     if (!model->index) return -1;
     je_offset_group group = model->index[(size_t)word * model->groups_per_word + topic / 64];
     uint64_t bit = (uint64_t)1 << topic % 64;

@@ -38,12 +38,14 @@ JE_INLINE vfloat transposed_totals(const vfloat sums[4]) {
     return PICK(low, high, 0, 1, 4, 5) + PICK(low, high, 2, 3, 6, 7);
 }
 
-/* The dot products of QUADS inputs with four outputs. */
-JE_INLINE vfloat block_scores(float *const *inputs, float *const *outputs, size_t stride) {
+/* The dot products of `count` inputs, at most QUADS, with four outputs. Other quads are zero. */
+JE_INLINE vfloat block_scores(float *const *inputs, int count, float *const *outputs,
+                              size_t stride) {
     vfloat sums[QUADS][4] = {{{0}}}, totals[QUADS];
     size_t k = 0;
+#pragma GCC unroll 8
     do {
-        for (int i = 0; i < QUADS; i++)
+        for (int i = 0; i < count; i++)
             for (int o = 0; o < 4; o++) sums[i][o] += v_load(inputs[i] + k) * v_load(outputs[o] + k);
     } while ((k += JE_LANES) < stride);
     for (int i = 0; i < QUADS; i++) totals[i] = transposed_totals(sums[i]);
@@ -54,6 +56,17 @@ JE_INLINE vfloat block_scores(float *const *inputs, float *const *outputs, size_
                         __builtin_shufflevector(totals[2 * i], totals[2 * i + 1], ODD_QUADS);
 #endif
     return totals[0];
+}
+
+/* `inputs` is filled up with blanks to a multiple of QUADS. A window has as many words on each
+ * side, so its last block is often just half full. */
+JE_INLINE void all_scores(float *const *inputs, uint32_t count, float *const *outputs, size_t stride,
+                          float *scores) {
+    uint32_t i = 0;
+    for (; i + QUADS / 2 < count; i += QUADS)
+        v_store(scores + 4 * i, block_scores(inputs + i, QUADS, outputs, stride));
+    if (QUADS > 1 && i < count)
+        v_store(scores + 4 * i, block_scores(inputs + i, QUADS / 2, outputs, stride));
 }
 
 /* block_step on `width` vectors of columns, starting at column k. */

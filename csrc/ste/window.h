@@ -49,8 +49,8 @@ JE_INLINE void *carve(uintptr_t *cursor, size_t bytes) {
     return start;
 }
 
-static held_word *carve_words(uintptr_t *cursor, uint32_t count, uint32_t topics, size_t stride,
-                              int real) {
+JE_INLINE held_word *carve_words(uintptr_t *cursor, uint32_t count, uint32_t topics, size_t stride,
+                                 int real) {
     held_word *words = carve(cursor, count * sizeof *words);
     float **offsets = carve(cursor, (size_t)count * topics * sizeof *offsets);
     float *rows = carve(cursor, count * (topics * stride) * sizeof *rows);
@@ -144,9 +144,8 @@ JE_INLINE void score(window *w, int with_logs) {
         float *const *inputs = w->input_rows + w->pairings[p].input * w->input_room;
         float *const *outputs = w->output_rows + w->pairings[p].output * w->output_room;
         for (uint32_t b = 0; b < blocks; b++)
-            for (uint32_t i = 0; i < filled; i += QUADS)
-                v_store(w->slopes + (p * blocks + b) * w->cells + 4 * i,
-                        block_scores(inputs + i, outputs + 4 * b, w->model->stride));
+            all_scores(inputs, w->inputs, outputs + 4 * b, w->model->stride,
+                       w->slopes + (p * blocks + b) * w->cells);
     }
     for (uint32_t p = 0; p < w->pairing_count; p++)
         for (uint32_t i = 0; i < filled; i += QUADS) {

@@ -24,7 +24,7 @@ Result = TypeVar("Result")
 SAMPLE_DOCUMENTS = 30_000
 SAMPLE_PER_TOPIC = 40
 TYPICAL_DOCUMENTS = 20
-BIGRAM_SAMPLE_TOKENS = 1 << 22
+BIGRAM_SAMPLE_TOKENS, BIGRAM_TOKENS_PER_TOPIC = 1 << 22, 1 << 20
 
 
 def sample_size(topics: int) -> int:
@@ -110,7 +110,8 @@ class Survey:
 
     def bigram_usage(self) -> BigramUsage:
         """From the sample, thinned to a bounded number of tokens."""
-        documents, room = self._documents, BIGRAM_SAMPLE_TOKENS // self._team.size
+        room = min(BIGRAM_SAMPLE_TOKENS, BIGRAM_TOKENS_PER_TOPIC * self._settings.topics)
+        documents, room = self._documents, room // self._team.size
         step = documents.tokens * len(self.sample) // len(documents) // room + 1
         keys, size = np.empty(min(room, documents.tokens), np.uint64), 0
         for numbers in documents.pieces(self.sample[::step]):
