@@ -1,13 +1,14 @@
 """Keeps the ranks' copies of the vectors together, frequent words more closely than rare ones."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
 from jetools.runtime.arrays import Doubles, Floats, paged_zeros
 from jetools.runtime.mpi import Team
 from jetools.runtime.simd import active_build
-from jetools.runtime.threads import spans
+from jetools.runtime.threads import parallel_map, spans
 from jetools.ste._exchange import merge_changes, pack_changes
 from jetools.ste.curvature import Curvature
 from jetools.ste.settings import SteSettings
@@ -19,10 +20,13 @@ SLOPE = 0.8
 # A word is exchanged about whenever it has had so much training on all ranks together. Two ranks
 # can wait longer than many: at worst, they waste half of their work.
 TRAINING_PER_EXCHANGE, FEW_RANKS = 6.0, 8
+# More text makes each exchange better informed, and calls for no more of them. So a corpus with
+# more uses in an epoch than these follows the schedule of one with so many.
+PLANNED_USES = 8e6
 # Changes arrive a round late, which would make rows swing. So they count as so many rounds more.
 LATENESS = 2
 SAMPLE_WORDS, MEASURING_PERIOD = 1024, 8
-SETTLE_WORDS = 4096
+SETTLE_WORDS, TASK_WORDS = 4096, 512
 
 
 class Exchange:
@@ -41,9 +45,10 @@ class Exchange:
         rate_in: Callable[[int], float],
         rounds: int,
         first: int,
+        threads: int,
     ) -> None:
         self._team, self._vectors, self._settings = team, vectors, settings
-        self._build, self._rate_in = active_build(), rate_in
+        self._build, self._rate_in, self._threads = active_build(), rate_in, threads
         self._tables = [t for s in (vectors.input, vectors.output) for t in (s.shared, s.offsets)]
         self._agreed = [_paged_copy(table) for table in self._tables]
         pairs = settings.window + 1 if settings.dynamic_window else 2 * settings.window
@@ -52,7 +57,7 @@ class Exchange:
         self._sample = uses.cumsum().searchsorted(
             (np.arange(SAMPLE_WORDS) + 0.5) / SAMPLE_WORDS * uses.sum()
         )
-        self._rounds = rounds
+        self._rounds, self._planned_share = rounds, min(PLANNED_USES / (uses.sum() * rounds), 1)
         self._tiers, self._curvatures = self._plan_tiers(), self._measure()
         # Room for every row, of which only the pages that a message reaches are ever resident.
         room = (2, sum(map(len, self._tables)) + 1, vectors.dim + 2)
@@ -88,7 +93,7 @@ class Exchange:
         periods = 2 ** np.arange(max(self._rounds.bit_length() - 2, 0))
         wanted = TRAINING_PER_EXCHANGE * max(FEW_RANKS / self._team.size, 1)
         middle = self._round - self._round % self._rounds + self._rounds // 2
-        per_round = self._training * self._rate_in(middle)
+        per_round = self._training * (self._planned_share * self._rate_in(middle))
         return [0, *np.searchsorted(-per_round, -wanted / periods), len(per_round)]
 
     def _words_due(self) -> Iterator[slice]:
@@ -111,8 +116,12 @@ class Exchange:
         return against(*self._agreed[2:]) + against(*self._agreed[:2])
 
     def _start(self, word_runs: list[slice], late: int, wants_pause: bool) -> Callable[[], bool]:
-        starts, size, merges = self._vectors.index.starts, 0, []
-        for words in word_runs:
+        starts, size = self._vectors.index.starts, 0
+        # Untied topics drift into spaces of their own, where other directions are stiff.
+        cautious = not self._settings.tied and len(self._vectors.index) > 0
+        packs: list[Callable[[], None]] = []
+        merges: list[Callable[[], None]] = []
+        for words in _cut_up(word_runs):
             rounds = (self._round - self._sent_in[words] + late).astype(np.float32)
             self._sent_in[words] = self._round
             training = self._training[words] * rounds * np.float32(self._rate_in(self._round))
@@ -127,24 +136,32 @@ class Exchange:
             ):
                 if len(amounts):
                     part, size = slice(size, size + len(amounts)), size + len(amounts)
-                    copies, messages = (
-                        (table[rows], agreed[rows]),
-                        (self._own[part], self._sums[part]),
+                    copies = (self._build, table[rows], agreed[rows])
+                    messages = (self._own[part], self._sums[part])
+                    packs.append(partial(pack_changes, *copies, *messages))
+                    merges.append(
+                        partial(merge_changes, *copies, curvature, cautious, amounts, *messages)
                     )
-                    pack_changes(self._build, *copies, *messages)
-                    merges.append((copies, curvature, amounts, messages))
+        self._run(packs)
         self._sums[size] = wants_pause
         wait = self._team.start_adding_up(self._sums[: size + 1])
 
         def finish() -> bool:
             wait()
-            # Untied topics drift into spaces of their own, where other directions are stiff.
-            cautious = not self._settings.tied and len(self._vectors.index) > 0
-            for copies, curvature, amounts, messages in merges:
-                merge_changes(self._build, *copies, curvature, cautious, amounts, *messages)
+            self._run(merges)
             return bool(self._sums[size, 0])
 
         return finish
+
+    def _run(self, tasks: list[Callable[[], None]]) -> None:
+        for _ in parallel_map(lambda task: task(), tasks, self._threads):
+            pass
+
+
+def _cut_up(runs: list[slice]) -> Iterator[slice]:
+    for run in runs:
+        for part in spans(run.stop - run.start, TASK_WORDS):
+            yield slice(run.start + part.start, run.start + part.stop)
 
 
 def _paged_copy(table: Floats) -> Floats:

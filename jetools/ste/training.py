@@ -30,7 +30,8 @@ from jetools.ste.vectors import WordTopics, randomize
 LARGEST_PIECE_TOKENS = 1 << 17
 # The rate is constant within a piece, and threads share pieces, so even a small corpus needs many.
 PIECES_PER_EPOCH = 128
-ROUND_TOKENS = 1 << 18
+# On each rank: work enough for many threads, yet a pause is seconds away even on one.
+ROUND_TOKENS = 1 << 21
 FEWEST_ROUNDS = 40
 # For each thread. MPI moves its messages only between pieces.
 PIECES_PER_ROUND = 8
@@ -176,6 +177,7 @@ class Trainer:
             lambda number: self._rate(number / last),
             self._rounds,
             state.round,
+            self._threads,
         )
 
     def _rate(self, elapsed: float) -> float:

@@ -2,8 +2,12 @@ import numpy as np
 import pytest
 
 from jetools.runtime.arrays import row_stride
+from jetools.runtime.mpi import Team
 from jetools.ste._exchange import merge_changes, pack_changes
 from jetools.ste.curvature import REST_MARGIN, Curvature
+from jetools.ste.exchange import PLANNED_USES, Exchange
+from jetools.ste.settings import SteSettings
+from jetools.ste.vectors import TopicVectors
 
 
 def padded(rows):
@@ -60,3 +64,38 @@ def test_with_unknown_directions_equal_changes_are_made_once_and_others_are_summ
     flat = Curvature.against(np.zeros((50, 16), np.float32), 9)
     _, agreed = merged(build, ranks, 0 * ranks[0], flat, [1, 1], 9, cautious=True)
     np.testing.assert_allclose(agreed[:, :9], [[0] * 8 + [2], [1, 2, 3] + [0] * 6], 0.01)
+
+
+class Listener(Team):
+    """Notes the first number of each change, and answers that nothing has changed."""
+
+    size = 16
+
+    def __init__(self):
+        self.heard = []
+
+    def start_adding_up(self, array):
+        self.heard.append(array[:-1, 0].astype(int))
+        array[:] = 0
+        return lambda: None
+
+
+def exchanges_in_an_epoch(uses, rounds, threads):
+    """Of each word's input row. The words follow Zipf's law."""
+    size, team = 20_000, Listener()
+    vectors, shares = TopicVectors.zeros(size, 4, 1), 1 / np.arange(50, size + 50)
+    per_round = shares / shares.sum() * uses / rounds
+    exchange = Exchange(team, vectors, SteSettings(), per_round, lambda _: 0.02, rounds, 0, threads)
+    vectors.input.shared[:, 0] = np.arange(1, size + 1)
+    for _ in range(rounds):
+        exchange.end_round(False)
+    return np.bincount(np.concatenate(team.heard), minlength=size + 1)[1:]
+
+
+def test_frequent_words_are_exchanged_most_and_more_text_adds_no_traffic():
+    usual = exchanges_in_an_epoch(PLANNED_USES, 128, threads=1)
+    assert usual[0] == 128
+    assert 2 <= usual[-1] <= 4
+    assert (np.diff(usual) <= 0).all()
+    assert np.array_equal(exchanges_in_an_epoch(512 * PLANNED_USES, 128, threads=3), usual)
+    assert exchanges_in_an_epoch(PLANNED_USES / 8, 128, threads=1).sum() < usual.sum() / 2
