@@ -89,8 +89,9 @@ class Exchange:
             table[:] = agreed
 
     def _plan_tiers(self) -> list[int]:
-        """Tier t is exchanged every 2^t rounds, and the last tier at least twice an epoch."""
-        periods = 2 ** np.arange(max(self._rounds.bit_length() - 2, 0))
+        """Tier t is exchanged every 2^t rounds; the last at least twice an epoch, or once."""
+        longest = self._rounds // (1 if self._team.size == 2 else 2)
+        periods = 2 ** np.arange(longest.bit_length() - 1)
         wanted = TRAINING_PER_EXCHANGE * max(FEW_RANKS / self._team.size, 1)
         middle = self._round - self._round % self._rounds + self._rounds // 2
         per_round = self._training * (self._planned_share * self._rate_in(middle))
