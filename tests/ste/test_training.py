@@ -58,10 +58,19 @@ def test_algorithm_1_finds_topics_by_em_alone(train, folder):
     assert not model.vectors.input.shared.any()
 
 
-def test_topics_name_their_bigrams_and_documents(folder):
+def test_topics_rank_their_planted_phrases_above_all_other_bigrams(folder):
+    """Any two of "bank" and its companions are as much a phrase as "first0 last0" is."""
+    for topic in topics(folder / "ste.bin", top=13):
+        source = planted.planted_topic(topic.words[:3])
+        group = {"bank", *planted.COMPANIONS.get(source, [])}
+        others = [bigram for bigram in topic.bigrams if not group.issuperset(bigram.split())]
+        # The score is blind to order, and a phrase said twice holds its words the other way round.
+        assert sorted(others[:2]) == [f"first{source} last{source}", f"last{source} first{source}"]
+
+
+def test_topics_name_their_documents(folder):
     for topic in topics(folder / "ste.bin", top=3):
         source = planted.planted_topic(topic.words)
-        assert f"first{source} last{source}" in topic.bigrams
         assert {(int(name.rpartition(":")[2]) - 1) % 4 for name in topic.documents} == {source}
         assert topic.share == pytest.approx(0.25, abs=0.04)
 
