@@ -24,7 +24,7 @@ TRAINING_PER_EXCHANGE, FEW_RANKS = 6.0, 8
 # more uses in an epoch than these follows the schedule of one with so many.
 PLANNED_USES = 8e6
 # Changes arrive a round late, which would make rows swing. So they count as so many rounds more.
-LATENESS = 2
+LATENESS = 6
 SAMPLE_WORDS, MEASURING_PERIOD = 1024, 8
 SETTLE_WORDS, TASK_WORDS = 4096, 512
 

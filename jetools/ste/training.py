@@ -16,6 +16,7 @@ from jetools.runtime.simd import active_build
 from jetools.runtime.threads import parallel_map
 from jetools.runtime.training import diverged
 from jetools.ste._kernels import Kernel
+from jetools.ste.balance import balance_sides
 from jetools.ste.documents import Documents
 from jetools.ste.exchange import Exchange
 from jetools.ste.fold_in import FoldIn
@@ -160,6 +161,8 @@ class Trainer:
         if exchange and (exchange.paused or state.round in last_rounds):
             exchange.settle()
             self._exchange = None
+            if settings.tied and state.round == last_rounds[1]:
+                balance_sides(state.vectors, self._vocabulary.counts)
         if state.round == (epoch + 1) * self._rounds:
             state.topic_map = None
 

@@ -6,6 +6,7 @@ import signal
 import numpy as np
 import pytest
 
+from jetools.ste.balance import LARGEST_RATIO
 from jetools.ste.model import load_ste
 from tests.conftest import COMMAND
 from tests.ste.test_training import recovered
@@ -28,6 +29,9 @@ def test_ranks_train_one_model_on_all_the_documents(folder, model, tmp_path):
     assert np.array_equal(together.document_frequencies, model.document_frequencies)
     assert together.bigrams.table[:, 3].sum() == model.bigrams.table[:, 3].sum()
     assert abs(together.losses[-1] - model.losses[-1]) < 0.1
+    weights, sides = together.vocabulary.counts**0.75, together.vectors
+    common, opposite = (weights @ side.shared for side in (sides.input, sides.output))
+    assert common @ common <= 1.01 * LARGEST_RATIO * abs(common @ opposite)
 
 
 @pytest.mark.parametrize("options", [["--untied", "--init", "random"], ["--variant", "diff"]])
