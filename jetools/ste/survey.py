@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from jetools.runtime.arrays import Counts, Doubles, Floats, unit_rows
+from jetools.runtime.arrays import AnyArray, Counts, Doubles, Floats, unit_rows
 from jetools.runtime.mpi import Team
 from jetools.runtime.threads import parallel_map
 from jetools.runtime.threads import spans as slices
@@ -85,19 +85,15 @@ class Survey:
         )
         return TopicMap(weights, centre, centroids)
 
-    def locate_topics(self, rows: Floats) -> tuple[TopicMap, list[list[str]]]:
-        """The map that the present mixtures give, and the documents nearest each centroid."""
-        weights, centre, points = self._locate_sample(rows)
-        mixtures = list(self._map(self._documents.mixtures.__getitem__, self.sample))
-        topics = np.concatenate([part.topics for part in mixtures])
-        shares = np.concatenate([part.shares for part in mixtures])
-        sums = np.zeros((self._settings.topics, rows.shape[1]), np.float32)
-        for column in range(topics.shape[1]):
-            sum_rows(sums, topics[:, column], points, np.arange(len(points)), shares[:, column])
-        self._team.add_up(sums)
-        centroids = unit_rows(sums)
+    def locate_topics(self, rows: Floats) -> TopicMap:
+        """The map that the present mixtures give."""
+        return self._locate_mixtures(rows)[0]
+
+    def describe_topics(self, rows: Floats) -> tuple[TopicMap, list[list[str]]]:
+        """That map, and the documents nearest each centroid."""
+        topic_map, points, topics, shares = self._locate_mixtures(rows)
         typical = []
-        for topic, centroid in enumerate(centroids):
+        for topic, centroid in enumerate(topic_map.centroids):
             members, columns = np.nonzero((topics == topic) & (shares > 0))
             scores = shares[members, columns] * (1 + points[members] @ centroid)
             best = np.argsort(-scores, kind="stable")[:TYPICAL_DOCUMENTS]
@@ -106,7 +102,7 @@ class Survey:
             self._documents.release()
         ranked = (heapq.merge(*lists) for lists in zip(*self._team.gather(typical), strict=True))
         named = [list(dict.fromkeys(name for _, name in r))[:TYPICAL_DOCUMENTS] for r in ranked]
-        return TopicMap(weights, centre, centroids), named
+        return topic_map, named
 
     def bigram_usage(self) -> BigramUsage:
         """From the sample, thinned to a bounded number of tokens."""
@@ -120,6 +116,18 @@ class Survey:
         parts = self._team.gather(keys[:size])
         joined = np.concatenate(parts) if len(parts) > 1 else parts[0]
         return BigramUsage.from_keys(joined, self._threads)
+
+    def _locate_mixtures(self, rows: Floats) -> tuple[TopicMap, Floats, AnyArray, Floats]:
+        """The map, and the sample's points, topics and shares."""
+        weights, centre, points = self._locate_sample(rows)
+        mixtures = list(self._map(self._documents.mixtures.__getitem__, self.sample))
+        topics = np.concatenate([part.topics for part in mixtures])
+        shares = np.concatenate([part.shares for part in mixtures])
+        sums = np.zeros((self._settings.topics, rows.shape[1]), np.float32)
+        for column in range(topics.shape[1]):
+            sum_rows(sums, topics[:, column], points, np.arange(len(points)), shares[:, column])
+        self._team.add_up(sums)
+        return TopicMap(weights, centre, unit_rows(sums)), points, topics, shares
 
     def _locate_sample(self, rows: Floats) -> tuple[Floats, Floats, Floats]:
         lengths = np.sqrt(np.einsum("wi,wi->w", rows, rows))

@@ -144,7 +144,7 @@ class Trainer:
         exchange = self._exchange = self._exchange or self._open_exchange()
         if self._rescores_in(epoch):
             rows = state.vectors.input.shared
-            state.topic_map = state.topic_map or self._survey.locate_topics(rows)[0]
+            state.topic_map = state.topic_map or self._survey.locate_topics(rows)
             fold_in = FoldIn(state.vectors, self._sampling, settings, state.topic_map)
 
         def train(piece: Piece) -> tuple[int, float, float]:
@@ -256,7 +256,7 @@ class Trainer:
         if not state.has_topics:
             for numbers in documents.pieces():
                 documents.mixtures.shares[numbers] = 1
-        topic_map, typical = survey.locate_topics(state.vectors.input.shared)
+        topic_map, typical = survey.describe_topics(state.vectors.input.shared)
         return SteModel(
             self._vocabulary,
             self._settings,
