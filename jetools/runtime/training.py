@@ -3,6 +3,7 @@
 import dataclasses
 import math
 import os
+import sys
 from collections.abc import Iterable
 
 from jetools.runtime.errors import JetoolsError, UsageError
@@ -42,7 +43,7 @@ class Checkpointing:
 
 def check_range(option: str, value: float, lowest: float, highest: float = math.inf) -> None:
     """Refuse an option outside its range, NaN and infinity included."""
-    if not (lowest <= value <= highest and math.isfinite(value)):
+    if not (lowest <= value <= highest and abs(value) <= sys.float_info.max):
         allowed = f"at least {lowest}" if highest == math.inf else f"from {lowest} to {highest}"
         raise UsageError(f"{option} must be {allowed}, not {value}.")
 

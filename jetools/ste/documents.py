@@ -92,10 +92,13 @@ class Documents:
                 continue
             order = np.random.default_rng([*seed, place + 1]).permutation(shelf.stop - shelf.start)
             for numbers in self._cut(shelf.start + order, tokens):
-                length = int(self.spans(numbers).lengths.sum())
+                # The run that is resumed may have cut its pieces elsewhere.
+                ends = np.cumsum(self.spans(numbers).lengths)
                 if skip <= 0:
-                    yield numbers, length
-                skip -= length
+                    yield numbers, int(ends[-1])
+                elif skip < ends[-1]:
+                    yield numbers[ends > skip], int(ends[-1]) - skip
+                skip -= int(ends[-1])
 
     def release(self) -> None:
         for spool in self._spools:

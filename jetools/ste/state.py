@@ -51,8 +51,8 @@ class TrainingState:
 
         checkpointer.poll_together(self._team, snapshot, self._answer)
 
-    def restore(self, checkpointer: Checkpointer) -> bool:
-        """Whether there was a checkpoint to go on from."""
+    def restore(self, checkpointer: Checkpointer, rounds: int) -> bool:
+        """Whether there was a checkpoint to go on from. An epoch has so many `rounds`."""
         settings, vectors, documents = self._settings, self.vectors, self._documents
         shared = {"input.shared": vectors.input.shared, "output.shared": vectors.output.shared}
         saved = checkpointer.restore({**shared, **self._rank_arrays(lambda _question: [])})
@@ -66,11 +66,16 @@ class TrainingState:
         topics = documents.mixtures.topics
         if (
             [type(position) for position in positions] != [int] * self._team.size
-            or min(self.round, *positions) < 0
+            or not np.isfinite(self._loss_sums).all()
             or any(topics[numbers].max() >= settings.topics for numbers in documents.pieces())
         ):
-            raise corrupt(saved.label, "a position or a topic is out of range")
-        self.position = positions[self._team.rank]
+            raise corrupt(saved.label, "a position, a loss or a topic is out of range")
+        self.position, epoch = positions[self._team.rank], self.round // rounds
+        if not (
+            0 <= self.round <= len(self._loss_sums) * rounds
+            and epoch * documents.tokens <= self.position <= (epoch + 1) * documents.tokens
+        ):
+            raise corrupt(saved.label, "its place in the training is impossible")
         return True
 
     def _rank_arrays(self, ask: Ask) -> dict[str, Rows]:

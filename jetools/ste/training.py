@@ -83,7 +83,7 @@ class Trainer:
         state, size = self._state, self._team.size
         save = functools.partial(state.save_if_due, checkpointer)
         with checkpointer.watching():
-            if not state.restore(checkpointer):
+            if not state.restore(checkpointer, self._rounds):
                 self._randomize()
             total = self._epochs * self._documents.tokens * size
             with Progress("training", total, "words", state.position * size) as progress:

@@ -22,7 +22,7 @@ from jetools.wemap import _workers
 from jetools.wemap.grid import Grid
 from jetools.wemap.model import KIND, write_model
 from jetools.wemap.objective import alias_tables, kernel_objective, set_constants
-from jetools.wemap.parameters import MISFIT, PRECISION, Parameters, side_bytes
+from jetools.wemap.parameters import DAMPING, MISFIT, PRECISION, Parameters, side_bytes
 from jetools.wemap.settings import WemapSettings
 from jetools.wemap.spelling import blend_relatives, spelling_bytes
 from jetools.wemap.tiles import Tiles
@@ -235,6 +235,9 @@ class Trainer:
         saved = checkpointer.restore(prepare)
         if saved is not None and saved.arrays.keys() != self._arrays("states").keys():
             raise corrupt(saved.label, "an array is missing")
+        # The kernel takes the number of words to draw from these.
+        if saved is not None and not (self.parameters.context.states[:, :, DAMPING] >= 0).all():
+            raise corrupt(saved.label, "a word's damping is impossible")
         if len(set(self._team.gather(self._round))) > 1:
             raise JetoolsError(
                 "the ranks see different checkpoints. Put --checkpoint on a shared file system."

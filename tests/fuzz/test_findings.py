@@ -1,11 +1,12 @@
-"""Inputs on which fuzzing once met a traceback. All have correct checksums."""
+"""Inputs on which fuzzing once met a traceback or a crash. All have correct checksums."""
 
 import numpy as np
 import pytest
 
 import jetools
 from jetools.formats.records import RECORD
-from tests.fixtures.make import STORED
+from jetools.ste import training
+from tests.fixtures.make import STE, STORED, WEMAP, trainer
 from tests.fuzz.mutations import PREAMBLE_BYTES, join, split
 
 
@@ -47,3 +48,61 @@ def test_records_whose_counts_are_next_to_nothing(changed, tmp_path):
     settings = jetools.WemapSettings(dim=4, epochs=1)
     jetools.train_wemap(changed("records.bin", change), tmp_path / "model", settings=settings)
     assert np.isfinite(jetools.load(tmp_path / "model").vectors).all()
+
+
+def test_an_option_too_large_for_a_float(changed):
+    def change(blocks):
+        blocks[0][1]["options"]["sample"] = 10**400
+
+    with pytest.raises(jetools.JetoolsError, match="--sample must be"):
+        jetools.topics(changed("ste.bin", change))
+
+
+def resume(kind, checkpoint):
+    model = checkpoint.with_name("model")
+    trainer(kind, STORED)(
+        model,
+        settings={"ste": STE, "wemap": WEMAP}[kind],
+        checkpointing=jetools.Checkpointing(checkpoint, resume=True),
+    )
+    return jetools.load(model)
+
+
+def filling(name, value):
+    def change(blocks):
+        [block] = [block for block in blocks if block[1].get("name") == name]
+        block[2] = np.full(block[1]["shape"], value, block[1]["dtype"]).tobytes()
+
+    return change
+
+
+def test_a_checkpoint_that_asks_for_a_negative_number_of_draws(changed):
+    with pytest.raises(jetools.JetoolsError, match="impossible"):
+        resume("wemap", changed("wemap.checkpoint", filling("context.states", -1)))
+
+
+def test_a_checkpoint_whose_loss_is_not_a_number(changed):
+    with pytest.raises(jetools.JetoolsError, match="a loss"):
+        resume("ste", changed("ste.checkpoint", filling("rank.0.losses", np.nan)))
+
+
+@pytest.mark.parametrize("state", [{"round": 65535}, {"round": 3}, {"positions": [7]}])
+def test_a_checkpoint_whose_round_and_position_disagree(changed, state):
+    with pytest.raises(jetools.JetoolsError, match="impossible"):
+        resume("ste", changed("ste.checkpoint", lambda blocks: blocks[0][1]["state"].update(state)))
+
+
+def test_a_checkpoint_from_the_middle_of_a_piece(changed, monkeypatch):
+    """Ranks that resume with other threads cut the epoch into other pieces."""
+    trained, train_piece = [], training.Trainer._train_piece
+
+    def noting(self, kernel, fold_in, piece):
+        trained.extend(piece.numbers)
+        return train_piece(self, kernel, fold_in, piece)
+
+    monkeypatch.setattr(training.Trainer, "_train_piece", noting)
+    resume("ste", changed("ste.checkpoint", lambda _blocks: None))
+    expected, trained[:] = list(trained), []
+    monkeypatch.setattr(training, "PIECES_PER_EPOCH", 1)
+    resume("ste", changed("ste.checkpoint", lambda _blocks: None))
+    assert trained == expected != []
