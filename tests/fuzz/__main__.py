@@ -66,9 +66,9 @@ def fuzz(name, seconds):
                 path.write_bytes(data)
                 traceback.print_exc()
 
-    def mutate(data, _largest, seed):
+    def mutate(data, largest, seed):
         whole = data if data.startswith(MAGIC) else Path(target.seeds[0]).read_bytes()
-        return mutate_container(whole, random.Random(seed))
+        return mutate_container(whole, random.Random(seed))[:largest]
 
     options = [f"-timeout={SECONDS_FOR_ONE_INPUT}", "-max_len=32768"]
     options += ["-artifact_prefix=findings/", "-print_final_stats=1", "-len_control=0"]
