@@ -19,7 +19,7 @@ BLOCK_ROWS = 4096
 
 def balance_sides(vectors: TopicVectors, counts: Counts) -> None:
     """Leaves every product of an input and an output vector as it is."""
-    weights = counts**0.75
+    weights = counts.astype(np.float64) ** 0.75
     common, opposite = (_mean(side.shared, weights) for side in (vectors.input, vectors.output))
     square, product = common @ common, abs(common @ opposite)
     if not 0 < LARGEST_RATIO * product < square:

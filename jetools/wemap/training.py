@@ -235,9 +235,12 @@ class Trainer:
         saved = checkpointer.restore(prepare)
         if saved is not None and saved.arrays.keys() != self._arrays("states").keys():
             raise corrupt(saved.label, "an array is missing")
-        # The kernel takes the number of words to draw from these.
-        if saved is not None and not (self.parameters.context.states[:, :, DAMPING] >= 0).all():
-            raise corrupt(saved.label, "a word's damping is impossible")
+        # The kernel takes the number of words to draw from the dampings.
+        states = self.parameters.context.states
+        if saved is not None and not (
+            np.isfinite(states).all() and states[..., DAMPING].min() >= 0
+        ):
+            raise corrupt(saved.label, "a word's state is impossible")
         if len(set(self._team.gather(self._round))) > 1:
             raise JetoolsError(
                 "the ranks see different checkpoints. Put --checkpoint on a shared file system."

@@ -76,9 +76,10 @@ def filling(name, value):
     return change
 
 
-def test_a_checkpoint_that_asks_for_a_negative_number_of_draws(changed):
+@pytest.mark.parametrize("state", [[-1] * 8, [1] * 6 + [np.nan, 1]])
+def test_a_checkpoint_with_a_negative_damping_or_no_misfit(changed, state):
     with pytest.raises(jetools.JetoolsError, match="impossible"):
-        resume("wemap", changed("wemap.checkpoint", filling("context.states", -1)))
+        resume("wemap", changed("wemap.checkpoint", filling("context.states", state)))
 
 
 def test_a_checkpoint_whose_loss_is_not_a_number(changed):
