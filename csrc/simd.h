@@ -13,6 +13,7 @@
 
 typedef float vfloat __attribute__((vector_size(4 * JE_LANES)));
 typedef int32_t vint __attribute__((vector_size(4 * JE_LANES)));
+typedef uint32_t vbits __attribute__((vector_size(4 * JE_LANES)));
 typedef float vfloat_unaligned __attribute__((vector_size(4 * JE_LANES), aligned(4)));
 
 JE_INLINE vfloat v_load(const float *from) { return *(const vfloat_unaligned *)from; }
@@ -68,14 +69,13 @@ JE_INLINE vfloat v_exp(vfloat x) {
     vfloat r = x - n * 0.693359375f + n * 2.12194440e-4f;
     vfloat series =
         1.0f + r * (1.0f + r * (0.5f + r * (1.0f / 6 + r * (1.0f / 24 + r * (1.0f / 120)))));
-    typedef uint32_t vbits __attribute__((vector_size(4 * JE_LANES)));
     return series * (vfloat)(((vbits)shifted + 127) << 23);
 }
 
 /* For finite x > 0: x = 2^n m with m near 1, and log m = 2 atanh((m - 1) / (m + 1)). */
 JE_INLINE vfloat v_log(vfloat x) {
     const int32_t root_half = 0x3f3504f3;
-    vint offset = (vint)x - root_half;
+    vint offset = (vint)((vbits)x - (uint32_t)root_half); /* any other x must not overflow */
     vfloat n = __builtin_convertvector(offset >> 23, vfloat);
     vfloat m = (vfloat)((offset & 0x007fffff) + root_half);
     vfloat s = (m - 1.0f) / (m + 1.0f), s2 = s * s;

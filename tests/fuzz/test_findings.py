@@ -82,6 +82,12 @@ def test_a_checkpoint_with_a_negative_damping_or_no_misfit(changed, state):
         resume("wemap", changed("wemap.checkpoint", filling("context.states", state)))
 
 
+def test_a_logarithm_of_minus_zero_overflows_no_integer(changed):
+    """The overflow shows only under the sanitizers."""
+    states = filling("word.states", [0, 1, 1, -0.0, 0, 1, 0, 0])
+    assert np.isfinite(resume("wemap", changed("wemap.checkpoint", states)).vectors).all()
+
+
 def test_a_checkpoint_whose_loss_is_not_a_number(changed):
     with pytest.raises(jetools.JetoolsError, match="a loss"):
         resume("ste", changed("ste.checkpoint", filling("rank.0.losses", np.nan)))
