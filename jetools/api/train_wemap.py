@@ -59,9 +59,17 @@ def train_wemap(
         blocks = settings.blocks or choose_blocks(vocabulary.counts, settings.dim)
         grid = Grid.deal(len(vocabulary), blocks, settings.seed)
         threads = _useful_threads(grid, team, resources)
-        needed = memory_needed(grid, len(team.share(grid.blocks)), settings, threads)
+        needed, for_two = (
+            memory_needed(grid, len(team.share(grid.blocks)), settings, count) for count in (1, 2)
+        )
         model = f"a model of {counted(len(vocabulary), 'word')} and --dim {settings.dim}"
-        budget = SMALLEST_BUDGET + resources.spare_memory(needed + SMALLEST_BUDGET, model)
+        spare, per_thread = (
+            resources.spare_memory(needed + SMALLEST_BUDGET, model),
+            for_two - needed,
+        )
+        # Threads get at most half of what is spare, and the records the rest.
+        threads = min(threads, 1 + spare // (2 * per_thread))
+        budget = SMALLEST_BUDGET + spare - (threads - 1) * per_thread
         with Progress("reading", reader.expected, "records") as progress:
             chunks = progress.over(reader.chunks())
             tiles = stack.enter_context(load_tiles(chunks, grid, team, resources, budget))
