@@ -19,7 +19,7 @@ from jetools.wemap.consistency import check_glove_records
 from jetools.wemap.grid import Grid, choose_blocks
 from jetools.wemap.settings import WemapSettings
 from jetools.wemap.tiles import SMALLEST_BUDGET, load_tiles
-from jetools.wemap.training import Trainer, memory_needed
+from jetools.wemap.training import Trainer, memory_needed, thread_bytes
 
 
 def train_wemap(
@@ -59,14 +59,10 @@ def train_wemap(
         blocks = settings.blocks or choose_blocks(vocabulary.counts, settings.dim)
         grid = Grid.deal(len(vocabulary), blocks, settings.seed)
         threads = _useful_threads(grid, team, resources)
-        needed, for_two = (
-            memory_needed(grid, len(team.share(grid.blocks)), settings, count) for count in (1, 2)
-        )
+        needed = memory_needed(grid, len(team.share(grid.blocks)), settings)
         model = f"a model of {counted(len(vocabulary), 'word')} and --dim {settings.dim}"
-        spare, per_thread = (
-            resources.spare_memory(needed + SMALLEST_BUDGET, model),
-            for_two - needed,
-        )
+        spare = resources.spare_memory(needed + SMALLEST_BUDGET, model)
+        per_thread = thread_bytes(grid, settings)
         # Threads get at most half of what is spare, and the records the rest.
         threads = min(threads, 1 + spare // (2 * per_thread))
         budget = SMALLEST_BUDGET + spare - (threads - 1) * per_thread

@@ -10,6 +10,7 @@ import numpy as np
 
 from jetools.runtime.arrays import Counts, Doubles, Floats
 from jetools.runtime.threads import spans
+from jetools.ste.sampling import NOISE_POWER
 from jetools.ste.vectors import TopicVectors
 
 # Of the input side's component to the output side's. One process ends near a fifth.
@@ -19,7 +20,7 @@ BLOCK_ROWS = 4096
 
 def balance_sides(vectors: TopicVectors, counts: Counts) -> None:
     """Leaves every product of an input and an output vector as it is."""
-    weights = counts.astype(np.float64) ** 0.75
+    weights = counts.astype(np.float64) ** NOISE_POWER
     common, opposite = (_mean(side.shared, weights) for side in (vectors.input, vectors.output))
     square, product = common @ common, abs(common @ opposite)
     if not 0 < LARGEST_RATIO * product < square:

@@ -41,10 +41,14 @@ DIVERGED_LOSS = 1e4
 BYTES_PER_WORD, BUFFER_BYTES = 200, 8 << 20
 
 
-def memory_needed(grid: Grid, blocks: int, settings: WemapSettings, threads: int) -> int:
-    """What a rank that holds this many blocks needs, apart from its records."""
-    # Each thread may have two temporary copies of a block.
-    rows = side_bytes(2 * (blocks + threads), grid.block_size, settings.dim)
+def thread_bytes(grid: Grid, settings: WemapSettings) -> int:
+    """Each thread may have two temporary copies of a block."""
+    return side_bytes(2, grid.block_size, settings.dim)
+
+
+def memory_needed(grid: Grid, blocks: int, settings: WemapSettings) -> int:
+    """What a rank that holds this many blocks needs on one thread, apart from its records."""
+    rows = side_bytes(2 * blocks, grid.block_size, settings.dim) + thread_bytes(grid, settings)
     recipe = settings.recipe()
     whitening = whitening_bytes(settings.dim) if recipe.whitening else 0
     spelling = spelling_bytes(grid.words.size, settings.dim) if recipe.spelling else 0
