@@ -15,7 +15,7 @@ PYTHON_SOURCE := jetools setup.py $(wildcard benchmarks experiments bin/*.py)
 unexport PYTHONDONTWRITEBYTECODE
 build: $(VENV)/built
 	@$(BIN)/python -m compileall -q jetools
-	@$(BIN)/python -c 'import click, numpy.random, tqdm, jetools.runtime.inputs'
+	@$(BIN)/python -c 'import click, numpy.random, tqdm, jetools.runtime.io.inputs'
 
 $(VENV)/installed:
 	@$(PYTHON) bin/check_toolchain.py
@@ -45,9 +45,10 @@ test-full: build $(VENV)/extra-test $(VENV)/extra-neural $(VENV)/extra-browser c
 
 # The tests that call the C and Cython code in their own process, bar those on large data.
 NATIVE_TESTS := tests/corpus tests/formats tests/fixtures tests/fuzz tests/runtime/test_simd.py \
-	$(addprefix tests/cooccur/test_,counting.py merging.py records.py shuffling.py) \
-	$(addprefix tests/ste/test_,exchange.py inference.py kernels.py training.py) \
-	$(addprefix tests/wemap/test_,kernel.py tiles.py training.py unobserved.py) \
+	$(addprefix tests/cooccur/test_,counting.py merging.py stream.py shuffling.py) \
+	tests/ste/test_kernels.py tests/ste/test_inference.py tests/ste/test_training.py \
+	tests/ste/test_exchange.py tests/wemap/test_tiles.py \
+	$(addprefix tests/wemap/training/test_,kernel.py trainer.py unobserved.py) \
 	tests/evaluation/test_analogy.py
 SANITIZED := PYTHON=$(BIN)/python bin/sanitized
 

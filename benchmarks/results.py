@@ -9,7 +9,7 @@ from typing import Any
 
 from benchmarks.jobs import Job
 from benchmarks.measure import Usage
-from jetools.runtime.outputs import open_output
+from jetools.runtime.io.outputs import open_output
 
 
 @dataclasses.dataclass

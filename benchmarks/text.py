@@ -8,7 +8,7 @@ from jetools.corpus.options import TextOptions
 from jetools.corpus.reader import read_documents
 from jetools.corpus.tokenizers import tokenize
 from jetools.runtime.errors import JetoolsError
-from jetools.runtime.outputs import open_output
+from jetools.runtime.io.outputs import open_output
 from jetools.runtime.threads import spans
 
 # gensim drops what is left of a line after 10,000 tokens.

@@ -9,7 +9,7 @@ import scipy.sparse
 from sklearn.utils.extmath import randomized_svd
 
 from benchmarks.peers import save_topics, save_vectors, train_lda
-from jetools.cooccur.records import open_records
+from jetools.cooccur.stream import open_records
 from jetools.corpus.options import TextOptions
 from jetools.corpus.vocabulary_files import load_vocabulary
 from jetools.evaluation.classify import Classification

@@ -9,8 +9,8 @@ import click
 
 from jetools.corpus.sources import walk
 from jetools.runtime.errors import JetoolsError
-from jetools.runtime.inputs import open_input
-from jetools.runtime.outputs import open_output
+from jetools.runtime.io.inputs import open_input
+from jetools.runtime.io.outputs import open_output
 
 
 def fetch(target: Path, address: str, members: str | None) -> None:

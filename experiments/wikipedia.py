@@ -10,7 +10,7 @@ from gensim.corpora.wikicorpus import extract_pages, filter_wiki
 
 from benchmarks.text import write_tokens
 from jetools.runtime.errors import JetoolsError
-from jetools.runtime.inputs import open_input
+from jetools.runtime.io.inputs import open_input
 from jetools.runtime.threads import available_cpus
 
 PAGES_AT_ONCE = 2000

@@ -65,7 +65,7 @@ _MODULES = {
     "api.train_ste": ["train_ste"],
     "api.train_wemap": ["train_wemap"],
     "api.vocab": ["vocab"],
-    "cooccur.options": ["CooccurSettings", "MergeSettings", "ShuffleSettings"],
+    "cooccur.settings": ["CooccurSettings", "MergeSettings", "ShuffleSettings"],
     "corpus.options": ["TextOptions", "VocabSettings"],
     "evaluation.downstream_tasks": ["ClassifyTask", "NerTask", "RetrievalTask"],
     "evaluation.tasks": [
@@ -81,9 +81,9 @@ _MODULES = {
     "models": ["Model"],
     "runtime.errors": ["JetoolsError", "Stopped", "UnknownWordError", "UsageError"],
     "runtime.resources": ["Resources"],
-    "runtime.training": ["Checkpointing"],
+    "runtime.settings": ["Checkpointing"],
     "ste.settings": ["SteSettings"],
-    "vectors.options": ["ExportSettings", "ModelOptions"],
+    "vectors.settings": ["ExportSettings", "ModelOptions"],
     "wemap.settings": ["WemapSettings"],
 }
 
@@ -102,7 +102,7 @@ if TYPE_CHECKING:
     from jetools.api.train_ste import train_ste
     from jetools.api.train_wemap import train_wemap
     from jetools.api.vocab import vocab
-    from jetools.cooccur.options import CooccurSettings, MergeSettings, ShuffleSettings
+    from jetools.cooccur.settings import CooccurSettings, MergeSettings, ShuffleSettings
     from jetools.corpus.options import TextOptions, VocabSettings
     from jetools.evaluation.downstream_tasks import ClassifyTask, NerTask, RetrievalTask
     from jetools.evaluation.tasks import (
@@ -118,9 +118,9 @@ if TYPE_CHECKING:
     from jetools.models import Model
     from jetools.runtime.errors import JetoolsError, Stopped, UnknownWordError, UsageError
     from jetools.runtime.resources import Resources
-    from jetools.runtime.training import Checkpointing
+    from jetools.runtime.settings import Checkpointing
     from jetools.ste.settings import SteSettings
-    from jetools.vectors.options import ExportSettings, ModelOptions
+    from jetools.vectors.settings import ExportSettings, ModelOptions
     from jetools.wemap.settings import WemapSettings
 else:
 

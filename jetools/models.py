@@ -13,11 +13,11 @@ from jetools.corpus.vocabulary import Vocabulary, check_room_for_words
 from jetools.formats.container import Container, is_container, read_container
 from jetools.runtime.arrays import Counts, Doubles, Floats
 from jetools.runtime.errors import JetoolsError, UsageError, import_extra
-from jetools.runtime.inputs import Input, open_input
-from jetools.runtime.locations import Location
+from jetools.runtime.io.inputs import Input, open_input
+from jetools.runtime.io.locations import Location
 from jetools.runtime.messages import warn
 from jetools.runtime.resources import Resources
-from jetools.runtime.training import check_range
+from jetools.runtime.settings import check_range
 from jetools.ste.footprint import table_bytes
 from jetools.ste.inference import Inferencer
 from jetools.ste.model import SteModel
@@ -25,8 +25,8 @@ from jetools.ste.neighbors import SenseSearch, WordSense, sense_in_context, sens
 from jetools.ste.senses import word_senses
 from jetools.ste.topic_map import inverse_frequencies
 from jetools.ste.topics import Topic, describe_topics
-from jetools.vectors.foreign import read_foreign_vectors
-from jetools.vectors.options import ModelOptions
+from jetools.vectors.importing import read_foreign_vectors
+from jetools.vectors.settings import ModelOptions
 from jetools.vectors.table import MISSING, WordVectors
 from jetools.wemap.model import WemapModel
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from jetools.corpus.vocabulary import Vocabulary
 from jetools.models import Model
-from jetools.runtime.outputs import open_output
+from jetools.runtime.io.outputs import open_output
 from jetools.runtime.simd import runnable_builds
 from jetools.vectors.table import WordVectors
 from jetools.wemap.model import WemapModel

@@ -5,17 +5,17 @@ from collections.abc import Iterable, Iterator
 
 from jetools.cooccur.counting import count_records
 from jetools.cooccur.matrix import smallest_memory
-from jetools.cooccur.options import CooccurSettings
-from jetools.cooccur.records import RecordsHeader, RecordWriter
+from jetools.cooccur.settings import CooccurSettings
+from jetools.cooccur.stream import RecordsHeader, RecordWriter
 from jetools.corpus.blocks import Blocks
 from jetools.corpus.options import TextOptions
 from jetools.corpus.reader import TokenBatch, check_room_to_read, encode_blocks
 from jetools.corpus.sources import Corpus, as_sources, corpus_files
 from jetools.corpus.vocabulary_files import load_vocabulary
 from jetools.runtime.errors import JetoolsError
-from jetools.runtime.locations import Location, display_name
+from jetools.runtime.io.locations import Location, display_name
+from jetools.runtime.io.outputs import open_output
 from jetools.runtime.messages import counted, note
-from jetools.runtime.outputs import open_output
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 

@@ -10,9 +10,9 @@ from jetools.evaluation.scores import Measurer, Score, score_measures
 from jetools.evaluation.tasks import Bootstrap, CoherenceTask, Task
 from jetools.models import Model, load_model
 from jetools.runtime.errors import UsageError
-from jetools.runtime.locations import Location
+from jetools.runtime.io.locations import Location
 from jetools.runtime.resources import Resources
-from jetools.vectors.options import ModelOptions
+from jetools.vectors.settings import ModelOptions
 
 
 def evaluate(

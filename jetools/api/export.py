@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from jetools.api.file_kinds import file_kind
-from jetools.cooccur.records import RecordReader, RecordWriter
+from jetools.cooccur.stream import RecordReader, RecordWriter
 from jetools.corpus.vocabulary import Vocabulary
 from jetools.corpus.vocabulary_files import load_vocabulary, read_vocabulary
 from jetools.formats.glove_vocabulary import write_glove_vocabulary
@@ -16,15 +16,15 @@ from jetools.formats.tsv import text_cells
 from jetools.models import Model, read_model
 from jetools.runtime.arrays import AnyArray, Floats
 from jetools.runtime.errors import JetoolsError, UsageError
-from jetools.runtime.inputs import Input, open_input
-from jetools.runtime.locations import STANDARD_STREAM, Location, display_name
+from jetools.runtime.io.inputs import Input, open_input
+from jetools.runtime.io.locations import STANDARD_STREAM, Location, display_name
+from jetools.runtime.io.outputs import Output, open_output
 from jetools.runtime.messages import note, warn
-from jetools.runtime.outputs import Output, open_output
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 from jetools.ste.footprint import sense_bytes
 from jetools.vectors.exporting import Exporter
-from jetools.vectors.options import ExportSettings, ModelOptions
+from jetools.vectors.settings import ExportSettings, ModelOptions
 from jetools.wemap.model import WemapModel
 
 _BINARY_FORMATS = ("word2vec-binary", "npz", "safetensors")

@@ -4,7 +4,7 @@ from jetools.formats.container import KINDS, is_container, peek_kind
 from jetools.formats.glove_vocabulary import is_glove_vocabulary
 from jetools.formats.records import looks_like_glove_records
 from jetools.formats.text_vectors import is_utf16
-from jetools.runtime.inputs import Input
+from jetools.runtime.io.inputs import Input
 
 
 def file_kind(source: Input) -> str:

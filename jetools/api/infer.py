@@ -6,7 +6,7 @@ from jetools.corpus.options import TextOptions
 from jetools.corpus.reader import Corpus
 from jetools.corpus.sources import as_sources
 from jetools.models import Model, as_ste
-from jetools.runtime.locations import Location
+from jetools.runtime.io.locations import Location
 from jetools.runtime.resources import Resources
 from jetools.ste.streaming import DocumentTopics, infer_documents
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from jetools.api.file_kinds import file_kind
-from jetools.cooccur.records import RecordReader
+from jetools.cooccur.stream import RecordReader
 from jetools.corpus.vocabulary import Vocabulary
 from jetools.corpus.vocabulary_files import load_vocabulary, read_vocabulary
 from jetools.formats.container import (
@@ -14,11 +14,11 @@ from jetools.formats.container import (
 )
 from jetools.formats.records import read_glove_chunks
 from jetools.models import model_from_container, read_model
-from jetools.runtime.inputs import Input, open_input
-from jetools.runtime.locations import Location
+from jetools.runtime.io.inputs import Input, open_input
+from jetools.runtime.io.locations import Location
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
-from jetools.vectors.options import ModelOptions
+from jetools.vectors.settings import ModelOptions
 
 Facts = dict[str, Any]
 

@@ -1,8 +1,8 @@
 """Opens a model for use from Python."""
 
 from jetools.models import Model, load_model
-from jetools.runtime.locations import Location
-from jetools.vectors.options import ModelOptions
+from jetools.runtime.io.locations import Location
+from jetools.vectors.settings import ModelOptions
 
 
 def load(

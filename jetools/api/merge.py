@@ -7,17 +7,17 @@ from collections.abc import Iterable, Sequence
 from jetools.api.file_kinds import file_kind
 from jetools.cooccur.matrix import smallest_memory
 from jetools.cooccur.merging import RecordFiles, sum_records
-from jetools.cooccur.options import MergeSettings
-from jetools.cooccur.records import RecordsHeader, RecordWriter
+from jetools.cooccur.settings import MergeSettings
+from jetools.cooccur.stream import RecordsHeader, RecordWriter
 from jetools.corpus.shards import check_distinct
 from jetools.corpus.vocabulary import Vocabulary
 from jetools.corpus.vocabulary_files import load_vocabulary
 from jetools.corpus.vocabulary_merge import merge_vocabularies
 from jetools.runtime.errors import JetoolsError, UsageError
-from jetools.runtime.inputs import Input, open_input
-from jetools.runtime.locations import Location
+from jetools.runtime.io.inputs import Input, open_input
+from jetools.runtime.io.locations import Location
+from jetools.runtime.io.outputs import Output, open_output
 from jetools.runtime.messages import counted, note
-from jetools.runtime.outputs import Output, open_output
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 

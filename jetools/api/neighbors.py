@@ -4,10 +4,10 @@ import dataclasses
 from collections.abc import Iterable, Iterator
 
 from jetools.models import Model, Use, load_model
-from jetools.runtime.locations import Location
+from jetools.runtime.io.locations import Location
 from jetools.runtime.resources import Resources
 from jetools.ste.footprint import inference_bytes, sense_bytes
-from jetools.vectors.options import ModelOptions
+from jetools.vectors.settings import ModelOptions
 
 
 @dataclasses.dataclass(frozen=True)

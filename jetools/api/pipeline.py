@@ -11,12 +11,12 @@ from jetools.api.report import write_report
 from jetools.api.train_ste import train_ste
 from jetools.api.train_wemap import train_wemap
 from jetools.api.vocab import vocab
-from jetools.cooccur.options import CooccurSettings
+from jetools.cooccur.settings import CooccurSettings
 from jetools.corpus.options import TextOptions, VocabSettings
 from jetools.corpus.sources import corpus_files
 from jetools.report.word_map import has_tsne
 from jetools.runtime.errors import UsageError, file_error
-from jetools.runtime.locations import STANDARD_STREAM, Location, display_name, is_remote
+from jetools.runtime.io.locations import STANDARD_STREAM, Location, display_name, is_remote
 from jetools.runtime.messages import note
 from jetools.runtime.resources import Resources
 from jetools.runtime.stamps import fingerprint, stamped_folder

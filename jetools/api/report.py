@@ -10,10 +10,10 @@ from jetools.models import Model, load_model
 from jetools.report.content import gather
 from jetools.report.page import render
 from jetools.runtime.errors import UsageError
-from jetools.runtime.locations import Location
-from jetools.runtime.outputs import open_output
+from jetools.runtime.io.locations import Location
+from jetools.runtime.io.outputs import open_output
 from jetools.runtime.resources import Resources
-from jetools.vectors.options import ModelOptions
+from jetools.vectors.settings import ModelOptions
 
 
 def write_report(

@@ -3,14 +3,14 @@
 import dataclasses
 import itertools
 
-from jetools.cooccur.options import ShuffleSettings
-from jetools.cooccur.records import NO_WORDS, RecordWriter, open_records
+from jetools.cooccur.settings import ShuffleSettings
 from jetools.cooccur.shuffling import SMALLEST_MEMORY, shuffled
+from jetools.cooccur.stream import NO_WORDS, RecordWriter, open_records
 from jetools.corpus.vocabulary_files import load_vocabulary
 from jetools.runtime.errors import JetoolsError
-from jetools.runtime.locations import Location
+from jetools.runtime.io.locations import Location
+from jetools.runtime.io.outputs import open_output
 from jetools.runtime.messages import counted, note
-from jetools.runtime.outputs import open_output
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 

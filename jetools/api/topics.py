@@ -1,8 +1,8 @@
 """The topics of an STE model."""
 
 from jetools.models import Model, as_ste
-from jetools.runtime.locations import Location
-from jetools.runtime.training import check_range
+from jetools.runtime.io.locations import Location
+from jetools.runtime.settings import check_range
 from jetools.ste.topics import Topic, describe_topics
 
 

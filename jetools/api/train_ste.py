@@ -3,20 +3,20 @@
 import contextlib
 import dataclasses
 
+from jetools.checkpoint import Checkpointer
 from jetools.corpus.options import TextOptions
 from jetools.corpus.reader import Corpus, check_room_to_read, read_token_batches, reader_memory
 from jetools.corpus.sources import as_sources, corpus_files
 from jetools.corpus.vocabulary_files import load_vocabulary
-from jetools.formats.checkpoint import Checkpointer
 from jetools.runtime.errors import JetoolsError, UsageError
-from jetools.runtime.locations import STANDARD_STREAM, Location, display_name
+from jetools.runtime.io.locations import STANDARD_STREAM, Location, display_name
+from jetools.runtime.io.outputs import open_output
 from jetools.runtime.memory import format_size
 from jetools.runtime.messages import counted, note
 from jetools.runtime.mpi import joined_team
-from jetools.runtime.outputs import open_output
 from jetools.runtime.resources import Resources
+from jetools.runtime.settings import Checkpointing, option_name
 from jetools.runtime.simd import active_build
-from jetools.runtime.training import Checkpointing, option_name
 from jetools.ste.documents import Documents
 from jetools.ste.memory import model_bytes, with_threads_that_fit, working_bytes
 from jetools.ste.settings import SteSettings

@@ -3,18 +3,18 @@
 import contextlib
 from concurrent.futures import ThreadPoolExecutor
 
-from jetools.cooccur.records import open_records
+from jetools.cooccur.stream import open_records
 from jetools.corpus.vocabulary_files import load_vocabulary
 from jetools.runtime.errors import JetoolsError, UsageError
-from jetools.runtime.locations import Location, is_local_file, is_remote
+from jetools.runtime.io.locations import Location, is_local_file, is_remote
+from jetools.runtime.io.outputs import open_output
 from jetools.runtime.memory import format_size
 from jetools.runtime.messages import counted, note, warn
 from jetools.runtime.mpi import Team, joined_team
-from jetools.runtime.outputs import open_output
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
+from jetools.runtime.settings import Checkpointing
 from jetools.runtime.simd import active_build
-from jetools.runtime.training import Checkpointing
 from jetools.wemap.consistency import check_glove_records
 from jetools.wemap.grid import Grid, choose_blocks
 from jetools.wemap.settings import WemapSettings

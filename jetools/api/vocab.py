@@ -5,8 +5,8 @@ import itertools
 from jetools.corpus.counting import count_words
 from jetools.corpus.options import TextOptions, VocabSettings
 from jetools.corpus.sources import Corpus, as_sources, corpus_files
-from jetools.runtime.locations import Location
-from jetools.runtime.outputs import open_output
+from jetools.runtime.io.locations import Location
+from jetools.runtime.io.outputs import open_output
 from jetools.runtime.resources import Resources
 
 

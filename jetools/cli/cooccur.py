@@ -5,9 +5,9 @@ import click
 from jetools.cli.options import option_group, output_option, quiet_option, resource_options
 from jetools.cli.record_options import record_format_option
 from jetools.cli.text_options import foreign_tokenizer_option, sharded_text_options
-from jetools.cooccur.options import CooccurSettings
+from jetools.cooccur.settings import CooccurSettings
 from jetools.corpus.options import TextOptions
-from jetools.runtime.locations import STANDARD_STREAM
+from jetools.runtime.io.locations import STANDARD_STREAM
 from jetools.runtime.resources import Resources
 
 cooccur_options = option_group(

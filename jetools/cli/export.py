@@ -4,9 +4,9 @@ import click
 
 from jetools.cli.model_options import model_options
 from jetools.cli.options import option_group, output_option, quiet_option, resource_options
-from jetools.runtime.locations import STANDARD_STREAM
+from jetools.runtime.io.locations import STANDARD_STREAM
 from jetools.runtime.resources import Resources
-from jetools.vectors.options import EXPORT_FORMATS, ExportSettings, ModelOptions
+from jetools.vectors.settings import EXPORT_FORMATS, ExportSettings, ModelOptions
 
 export_options = option_group(
     "settings",

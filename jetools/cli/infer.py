@@ -13,9 +13,9 @@ from jetools.cli.printing import print_json, print_lines
 from jetools.cli.text_options import text_options
 from jetools.corpus.options import TextOptions
 from jetools.runtime.errors import UsageError
-from jetools.runtime.locations import STANDARD_STREAM
+from jetools.runtime.io.locations import STANDARD_STREAM
+from jetools.runtime.io.outputs import open_output
 from jetools.runtime.messages import printable
-from jetools.runtime.outputs import open_output
 from jetools.runtime.resources import Resources
 from jetools.ste.settings import VECTOR_KINDS
 

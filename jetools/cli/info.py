@@ -8,7 +8,7 @@ import click
 from jetools.cli.model_options import vocab_option
 from jetools.cli.options import json_option, quiet_option
 from jetools.cli.printing import print_json, print_table
-from jetools.runtime.locations import STANDARD_STREAM
+from jetools.runtime.io.locations import STANDARD_STREAM
 
 _LISTED_ITEMS = 30
 

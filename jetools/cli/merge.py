@@ -5,7 +5,7 @@ import click
 from jetools.cli.options import option_group, output_option, quiet_option, resource_options
 from jetools.cli.record_options import glove_vocab_option, record_format_option
 from jetools.cli.text_options import foreign_tokenizer_option
-from jetools.cooccur.options import MergeSettings
+from jetools.cooccur.settings import MergeSettings
 from jetools.corpus.options import VocabSettings
 from jetools.runtime.resources import Resources
 

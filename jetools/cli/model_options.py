@@ -4,7 +4,7 @@ import click
 
 from jetools.cli.options import option_group
 from jetools.corpus.options import TOKENIZERS
-from jetools.vectors.options import SIDES, ModelOptions
+from jetools.vectors.settings import SIDES, ModelOptions
 
 _side = click.option(
     "--side",

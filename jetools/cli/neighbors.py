@@ -11,7 +11,7 @@ from jetools.cli.model_options import model_options
 from jetools.cli.options import json_option, quiet_option, resource_options
 from jetools.cli.printing import print_json, print_table
 from jetools.runtime.resources import Resources
-from jetools.vectors.options import ModelOptions
+from jetools.vectors.settings import ModelOptions
 
 if TYPE_CHECKING:
     from jetools.api.neighbors import Neighborhood

@@ -8,11 +8,11 @@ from typing import Any
 import click
 
 from jetools.runtime.errors import UsageError
-from jetools.runtime.locations import STANDARD_STREAM
+from jetools.runtime.io.locations import STANDARD_STREAM
 from jetools.runtime.memory import parse_size
 from jetools.runtime.messages import logger
 from jetools.runtime.resources import Resources
-from jetools.runtime.training import Checkpointing
+from jetools.runtime.settings import Checkpointing
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]

@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from jetools.runtime.locations import STANDARD_STREAM
+from jetools.runtime.io.locations import STANDARD_STREAM
+from jetools.runtime.io.outputs import open_output
 from jetools.runtime.messages import printable
-from jetools.runtime.outputs import open_output
 
 
 def print_lines(lines: Iterable[str]) -> None:

@@ -2,7 +2,7 @@
 
 import click
 
-from jetools.cooccur.options import RECORD_FORMATS
+from jetools.cooccur.settings import RECORD_FORMATS
 
 record_format_option = click.option(
     "--format",

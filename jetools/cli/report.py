@@ -8,7 +8,7 @@ from jetools.cli.model_options import model_options
 from jetools.cli.options import quiet_option, resource_options
 from jetools.cli.text_options import text_options
 from jetools.runtime.errors import UsageError
-from jetools.runtime.locations import STANDARD_STREAM, display_name
+from jetools.runtime.io.locations import STANDARD_STREAM, display_name
 from jetools.runtime.messages import note
 
 

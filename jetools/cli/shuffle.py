@@ -5,8 +5,8 @@ import click
 from jetools.cli.options import option_group, output_option, quiet_option, resource_options
 from jetools.cli.record_options import glove_vocab_option, record_format_option
 from jetools.cli.text_options import foreign_tokenizer_option
-from jetools.cooccur.options import ShuffleSettings
-from jetools.runtime.locations import STANDARD_STREAM
+from jetools.cooccur.settings import ShuffleSettings
+from jetools.runtime.io.locations import STANDARD_STREAM
 from jetools.runtime.resources import Resources
 
 shuffle_options = option_group(

@@ -6,7 +6,7 @@ import click
 
 from jetools.cli.options import json_option, quiet_option
 from jetools.cli.printing import print_json, print_lines
-from jetools.runtime.locations import STANDARD_STREAM
+from jetools.runtime.io.locations import STANDARD_STREAM
 from jetools.runtime.messages import printable
 from jetools.ste.settings import RANKINGS
 

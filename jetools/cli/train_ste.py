@@ -14,8 +14,8 @@ from jetools.cli.options import (
     resource_options,
 )
 from jetools.cli.text_options import foreign_tokenizer_option, text_options
-from jetools.runtime.locations import STANDARD_STREAM
-from jetools.runtime.training import option_name
+from jetools.runtime.io.locations import STANDARD_STREAM
+from jetools.runtime.settings import option_name
 from jetools.ste.settings import INITS, VARIANTS, SteSettings
 
 

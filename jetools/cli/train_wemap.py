@@ -15,9 +15,9 @@ from jetools.cli.options import (
 )
 from jetools.cli.record_options import glove_vocab_option
 from jetools.cli.text_options import foreign_tokenizer_option
-from jetools.runtime.locations import STANDARD_STREAM
+from jetools.runtime.io.locations import STANDARD_STREAM
 from jetools.runtime.resources import Resources
-from jetools.runtime.training import Checkpointing, option_name
+from jetools.runtime.settings import Checkpointing, option_name
 from jetools.wemap.settings import OPTIMIZERS, PAPER_SGD_RATE, TARGETS, VARIANTS, WemapSettings
 
 

@@ -5,7 +5,7 @@ import click
 from jetools.cli.options import option_group, output_option, quiet_option, resource_options
 from jetools.cli.text_options import sharded_text_options
 from jetools.corpus.options import TOKENIZERS, VOCABULARY_FORMATS, TextOptions, VocabSettings
-from jetools.runtime.locations import STANDARD_STREAM
+from jetools.runtime.io.locations import STANDARD_STREAM
 from jetools.runtime.resources import Resources
 
 vocab_options = option_group(

@@ -8,7 +8,7 @@ import numpy as np
 
 from jetools.cooccur import _native
 from jetools.cooccur.matrix import FINEST_SCALE, Matrix, Part
-from jetools.cooccur.options import CooccurSettings
+from jetools.cooccur.settings import CooccurSettings
 from jetools.corpus.reader import TokenBatch
 from jetools.formats.records import Records
 from jetools.runtime.arrays import paged_zeros

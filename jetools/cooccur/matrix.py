@@ -12,8 +12,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from jetools.cooccur import _native
+from jetools.cooccur.buffer_pool import Workers
 from jetools.cooccur.runs import Level, PackedRows
-from jetools.cooccur.workers import Workers
 from jetools.formats.records import RECORD, Records
 from jetools.runtime.arrays import AnyArray, Counts, Ids, paged_zeros
 from jetools.runtime.errors import JetoolsError

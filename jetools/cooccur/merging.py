@@ -9,16 +9,16 @@ import numpy as np
 from jetools.cooccur import _native
 from jetools.cooccur.counting import fixed_point_scale
 from jetools.cooccur.matrix import FINEST_SCALE, Matrix, Part
-from jetools.cooccur.options import MAX_WINDOW
-from jetools.cooccur.records import RecordReader, RecordsHeader, open_records
+from jetools.cooccur.settings import MAX_WINDOW
+from jetools.cooccur.stream import RecordReader, RecordsHeader, open_records
 from jetools.corpus.shards import check_shards
 from jetools.corpus.vocabulary import Vocabulary
 from jetools.formats.container import Header
 from jetools.formats.records import RECORD, Records, copy_records
 from jetools.runtime.arrays import paged_zeros
 from jetools.runtime.errors import JetoolsError
-from jetools.runtime.inputs import Input
-from jetools.runtime.locations import Location, is_local_file, is_remote
+from jetools.runtime.io.inputs import Input
+from jetools.runtime.io.locations import Location, is_local_file, is_remote
 from jetools.runtime.resources import Resources
 
 _UNPACKED_WORD_BYTES = 128

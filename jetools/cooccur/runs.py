@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from jetools.cooccur.spill import SpillFile
 from jetools.runtime.arrays import AnyArray, Counts
+from jetools.runtime.io.spill import SpillFile
 from jetools.runtime.resources import Resources
 
 # Some consecutive rows: their bytes, and the size and number of entries of each.

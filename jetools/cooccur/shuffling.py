@@ -12,10 +12,10 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from jetools.cooccur import _native
-from jetools.cooccur.spill import SpillFile
-from jetools.cooccur.workers import Workers
+from jetools.cooccur.buffer_pool import Workers
 from jetools.formats.records import CHUNK_RECORDS, RECORD, Records
 from jetools.runtime.arrays import Counts, paged_zeros
+from jetools.runtime.io.spill import SpillFile
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import spans
 

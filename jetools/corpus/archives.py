@@ -11,7 +11,7 @@ from typing import IO, Any
 
 from jetools.corpus.findings import UnreadableError
 from jetools.runtime.errors import JetoolsError
-from jetools.runtime.inputs import Input
+from jetools.runtime.io.inputs import Input
 from jetools.runtime.resources import Resources
 
 # A member's path, and what opens it; a link has nothing to open.

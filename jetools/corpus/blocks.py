@@ -12,7 +12,7 @@ from jetools.corpus.findings import Findings
 from jetools.corpus.options import TextOptions
 from jetools.corpus.sources import Corpus, Source, as_sources, is_location, source_names
 from jetools.runtime.errors import JetoolsError, file_error
-from jetools.runtime.locations import STANDARD_STREAM, display_name, is_remote
+from jetools.runtime.io.locations import STANDARD_STREAM, display_name, is_remote
 from jetools.runtime.memory import MIB, machine_limit
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import chain_ahead

@@ -22,9 +22,9 @@ from jetools.formats.container import ContainerWriter, Header
 from jetools.formats.glove_vocabulary import MAX_WORD_BYTES, write_glove_vocabulary
 from jetools.runtime.arrays import Counts
 from jetools.runtime.errors import JetoolsError, UsageError
-from jetools.runtime.locations import Location, display_name
+from jetools.runtime.io.locations import Location, display_name
+from jetools.runtime.io.outputs import Output
 from jetools.runtime.messages import counted, note, warn
-from jetools.runtime.outputs import Output
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import parallel_map

@@ -12,8 +12,8 @@ from jetools.corpus.findings import Findings, Oddity
 from jetools.corpus.options import check_encoding
 from jetools.runtime.arrays import AnyArray, Ids
 from jetools.runtime.errors import JetoolsError
-from jetools.runtime.inputs import Input, open_input
-from jetools.runtime.locations import Location
+from jetools.runtime.io.inputs import Input, open_input
+from jetools.runtime.io.locations import Location
 from jetools.runtime.simd import active_build
 
 CHUNK_BYTES = 1 << 18

@@ -15,8 +15,8 @@ from jetools.corpus.options import TextOptions
 from jetools.corpus.records import WIKI_START, Record, RecordReader, Table, find_table
 from jetools.corpus.sources import Source, Walker
 from jetools.runtime.errors import UsageError
-from jetools.runtime.inputs import Input
-from jetools.runtime.locations import Location, display_name
+from jetools.runtime.io.inputs import Input
+from jetools.runtime.io.locations import Location, display_name
 from jetools.runtime.resources import Resources
 
 # UTF-8 in which each LF ends a document, and those documents' names if they are wanted.

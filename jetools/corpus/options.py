@@ -5,8 +5,8 @@ import re
 from collections.abc import Collection
 
 from jetools.runtime.errors import UsageError
-from jetools.runtime.locations import Location
-from jetools.runtime.training import check_range
+from jetools.runtime.io.locations import Location
+from jetools.runtime.settings import check_range
 
 TOKENIZERS = ("whitespace", "words")
 DOCUMENT_UNITS = ("auto", "line", "file", "paragraph")

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Sequence
 
 from jetools.runtime.errors import JetoolsError
-from jetools.runtime.locations import Location, display_name
+from jetools.runtime.io.locations import Location, display_name
 
 Shard = tuple[int, int]
 

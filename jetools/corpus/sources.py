@@ -12,8 +12,8 @@ from typing import Any, TypeGuard
 from jetools.corpus.findings import Findings, Oddity, UnreadableError
 from jetools.corpus.options import TextOptions
 from jetools.runtime.errors import JetoolsError, UsageError, file_error
-from jetools.runtime.inputs import Input, open_input
-from jetools.runtime.locations import STANDARD_STREAM, Location, display_name, is_remote
+from jetools.runtime.io.inputs import Input, open_input
+from jetools.runtime.io.locations import STANDARD_STREAM, Location, display_name, is_remote
 from jetools.runtime.resources import Resources
 
 Source = Location | Iterable[Iterable[str]]

@@ -8,8 +8,8 @@ from jetools.corpus.vocabulary import Vocabulary, check_room_for_words
 from jetools.formats.container import Container, ContainerReader, is_container
 from jetools.formats.glove_vocabulary import parse_glove_vocabulary
 from jetools.runtime.errors import JetoolsError, UsageError
-from jetools.runtime.inputs import Input, open_input
-from jetools.runtime.locations import Location
+from jetools.runtime.io.inputs import Input, open_input
+from jetools.runtime.io.locations import Location
 from jetools.runtime.resources import Resources
 
 _KINDS_WITH_WORDS = ("vocabulary", "records", "wemap", "ste")

@@ -14,9 +14,9 @@ from jetools.corpus.tally import PIECE_BYTES, Tally
 from jetools.corpus.word_counts import WordCounts
 from jetools.formats.container import Container, Header, corrupt, load_container, read_container
 from jetools.runtime.errors import JetoolsError, UsageError
-from jetools.runtime.inputs import Input
-from jetools.runtime.locations import Location
-from jetools.runtime.outputs import Output
+from jetools.runtime.io.inputs import Input
+from jetools.runtime.io.locations import Location
+from jetools.runtime.io.outputs import Output
 from jetools.runtime.resources import Resources
 
 _OPTIONS = "vocabulary.options"

@@ -11,7 +11,7 @@ from jetools.evaluation.analogy_sets import Question, read_analogy_sets
 from jetools.evaluation.scores import Measure, Measurer
 from jetools.evaluation.tasks import AnalogyTask
 from jetools.models import Model
-from jetools.runtime.locations import Location
+from jetools.runtime.io.locations import Location
 from jetools.runtime.resources import Resources
 from jetools.vectors.analogies import solve_analogies
 from jetools.vectors.table import MISSING, WordVectors, fold

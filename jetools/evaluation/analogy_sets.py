@@ -9,7 +9,7 @@ from typing import NamedTuple
 from jetools.corpus.options import TextOptions
 from jetools.evaluation.datasets import DataFile, dataset_names, read_files
 from jetools.runtime.errors import JetoolsError
-from jetools.runtime.locations import Location
+from jetools.runtime.io.locations import Location
 
 # Every two lines of a BATS file make two questions.
 MAX_PAIRS = 2000

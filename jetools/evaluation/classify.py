@@ -26,7 +26,7 @@ from jetools.evaluation.svm import choose_cost, fit_svm
 from jetools.models import Model
 from jetools.runtime.arrays import Counts, Floats
 from jetools.runtime.errors import JetoolsError, UsageError
-from jetools.runtime.locations import Location
+from jetools.runtime.io.locations import Location
 from jetools.runtime.messages import counted, note, warn
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import parallel_map, spans

@@ -24,8 +24,8 @@ from jetools.formats.text_vectors import trailing_numbers
 from jetools.models import Model, read_model
 from jetools.runtime.arrays import Counts, Doubles
 from jetools.runtime.errors import JetoolsError, UsageError
-from jetools.runtime.inputs import open_input
-from jetools.runtime.locations import Location
+from jetools.runtime.io.inputs import open_input
+from jetools.runtime.io.locations import Location
 from jetools.runtime.messages import counted, note, warn
 from jetools.runtime.resources import Resources
 from jetools.ste.topics import top_words

@@ -9,7 +9,7 @@ from jetools.evaluation.datasets import DataFile
 from jetools.evaluation.entities import OUTSIDE, bio_tags
 from jetools.evaluation.splits import Parts, gather_files, pair_parts
 from jetools.runtime.errors import JetoolsError
-from jetools.runtime.locations import Location
+from jetools.runtime.io.locations import Location
 
 DOCUMENT_MARK = "-DOCSTART-"
 _TAG = re.compile(r"O|[BIESLU]-\S+")

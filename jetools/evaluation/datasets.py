@@ -10,7 +10,7 @@ from jetools.corpus.findings import Findings
 from jetools.corpus.options import TextOptions
 from jetools.corpus.sources import walk
 from jetools.runtime.errors import JetoolsError, UsageError
-from jetools.runtime.locations import Location, display_name
+from jetools.runtime.io.locations import Location, display_name
 
 Line = tuple[int, str]
 

@@ -8,8 +8,8 @@ import dataclasses
 from jetools.corpus.options import check_choice
 from jetools.evaluation.tasks import Task
 from jetools.runtime.errors import UsageError, import_extra
-from jetools.runtime.locations import Location
-from jetools.runtime.training import check_range
+from jetools.runtime.io.locations import Location
+from jetools.runtime.settings import check_range
 
 PROBES = ("linear", "neural")
 FEATURES = ("mean", "per-topic", "topics")

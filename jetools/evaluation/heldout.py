@@ -11,7 +11,7 @@ from jetools.evaluation.tasks import HeldoutTask
 from jetools.models import Model
 from jetools.runtime.arrays import Doubles
 from jetools.runtime.errors import JetoolsError
-from jetools.runtime.locations import Location
+from jetools.runtime.io.locations import Location
 from jetools.runtime.resources import Resources
 from jetools.ste.inference import Inferencer
 from jetools.ste.spans import Spans

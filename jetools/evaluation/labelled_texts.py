@@ -8,7 +8,7 @@ from jetools.evaluation.datasets import DataFile
 from jetools.evaluation.labelled_tables import Example, Fields, read_table
 from jetools.evaluation.splits import Parts, gather_files, pair_parts, split_of
 from jetools.runtime.errors import JetoolsError
-from jetools.runtime.locations import Location
+from jetools.runtime.io.locations import Location
 from jetools.runtime.messages import warn
 
 Examples = list[Example]

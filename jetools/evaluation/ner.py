@@ -17,7 +17,7 @@ from jetools.evaluation.splits import Fold, Parts, check_distinct, cross_validat
 from jetools.evaluation.tagger import LinearTagger, TaggedText
 from jetools.models import Model
 from jetools.runtime.arrays import Counts, Floats
-from jetools.runtime.locations import Location
+from jetools.runtime.io.locations import Location
 from jetools.runtime.messages import counted, note
 from jetools.runtime.resources import Resources
 from jetools.vectors.table import MISSING

@@ -12,7 +12,7 @@ from jetools.evaluation.tasks import OutlierTask
 from jetools.models import Model
 from jetools.runtime.arrays import Floats, unit_rows
 from jetools.runtime.errors import JetoolsError
-from jetools.runtime.locations import Location
+from jetools.runtime.io.locations import Location
 from jetools.runtime.resources import Resources
 from jetools.vectors.table import fold
 

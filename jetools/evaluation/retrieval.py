@@ -18,9 +18,9 @@ from jetools.evaluation.trec import Collection, read_collections
 from jetools.models import Model
 from jetools.runtime.arrays import Counts, Doubles, Floats
 from jetools.runtime.errors import JetoolsError, UsageError
-from jetools.runtime.locations import Location
+from jetools.runtime.io.locations import Location
+from jetools.runtime.io.outputs import check_writable, open_output
 from jetools.runtime.messages import counted, note, warn
-from jetools.runtime.outputs import check_writable, open_output
 from jetools.runtime.resources import Resources
 from jetools.vectors.table import MISSING
 

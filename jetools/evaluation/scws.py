@@ -15,7 +15,7 @@ from jetools.evaluation.statistics import spearman
 from jetools.evaluation.tasks import ScwsTask
 from jetools.models import Model
 from jetools.runtime.errors import JetoolsError
-from jetools.runtime.locations import Location
+from jetools.runtime.io.locations import Location
 from jetools.runtime.resources import Resources
 
 

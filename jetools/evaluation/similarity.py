@@ -10,7 +10,7 @@ from jetools.evaluation.scores import Measure, Measurer
 from jetools.evaluation.statistics import spearman
 from jetools.evaluation.tasks import SimilarityTask
 from jetools.evaluation.word_pairs import RatedPair, read_rated_pairs
-from jetools.runtime.locations import Location
+from jetools.runtime.io.locations import Location
 from jetools.runtime.resources import Resources
 from jetools.vectors.table import MISSING, WordVectors
 

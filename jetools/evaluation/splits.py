@@ -11,7 +11,7 @@ from jetools.corpus.options import TextOptions
 from jetools.evaluation.datasets import DataFile, dataset_names, read_files
 from jetools.runtime.arrays import Counts
 from jetools.runtime.errors import JetoolsError, UsageError
-from jetools.runtime.locations import Location, display_name
+from jetools.runtime.io.locations import Location, display_name
 
 Part = TypeVar("Part")
 

@@ -5,7 +5,7 @@ from typing import ClassVar, TypeVar
 
 from jetools.corpus.options import check_choice
 from jetools.runtime.errors import UsageError
-from jetools.runtime.training import check_range
+from jetools.runtime.settings import check_range
 from jetools.ste.settings import RANKINGS
 
 Item = TypeVar("Item")

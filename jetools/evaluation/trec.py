@@ -9,7 +9,7 @@ from jetools.corpus.options import TextOptions
 from jetools.evaluation.datasets import DataFile
 from jetools.evaluation.splits import gather_files
 from jetools.runtime.errors import JetoolsError
-from jetools.runtime.locations import Location
+from jetools.runtime.io.locations import Location
 from jetools.runtime.messages import counted, warn
 
 Judgements = dict[str, dict[str, int]]

@@ -17,7 +17,7 @@ from jetools.evaluation.tasks import WicTask
 from jetools.models import Model
 from jetools.runtime.arrays import Doubles
 from jetools.runtime.errors import JetoolsError
-from jetools.runtime.locations import Location, display_name
+from jetools.runtime.io.locations import Location, display_name
 from jetools.runtime.messages import note
 from jetools.runtime.resources import Resources
 

@@ -8,7 +8,7 @@ import numpy as np
 from jetools.formats.text_vectors import BLOCK_BYTES, HEADER, Rows, is_utf16, trailing_numbers
 from jetools.runtime.arrays import Floats
 from jetools.runtime.errors import JetoolsError
-from jetools.runtime.inputs import Input
+from jetools.runtime.io.inputs import Input
 
 MAX_WORD_BYTES = 1 << 16
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a]")

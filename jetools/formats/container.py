@@ -15,9 +15,9 @@ import numpy as np
 from jetools.formats.checksum import crc32
 from jetools.runtime.arrays import AnyArray
 from jetools.runtime.errors import JetoolsError
-from jetools.runtime.inputs import Input, open_input
-from jetools.runtime.locations import Location
-from jetools.runtime.outputs import Output
+from jetools.runtime.io.inputs import Input, open_input
+from jetools.runtime.io.locations import Location
+from jetools.runtime.io.outputs import Output
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import spans
 

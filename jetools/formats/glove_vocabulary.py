@@ -7,7 +7,7 @@ import numpy as np
 
 from jetools.runtime.arrays import Counts
 from jetools.runtime.errors import JetoolsError
-from jetools.runtime.outputs import Output
+from jetools.runtime.io.outputs import Output
 
 # GloVe's programs cut a longer token, and lose their place in a vocabulary that holds one.
 MAX_WORD_BYTES = 999

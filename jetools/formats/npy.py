@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from jetools.runtime.arrays import Floats
-from jetools.runtime.outputs import Output, closing_quietly
+from jetools.runtime.io.outputs import Output, closing_quietly
 from jetools.runtime.resources import Resources
 
 

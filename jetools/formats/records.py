@@ -7,7 +7,7 @@ import numpy as np
 from jetools.formats import _records
 from jetools.runtime.arrays import AnyArray
 from jetools.runtime.errors import JetoolsError
-from jetools.runtime.inputs import Input
+from jetools.runtime.io.inputs import Input
 
 # An array of RECORD.
 Records = AnyArray

@@ -13,7 +13,7 @@ import numpy as np
 from jetools.formats import _decimal
 from jetools.runtime.arrays import Floats
 from jetools.runtime.errors import JetoolsError
-from jetools.runtime.inputs import Input
+from jetools.runtime.io.inputs import Input
 from jetools.runtime.messages import counted, warn
 from jetools.runtime.threads import parallel_map
 

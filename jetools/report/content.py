@@ -13,7 +13,7 @@ from jetools.report.word_map import TSNE_BYTES, has_tsne, word_map
 from jetools.runtime.arrays import AnyArray
 from jetools.runtime.messages import counted, warn
 from jetools.runtime.resources import Resources
-from jetools.runtime.training import option_name
+from jetools.runtime.settings import option_name
 from jetools.ste.model import SteModel
 from jetools.ste.topics import describe_topics, top_words
 from jetools.wemap.model import WemapModel

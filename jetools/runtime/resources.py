@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from jetools.runtime.errors import UsageError, file_error
-from jetools.runtime.locations import Location, is_local_file
+from jetools.runtime.io.locations import Location, is_local_file
 from jetools.runtime.memory import (
     HEADROOM,
     SMALLEST_LIMIT,

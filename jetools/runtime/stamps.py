@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from jetools.runtime.errors import JetoolsError, file_error
-from jetools.runtime.locations import Location
+from jetools.runtime.io.locations import Location
+from jetools.runtime.io.outputs import open_output
 from jetools.runtime.messages import note
-from jetools.runtime.outputs import open_output
-from jetools.runtime.training import Checkpointing
+from jetools.runtime.settings import Checkpointing
 
 STATE_FOLDER = ".pipeline"
 

@@ -12,8 +12,8 @@ from jetools.formats.container import Container, Header, corrupt, load_container
 from jetools.formats.strings import pack_strings, unpack_strings
 from jetools.runtime.arrays import Counts, Floats
 from jetools.runtime.errors import UsageError
-from jetools.runtime.locations import Location
-from jetools.runtime.outputs import Output
+from jetools.runtime.io.locations import Location
+from jetools.runtime.io.outputs import Output
 from jetools.ste.settings import SteSettings
 from jetools.ste.topic_map import TopicMap
 from jetools.ste.usage import BigramUsage, WordUsage

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from jetools.runtime.arrays import Floats, unit_rows
-from jetools.runtime.training import check_range
+from jetools.runtime.settings import check_range
 from jetools.ste.inference import Inferencer
 from jetools.ste.model import SteModel
 from jetools.ste.senses import Sense, topics_share_a_space, word_senses

@@ -4,7 +4,7 @@ import dataclasses
 import math
 
 from jetools.corpus.options import check_choice
-from jetools.runtime.training import MAX_DIM, check_range, option_name
+from jetools.runtime.settings import MAX_DIM, check_range, option_name
 
 VARIANTS = ("same", "diff")
 INITS = ("warm", "random")

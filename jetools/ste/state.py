@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from jetools.formats.checkpoint import Checkpointer, Snapshot
+from jetools.checkpoint import Checkpointer, Snapshot
 from jetools.formats.container import Rows, corrupt
 from jetools.runtime.arrays import AnyArray
 from jetools.runtime.mpi import Ask, Team

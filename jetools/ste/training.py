@@ -7,14 +7,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from jetools.checkpoint import Checkpointer
 from jetools.corpus.vocabulary import Vocabulary
-from jetools.formats.checkpoint import Checkpointer
 from jetools.runtime.arrays import Counts
 from jetools.runtime.mpi import Team
 from jetools.runtime.progress import Progress
+from jetools.runtime.settings import diverged
 from jetools.runtime.simd import active_build
 from jetools.runtime.threads import parallel_map
-from jetools.runtime.training import diverged
 from jetools.ste._kernels import Kernel
 from jetools.ste.balance import balance_sides
 from jetools.ste.documents import Documents

@@ -14,8 +14,8 @@ from jetools.formats.text_vectors import format_rows
 from jetools.formats.tsv import text_cells
 from jetools.runtime.arrays import AnyArray, Floats
 from jetools.runtime.errors import JetoolsError
+from jetools.runtime.io.outputs import Output
 from jetools.runtime.messages import counted, warn
-from jetools.runtime.outputs import Output
 from jetools.runtime.progress import Progress
 from jetools.runtime.threads import parallel_map, spans
 

@@ -8,7 +8,7 @@ from jetools.corpus.vocabulary import Vocabulary
 from jetools.formats.container import ArraySources, Container, Header, corrupt, write_container
 from jetools.runtime.arrays import Floats
 from jetools.runtime.errors import UsageError
-from jetools.runtime.outputs import Output
+from jetools.runtime.io.outputs import Output
 
 KIND = "wemap"
 

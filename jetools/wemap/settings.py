@@ -5,7 +5,7 @@ from typing import Any
 
 from jetools.corpus.options import check_choice
 from jetools.runtime.errors import UsageError
-from jetools.runtime.training import MAX_DIM, check_range, option_name
+from jetools.runtime.settings import MAX_DIM, check_range, option_name
 
 OPTIMIZERS = ("adagrad", "sgd")
 TARGETS = ("log", "pmi")

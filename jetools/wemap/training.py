@@ -8,16 +8,16 @@ from typing import TypeVar
 
 import numpy as np
 
+from jetools.checkpoint import Checkpointer, Snapshot
 from jetools.corpus.vocabulary import Vocabulary
-from jetools.formats.checkpoint import Checkpointer, Snapshot
 from jetools.formats.container import Arrays, ArraySources, Container, Header, corrupt
 from jetools.runtime.arrays import row_stride
 from jetools.runtime.errors import JetoolsError
+from jetools.runtime.io.outputs import Output
 from jetools.runtime.mpi import Ask, Team
-from jetools.runtime.outputs import Output
 from jetools.runtime.progress import Progress
+from jetools.runtime.settings import Checkpointing, diverged, option_name
 from jetools.runtime.simd import active_build
-from jetools.runtime.training import Checkpointing, diverged, option_name
 from jetools.wemap import _workers
 from jetools.wemap.grid import Grid
 from jetools.wemap.model import KIND, write_model

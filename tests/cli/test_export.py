@@ -10,14 +10,14 @@ import safetensors
 from gensim.models import KeyedVectors
 
 from jetools.api.export import export
-from jetools.cooccur.records import RecordsHeader, RecordWriter
+from jetools.cooccur.stream import RecordsHeader, RecordWriter
 from jetools.corpus.vocabulary import Vocabulary
 from jetools.formats.container import write_container
 from jetools.formats.records import GLOVE_RECORD, RECORD
 from jetools.runtime.errors import JetoolsError, UsageError
-from jetools.runtime.outputs import open_output
+from jetools.runtime.io.outputs import open_output
 from jetools.vectors import exporting
-from jetools.vectors.options import ExportSettings, ModelOptions
+from jetools.vectors.settings import ExportSettings, ModelOptions
 
 
 @pytest.fixture

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from jetools.api.info import info
-from jetools.cooccur.records import RecordsHeader, RecordWriter
+from jetools.cooccur.stream import RecordsHeader, RecordWriter
 from jetools.corpus.vocabulary import Vocabulary
 from jetools.formats.container import write_container
 from jetools.formats.records import RECORD
 from jetools.runtime.errors import JetoolsError
-from jetools.runtime.outputs import open_output
+from jetools.runtime.io.outputs import open_output
 
 VOCABULARY = Vocabulary(["a", "b"], np.array([2**33, 2]), "words")
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from jetools.cooccur import spill
-from jetools.cooccur.records import RecordsHeader, RecordWriter, open_records
+from jetools.cooccur.stream import RecordsHeader, RecordWriter, open_records
 from jetools.corpus.vocabulary import Vocabulary
 from jetools.formats.records import RECORD
-from jetools.runtime.outputs import open_output
+from jetools.runtime.io import spill
+from jetools.runtime.io.outputs import open_output
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 from jetools.api.cooccur import count_cooccurrences
-from jetools.cooccur.records import open_records
+from jetools.cooccur.stream import open_records
 from jetools.formats.records import RECORD
 
 COMMAND = str(Path(sys.executable).with_name("jetools"))

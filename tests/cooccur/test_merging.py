@@ -10,8 +10,8 @@ from jetools.api.merge import merge
 from jetools.api.shuffle import shuffle
 from jetools.api.vocab import vocab
 from jetools.cooccur import matrix
-from jetools.cooccur.options import CooccurSettings, MergeSettings
-from jetools.cooccur.records import open_records
+from jetools.cooccur.settings import CooccurSettings, MergeSettings
+from jetools.cooccur.stream import open_records
 from jetools.corpus.options import TextOptions, VocabSettings
 from jetools.corpus.vocabulary_files import load_vocabulary
 from jetools.runtime.errors import JetoolsError, UsageError

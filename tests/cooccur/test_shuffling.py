@@ -7,10 +7,10 @@ import pytest
 from scipy import stats
 
 from jetools.cooccur import _native, shuffling
-from jetools.cooccur.records import RecordsHeader, RecordWriter, open_records
+from jetools.cooccur.stream import RecordsHeader, RecordWriter, open_records
 from jetools.corpus.vocabulary import Vocabulary
 from jetools.formats.records import RECORD
-from jetools.runtime.outputs import open_output
+from jetools.runtime.io.outputs import open_output
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import spans
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from jetools.api.cooccur import count_cooccurrences
 from jetools.api.vocab import vocab
-from jetools.cooccur.options import CooccurSettings
+from jetools.cooccur.settings import CooccurSettings
 from jetools.corpus.options import VocabSettings
 
 SCRIPT = Path(__file__).parents[2] / "bin" / "slurm-count"

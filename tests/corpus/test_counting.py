@@ -16,7 +16,7 @@ from jetools.corpus.vocabulary_merge import merge_vocabularies
 from jetools.corpus.word_counts import WordCounts
 from jetools.formats.container import write_container
 from jetools.runtime.errors import JetoolsError, UsageError
-from jetools.runtime.outputs import open_output
+from jetools.runtime.io.outputs import open_output
 from jetools.runtime.resources import Resources
 
 RESOURCES = Resources(threads=2)

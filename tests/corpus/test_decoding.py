@@ -7,7 +7,7 @@ import pytest
 
 from jetools.corpus.decoding import read_lines
 from jetools.runtime.errors import JetoolsError, UsageError
-from jetools.runtime.inputs import zstd
+from jetools.runtime.io.inputs import zstd
 
 LINES = ["Le café “crème” coûte 3 €…", "", "naïve second line", "last"]
 TEXT = "\n".join(LINES)

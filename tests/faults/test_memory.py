@@ -10,7 +10,7 @@ import pytest
 import jetools
 from jetools.corpus.vocabulary import Vocabulary
 from jetools.formats.container import write_container
-from jetools.runtime.outputs import open_output
+from jetools.runtime.io.outputs import open_output
 from tests.conftest import COMMAND
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="sizes differ elsewhere")

@@ -9,8 +9,8 @@ import pytest
 from jetools.formats.container import ContainerReader, ContainerWriter, load_container
 from jetools.formats.strings import pack_strings, unpack_strings
 from jetools.runtime.errors import JetoolsError
-from jetools.runtime.inputs import open_input
-from jetools.runtime.outputs import open_output
+from jetools.runtime.io.inputs import open_input
+from jetools.runtime.io.outputs import open_output
 
 WORDS = ["the", "", "naïve", "two words", "日本"]
 ARRAYS = {

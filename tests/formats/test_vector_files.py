@@ -11,7 +11,7 @@ from jetools.formats.text_vectors import format_rows
 from jetools.models import load_model
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.resources import Resources
-from jetools.vectors.options import ModelOptions
+from jetools.vectors.settings import ModelOptions
 
 WORDS = ["the", "1990", "café", "nan", '"', "#tag", "語"]
 VECTORS = np.random.default_rng(0).normal(size=(len(WORDS), 4)).astype(np.float32)

@@ -15,7 +15,7 @@ from jetools.corpus.vocabulary_files import load_vocabulary
 from jetools.runtime.errors import JetoolsError, Stopped, UsageError
 from jetools.runtime.memory import resident_size
 from jetools.runtime.resources import Resources
-from jetools.runtime.training import Checkpointing
+from jetools.runtime.settings import Checkpointing
 from jetools.ste import documents, training
 from jetools.ste.memory import model_bytes
 from jetools.ste.model import load_ste

@@ -4,11 +4,11 @@ from string import digits
 
 import numpy as np
 
-from jetools.cooccur.records import RecordsHeader, RecordWriter
+from jetools.cooccur.stream import RecordsHeader, RecordWriter
 from jetools.corpus.vocabulary import Vocabulary
 from jetools.formats.container import load_container
 from jetools.formats.records import RECORD
-from jetools.runtime.outputs import open_output
+from jetools.runtime.io.outputs import open_output
 from jetools.wemap.model import WemapModel
 
 

@@ -4,13 +4,13 @@ import signal
 import numpy as np
 import pytest
 
+from jetools import checkpoint
 from jetools.api.train_wemap import train_wemap
-from jetools.formats import checkpoint
 from jetools.formats.container import load_container, write_container
 from jetools.runtime.errors import JetoolsError, Stopped, UsageError
-from jetools.runtime.outputs import open_output
+from jetools.runtime.io.outputs import open_output
 from jetools.runtime.resources import Resources
-from jetools.runtime.training import Checkpointing
+from jetools.runtime.settings import Checkpointing
 from jetools.wemap import tiles, training
 from jetools.wemap.settings import VARIANTS, WemapSettings
 from tests.wemap import twin

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from typing import IO, Any, cast
 
 from jetools.runtime.errors import JetoolsError, UsageError, import_extra
-from jetools.runtime.locations import display_name
+from jetools.runtime.io.locations import display_name
 from jetools.runtime.messages import warn
 
 RETRY_DELAYS = (0.1, 1.0, 4.0)

@@ -3,7 +3,7 @@
 import dataclasses
 
 from jetools.corpus.options import VocabSettings, check_choice
-from jetools.runtime.training import check_range
+from jetools.runtime.settings import check_range
 
 RECORD_FORMATS = ("jetools", "glove")
 MAX_WINDOW = 1000

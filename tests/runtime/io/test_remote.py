@@ -8,11 +8,11 @@ import traceback
 
 import pytest
 
-from jetools.runtime import remote
 from jetools.runtime.errors import JetoolsError, UsageError
-from jetools.runtime.inputs import open_input
-from jetools.runtime.locations import display_name
-from jetools.runtime.outputs import open_output
+from jetools.runtime.io import remote
+from jetools.runtime.io.inputs import open_input
+from jetools.runtime.io.locations import display_name
+from jetools.runtime.io.outputs import open_output
 
 BODY = b"".join(b"line %d\n" % number for number in range(300_000))
 SECRET = "hunter2"

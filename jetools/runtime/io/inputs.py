@@ -13,8 +13,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from jetools.runtime.errors import JetoolsError, UsageError, file_error
-from jetools.runtime.locations import STANDARD_STREAM, Location, display_name, is_remote
-from jetools.runtime.remote import RemoteReader
+from jetools.runtime.io.locations import STANDARD_STREAM, Location, display_name, is_remote
+from jetools.runtime.io.remote import RemoteReader
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -2,9 +2,9 @@ import os
 
 import pytest
 
-from jetools.runtime import outputs
 from jetools.runtime.errors import JetoolsError, UsageError
-from jetools.runtime.outputs import open_output
+from jetools.runtime.io import outputs
+from jetools.runtime.io.outputs import open_output
 
 
 @pytest.fixture(params=["unnamed", "named"])

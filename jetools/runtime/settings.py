@@ -7,8 +7,8 @@ import sys
 from collections.abc import Iterable
 
 from jetools.runtime.errors import JetoolsError, UsageError
-from jetools.runtime.locations import Location, is_local_file
-from jetools.runtime.outputs import check_writable
+from jetools.runtime.io.locations import Location, is_local_file
+from jetools.runtime.io.outputs import check_writable
 
 MAX_DIM = 4096
 

@@ -29,10 +29,10 @@ from jetools.formats.records import (
     to_glove,
 )
 from jetools.runtime.errors import JetoolsError
-from jetools.runtime.inputs import Input, open_input
-from jetools.runtime.locations import Location
+from jetools.runtime.io.inputs import Input, open_input
+from jetools.runtime.io.locations import Location
+from jetools.runtime.io.outputs import Output
 from jetools.runtime.messages import counted, warn
-from jetools.runtime.outputs import Output
 from jetools.runtime.resources import Resources
 
 # Stands in for the vocabulary where GloVe's records pass through without their words.

@@ -5,12 +5,12 @@ import struct
 import numpy as np
 import pytest
 
-from jetools.cooccur.records import RecordReader, RecordsHeader, RecordWriter, open_records
+from jetools.cooccur.stream import RecordReader, RecordsHeader, RecordWriter, open_records
 from jetools.corpus.vocabulary import Vocabulary
 from jetools.formats.records import CHUNK_RECORDS, RECORD
 from jetools.runtime.errors import JetoolsError
-from jetools.runtime.inputs import Input
-from jetools.runtime.outputs import Output
+from jetools.runtime.io.inputs import Input
+from jetools.runtime.io.outputs import Output
 
 WORDS = Vocabulary(["w0", "w1", "w2"], np.ones(3, np.int64))
 SOME = [(0, 1, 1.5), (2, 0, 0.25)]
@@ -82,7 +82,7 @@ def test_a_cut_or_a_flipped_bit_anywhere_is_an_error(write_records):
 def test_a_bad_record_under_a_good_checksum(
     write_records, read_records, monkeypatch, record, message
 ):
-    monkeypatch.setattr("jetools.cooccur.records.sum_values", lambda _: 0.0)  # JSON has no NaN
+    monkeypatch.setattr("jetools.cooccur.stream.sum_values", lambda _: 0.0)  # JSON has no NaN
     with pytest.raises(JetoolsError, match=f"record 3 .*{message}"):
         read_records(write_records("r", [*SOME, record]))
 

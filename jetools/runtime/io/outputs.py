@@ -10,14 +10,14 @@ from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
 from jetools.runtime.errors import UsageError, file_error
-from jetools.runtime.locations import (
+from jetools.runtime.io.locations import (
     STANDARD_STREAM,
     Location,
     display_name,
     is_local_file,
     is_remote,
 )
-from jetools.runtime.remote import remote_output
+from jetools.runtime.io.remote import remote_output
 
 _WRITE_BACK_BYTES = 32 << 20
 

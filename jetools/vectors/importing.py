@@ -12,11 +12,11 @@ from jetools.formats.binary_vectors import (
 from jetools.formats.records import looks_like_glove_records
 from jetools.formats.text_vectors import TextVectorReader
 from jetools.runtime.errors import JetoolsError, UsageError
-from jetools.runtime.inputs import Input
+from jetools.runtime.io.inputs import Input
 from jetools.runtime.messages import counted, warn
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
-from jetools.vectors.options import ModelOptions
+from jetools.vectors.settings import ModelOptions
 from jetools.vectors.table import WordVectors
 
 MAX_DIM = 1 << 16

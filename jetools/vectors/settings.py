@@ -3,7 +3,7 @@
 import dataclasses
 
 from jetools.corpus.options import TOKENIZERS, check_choice
-from jetools.runtime.locations import Location
+from jetools.runtime.io.locations import Location
 
 SIDES = ("sum", "word", "context")
 EXPORT_FORMATS = ("word2vec", "word2vec-binary", "glove", "npz", "safetensors", "projector", "tsv")

@@ -8,12 +8,12 @@ from typing import Any
 
 from jetools.formats.container import Arrays, Container, ContainerReader, Header, write_container
 from jetools.runtime.errors import JetoolsError, Stopped
-from jetools.runtime.inputs import open_input
+from jetools.runtime.io.inputs import open_input
+from jetools.runtime.io.outputs import open_output
 from jetools.runtime.messages import note, warn
 from jetools.runtime.mpi import Ask, Team
-from jetools.runtime.outputs import open_output
+from jetools.runtime.settings import Checkpointing
 from jetools.runtime.signals import Requests, abandoning, held_signals
-from jetools.runtime.training import Checkpointing
 
 Snapshot = tuple[Header, Arrays]
 

@@ -1,0 +1,1 @@
+"""Inputs, all-or-nothing outputs, remote files and spill files."""
