@@ -21,7 +21,7 @@ from benchmarks.measure import (
 )
 from benchmarks.report import table
 from jetools.api.info import info
-from jetools.corpus.vocabulary_files import load_vocabulary
+from jetools.corpus.vocabulary.files import load_vocabulary
 from jetools.formats.records import RECORD
 from jetools.runtime.arrays import row_stride
 from jetools.runtime.simd import active_build, runnable_builds

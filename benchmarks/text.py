@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 
 import click
 
-from jetools.corpus.options import TextOptions
-from jetools.corpus.reader import read_documents
-from jetools.corpus.tokenizers import tokenize
+from jetools.corpus.batches import read_documents
+from jetools.corpus.settings import TextOptions
+from jetools.corpus.tokens.tokenizers import tokenize
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.outputs import open_output
 from jetools.runtime.threads import spans

@@ -13,7 +13,7 @@
 #define JE_SPLIT_ROOM (JE_SPLIT_TOKENS + 40)
 
 /* An entry of the character table is 0 until it is known, then class << 24 | lower-case code point.
- * Keep in step with jetools/corpus/tokenizers.py. */
+ * Keep in step with jetools/corpus/tokens/tokenizers.py. */
 enum { JE_SEPARATOR = 1, JE_APOSTROPHE, JE_JOINER, JE_NUMBER, JE_MARK, JE_LETTER };
 /* Set where normalising or lower-casing the character depends on its neighbours. */
 #define JE_CONTEXTUAL (1u << 31)

@@ -10,8 +10,8 @@ from sklearn.utils.extmath import randomized_svd
 
 from benchmarks.peers import save_topics, save_vectors, train_lda
 from jetools.cooccur.stream import open_records
-from jetools.corpus.options import TextOptions
-from jetools.corpus.vocabulary_files import load_vocabulary
+from jetools.corpus.settings import TextOptions
+from jetools.corpus.vocabulary.files import load_vocabulary
 from jetools.evaluation.classify import Classification
 from jetools.evaluation.documents import Matrix, standardize
 from jetools.evaluation.downstream_tasks import ClassifyTask

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 import click
 
-from jetools.corpus.sources import walk
+from jetools.corpus.reading.sources import walk
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.inputs import open_input
 from jetools.runtime.io.outputs import open_output

@@ -66,7 +66,7 @@ _MODULES = {
     "api.train_wemap": ["train_wemap"],
     "api.vocab": ["vocab"],
     "cooccur.settings": ["CooccurSettings", "MergeSettings", "ShuffleSettings"],
-    "corpus.options": ["TextOptions", "VocabSettings"],
+    "corpus.settings": ["TextOptions", "VocabSettings"],
     "evaluation.downstream_tasks": ["ClassifyTask", "NerTask", "RetrievalTask"],
     "evaluation.tasks": [
         "AnalogyTask",
@@ -103,7 +103,7 @@ if TYPE_CHECKING:
     from jetools.api.train_wemap import train_wemap
     from jetools.api.vocab import vocab
     from jetools.cooccur.settings import CooccurSettings, MergeSettings, ShuffleSettings
-    from jetools.corpus.options import TextOptions, VocabSettings
+    from jetools.corpus.settings import TextOptions, VocabSettings
     from jetools.evaluation.downstream_tasks import ClassifyTask, NerTask, RetrievalTask
     from jetools.evaluation.tasks import (
         AnalogyTask,

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from jetools.corpus.tokenizers import tokenize
-from jetools.corpus.vocabulary import Vocabulary, check_room_for_words
+from jetools.corpus.tokens.tokenizers import tokenize
+from jetools.corpus.vocabulary.vocabulary import Vocabulary, check_room_for_words
 from jetools.formats.container import Container, is_container, read_container
 from jetools.runtime.arrays import Counts, Doubles, Floats
 from jetools.runtime.errors import JetoolsError, UsageError, import_extra

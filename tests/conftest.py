@@ -11,7 +11,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 
 import numpy as np
 
-from jetools.corpus.vocabulary import Vocabulary
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.models import Model
 from jetools.runtime.io.outputs import open_output
 from jetools.runtime.simd import runnable_builds

@@ -7,11 +7,11 @@ from jetools.cooccur.counting import count_records
 from jetools.cooccur.matrix import smallest_memory
 from jetools.cooccur.settings import CooccurSettings
 from jetools.cooccur.stream import RecordsHeader, RecordWriter
-from jetools.corpus.blocks import Blocks
-from jetools.corpus.options import TextOptions
-from jetools.corpus.reader import TokenBatch, check_room_to_read, encode_blocks
-from jetools.corpus.sources import Corpus, as_sources, corpus_files
-from jetools.corpus.vocabulary_files import load_vocabulary
+from jetools.corpus.batches import TokenBatch, check_room_to_read, encode_blocks
+from jetools.corpus.reading.blocks import Blocks
+from jetools.corpus.reading.sources import Corpus, as_sources, corpus_files
+from jetools.corpus.settings import TextOptions
+from jetools.corpus.vocabulary.files import load_vocabulary
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.locations import Location, display_name
 from jetools.runtime.io.outputs import open_output

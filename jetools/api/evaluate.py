@@ -4,7 +4,7 @@ import importlib
 import os
 from collections.abc import Sequence
 
-from jetools.corpus.options import TextOptions
+from jetools.corpus.settings import TextOptions
 from jetools.evaluation.coherence import load_topics, measure_topics
 from jetools.evaluation.scores import Measurer, Score, score_measures
 from jetools.evaluation.tasks import Bootstrap, CoherenceTask, Task

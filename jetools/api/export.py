@@ -8,8 +8,8 @@ import numpy as np
 
 from jetools.api.file_kinds import file_kind
 from jetools.cooccur.stream import RecordReader, RecordWriter
-from jetools.corpus.vocabulary import Vocabulary
-from jetools.corpus.vocabulary_files import load_vocabulary, read_vocabulary
+from jetools.corpus.vocabulary.files import load_vocabulary, read_vocabulary
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.glove_vocabulary import write_glove_vocabulary
 from jetools.formats.text_vectors import format_rows
 from jetools.formats.tsv import text_cells

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from jetools.corpus.options import TextOptions
-from jetools.corpus.reader import Corpus
-from jetools.corpus.sources import as_sources
+from jetools.corpus.batches import Corpus
+from jetools.corpus.reading.sources import as_sources
+from jetools.corpus.settings import TextOptions
 from jetools.models import Model, as_ste
 from jetools.runtime.io.locations import Location
 from jetools.runtime.resources import Resources

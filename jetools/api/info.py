@@ -4,8 +4,8 @@ from typing import Any
 
 from jetools.api.file_kinds import file_kind
 from jetools.cooccur.stream import RecordReader
-from jetools.corpus.vocabulary import Vocabulary
-from jetools.corpus.vocabulary_files import load_vocabulary, read_vocabulary
+from jetools.corpus.vocabulary.files import load_vocabulary, read_vocabulary
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import (
     VERSION,
     is_container,

@@ -10,9 +10,9 @@ from jetools.cooccur.merging import RecordFiles, sum_records
 from jetools.cooccur.settings import MergeSettings
 from jetools.cooccur.stream import RecordsHeader, RecordWriter
 from jetools.corpus.shards import check_distinct
-from jetools.corpus.vocabulary import Vocabulary
-from jetools.corpus.vocabulary_files import load_vocabulary
-from jetools.corpus.vocabulary_merge import merge_vocabularies
+from jetools.corpus.vocabulary.files import load_vocabulary
+from jetools.corpus.vocabulary.merging import merge_vocabularies
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.io.inputs import Input, open_input
 from jetools.runtime.io.locations import Location

@@ -12,8 +12,8 @@ from jetools.api.train_ste import train_ste
 from jetools.api.train_wemap import train_wemap
 from jetools.api.vocab import vocab
 from jetools.cooccur.settings import CooccurSettings
-from jetools.corpus.options import TextOptions, VocabSettings
-from jetools.corpus.sources import corpus_files
+from jetools.corpus.reading.sources import corpus_files
+from jetools.corpus.settings import TextOptions, VocabSettings
 from jetools.report.word_map import has_tsne
 from jetools.runtime.errors import UsageError, file_error
 from jetools.runtime.io.locations import STANDARD_STREAM, Location, display_name, is_remote

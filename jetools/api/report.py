@@ -3,9 +3,9 @@
 import os
 
 from jetools import __version__
-from jetools.corpus.blocks import Blocks
-from jetools.corpus.options import TextOptions
-from jetools.corpus.sources import Corpus, as_sources, corpus_files
+from jetools.corpus.reading.blocks import Blocks
+from jetools.corpus.reading.sources import Corpus, as_sources, corpus_files
+from jetools.corpus.settings import TextOptions
 from jetools.models import Model, load_model
 from jetools.report.content import gather
 from jetools.report.page import render

@@ -6,7 +6,7 @@ import itertools
 from jetools.cooccur.settings import ShuffleSettings
 from jetools.cooccur.shuffling import SMALLEST_MEMORY, shuffled
 from jetools.cooccur.stream import NO_WORDS, RecordWriter, open_records
-from jetools.corpus.vocabulary_files import load_vocabulary
+from jetools.corpus.vocabulary.files import load_vocabulary
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.locations import Location
 from jetools.runtime.io.outputs import open_output

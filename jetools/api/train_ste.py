@@ -4,10 +4,10 @@ import contextlib
 import dataclasses
 
 from jetools.checkpoint import Checkpointer
-from jetools.corpus.options import TextOptions
-from jetools.corpus.reader import Corpus, check_room_to_read, read_token_batches, reader_memory
-from jetools.corpus.sources import as_sources, corpus_files
-from jetools.corpus.vocabulary_files import load_vocabulary
+from jetools.corpus.batches import Corpus, check_room_to_read, read_token_batches, reader_memory
+from jetools.corpus.reading.sources import as_sources, corpus_files
+from jetools.corpus.settings import TextOptions
+from jetools.corpus.vocabulary.files import load_vocabulary
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.io.locations import STANDARD_STREAM, Location, display_name
 from jetools.runtime.io.outputs import open_output

@@ -4,7 +4,7 @@ import contextlib
 from concurrent.futures import ThreadPoolExecutor
 
 from jetools.cooccur.stream import open_records
-from jetools.corpus.vocabulary_files import load_vocabulary
+from jetools.corpus.vocabulary.files import load_vocabulary
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.io.locations import Location, is_local_file, is_remote
 from jetools.runtime.io.outputs import open_output

@@ -2,9 +2,9 @@
 
 import itertools
 
-from jetools.corpus.counting import count_words
-from jetools.corpus.options import TextOptions, VocabSettings
-from jetools.corpus.sources import Corpus, as_sources, corpus_files
+from jetools.corpus.reading.sources import Corpus, as_sources, corpus_files
+from jetools.corpus.settings import TextOptions, VocabSettings
+from jetools.corpus.vocabulary.counting import count_words
 from jetools.runtime.io.locations import Location
 from jetools.runtime.io.outputs import open_output
 from jetools.runtime.resources import Resources

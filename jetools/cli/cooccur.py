@@ -6,7 +6,7 @@ from jetools.cli.options import option_group, output_option, quiet_option, resou
 from jetools.cli.record_options import record_format_option
 from jetools.cli.text_options import foreign_tokenizer_option, sharded_text_options
 from jetools.cooccur.settings import CooccurSettings
-from jetools.corpus.options import TextOptions
+from jetools.corpus.settings import TextOptions
 from jetools.runtime.io.locations import STANDARD_STREAM
 from jetools.runtime.resources import Resources
 

@@ -11,7 +11,7 @@ import click
 from jetools.cli.options import json_option, quiet_option, resource_options
 from jetools.cli.printing import print_json, print_lines
 from jetools.cli.text_options import text_options
-from jetools.corpus.options import TextOptions
+from jetools.corpus.settings import TextOptions
 from jetools.runtime.errors import UsageError
 from jetools.runtime.io.locations import STANDARD_STREAM
 from jetools.runtime.io.outputs import open_output
@@ -58,7 +58,7 @@ def command(
     topics. --tokens adds a tab and WORD#TOPIC for each known word.
     """
     from jetools.api.infer import infer
-    from jetools.corpus.sources import corpus_files
+    from jetools.corpus.reading.sources import corpus_files
     from jetools.formats.npy import npy_rows
 
     if vectors == STANDARD_STREAM:

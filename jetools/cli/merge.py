@@ -6,7 +6,7 @@ from jetools.cli.options import option_group, output_option, quiet_option, resou
 from jetools.cli.record_options import glove_vocab_option, record_format_option
 from jetools.cli.text_options import foreign_tokenizer_option
 from jetools.cooccur.settings import MergeSettings
-from jetools.corpus.options import VocabSettings
+from jetools.corpus.settings import VocabSettings
 from jetools.runtime.resources import Resources
 
 merge_options = option_group(

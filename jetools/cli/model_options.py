@@ -3,7 +3,7 @@
 import click
 
 from jetools.cli.options import option_group
-from jetools.corpus.options import TOKENIZERS
+from jetools.corpus.settings import TOKENIZERS
 from jetools.vectors.settings import SIDES, ModelOptions
 
 _side = click.option(

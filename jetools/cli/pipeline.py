@@ -8,7 +8,7 @@ from jetools.cli.main import CONTEXT_SETTINGS, run_program
 from jetools.cli.options import quiet_option, resource_options
 from jetools.cli.text_options import text_options
 from jetools.cooccur.settings import CooccurSettings
-from jetools.corpus.options import TOKENIZERS, TextOptions, VocabSettings
+from jetools.corpus.settings import TOKENIZERS, TextOptions, VocabSettings
 from jetools.runtime.errors import Stopped
 from jetools.runtime.resources import Resources
 from jetools.ste.settings import SteSettings

@@ -3,7 +3,7 @@
 import click
 
 from jetools.cli.options import Decorator, option_group
-from jetools.corpus.options import (
+from jetools.corpus.settings import (
     DOCUMENT_UNITS,
     INPUT_FORMATS,
     TOKENIZERS,

@@ -4,7 +4,7 @@ import click
 
 from jetools.cli.options import option_group, output_option, quiet_option, resource_options
 from jetools.cli.text_options import sharded_text_options
-from jetools.corpus.options import TOKENIZERS, VOCABULARY_FORMATS, TextOptions, VocabSettings
+from jetools.corpus.settings import TOKENIZERS, VOCABULARY_FORMATS, TextOptions, VocabSettings
 from jetools.runtime.io.locations import STANDARD_STREAM
 from jetools.runtime.resources import Resources
 

@@ -9,7 +9,7 @@ import numpy as np
 from jetools.cooccur import _native
 from jetools.cooccur.matrix import FINEST_SCALE, Matrix, Part
 from jetools.cooccur.settings import CooccurSettings
-from jetools.corpus.reader import TokenBatch
+from jetools.corpus.batches import TokenBatch
 from jetools.formats.records import Records
 from jetools.runtime.arrays import paged_zeros
 from jetools.runtime.resources import Resources

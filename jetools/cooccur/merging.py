@@ -12,7 +12,7 @@ from jetools.cooccur.matrix import FINEST_SCALE, Matrix, Part
 from jetools.cooccur.settings import MAX_WINDOW
 from jetools.cooccur.stream import RecordReader, RecordsHeader, open_records
 from jetools.corpus.shards import check_shards
-from jetools.corpus.vocabulary import Vocabulary
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import Header
 from jetools.formats.records import RECORD, Records, copy_records
 from jetools.runtime.arrays import paged_zeros

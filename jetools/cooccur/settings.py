@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from jetools.corpus.options import VocabSettings, check_choice
+from jetools.corpus.settings import VocabSettings, check_choice
 from jetools.runtime.settings import check_range
 
 RECORD_FORMATS = ("jetools", "glove")

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from jetools.corpus.options import MAX_WORDS
-from jetools.corpus.vocabulary import Vocabulary, check_room_for_words
+from jetools.corpus.settings import MAX_WORDS
+from jetools.corpus.vocabulary.vocabulary import Vocabulary, check_room_for_words
 from jetools.formats.container import (
     Container,
     ContainerReader,

@@ -1,4 +1,4 @@
-from jetools.corpus.word_counts import WordCounts
+from jetools.corpus.tokens.word_counts import WordCounts
 from jetools.runtime.arrays import AnyArray, Counts, Ids
 
 _Bytes = bytes | AnyArray

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jetools.corpus.options import TextOptions
+from jetools.corpus.settings import TextOptions
 from jetools.evaluation.analogy_sets import Question, read_analogy_sets
 from jetools.evaluation.scores import Measure, Measurer
 from jetools.evaluation.tasks import AnalogyTask

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from jetools.corpus.options import TextOptions
+from jetools.corpus.settings import TextOptions
 from jetools.evaluation.datasets import DataFile, dataset_names, read_files
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.locations import Location

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from jetools.corpus.options import TextOptions
+from jetools.corpus.settings import TextOptions
 from jetools.evaluation.documents import (
     Documents,
     Matrix,

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jetools.corpus.decoding import read_lines
-from jetools.corpus.options import TextOptions
-from jetools.corpus.reader import read_token_batches
-from jetools.corpus.tokenizers import tokenize
-from jetools.corpus.vocabulary import Vocabulary
+from jetools.corpus.batches import read_token_batches
+from jetools.corpus.reading.decoding import read_lines
+from jetools.corpus.settings import TextOptions
+from jetools.corpus.tokens.tokenizers import tokenize
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.evaluation.datasets import DataFile, dataset_names
 from jetools.evaluation.scores import Measure
 from jetools.evaluation.tasks import CoherenceTask

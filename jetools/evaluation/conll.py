@@ -4,7 +4,7 @@ import dataclasses
 import re
 from collections.abc import Sequence
 
-from jetools.corpus.options import TextOptions
+from jetools.corpus.settings import TextOptions
 from jetools.evaluation.datasets import DataFile
 from jetools.evaluation.entities import OUTSIDE, bio_tags
 from jetools.evaluation.splits import Parts, gather_files, pair_parts

@@ -5,10 +5,10 @@ import dataclasses
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from jetools.corpus.decoding import read_lines
-from jetools.corpus.findings import Findings
-from jetools.corpus.options import TextOptions
-from jetools.corpus.sources import walk
+from jetools.corpus.reading.decoding import read_lines
+from jetools.corpus.reading.findings import Findings
+from jetools.corpus.reading.sources import walk
+from jetools.corpus.settings import TextOptions
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.io.locations import Location, display_name
 

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import scipy.sparse
 
-from jetools.corpus.tokenizers import tokenize
+from jetools.corpus.tokens.tokenizers import tokenize
 from jetools.models import Model
 from jetools.runtime.arrays import AnyArray, Counts, Floats, unit_rows
 from jetools.runtime.errors import JetoolsError

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jetools.corpus.options import TextOptions
+from jetools.corpus.settings import TextOptions
 from jetools.evaluation.datasets import dataset_names
 from jetools.evaluation.scores import Measure, Measurer
 from jetools.evaluation.tasks import HeldoutTask

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Sequence
 
-from jetools.corpus.options import TextOptions
+from jetools.corpus.settings import TextOptions
 from jetools.evaluation.datasets import DataFile
 from jetools.evaluation.labelled_tables import Example, Fields, read_table
 from jetools.evaluation.splits import Parts, gather_files, pair_parts, split_of

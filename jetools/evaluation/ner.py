@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from jetools.corpus.options import TextOptions
+from jetools.corpus.settings import TextOptions
 from jetools.evaluation.conll import Sentence, read_tagged_sets
 from jetools.evaluation.documents import check_coverage
 from jetools.evaluation.downstream_tasks import NerTask

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jetools.corpus.options import TextOptions
+from jetools.corpus.settings import TextOptions
 from jetools.evaluation.datasets import DataFile, dataset_names, read_files
 from jetools.evaluation.scores import Measure, Measurer
 from jetools.evaluation.tasks import OutlierTask

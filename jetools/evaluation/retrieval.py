@@ -9,7 +9,7 @@ import numpy as np
 import pytrec_eval
 from bm25s.stopwords import STOPWORDS_EN
 
-from jetools.corpus.options import TextOptions
+from jetools.corpus.settings import TextOptions
 from jetools.evaluation.documents import Documents, check_coverage, standardize, tfidf
 from jetools.evaluation.downstream_tasks import RetrievalTask
 from jetools.evaluation.scores import Measure, Measurer

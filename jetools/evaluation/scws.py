@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jetools.corpus.options import TextOptions
+from jetools.corpus.settings import TextOptions
 from jetools.evaluation.datasets import DataFile, each_file
 from jetools.evaluation.in_context import Occurrence, similarities
 from jetools.evaluation.scores import Measure, Measurer

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from jetools.corpus.options import TextOptions
+from jetools.corpus.settings import TextOptions
 from jetools.evaluation.datasets import DataFile, dataset_names, read_files
 from jetools.runtime.arrays import Counts
 from jetools.runtime.errors import JetoolsError, UsageError

@@ -3,7 +3,7 @@
 import dataclasses
 from typing import ClassVar, TypeVar
 
-from jetools.corpus.options import check_choice
+from jetools.corpus.settings import check_choice
 from jetools.runtime.errors import UsageError
 from jetools.runtime.settings import check_range
 from jetools.ste.settings import RANKINGS

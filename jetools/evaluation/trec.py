@@ -5,7 +5,7 @@ import html
 import re
 from collections.abc import Iterator, Sequence
 
-from jetools.corpus.options import TextOptions
+from jetools.corpus.settings import TextOptions
 from jetools.evaluation.datasets import DataFile
 from jetools.evaluation.splits import gather_files
 from jetools.runtime.errors import JetoolsError

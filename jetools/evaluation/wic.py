@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jetools.corpus.options import TextOptions
+from jetools.corpus.settings import TextOptions
 from jetools.evaluation.datasets import DataFile, read_files
 from jetools.evaluation.in_context import Occurrence, similarities
 from jetools.evaluation.scores import Flags, Measure, Measurer

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from jetools.corpus.reader import TokenBatch
+from jetools.corpus.batches import TokenBatch
 from jetools.runtime.arrays import Counts, Ids
 from jetools.runtime.progress import Progress
 from jetools.runtime.threads import parallel_map

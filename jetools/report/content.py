@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from jetools.corpus.blocks import Blocks
+from jetools.corpus.reading.blocks import Blocks
 from jetools.models import Model
 from jetools.report.lexicon import Lexicon, build_lexicon, lexicon_bytes
 from jetools.report.quotes import passage, read_openings

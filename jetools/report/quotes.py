@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 import numpy as np
 
-from jetools.corpus.blocks import Blocks
-from jetools.corpus.tokenizers import separate_tokens
+from jetools.corpus.reading.blocks import Blocks
+from jetools.corpus.tokens.tokenizers import separate_tokens
 from jetools.runtime.progress import Progress
 
 SEARCHED_BYTES = 20_000

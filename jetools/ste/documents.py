@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from jetools.corpus.reader import TokenBatch
+from jetools.corpus.batches import TokenBatch
 from jetools.runtime.arrays import Counts
 from jetools.runtime.messages import counted, warn
 from jetools.runtime.resources import Resources

@@ -7,7 +7,7 @@ import typing
 
 import numpy as np
 
-from jetools.corpus.vocabulary import Vocabulary
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import Container, Header, corrupt, load_container, write_container
 from jetools.formats.strings import pack_strings, unpack_strings
 from jetools.runtime.arrays import Counts, Floats

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 
-from jetools.corpus.options import check_choice
+from jetools.corpus.settings import check_choice
 from jetools.runtime.settings import MAX_DIM, check_range, option_name
 
 VARIANTS = ("same", "diff")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from jetools.corpus.reader import TokenBatch
+from jetools.corpus.batches import TokenBatch
 from jetools.runtime.arrays import Counts, Floats, Ids
 from jetools.ste._tallies import fill_bags
 

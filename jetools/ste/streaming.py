@@ -7,8 +7,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from jetools.corpus.options import TextOptions, check_choice
-from jetools.corpus.reader import Source, read_token_batches
+from jetools.corpus.batches import Source, read_token_batches
+from jetools.corpus.settings import TextOptions, check_choice
 from jetools.runtime.arrays import Floats
 from jetools.runtime.messages import counted, warn
 from jetools.runtime.progress import Progress

@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 
-from jetools.corpus.options import check_choice
+from jetools.corpus.settings import check_choice
 from jetools.runtime.arrays import AnyArray, Counts
 from jetools.runtime.threads import spans
 from jetools.ste.model import SteModel

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from jetools.checkpoint import Checkpointer
-from jetools.corpus.vocabulary import Vocabulary
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.runtime.arrays import Counts
 from jetools.runtime.mpi import Team
 from jetools.runtime.progress import Progress

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from jetools.corpus.reader import TokenBatch, check_room_to_read, reader_memory
+from jetools.corpus.batches import TokenBatch, check_room_to_read, reader_memory
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.memory import MIB, format_size
 from jetools.runtime.resources import Resources

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from jetools.corpus.vocabulary_files import load_vocabulary
+from jetools.corpus.vocabulary.files import load_vocabulary
 from jetools.formats.binary_vectors import (
     BinaryVectorReader,
     is_word2vec_binary,

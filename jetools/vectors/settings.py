@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from jetools.corpus.options import TOKENIZERS, check_choice
+from jetools.corpus.settings import TOKENIZERS, check_choice
 from jetools.runtime.io.locations import Location
 
 SIDES = ("sum", "word", "context")

@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 
-from jetools.corpus.vocabulary import Vocabulary
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import ArraySources, Container, Header, corrupt, write_container
 from jetools.runtime.arrays import Floats
 from jetools.runtime.errors import UsageError

@@ -3,7 +3,7 @@
 import dataclasses
 from typing import Any
 
-from jetools.corpus.options import check_choice
+from jetools.corpus.settings import check_choice
 from jetools.runtime.errors import UsageError
 from jetools.runtime.settings import MAX_DIM, check_range, option_name
 

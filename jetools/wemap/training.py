@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from jetools.checkpoint import Checkpointer, Snapshot
-from jetools.corpus.vocabulary import Vocabulary
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import Arrays, ArraySources, Container, Header, corrupt
 from jetools.runtime.arrays import row_stride
 from jetools.runtime.errors import JetoolsError

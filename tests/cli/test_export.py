@@ -11,7 +11,7 @@ from gensim.models import KeyedVectors
 
 from jetools.api.export import export
 from jetools.cooccur.stream import RecordsHeader, RecordWriter
-from jetools.corpus.vocabulary import Vocabulary
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import write_container
 from jetools.formats.records import GLOVE_RECORD, RECORD
 from jetools.runtime.errors import JetoolsError, UsageError

@@ -6,7 +6,7 @@ import pytest
 
 from jetools.api.info import info
 from jetools.cooccur.stream import RecordsHeader, RecordWriter
-from jetools.corpus.vocabulary import Vocabulary
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import write_container
 from jetools.formats.records import RECORD
 from jetools.runtime.errors import JetoolsError

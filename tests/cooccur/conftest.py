@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from jetools.cooccur.stream import RecordsHeader, RecordWriter, open_records
-from jetools.corpus.vocabulary import Vocabulary
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.records import RECORD
 from jetools.runtime.io import spill
 from jetools.runtime.io.outputs import open_output

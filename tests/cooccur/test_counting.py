@@ -9,7 +9,7 @@ import pytest
 from jetools.cooccur import matrix
 from jetools.cooccur.counting import count_records, fixed_point_scale
 from jetools.cooccur.settings import CooccurSettings
-from jetools.corpus.reader import TokenBatch
+from jetools.corpus.batches import TokenBatch
 from jetools.formats.records import RECORD
 from jetools.runtime.resources import Resources
 

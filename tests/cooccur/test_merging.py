@@ -12,8 +12,8 @@ from jetools.api.vocab import vocab
 from jetools.cooccur import matrix
 from jetools.cooccur.settings import CooccurSettings, MergeSettings
 from jetools.cooccur.stream import open_records
-from jetools.corpus.options import TextOptions, VocabSettings
-from jetools.corpus.vocabulary_files import load_vocabulary
+from jetools.corpus.settings import TextOptions, VocabSettings
+from jetools.corpus.vocabulary.files import load_vocabulary
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.resources import Resources
 

@@ -8,7 +8,7 @@ from scipy import stats
 
 from jetools.cooccur import _native, shuffling
 from jetools.cooccur.stream import RecordsHeader, RecordWriter, open_records
-from jetools.corpus.vocabulary import Vocabulary
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.records import RECORD
 from jetools.runtime.io.outputs import open_output
 from jetools.runtime.resources import Resources

@@ -7,7 +7,7 @@ from pathlib import Path
 from jetools.api.cooccur import count_cooccurrences
 from jetools.api.vocab import vocab
 from jetools.cooccur.settings import CooccurSettings
-from jetools.corpus.options import VocabSettings
+from jetools.corpus.settings import VocabSettings
 
 SCRIPT = Path(__file__).parents[2] / "bin" / "slurm-count"
 # Runs each job on the spot, and keeps its options.

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from jetools.cooccur.stream import RecordReader, RecordsHeader, RecordWriter, open_records
-from jetools.corpus.vocabulary import Vocabulary
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.records import CHUNK_RECORDS, RECORD
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.inputs import Input

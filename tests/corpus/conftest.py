@@ -2,9 +2,9 @@ import logging
 
 import pytest
 
-from jetools.corpus import blocks, decoding
-from jetools.corpus.options import TextOptions
-from jetools.corpus.reader import read_documents
+from jetools.corpus.batches import read_documents
+from jetools.corpus.reading import blocks, decoding
+from jetools.corpus.settings import TextOptions
 from jetools.runtime.resources import Resources
 
 

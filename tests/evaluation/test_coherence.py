@@ -8,7 +8,7 @@ from gensim.corpora import Dictionary
 from gensim.models import CoherenceModel
 
 from jetools.api.evaluate import evaluate
-from jetools.corpus.reader import TokenBatch
+from jetools.corpus.batches import TokenBatch
 from jetools.evaluation.tasks import CoherenceTask
 from jetools.evaluation.windows import count_windows
 from jetools.runtime.errors import JetoolsError

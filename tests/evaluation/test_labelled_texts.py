@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from jetools.corpus.options import TextOptions
+from jetools.corpus.settings import TextOptions
 from jetools.evaluation.labelled_texts import read_labelled_sets
 from jetools.runtime.errors import JetoolsError
 from tests.evaluation.downstream_data import write_files

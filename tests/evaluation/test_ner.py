@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from jetools.api.evaluate import evaluate
-from jetools.corpus.options import TextOptions
+from jetools.corpus.settings import TextOptions
 from jetools.evaluation.conll import read_tagged_sets
 from jetools.evaluation.downstream_tasks import NerTask
 from jetools.evaluation.entities import best_tags, bio_tags, entities_of, entity_counts

@@ -6,7 +6,7 @@ import pytest
 import pytrec_eval
 
 from jetools.api.evaluate import evaluate
-from jetools.corpus.options import TextOptions
+from jetools.corpus.settings import TextOptions
 from jetools.evaluation.downstream_tasks import RetrievalTask
 from jetools.evaluation.trec import read_collections
 from jetools.runtime.errors import JetoolsError

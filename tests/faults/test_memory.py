@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import jetools
-from jetools.corpus.vocabulary import Vocabulary
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import write_container
 from jetools.runtime.io.outputs import open_output
 from tests.conftest import COMMAND

@@ -15,10 +15,10 @@ import zipfile
 from pathlib import Path
 
 from jetools.cli.main import cli
-from jetools.corpus.tokenizers import separate_tokens, tokenize
-from jetools.corpus.word_table import IdTable
+from jetools.corpus.tokens.tokenizers import separate_tokens, tokenize
+from jetools.corpus.tokens.word_table import IdTable
 from jetools.runtime.errors import JetoolsError
-from tests.corpus.test_tokenizers import TRICKY, words_by_the_book
+from tests.corpus.tokens.test_tokenizers import TRICKY, words_by_the_book
 from tests.faults.files import TRAIN, make_files
 
 ROOT = Path("build/fuzz").absolute()

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import jetools
-from jetools.corpus.blocks import Blocks
+from jetools.corpus.reading.blocks import Blocks
 from jetools.report import lexicon, word_map
 from jetools.report.quotes import PASSAGE_CHARACTERS, SEARCHED_BYTES, passage, read_openings
 from tests.report.pages import HOSTILE, Page

@@ -10,8 +10,8 @@ import pytest
 from jetools.api.topics import topics
 from jetools.api.train_ste import train_ste
 from jetools.api.vocab import vocab
-from jetools.corpus.options import VocabSettings
-from jetools.corpus.vocabulary_files import load_vocabulary
+from jetools.corpus.settings import VocabSettings
+from jetools.corpus.vocabulary.files import load_vocabulary
 from jetools.runtime.errors import JetoolsError, Stopped, UsageError
 from jetools.runtime.memory import resident_size
 from jetools.runtime.resources import Resources

@@ -5,7 +5,7 @@ from string import digits
 import numpy as np
 
 from jetools.cooccur.stream import RecordsHeader, RecordWriter
-from jetools.corpus.vocabulary import Vocabulary
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import load_container
 from jetools.formats.records import RECORD
 from jetools.runtime.io.outputs import open_output

@@ -11,7 +11,7 @@ import click
 from jetools.cli.model_options import model_options, text_model_options
 from jetools.cli.options import json_option, option_group, quiet_option, resource_options
 from jetools.cli.printing import print_json, print_table
-from jetools.corpus.options import TextOptions
+from jetools.corpus.settings import TextOptions
 from jetools.evaluation.tasks import SPLITS, Bootstrap, Task
 
 if TYPE_CHECKING:

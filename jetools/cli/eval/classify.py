@@ -5,7 +5,7 @@ import click
 from jetools.cli.eval._downstream import baseline_option, probe_options
 from jetools.cli.eval._frame import task_command
 from jetools.cli.options import option_group
-from jetools.corpus.options import TextOptions
+from jetools.corpus.settings import TextOptions
 from jetools.evaluation.downstream_tasks import FEATURES, ClassifyTask
 
 _text_options = option_group(

@@ -9,8 +9,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeGuard
 
-from jetools.corpus.findings import Findings, Oddity, UnreadableError
-from jetools.corpus.options import TextOptions
+from jetools.corpus.reading.findings import Findings, Oddity, UnreadableError
+from jetools.corpus.settings import TextOptions
 from jetools.runtime.errors import JetoolsError, UsageError, file_error
 from jetools.runtime.io.inputs import Input, open_input
 from jetools.runtime.io.locations import STANDARD_STREAM, Location, display_name, is_remote
@@ -134,7 +134,7 @@ class Walker:
             return
         if depth == MAX_ARCHIVE_DEPTH:
             raise JetoolsError(f"{source.label}: archives are nested too deeply. Unpack it first.")
-        from jetools.corpus.archives import tar_entries, zip_entries  # slow to import
+        from jetools.corpus.reading.archives import tar_entries, zip_entries  # slow to import
 
         resources = self.resources or Resources()
         try:

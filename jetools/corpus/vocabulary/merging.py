@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from jetools.corpus.counting import SMALLEST_BUDGET, Counted, select_words
-from jetools.corpus.decoding import is_utf8
-from jetools.corpus.options import VocabSettings
+from jetools.corpus.reading.decoding import is_utf8
+from jetools.corpus.settings import VocabSettings
 from jetools.corpus.shards import Shard, check_shards
-from jetools.corpus.tally import PIECE_BYTES, Tally
-from jetools.corpus.word_counts import WordCounts
+from jetools.corpus.tokens.word_counts import WordCounts
+from jetools.corpus.vocabulary.counting import SMALLEST_BUDGET, Counted, select_words
+from jetools.corpus.vocabulary.tally import PIECE_BYTES, Tally
 from jetools.formats.container import Container, Header, corrupt, load_container, read_container
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.io.inputs import Input

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from jetools.corpus.decoding import read_lines
-from jetools.corpus.options import TOKENIZERS, check_choice
-from jetools.corpus.vocabulary import Vocabulary, check_room_for_words
+from jetools.corpus.reading.decoding import read_lines
+from jetools.corpus.settings import TOKENIZERS, check_choice
+from jetools.corpus.vocabulary.vocabulary import Vocabulary, check_room_for_words
 from jetools.formats.container import Container, ContainerReader, is_container
 from jetools.formats.glove_vocabulary import parse_glove_vocabulary
 from jetools.runtime.errors import JetoolsError, UsageError

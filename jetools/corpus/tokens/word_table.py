@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from jetools.corpus import _text
-from jetools.corpus.word_counts import WordCounts
+from jetools.corpus.tokens.word_counts import WordCounts
 from jetools.runtime.arrays import AnyArray, Counts, Ids, paged_zeros
 from jetools.runtime.simd import active_build
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from jetools.corpus import _text
-from jetools.corpus.tokenizers import separate_tokens, tokenize
-from jetools.corpus.word_table import CountTable, IdTable
+from jetools.corpus.tokens.tokenizers import separate_tokens, tokenize
+from jetools.corpus.tokens.word_table import CountTable, IdTable
 
 TRICKY = (
     "aZ9'’ \t\n\r-_.=ΣσİßȺéÅ東한\u0301\u0323\u0338\u00ad\ufeff\u2060\u200c\u200d\u00a0"

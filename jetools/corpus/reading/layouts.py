@@ -7,13 +7,13 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 
-from jetools.corpus import decoding
-from jetools.corpus.advice import looks_wrapped
-from jetools.corpus.decoding import TextFile, count_lines
-from jetools.corpus.findings import Findings, Oddity, UnreadableError
-from jetools.corpus.options import TextOptions
-from jetools.corpus.records import WIKI_START, Record, RecordReader, Table, find_table
-from jetools.corpus.sources import Source, Walker
+from jetools.corpus.reading import decoding
+from jetools.corpus.reading.decoding import TextFile, count_lines
+from jetools.corpus.reading.findings import Findings, Oddity, UnreadableError
+from jetools.corpus.reading.sources import Source, Walker
+from jetools.corpus.reading.tables import WIKI_START, Record, RecordReader, Table, find_table
+from jetools.corpus.reading.wrapping import looks_wrapped
+from jetools.corpus.settings import TextOptions
 from jetools.runtime.errors import UsageError
 from jetools.runtime.io.inputs import Input
 from jetools.runtime.io.locations import Location, display_name

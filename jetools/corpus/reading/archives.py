@@ -9,7 +9,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from typing import IO, Any
 
-from jetools.corpus.findings import UnreadableError
+from jetools.corpus.reading.findings import UnreadableError
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.inputs import Input
 from jetools.runtime.resources import Resources

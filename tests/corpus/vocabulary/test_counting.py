@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 from jetools.api.vocab import vocab
-from jetools.corpus.counting import count_vocabulary
-from jetools.corpus.options import TextOptions, VocabSettings
-from jetools.corpus.reader import read_token_batches
-from jetools.corpus.tally import Tally
-from jetools.corpus.vocabulary import Vocabulary
-from jetools.corpus.vocabulary_files import load_vocabulary
-from jetools.corpus.vocabulary_merge import merge_vocabularies
-from jetools.corpus.word_counts import WordCounts
+from jetools.corpus.batches import read_token_batches
+from jetools.corpus.settings import TextOptions, VocabSettings
+from jetools.corpus.tokens.word_counts import WordCounts
+from jetools.corpus.vocabulary.counting import count_vocabulary
+from jetools.corpus.vocabulary.files import load_vocabulary
+from jetools.corpus.vocabulary.merging import merge_vocabularies
+from jetools.corpus.vocabulary.tally import Tally
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import write_container
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.io.outputs import open_output
@@ -65,7 +65,9 @@ def test_any_chunking_threads_and_budget_give_the_same_bytes(
 
     chunking(rng.randint(20, 900), rng.randint(100, 9000))
     budget = rng.choice([50_000, 200_000])
-    monkeypatch.setattr("jetools.corpus.counting.Tally", lambda _, *rest: Tally(budget, *rest))
+    monkeypatch.setattr(
+        "jetools.corpus.vocabulary.counting.Tally", lambda _, *rest: Tally(budget, *rest)
+    )
     vocab(corpus, tmp_path / "odd", settings=settings, resources=Resources(rng.randint(2, 5)))
     assert (tmp_path / "odd").read_bytes() == (tmp_path / "plain").read_bytes()
 

@@ -6,11 +6,11 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator
 
-from jetools.corpus.decoding import MAX_RECORD_BYTES
-from jetools.corpus.documents import UNITS, DocumentReader, Piece
-from jetools.corpus.findings import Findings
-from jetools.corpus.options import TextOptions
-from jetools.corpus.sources import Corpus, Source, as_sources, is_location, source_names
+from jetools.corpus.reading.decoding import MAX_RECORD_BYTES
+from jetools.corpus.reading.findings import Findings
+from jetools.corpus.reading.layouts import UNITS, DocumentReader, Piece
+from jetools.corpus.reading.sources import Corpus, Source, as_sources, is_location, source_names
+from jetools.corpus.settings import TextOptions
 from jetools.runtime.errors import JetoolsError, file_error
 from jetools.runtime.io.locations import STANDARD_STREAM, display_name, is_remote
 from jetools.runtime.memory import MIB, machine_limit

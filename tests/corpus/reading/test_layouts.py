@@ -5,9 +5,9 @@ import textwrap
 
 import pytest
 
-from jetools.corpus.documents import MAX_TOKEN_BYTES
-from jetools.corpus.options import TextOptions
-from jetools.corpus.reader import read_documents
+from jetools.corpus.batches import read_documents
+from jetools.corpus.reading.layouts import MAX_TOKEN_BYTES
+from jetools.corpus.settings import TextOptions
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.resources import Resources
 

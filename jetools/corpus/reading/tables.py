@@ -10,9 +10,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from jetools.corpus.decoding import MAX_RECORD_BYTES, record_too_long, split_lines
-from jetools.corpus.findings import Findings, Oddity, UnreadableError
-from jetools.corpus.options import TextOptions
+from jetools.corpus.reading.decoding import MAX_RECORD_BYTES, record_too_long, split_lines
+from jetools.corpus.reading.findings import Findings, Oddity, UnreadableError
+from jetools.corpus.settings import TextOptions
 from jetools.runtime.errors import JetoolsError
 
 # The line on which a record starts, its id if it has one, and its text.

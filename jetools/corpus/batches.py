@@ -1,17 +1,17 @@
 """A corpus as batches of word ids, or as whole documents."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from jetools.corpus.advice import advise_on_tokens
-from jetools.corpus.blocks import Blocks, ReadingPlan
-from jetools.corpus.documents import Piece
-from jetools.corpus.options import TextOptions
-from jetools.corpus.sources import Corpus as Corpus
-from jetools.corpus.sources import Source as Source
-from jetools.corpus.tokenizers import separate_tokens
-from jetools.corpus.vocabulary import Vocabulary
-from jetools.corpus.word_table import IdTable
+from jetools.corpus.reading.blocks import Blocks, ReadingPlan
+from jetools.corpus.reading.layouts import Piece
+from jetools.corpus.reading.sources import Corpus as Corpus
+from jetools.corpus.reading.sources import Source as Source
+from jetools.corpus.settings import TextOptions
+from jetools.corpus.tokens.advice import with_advice
+from jetools.corpus.tokens.tokenizers import separate_tokens
+from jetools.corpus.tokens.word_table import IdTable
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.runtime.arrays import Counts, Ids
 from jetools.runtime.memory import HEADROOM, MIB, resident_size
 from jetools.runtime.resources import Resources
@@ -89,11 +89,3 @@ def read_documents(
             yield name, b"".join([*start, document]).decode()
             start = []
         start.append(unfinished)
-
-
-def with_advice(blocks: Iterable[Piece], tokenizer: str, choosing: bool) -> Iterator[Piece]:
-    """Warns on the first block, while stopping the command still saves time."""
-    for number, block in enumerate(blocks):
-        if number == 0:
-            advise_on_tokens(block[0], tokenizer, choosing)
-        yield block

@@ -8,16 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
-from jetools.corpus.blocks import Blocks
-from jetools.corpus.decoding import read_lines
-from jetools.corpus.documents import Piece
-from jetools.corpus.options import MAX_WORDS, TextOptions, VocabSettings
-from jetools.corpus.reader import with_advice
-from jetools.corpus.sources import Corpus
-from jetools.corpus.tally import RankedWords, Tally
-from jetools.corpus.tokenizers import separate_tokens, tokenize
-from jetools.corpus.vocabulary import Vocabulary
-from jetools.corpus.word_counts import WordCounts
+from jetools.corpus.reading.blocks import Blocks
+from jetools.corpus.reading.decoding import read_lines
+from jetools.corpus.reading.layouts import Piece
+from jetools.corpus.reading.sources import Corpus
+from jetools.corpus.settings import MAX_WORDS, TextOptions, VocabSettings
+from jetools.corpus.tokens.advice import with_advice
+from jetools.corpus.tokens.tokenizers import separate_tokens, tokenize
+from jetools.corpus.tokens.word_counts import WordCounts
+from jetools.corpus.vocabulary.tally import RankedWords, Tally
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import ContainerWriter, Header
 from jetools.formats.glove_vocabulary import MAX_WORD_BYTES, write_glove_vocabulary
 from jetools.runtime.arrays import Counts

@@ -6,8 +6,8 @@ import zipfile
 
 import pytest
 
-from jetools.corpus.options import TextOptions
-from jetools.corpus.reader import read_documents
+from jetools.corpus.batches import read_documents
+from jetools.corpus.settings import TextOptions
 from jetools.runtime.errors import JetoolsError, UsageError
 
 POSTS = {f"{half}/{n}.txt": f"{half} {n}\nmore" for half in ("test", "train") for n in range(10)}

@@ -14,8 +14,8 @@ from typing import BinaryIO
 
 import numpy as np
 
-from jetools.corpus.word_counts import WordCounts
-from jetools.corpus.word_table import CountTable
+from jetools.corpus.tokens.word_counts import WordCounts
+from jetools.corpus.tokens.word_table import CountTable
 from jetools.runtime.arrays import AnyArray
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import parallel_map

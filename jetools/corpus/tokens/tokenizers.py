@@ -11,7 +11,7 @@ import unicodedata
 import numpy as np
 
 from jetools.corpus import _text
-from jetools.corpus.options import TOKENIZERS, check_choice
+from jetools.corpus.settings import TOKENIZERS, check_choice
 from jetools.runtime.arrays import AnyArray, Ids
 from jetools.runtime.simd import active_build
 

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from jetools.corpus import _text
-from jetools.corpus.findings import Findings, Oddity
-from jetools.corpus.options import check_encoding
+from jetools.corpus.reading.findings import Findings, Oddity
+from jetools.corpus.settings import check_encoding
 from jetools.runtime.arrays import AnyArray, Ids
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.inputs import Input, open_input

@@ -1,26 +1,23 @@
 """Judges a sample of text, to warn of options that are probably wrong for it."""
 
 import re
+from collections.abc import Iterable, Iterator
 
+from jetools.corpus.reading.layouts import Piece
 from jetools.runtime.messages import warn
 
 _SAMPLE_BYTES = 1 << 15
-_SENTENCE_BREAK = re.compile(r"\w\w[.,;?!] ")
-_SENTENCE_ENDS = (*".?!\"')”’»。।؟",)
 _PUNCTUATED = re.compile(r"[^\W\d_]{2}[.,;:?!)\"”](?!\S)")
 # Thai, Lao, Myanmar, Khmer, kana and Han, in runs too long to be one word.
 _UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{25,}|[\u3040-\u30ff\u3400-\u9fff]{7,}"
 
 
-def looks_wrapped(head: bytes) -> bool:
-    """Wrapped lines of prose are mostly of one width, and stop in the middle of sentences."""
-    sample = head[:_SAMPLE_BYTES].decode(errors="replace")
-    lines = [line for line in map(str.rstrip, sample.split("\n")) if line]
-    if len(lines) < 8 or 4 * len(_SENTENCE_BREAK.findall(sample)) < len(lines):
-        return False
-    width = sorted(map(len, lines))[len(lines) * 9 // 10]
-    full = sum(len(line) > 0.75 * width and not line.endswith(_SENTENCE_ENDS) for line in lines)
-    return 35 <= width <= 132 and full > 0.4 * len(lines)
+def with_advice(blocks: Iterable[Piece], tokenizer: str, choosing: bool) -> Iterator[Piece]:
+    """Warns on the first block, while stopping the command still saves time."""
+    for number, block in enumerate(blocks):
+        if number == 0:
+            advise_on_tokens(block[0], tokenizer, choosing)
+        yield block
 
 
 def advise_on_tokens(text: bytes, tokenizer: str, choosing: bool) -> None:

@@ -1,0 +1,1 @@
+"""The words that a model knows: counting, merging and loading them."""
