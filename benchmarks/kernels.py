@@ -25,7 +25,7 @@ from jetools.corpus.vocabulary.files import load_vocabulary
 from jetools.formats.records import RECORD
 from jetools.runtime.arrays import row_stride
 from jetools.runtime.simd import active_build, runnable_builds
-from jetools.ste.sampling import Sampling
+from jetools.ste.core.sampling import Sampling
 from jetools.ste.settings import SteSettings
 
 FLAGS = {

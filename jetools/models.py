@@ -18,13 +18,13 @@ from jetools.runtime.io.locations import Location
 from jetools.runtime.messages import warn
 from jetools.runtime.resources import Resources
 from jetools.runtime.settings import check_range
-from jetools.ste.footprint import table_bytes
-from jetools.ste.inference import Inferencer
+from jetools.ste.analysis.neighbors import SenseSearch, WordSense, sense_in_context, sense_in_topic
+from jetools.ste.analysis.senses import word_senses
+from jetools.ste.analysis.topics import Topic, describe_topics
+from jetools.ste.core.topic_map import inverse_frequencies
+from jetools.ste.inference.footprint import table_bytes
+from jetools.ste.inference.inferencer import Inferencer
 from jetools.ste.model import SteModel
-from jetools.ste.neighbors import SenseSearch, WordSense, sense_in_context, sense_in_topic
-from jetools.ste.senses import word_senses
-from jetools.ste.topic_map import inverse_frequencies
-from jetools.ste.topics import Topic, describe_topics
 from jetools.vectors.importing import read_foreign_vectors
 from jetools.vectors.settings import ModelOptions
 from jetools.vectors.table import MISSING, WordVectors

@@ -22,7 +22,7 @@ from jetools.runtime.io.outputs import Output, open_output
 from jetools.runtime.messages import note, warn
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
-from jetools.ste.footprint import sense_bytes
+from jetools.ste.analysis.footprint import sense_bytes
 from jetools.vectors.exporting import Exporter
 from jetools.vectors.settings import ExportSettings, ModelOptions
 from jetools.wemap.model import WemapModel

@@ -8,7 +8,7 @@ from jetools.corpus.settings import TextOptions
 from jetools.models import Model, as_ste
 from jetools.runtime.io.locations import Location
 from jetools.runtime.resources import Resources
-from jetools.ste.streaming import DocumentTopics, infer_documents
+from jetools.ste.inference.streaming import DocumentTopics, infer_documents
 
 
 def infer(

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from jetools.models import Model, Use, load_model
 from jetools.runtime.io.locations import Location
 from jetools.runtime.resources import Resources
-from jetools.ste.footprint import inference_bytes, sense_bytes
+from jetools.ste.analysis.footprint import sense_bytes
+from jetools.ste.inference.footprint import inference_bytes
 from jetools.vectors.settings import ModelOptions
 
 

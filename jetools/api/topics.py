@@ -3,7 +3,7 @@
 from jetools.models import Model, as_ste
 from jetools.runtime.io.locations import Location
 from jetools.runtime.settings import check_range
-from jetools.ste.topics import Topic, describe_topics
+from jetools.ste.analysis.topics import Topic, describe_topics
 
 
 def topics(model: Model | Location, *, top: int = 10, ranking: str = "relevance") -> list[Topic]:

@@ -17,11 +17,11 @@ from jetools.runtime.mpi import joined_team
 from jetools.runtime.resources import Resources
 from jetools.runtime.settings import Checkpointing, option_name
 from jetools.runtime.simd import active_build
-from jetools.ste.documents import Documents
-from jetools.ste.memory import model_bytes, with_threads_that_fit, working_bytes
 from jetools.ste.settings import SteSettings
-from jetools.ste.survey import Survey
-from jetools.ste.training import Trainer
+from jetools.ste.training.footprint import model_bytes, with_threads_that_fit, working_bytes
+from jetools.ste.training.summaries import Survey
+from jetools.ste.training.token_store import Documents
+from jetools.ste.training.trainer import Trainer
 
 
 def train_ste(

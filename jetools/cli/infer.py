@@ -20,7 +20,7 @@ from jetools.runtime.resources import Resources
 from jetools.ste.settings import VECTOR_KINDS
 
 if TYPE_CHECKING:
-    from jetools.ste.streaming import DocumentTopics
+    from jetools.ste.inference.streaming import DocumentTopics
 
 SMALLEST_SHARE_SHOWN = 0.01
 

@@ -30,8 +30,8 @@ from jetools.runtime.io.locations import Location
 from jetools.runtime.messages import counted, note, warn
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import parallel_map, spans
-from jetools.ste.inference import Inferencer
-from jetools.ste.spans import Spans
+from jetools.ste.core.spans import Spans
+from jetools.ste.inference.inferencer import Inferencer
 
 # Every document's features, given the numbers of the training documents.
 Featurizer = Callable[[Counts], Matrix]

@@ -13,9 +13,9 @@ from jetools.runtime.arrays import Doubles
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.locations import Location
 from jetools.runtime.resources import Resources
-from jetools.ste.inference import Inferencer
-from jetools.ste.spans import Spans
-from jetools.ste.streaming import map_documents
+from jetools.ste.core.spans import Spans
+from jetools.ste.inference.inferencer import Inferencer
+from jetools.ste.inference.streaming import map_documents
 
 
 def prepare(

@@ -8,8 +8,8 @@ import numpy as np
 from jetools.models import Model
 from jetools.runtime.arrays import Counts, Doubles, Floats, unit_rows
 from jetools.runtime.threads import spans
-from jetools.ste.drift import DriftFreeSenses
-from jetools.ste.spans import Spans
+from jetools.ste.analysis.drift import DriftFreeSenses
+from jetools.ste.core.spans import Spans
 from jetools.vectors.table import MISSING
 
 CONTEXT_WEIGHT = 0.25

@@ -14,8 +14,8 @@ from jetools.runtime.arrays import AnyArray
 from jetools.runtime.messages import counted, warn
 from jetools.runtime.resources import Resources
 from jetools.runtime.settings import option_name
+from jetools.ste.analysis.topics import describe_topics, top_words
 from jetools.ste.model import SteModel
-from jetools.ste.topics import describe_topics, top_words
 from jetools.wemap.model import WemapModel
 
 Json = dict[str, Any]

@@ -10,8 +10,8 @@ from jetools.report.nearest import Candidates, nearest_words
 from jetools.runtime.arrays import Counts, Floats, unit_rows
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
+from jetools.ste.analysis.senses import Sense, senses_of_words, topics_share_a_space
 from jetools.ste.model import SteModel
-from jetools.ste.senses import Sense, senses_of_words, topics_share_a_space
 
 # The most frequent words are taken until one of these is reached. They bound the page's size and
 # the time taken to make it, whatever the model's.

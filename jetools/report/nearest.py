@@ -9,7 +9,7 @@ from jetools.runtime.arrays import Counts, Floats, unit_rows
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import parallel_map, spans
-from jetools.ste.senses import Sense
+from jetools.ste.analysis.senses import Sense
 
 BLOCK_SENSES = 128
 GROUPS = 256

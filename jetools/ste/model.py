@@ -14,10 +14,10 @@ from jetools.runtime.arrays import Counts, Floats
 from jetools.runtime.errors import UsageError
 from jetools.runtime.io.locations import Location
 from jetools.runtime.io.outputs import Output
+from jetools.ste.core.parameters import Side, TopicVectors, sum_rows
+from jetools.ste.core.topic_map import TopicMap
+from jetools.ste.core.usage import BigramUsage, WordUsage
 from jetools.ste.settings import SteSettings
-from jetools.ste.topic_map import TopicMap
-from jetools.ste.usage import BigramUsage, WordUsage
-from jetools.ste.vectors import Side, TopicVectors, sum_rows
 
 KIND = "ste"
 # Below this share of its word, a topic is no sense of it, however often it occurs there.

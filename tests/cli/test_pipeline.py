@@ -93,7 +93,7 @@ def test_two_runs_do_not_share_a_folder(run, tmp_path):
 
 
 def test_stopped_training_goes_on(run, tmp_path, monkeypatch, caplog):
-    from jetools.ste.training import Trainer
+    from jetools.ste.training.trainer import Trainer
 
     start_topics = Trainer._start_topics
 

@@ -9,7 +9,8 @@ import sys
 import pytest
 
 import jetools
-from jetools.ste import clustering, survey
+from jetools.ste.training import kmeans as clustering
+from jetools.ste.training import summaries as survey
 from tests.faults.files import TRAIN
 
 SAVING = "--checkpoint state --resume --checkpoint-interval"

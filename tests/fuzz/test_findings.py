@@ -5,7 +5,7 @@ import pytest
 
 import jetools
 from jetools.formats.records import RECORD
-from jetools.ste import training
+from jetools.ste.training import trainer as training
 from tests.fixtures.make import STE, STORED, WEMAP, trainer
 from tests.fuzz.mutations import PREAMBLE_BYTES, join, split
 

@@ -1,0 +1,1 @@
+"""What a trained model says: its topics, and each word's senses."""

@@ -1,0 +1,1 @@
+"""STE's parameters and kernels, which training and inference share."""

@@ -1,0 +1,20 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from jetools.runtime.arrays import Counts, Doubles, Floats, Ids
+from jetools.ste.core.mixtures import Mixtures
+from jetools.ste.core.spans import Bags, Spans
+
+def fill_bags(spans: Spans, zeros: Ids, owners: Counts, words: Counts, counts: Floats) -> int:
+    """Lists each document's distinct words. `zeros` has a cell for every word, and is left so."""
+
+def add_topic_counts(bags: Bags, mixtures: Mixtures, first_word: int, table: Doubles) -> None:
+    """table[word - first_word, topic] += count * p(topic|document), for words in the table."""
+
+def fill_bigram_keys(
+    spans: Spans, mixtures: Mixtures, word_bits: int, topic_bits: int, keys: NDArray[np.uint64]
+) -> int:
+    """Packs each bigram with a topic drawn from its document's mixture, while there is room."""
+
+def fill_alias_table(heights: Doubles, cells: Ids) -> None:
+    """`heights` are probabilities scaled to a mean of 1, and are used up."""

@@ -1,0 +1,28 @@
+"""Which tokens are kept, and which words are drawn as negatives."""
+
+import dataclasses
+
+import numpy as np
+
+from jetools.runtime.arrays import Counts, Floats, Ids
+from jetools.ste.core._tallies import fill_alias_table
+
+NOISE_POWER = 0.75
+
+
+@dataclasses.dataclass(frozen=True)
+class Sampling:
+    """`keep` is each word's chance of surviving; `noise` is an alias table (csrc/alias.h)."""
+
+    keep: Floats
+    noise: Ids
+
+    @classmethod
+    def from_counts(cls, counts: Counts, sample: float) -> "Sampling":
+        occurrences = np.maximum(counts, 1).astype(np.float64)
+        rarity = sample * occurrences.sum() / occurrences
+        keep = np.minimum(np.sqrt(rarity) + rarity, 1) if sample else np.ones(len(counts))
+        weights = occurrences**NOISE_POWER
+        noise = np.empty((len(counts), 2), np.uint32)
+        fill_alias_table(weights / weights.mean(), noise)
+        return cls(keep.astype(np.float32), noise)

@@ -1,0 +1,88 @@
+"""Documents as stretches of one array of word ids, and as bags of words."""
+
+import dataclasses
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from jetools.corpus.batches import TokenBatch
+from jetools.runtime.arrays import Counts, Floats, Ids
+from jetools.ste.core._tallies import fill_bags
+
+
+@dataclasses.dataclass(frozen=True)
+class Bags:
+    """An entry for each distinct word of each document, in the order of the documents."""
+
+    owners: Counts
+    words: Counts
+    counts: Floats
+
+    def tf_idf(self, idf: Floats) -> Floats:
+        weights: Floats = (1 + np.log(self.counts)) * idf[self.words]
+        return weights
+
+
+@dataclasses.dataclass(frozen=True)
+class Spans:
+    """Document d is ids[starts[d]:ends[d]]."""
+
+    ids: Ids
+    starts: Counts
+    ends: Counts
+
+    @classmethod
+    def whole(cls, ids: Iterable[int]) -> "Spans":
+        array = np.fromiter(ids, np.uint32)
+        return cls(array, np.zeros(1, np.int64), np.full(1, len(array), np.int64))
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, chosen: slice | Counts) -> "Spans":
+        return Spans(self.ids, self.starts[chosen], self.ends[chosen])
+
+    @property
+    def lengths(self) -> Counts:
+        return self.ends - self.starts
+
+    def bags(self, vocabulary_size: int) -> Bags:
+        room = int(np.minimum(self.lengths, vocabulary_size).sum()) + 1
+        owners, words = np.empty((2, room), np.int64)
+        counts = np.empty(room, np.float32)
+        size = fill_bags(self, np.zeros(vocabulary_size, np.uint32), owners, words, counts)
+        return Bags(owners[:size], words[:size], counts[:size])
+
+
+def number_members(sizes: Counts) -> tuple[Counts, Counts]:
+    """For groups of these sizes, laid end to end: each member's group, and its place in it."""
+    groups = np.repeat(np.arange(len(sizes)), sizes)
+    return groups, np.arange(len(groups)) - (np.cumsum(sizes) - sizes)[groups]
+
+
+def group_by_length(lengths: Counts, tokens: int, documents: int) -> Iterator[slice]:
+    """Runs of about `tokens` tokens and at most `documents` documents."""
+    totals = np.cumsum(lengths)
+    start = 0
+    while start < len(lengths):
+        full = int(np.searchsorted(totals, totals[start] - lengths[start] + tokens)) + 1
+        stop = min(full, start + documents, len(lengths))
+        yield slice(start, stop)
+        start = stop
+
+
+def whole_documents(
+    batches: Iterable[TokenBatch], tokens: int, documents: int
+) -> Iterator[tuple[Spans, list[str]]]:
+    """The reader's batches, regrouped so that no document is cut, with the documents' names."""
+    unfinished: list[Ids] = []
+    for batch in batches:
+        unfinished.append(batch.ids)
+        if not len(batch.ends):
+            continue
+        ids = np.concatenate(unfinished)
+        ends = batch.ends + (len(ids) - len(batch.ids))
+        unfinished = [ids[ends[-1] :].copy()]
+        spans = Spans(ids, np.concatenate([[0], ends[:-1]]), ends)
+        for group in group_by_length(spans.lengths, tokens, documents):
+            yield spans[group], (batch.names or [])[group]

@@ -1,0 +1,1 @@
+"""Topics and vectors of new documents, with the model fixed."""

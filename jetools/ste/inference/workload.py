@@ -1,0 +1,74 @@
+"""Fits inference into --memory: how many threads, and which documents have to go alone."""
+
+import math
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from jetools.corpus.batches import TokenBatch, check_room_to_read, reader_memory
+from jetools.runtime.errors import JetoolsError
+from jetools.runtime.memory import MIB, format_size
+from jetools.runtime.resources import Resources
+from jetools.ste.inference.footprint import inference_bytes
+from jetools.ste.model import SteModel
+
+GROUP_TOKENS = 1 << 13
+GROUP_FLOATS = 1 << 19
+# For a token's id and its copies; and for its word and topic as Python objects, and as text.
+BYTES_PER_ID, BYTES_PER_TAG = 12, 260
+# For each distinct word of a document; and for each of that word's topics, in per-topic sums.
+BYTES_PER_ENTRY, BYTES_PER_TOPIC_ENTRY = 100, 48
+USUAL_TOPICS_OF_A_WORD = 10
+
+
+class Workload:
+    """A thread has two groups of documents under way. `tags` says whether tokens get topics."""
+
+    def __init__(
+        self, model: SteModel, resources: Resources, tags: bool, vector_kind: str | None
+    ) -> None:
+        self._words, self._limit = len(model.vocabulary), resources.memory
+        self._token_bytes = BYTES_PER_ID + tags * BYTES_PER_TAG
+        self._entry_bytes = BYTES_PER_ENTRY
+        if vector_kind == "per-topic":
+            topics = min(model.topic_count, USUAL_TOPICS_OF_A_WORD)
+            self._entry_bytes += BYTES_PER_TOPIC_ENTRY * topics
+        self._thread_bytes = 16 * GROUP_FLOATS + 4 * self._words
+        least = self._thread_bytes + 2 * self._cost(2 * GROUP_TOKENS)
+        needed = inference_bytes(model, vector_kind) + least
+        check_room_to_read(model.vocabulary, resources, needed, "inference with this model")
+        spare = resources.spare_memory(needed + reader_memory(model.vocabulary, resources))
+        self._budget = least + spare if self._limit else math.inf
+        self.threads = min(resources.threads, 1 + spare // least)
+
+    def goes_alone(self, tokens: int) -> bool:
+        return self._thread_bytes + 2 * self._cost(tokens) > self._budget / self.threads
+
+    def checked(self, batches: Iterable[TokenBatch]) -> Iterator[TokenBatch]:
+        """Refuses a document that cannot fit even alone, without having held all of it."""
+        unfinished = 0
+        for batch in batches:
+            if not len(batch.ends):
+                unfinished += len(batch.ids)
+                if self._excess(unfinished) <= 0:
+                    yield batch
+                continue
+            lengths = np.diff(batch.ends, prepend=-unfinished)
+            longest, unfinished = int(lengths.argmax()), len(batch.ids) - int(batch.ends[-1])
+            if self._excess(int(lengths[longest])) > 0:
+                raise self._too_long((batch.names or [])[longest], int(lengths[longest]))
+            yield batch
+
+    def _cost(self, tokens: int) -> int:
+        return tokens * self._token_bytes + min(tokens, self._words) * self._entry_bytes
+
+    def _excess(self, tokens: int) -> float:
+        return self._thread_bytes + self._cost(tokens) - self._budget
+
+    def _too_long(self, name: str, tokens: int) -> JetoolsError:
+        # The reader takes up to a third of whatever is added.
+        enough = (self._limit or 0) + int(1.5 * self._excess(tokens)) + 8 * MIB
+        return JetoolsError(
+            f"{name}: a document of {tokens:,} words needs {format_size(enough)} of memory. "
+            "Raise --memory, or split the text into more lines; see --documents."
+        )

@@ -1,0 +1,1 @@
+"""From a corpus to an STE model."""

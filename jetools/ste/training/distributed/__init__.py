@@ -1,0 +1,1 @@
+"""Keeps the MPI ranks' copies of an STE model together."""

@@ -1,0 +1,18 @@
+from jetools.runtime.arrays import Floats
+from jetools.ste.training.distributed.curvature import Curvature
+
+DIRECTIONS: int
+
+def pack_changes(
+    build: int, rows: Floats, agreed: Floats, changes: Floats, copies: Floats
+) -> None: ...
+def merge_changes(
+    build: int,
+    rows: Floats,
+    agreed: Floats,
+    curvature: Curvature,
+    cautious: bool,
+    training: Floats,
+    own: Floats,
+    sums: Floats,
+) -> None: ...

@@ -1,0 +1,86 @@
+"""Spherical k-means, for the topics that a warm start begins with."""
+
+import itertools
+
+import numpy as np
+
+from jetools.runtime.arrays import AnyArray, Floats, unit_rows
+from jetools.runtime.mpi import Team
+from jetools.runtime.signals import abandon_if_stopping
+from jetools.runtime.threads import parallel_map, spans
+from jetools.ste.core.parameters import sum_rows
+
+MAX_ROUNDS = 30
+# Restarts times clusters: one bad seed matters less among many clusters, and restarts cost more.
+RESTART_BUDGET = 160
+TWIN_COSINE = 0.85
+POINTS_PER_PRODUCT = 2048
+
+
+def spherical_kmeans(
+    points: Floats, weights: AnyArray, count: int, seed: int, threads: int, team: Team
+) -> Floats:
+    """Unit centroids of unit, padded `points`: the best of the restarts, which ranks share."""
+
+    def restart(number: int) -> tuple[float, Floats]:
+        random = np.random.default_rng([seed, number])
+        return _refine(points, weights, _spread_seeds(points, weights, count, random))
+
+    restarts = team.share(min(max(RESTART_BUDGET // count, 2), 8))
+    results = itertools.chain(*team.gather(list(parallel_map(restart, restarts, threads))))
+    return max(results, key=lambda result: result[0])[1]
+
+
+def _spread_seeds(
+    points: Floats, weights: AnyArray, count: int, random: np.random.Generator
+) -> Floats:
+    """Greedy k-means++ on a sample: of a few far points, the one that helps the others most."""
+    size = min(max(10 * count, 2000), len(points))
+    points = points[random.choice(len(points), size, replace=False, p=weights / weights.sum())]
+    chosen = [0]
+    distances = np.maximum(1 - points @ points[0], 1e-6)
+    for _ in range(1, count):
+        abandon_if_stopping()
+        odds = distances.astype(np.float64) ** 2
+        trials = random.choice(len(points), 8, p=odds / odds.sum())
+        outcomes = np.clip(1 - points[trials] @ points.T, 1e-6, distances)
+        best = int(outcomes.sum(axis=1).argmin())
+        chosen.append(int(trials[best]))
+        distances = outcomes[best]
+    return points[chosen]
+
+
+def _refine(points: Floats, weights: AnyArray, centroids: Floats) -> tuple[float, Floats]:
+    fit = -np.inf
+    for _ in range(MAX_ROUNDS):
+        nearest, cosines = _assign(points, centroids)
+        # A cluster that nearly copies an earlier one hands its points over to it.
+        nearest = _earliest_twins(centroids)[nearest]
+        # A cluster that has lost all its points starts again from the worst served one.
+        empty = np.flatnonzero(np.bincount(nearest, minlength=len(centroids)) == 0)
+        if len(empty):
+            nearest[np.argsort(cosines)[: len(empty)]] = empty
+        sums = np.zeros_like(centroids)
+        sum_rows(sums, nearest, points, np.arange(len(points)), weights)
+        centroids, previous, fit = unit_rows(sums), fit, float(np.average(cosines, weights=weights))
+        if fit - previous < 2e-5 and not len(empty):
+            break
+    return fit, centroids
+
+
+def _earliest_twins(centroids: Floats) -> AnyArray:
+    twins = np.arange(len(centroids))
+    for part in spans(len(centroids), 256):
+        alike = centroids[part] @ centroids.T > TWIN_COSINE
+        twins[part] = np.where(alike.any(axis=1), alike.argmax(axis=1), twins[part])
+    return twins
+
+
+def _assign(points: Floats, centroids: Floats) -> tuple[AnyArray, Floats]:
+    nearest, best = np.empty(len(points), np.int64), np.empty(len(points), np.float32)
+    for part in spans(len(points), POINTS_PER_PRODUCT):
+        abandon_if_stopping()
+        cosines = points[part] @ centroids.T
+        nearest[part] = cosines.argmax(axis=1)
+        best[part] = cosines[np.arange(len(cosines)), nearest[part]]
+    return nearest, best

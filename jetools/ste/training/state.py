@@ -1,0 +1,115 @@
+"""All that changes during training, and so all that a checkpoint holds."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from jetools.checkpoint import Checkpointer, Snapshot
+from jetools.formats.container import Rows, corrupt
+from jetools.runtime.arrays import AnyArray
+from jetools.runtime.mpi import Ask, Team
+from jetools.ste.core.parameters import TopicVectors
+from jetools.ste.core.topic_map import TopicMap
+from jetools.ste.settings import SteSettings
+from jetools.ste.training.token_store import Documents
+
+
+class TrainingState:
+    """`position` counts this rank's tokens so far, and `round` the rounds that all have ended.
+
+    `topic_map` is set during an epoch that rescores the topics.
+    """
+
+    def __init__(self, documents: Documents, size: int, settings: SteSettings, team: Team) -> None:
+        self._documents, self._size, self._settings, self._team = documents, size, settings, team
+        self._loss_sums = np.zeros((settings.epochs or 1, 2))
+        self._own = {**vars(documents.mixtures), "losses": self._loss_sums}
+        self._own_shapes = team.gather({name: array.shape for name, array in self._own.items()})
+        self.vectors = TopicVectors.zeros(size, settings.dim, settings.topics)
+        self.position = self.round = 0
+        self.has_topics = False
+        self.topic_map: TopicMap | None = None
+
+    def add_loss(self, epoch: int, loss: float, pairs: float) -> float:
+        """Returns the epoch's mean so far."""
+        self._loss_sums[epoch] += loss, pairs
+        return float(self._loss_sums[epoch, 0] / max(self._loss_sums[epoch, 1], 1))
+
+    def mean_losses(self) -> list[float]:
+        sums = np.sum(self._team.gather(self._loss_sums), axis=0)
+        return [loss / max(pairs, 1) for loss, pairs in sums.tolist()]
+
+    def save_if_due(self, checkpointer: Checkpointer) -> None:
+        positions = self._team.gather(self.position)
+
+        def snapshot(ask: Ask) -> Snapshot:
+            header = {"positions": positions, "round": self.round, "has_topics": self.has_topics}
+            arrays = self.vectors.arrays() | (self.topic_map.arrays() if self.topic_map else {})
+            return header, {**arrays, **self._rank_arrays(ask)}
+
+        checkpointer.poll_together(self._team, snapshot, self._answer)
+
+    def restore(self, checkpointer: Checkpointer, rounds: int) -> bool:
+        """Whether there was a checkpoint to go on from. An epoch has so many `rounds`."""
+        settings, vectors, documents = self._settings, self.vectors, self._documents
+        shared = {"input.shared": vectors.input.shared, "output.shared": vectors.output.shared}
+        saved = checkpointer.restore({**shared, **self._rank_arrays(lambda _question: [])})
+        if saved is None:
+            return False
+        self.vectors = TopicVectors.read(saved, self._size, settings.dim, settings.topics)
+        positions = saved.field("positions", list)
+        self.round, self.has_topics = saved.field("round", int), saved.field("has_topics", bool)
+        if "map.centroids" in saved.arrays:
+            self.topic_map = TopicMap.read(saved, self.vectors.input.shared, settings.topics)
+        topics = documents.mixtures.topics
+        if (
+            [type(position) for position in positions] != [int] * self._team.size
+            or not np.isfinite(self._loss_sums).all()
+            or any(topics[numbers].max() >= settings.topics for numbers in documents.pieces())
+        ):
+            raise corrupt(saved.label, "a position, a loss or a topic is out of range")
+        self.position, epoch = positions[self._team.rank], self.round // rounds
+        if not (
+            0 <= self.round <= len(self._loss_sums) * rounds
+            and epoch * documents.tokens <= self.position <= (epoch + 1) * documents.tokens
+        ):
+            raise corrupt(saved.label, "its place in the training is impossible")
+        return True
+
+    def _rank_arrays(self, ask: Ask) -> dict[str, Rows]:
+        return {
+            f"rank.{rank}.{name}": _RankRows(
+                self._own[name].dtype, shape, rank, name, ask, self._fill
+            )
+            for rank, shapes in enumerate(self._own_shapes)
+            for name, shape in shapes.items()
+        }
+
+    def _answer(self, question: tuple[int, str, slice]) -> AnyArray | None:
+        rank, name, rows = question
+        self._documents.release()
+        return self._own[name][rows] if rank == self._team.rank else None
+
+    def _fill(self, question: tuple[int, str, slice], values: AnyArray) -> None:
+        if (rows := self._answer(question)) is not None:
+            rows[:] = values
+
+
+@dataclasses.dataclass(frozen=True)
+class _RankRows:
+    """One rank's array, a run of rows at a time: it may be on another machine, or on disk."""
+
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]
+    rank: int
+    name: str
+    ask: Ask
+    fill: Callable[[tuple[int, str, slice], AnyArray], None]
+
+    def __getitem__(self, rows: slice, /) -> AnyArray:
+        return np.asarray(self.ask((self.rank, self.name, rows))[self.rank])
+
+    def __setitem__(self, rows: slice, values: AnyArray, /) -> None:
+        self.fill((self.rank, self.name, rows), values)

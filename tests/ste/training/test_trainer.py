@@ -1,0 +1,206 @@
+import collections
+import itertools
+import os
+import signal
+from unittest import mock
+
+import numpy as np
+import pytest
+
+from jetools.api.topics import topics
+from jetools.api.train_ste import train_ste
+from jetools.api.vocab import vocab
+from jetools.corpus.settings import VocabSettings
+from jetools.corpus.vocabulary.files import load_vocabulary
+from jetools.runtime.errors import JetoolsError, Stopped, UsageError
+from jetools.runtime.memory import resident_size
+from jetools.runtime.resources import Resources
+from jetools.runtime.settings import Checkpointing
+from jetools.ste.analysis.senses import word_senses
+from jetools.ste.model import load_ste
+from jetools.ste.settings import SteSettings
+from jetools.ste.training import token_store as documents
+from jetools.ste.training import trainer as training
+from jetools.ste.training.footprint import model_bytes
+from jetools.ste.training.trainer import Trainer
+from tests.ste import planted
+
+ALGORITHM_1 = {
+    "tied": False,
+    "init": "random",
+    "inner_iterations": 2,
+    "prune": 0,
+    "sample": 0,
+    "shared_negatives": False,
+    "dynamic_window": False,
+}
+
+
+def recovered(path):
+    return sorted(str(planted.planted_topic(topic.words)) for topic in topics(path, top=8))
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [{}, {"variant": "diff"}, {"same_topic": 0.8}, {"tied": False}, {"deterministic": False}],
+    ids=str,
+)
+def test_planted_topics_are_recovered_without_the_stop_words(train, changes):
+    assert recovered(train(resources=Resources(threads=4), **changes)) == list("0123")
+
+
+def test_algorithm_1_finds_topics_by_em_alone(train, folder):
+    """From a random start only Eq. 8 can sort the documents, and it may merge two topics."""
+    model = load_ste(train(**ALGORITHM_1, epochs=12, window=2, dim=8))
+    tops = [model.word_topics(model.vocabulary.ids[f"first{z}"]) for z in range(4)]
+    assert min(top.max() for top in tops) > 0.4
+    assert len({top.argmax() for top in tops}) >= 2
+    assert len(model.vectors.index) == 4 * len(model.vocabulary)
+    assert not model.vectors.input.shared.any()
+
+
+def test_topics_rank_their_planted_phrases_above_all_other_bigrams(folder):
+    """Any two of "bank" and its companions are as much a phrase as "first0 last0" is."""
+    for topic in topics(folder / "ste.bin", top=13):
+        source = planted.planted_topic(topic.words[:3])
+        group = {"bank", *planted.COMPANIONS.get(source, [])}
+        others = [bigram for bigram in topic.bigrams if not group.issuperset(bigram.split())]
+        # The score is blind to order, and a phrase said twice holds its words the other way round.
+        assert sorted(others[:2]) == [f"first{source} last{source}", f"last{source} first{source}"]
+
+
+def test_topics_name_their_documents(folder):
+    for topic in topics(folder / "ste.bin", top=3):
+        source = planted.planted_topic(topic.words)
+        assert {(int(name.rpartition(":")[2]) - 1) % 4 for name in topic.documents} == {source}
+        assert topic.share == pytest.approx(0.25, abs=0.04)
+
+
+def test_counts_in_the_model_agree_with_brute_force(folder, model):
+    lines = [line.split() for line in (folder / "train.txt").read_text().splitlines()]
+    words = model.vocabulary.words
+    frequencies = collections.Counter(word for line in lines for word in set(line))
+    assert model.document_frequencies.tolist() == [frequencies[word] for word in words]
+    np.testing.assert_allclose(model.usage.word_totals, model.vocabulary.counts, rtol=0.03)
+    bigrams = collections.Counter(pair for line in lines for pair in itertools.pairwise(line))
+    stored = collections.Counter()
+    for first, second, _, count in model.bigrams.table:
+        stored[words[first], words[second]] += count
+    assert stored == {pair: count for pair, count in bigrams.items() if count > 5}
+
+
+def test_two_planted_senses_are_separated(model):
+    ids, table = model.vocabulary.ids, model.word_vectors()
+    table = table / np.linalg.norm(table, axis=1, keepdims=True)
+    table[ids["bank"]] = 0
+    nearest = [
+        [model.vocabulary.words[i] for i in np.argsort(-table @ sense.vector)[:5]]
+        for sense in word_senses(model, ids["bank"])
+    ]
+    assert sorted(map(planted.planted_topic, nearest)) == [0, 1]
+    assert len(word_senses(model, ids["river"])) == 1
+
+
+def test_short_documents_give_topics(train, tmp_path):
+    assert recovered(train(planted.write(tmp_path / "a.txt", 4000, 2, phrases=3))) == list("0123")
+
+
+def test_one_line_is_split_with_a_warning_or_as_asked(train, tmp_path, caplog, monkeypatch):
+    line = planted.write(tmp_path / "line.txt", 60, 2, phrases=150, separator=" ")
+    assert load_ste(train(line, epochs=1)).document_count > 4
+    assert "only 1 document" in caplog.text and "--split-docs" in caplog.text
+    monkeypatch.setattr(documents, "MAX_DOCUMENT_TOKENS", 5000)
+    train(line, epochs=1)
+    assert "1 document of more than 5,000 words" in caplog.text
+    caplog.clear()
+    path = train(line, split_docs=100)
+    assert "--split-docs" not in caplog.text
+    assert recovered(path) == list("0123")
+    assert load_ste(path).usage.word_totals.sum() == pytest.approx(
+        len(line.read_text().split()), rel=0.01
+    )
+
+
+def test_many_topics_store_few_offsets_and_none_is_empty(train):
+    model = load_ste(train(topics=130, epochs=3))
+    assert 0 < len(model.vectors.index) < 0.1 * 130 * len(model.vocabulary)
+    assert model.topic_shares.min() > 0
+
+
+def test_threads_and_spilling_change_no_deterministic_byte(train, monkeypatch):
+    monkeypatch.setattr(documents, "SHELF_TOKENS", 5000)
+    expected = train(resources=Resources(threads=1)).read_bytes()
+    assert train(seed=1).read_bytes() != expected
+    monkeypatch.setattr(Resources, "spare_memory", lambda *_: 4000)
+    assert train(resources=Resources(threads=3)).read_bytes() == expected
+
+
+@pytest.mark.parametrize("changes", [{}, {**ALGORITHM_1, "epochs": 1}, {"topics": 1}], ids=str)
+def test_a_run_stopped_again_and_again_gives_the_same_bytes(train, tmp_path, monkeypatch, changes):
+    monkeypatch.setattr(documents, "SHELF_TOKENS", 5000)
+    positions, train_piece = [], training.Trainer._train_piece
+
+    def counting(self, kernel, fold_in, piece):
+        positions.append(piece.position)
+        if stopping and len(positions) % 47 == 0:
+            os.kill(os.getpid(), signal.SIGTERM)
+        return train_piece(self, kernel, fold_in, piece)
+
+    monkeypatch.setattr(training.Trainer, "_train_piece", counting)
+    stopping = False
+    expected, unbroken = train(**changes).read_bytes(), positions.copy()
+    positions.clear()
+    stopping, stops = True, 0
+    while not (tmp_path / "resumed.bin").exists():
+        try:
+            plan = Checkpointing(tmp_path / "run.ckpt", resume=True)
+            train(name="resumed.bin", checkpointing=plan, **changes)
+        except Stopped:
+            stops += 1
+    assert stops == len(unbroken) // 47 > 0
+    assert positions == unbroken
+    assert (tmp_path / "resumed.bin").read_bytes() == expected
+
+
+def test_resume_refuses_other_options_and_other_text(train, folder, tmp_path):
+    plan = Checkpointing(tmp_path / "run.ckpt", resume=True, interval=0.05)
+    train(checkpointing=plan)
+    with pytest.raises(JetoolsError, match="--window was 4 and is now 5; other corpus"):
+        train(folder / "unseen.txt", checkpointing=plan, window=5)
+
+
+@pytest.mark.parametrize("rate", [30, 1e20])
+def test_divergence_names_the_rate_and_writes_nothing(train, tmp_path, rate):
+    with pytest.raises(JetoolsError, match="diverged at --learning-rate"):
+        train(learning_rate=rate)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_model_that_cannot_fit_is_refused_with_its_size(train):
+    with pytest.raises(JetoolsError, match=r"needs \d+(\.\d)?G of memory"):
+        train(topics=4096, dim=4096, tied=False, resources=Resources(memory=1 << 30))
+
+
+def test_the_size_is_checked_again_if_the_vocabulary_is_from_less_text(folder, tmp_path):
+    few, words = planted.write(tmp_path / "few.txt", 8, seed=0), tmp_path / "words.bin"
+    vocab([few], words, settings=VocabSettings(min_count=1))
+    settings = SteSettings(topics=100, dim=4096, min_sense_count=1, epochs=1, live_topics=1)
+    room = Resources(threads=1, memory=resident_size() + (400 << 20))
+    with pytest.raises(JetoolsError, match="this model needs"), mock.patch.object(Trainer, "run"):
+        train_ste(
+            [folder / "train.txt"], tmp_path / "m", vocab=words, settings=settings, resources=room
+        )
+    assert model_bytes(load_vocabulary(words).counts, settings, 1) < 100 << 20
+
+
+@pytest.mark.parametrize("text", ["unknown words only\n", "the\nof\nthe\n" * 9])
+def test_a_corpus_with_no_pair_of_known_words_is_an_error(train, tmp_path, text):
+    (tmp_path / "other.txt").write_text(text)
+    with pytest.raises(JetoolsError, match="too few to train"):
+        train(tmp_path / "other.txt")
+
+
+@pytest.mark.parametrize("bad", [{"topics": 0}, {"same_topic": 1.5}, {"sample": float("nan")}])
+def test_settings_out_of_range_are_named(bad):
+    with pytest.raises(UsageError, match="--" + next(iter(bad)).replace("_", "-")):
+        SteSettings(**bad)
