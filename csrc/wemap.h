@@ -9,7 +9,7 @@
 /* The pairs of a context are taken this many at a time, all scored before any row moves. */
 #define JE_WEMAP_BATCH 16
 
-/* What is kept beside each row. Keep in step with jetools/wemap/parameters.py. */
+/* What is kept beside each row. Keep in step with jetools/wemap/training/parameters.py. */
 typedef struct {
     float bias;
     float squares;   /* AdaGrad's sum of squared gradients; it stays 1 under plain SGD */

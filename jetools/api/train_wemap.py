@@ -15,11 +15,11 @@ from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 from jetools.runtime.settings import Checkpointing
 from jetools.runtime.simd import active_build
-from jetools.wemap.consistency import check_glove_records
-from jetools.wemap.grid import Grid, choose_blocks
 from jetools.wemap.settings import WemapSettings
-from jetools.wemap.tiles import SMALLEST_BUDGET, load_tiles
-from jetools.wemap.training import Trainer, memory_needed, thread_bytes
+from jetools.wemap.tiling.consistency import check_glove_records
+from jetools.wemap.tiling.grid import Grid, choose_blocks
+from jetools.wemap.tiling.tiles import SMALLEST_BUDGET, load_tiles
+from jetools.wemap.training.trainer import Trainer, memory_needed, thread_bytes
 
 
 def train_wemap(

@@ -6,12 +6,12 @@ from jetools.runtime.arrays import row_stride
 from jetools.runtime.mpi import Team
 from jetools.runtime.resources import Resources
 from jetools.runtime.simd import active_build
-from jetools.wemap import _workers
-from jetools.wemap.grid import Grid
-from jetools.wemap.objective import alias_tables, kernel_objective, set_constants
-from jetools.wemap.parameters import BIAS, PRECISION, Parameters
 from jetools.wemap.settings import WemapSettings
-from jetools.wemap.tiles import load_tiles
+from jetools.wemap.tiling.grid import Grid
+from jetools.wemap.tiling.tiles import load_tiles
+from jetools.wemap.training import _workers
+from jetools.wemap.training.objective import alias_tables, kernel_objective, set_constants
+from jetools.wemap.training.parameters import BIAS, PRECISION, Parameters
 from tests.wemap.synthetic import records_of
 
 

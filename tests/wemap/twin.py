@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from jetools.wemap.parameters import BIAS, MISFIT, PRECISION, SQUARES, WEIGHT
+from jetools.wemap.training.parameters import BIAS, MISFIT, PRECISION, SQUARES, WEIGHT
 
 BATCH = 16
 

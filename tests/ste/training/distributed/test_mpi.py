@@ -10,7 +10,7 @@ from jetools.ste.model import load_ste
 from jetools.ste.training.distributed.balance import LARGEST_RATIO
 from tests.conftest import COMMAND
 from tests.ste.training.test_trainer import recovered
-from tests.wemap.test_mpi import MPIEXEC, SAVING, launch
+from tests.wemap.training.test_mpi import MPIEXEC, SAVING, launch
 
 
 def command(folder, *options):

@@ -19,8 +19,8 @@ from jetools.runtime.memory import format_size
 from jetools.runtime.mpi import Team
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import parallel_map
-from jetools.wemap import _tiling
-from jetools.wemap.grid import Grid
+from jetools.wemap.tiling import _tiling
+from jetools.wemap.tiling.grid import Grid
 
 # As je_pair in csrc/tiles.h.
 PAIR = np.dtype([("context", "<u2"), ("word", "<u2"), ("count", "<f4")])

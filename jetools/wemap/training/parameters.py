@@ -8,9 +8,9 @@ import numpy as np
 
 from jetools.runtime.arrays import AnyArray, Counts, Floats, paged_zeros, row_stride
 from jetools.runtime.mpi import Ask, Team
-from jetools.wemap import _workers
-from jetools.wemap.grid import Grid
 from jetools.wemap.settings import Recipe, WemapSettings
+from jetools.wemap.tiling.grid import Grid
+from jetools.wemap.training import _workers
 
 # The numbers kept beside each row, as in je_state of csrc/wemap.h.
 BIAS, SQUARES, SHARE, DAMPING, DECAY, PRECISION, MISFIT, WEIGHT = range(STATE_FLOATS := 8)

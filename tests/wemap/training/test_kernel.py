@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from jetools.wemap.parameters import BIAS, PRECISION
 from jetools.wemap.settings import VARIANTS
+from jetools.wemap.training.parameters import BIAS, PRECISION
 from tests.wemap import twin
 from tests.wemap.rig import Rig
 from tests.wemap.synthetic import zipf_counts

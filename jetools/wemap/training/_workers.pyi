@@ -1,5 +1,5 @@
 from jetools.runtime.arrays import AnyArray, Counts, Doubles, Floats, Ids
-from jetools.wemap.tiles import Tiles
+from jetools.wemap.tiling.tiles import Tiles
 
 class Worker:
     def __init__(self, block_size: int, stride: int, pairs: int) -> None: ...

@@ -18,16 +18,16 @@ from jetools.runtime.mpi import Ask, Team
 from jetools.runtime.progress import Progress
 from jetools.runtime.settings import Checkpointing, diverged, option_name
 from jetools.runtime.simd import active_build
-from jetools.wemap import _workers
-from jetools.wemap.grid import Grid
+from jetools.wemap.finishing.spelling import blend_relatives, spelling_bytes
+from jetools.wemap.finishing.whitening import Whitening, whitening_bytes
 from jetools.wemap.model import KIND, write_model
-from jetools.wemap.objective import alias_tables, kernel_objective, set_constants
-from jetools.wemap.parameters import DAMPING, MISFIT, PRECISION, Parameters, side_bytes
 from jetools.wemap.settings import WemapSettings
-from jetools.wemap.spelling import blend_relatives, spelling_bytes
-from jetools.wemap.tiles import Tiles
-from jetools.wemap.variances import estimate_variances, scaled_precisions
-from jetools.wemap.whitening import Whitening, whitening_bytes
+from jetools.wemap.tiling.grid import Grid
+from jetools.wemap.tiling.tiles import Tiles
+from jetools.wemap.training import _workers
+from jetools.wemap.training.objective import alias_tables, kernel_objective, set_constants
+from jetools.wemap.training.parameters import DAMPING, MISFIT, PRECISION, Parameters, side_bytes
+from jetools.wemap.training.variances import estimate_variances, scaled_precisions
 
 Result = TypeVar("Result")
 

@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from jetools.runtime.arrays import AnyArray, Doubles
-from jetools.wemap import _workers
-from jetools.wemap.grid import Grid
-from jetools.wemap.parameters import DAMPING, DECAY, PRECISION, SHARE, SQUARES, Parameters
 from jetools.wemap.settings import Recipe, WemapSettings
-from jetools.wemap.tiles import Tiles
+from jetools.wemap.tiling.grid import Grid
+from jetools.wemap.tiling.tiles import Tiles
+from jetools.wemap.training import _workers
+from jetools.wemap.training.parameters import DAMPING, DECAY, PRECISION, SHARE, SQUARES, Parameters
 
 # Keeps the product of two shares within float32 for a word that has no records.
 SMALLEST_SHARE = 1e-12

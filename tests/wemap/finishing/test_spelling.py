@@ -3,7 +3,7 @@ import pytest
 
 import jetools
 from jetools.runtime.arrays import unit_rows
-from jetools.wemap import spelling
+from jetools.wemap.finishing import spelling
 from tests.wemap.synthetic import family_name, load, records_of, write_records, zipf_counts
 
 ENDINGS = ("", "s", "ed", "ing", "ness")

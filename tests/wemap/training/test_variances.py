@@ -4,8 +4,8 @@ from scipy import optimize, special
 
 from jetools.api.train_wemap import train_wemap
 from jetools.runtime.resources import Resources
-from jetools.wemap import variances
 from jetools.wemap.settings import WemapSettings
+from jetools.wemap.training import variances
 from tests.wemap.synthetic import load, records_of, write_records
 
 

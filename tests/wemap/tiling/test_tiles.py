@@ -7,8 +7,8 @@ from jetools.formats.records import RECORD
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.mpi import Team
 from jetools.runtime.resources import Resources
-from jetools.wemap.grid import LARGEST_BLOCK, Grid, choose_blocks
-from jetools.wemap.tiles import PAIR, load_tiles
+from jetools.wemap.tiling.grid import LARGEST_BLOCK, Grid, choose_blocks
+from jetools.wemap.tiling.tiles import PAIR, load_tiles
 from tests.wemap.synthetic import records_of, zipf_counts
 
 

@@ -1,0 +1,1 @@
+"""Sorts records into tiles that threads can train on without conflict."""

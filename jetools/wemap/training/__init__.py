@@ -1,0 +1,1 @@
+"""From tiles of records to a WeMAP model."""
