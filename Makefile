@@ -49,7 +49,7 @@ NATIVE_TESTS := tests/corpus tests/formats tests/fixtures tests/fuzz tests/runti
 	tests/ste/core/test_kernels.py tests/ste/inference/test_inferencer.py tests/ste/training/test_trainer.py \
 	tests/ste/training/distributed/test_exchange.py tests/wemap/tiling/test_tiles.py \
 	$(addprefix tests/wemap/training/test_,kernel.py trainer.py unobserved.py) \
-	tests/evaluation/test_analogy.py
+	tests/evaluation/tasks/test_analogy.py
 SANITIZED := PYTHON=$(BIN)/python bin/sanitized
 
 # --capture=sys, or a sanitizer's report would be lost with the process that it ends.

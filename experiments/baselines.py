@@ -12,11 +12,11 @@ from benchmarks.peers import save_topics, save_vectors, train_lda
 from jetools.cooccur.stream import open_records
 from jetools.corpus.settings import TextOptions
 from jetools.corpus.vocabulary.files import load_vocabulary
-from jetools.evaluation.classify import Classification
-from jetools.evaluation.documents import Matrix, standardize
+from jetools.evaluation.datasets.labelled_texts import read_labelled_sets
 from jetools.evaluation.downstream_tasks import ClassifyTask
-from jetools.evaluation.labelled_texts import read_labelled_sets
-from jetools.evaluation.scores import score_measures
+from jetools.evaluation.probes.features import Matrix, standardize
+from jetools.evaluation.scoring.scores import score_measures
+from jetools.evaluation.tasks.classify import Classification
 from jetools.runtime.resources import Resources
 
 # Levy, Goldberg and Dagan's (2015) smoothing of the context counts.

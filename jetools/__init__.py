@@ -68,7 +68,7 @@ _MODULES = {
     "cooccur.settings": ["CooccurSettings", "MergeSettings", "ShuffleSettings"],
     "corpus.settings": ["TextOptions", "VocabSettings"],
     "evaluation.downstream_tasks": ["ClassifyTask", "NerTask", "RetrievalTask"],
-    "evaluation.tasks": [
+    "evaluation.settings": [
         "AnalogyTask",
         "Bootstrap",
         "CoherenceTask",
@@ -105,7 +105,7 @@ if TYPE_CHECKING:
     from jetools.cooccur.settings import CooccurSettings, MergeSettings, ShuffleSettings
     from jetools.corpus.settings import TextOptions, VocabSettings
     from jetools.evaluation.downstream_tasks import ClassifyTask, NerTask, RetrievalTask
-    from jetools.evaluation.tasks import (
+    from jetools.evaluation.settings import (
         AnalogyTask,
         Bootstrap,
         CoherenceTask,

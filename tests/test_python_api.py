@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import jetools as library
-from jetools.evaluation.in_context import Occurrence, similarities
+from jetools.evaluation.tasks.in_context import Occurrence, similarities
 from jetools.runtime.arrays import unit_rows
 
 THEMES = [

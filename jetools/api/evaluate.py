@@ -5,9 +5,9 @@ import os
 from collections.abc import Sequence
 
 from jetools.corpus.settings import TextOptions
-from jetools.evaluation.coherence import load_topics, measure_topics
-from jetools.evaluation.scores import Measurer, Score, score_measures
-from jetools.evaluation.tasks import Bootstrap, CoherenceTask, Task
+from jetools.evaluation.scoring.scores import Measurer, Score, score_measures
+from jetools.evaluation.settings import Bootstrap, CoherenceTask, Task
+from jetools.evaluation.tasks.coherence import load_topics, measure_topics
 from jetools.models import Model, load_model
 from jetools.runtime.errors import UsageError
 from jetools.runtime.io.locations import Location
@@ -37,7 +37,7 @@ def evaluate(
         tokenizer = loading.tokenizer if loading else None
         measures, *others = measure_topics(topics, locations, task, tokenizer, text, resources)
     else:
-        module = importlib.import_module(f"jetools.evaluation.{task.name}")
+        module = importlib.import_module(f"jetools.evaluation.tasks.{task.name}")
         # The data is read first: a mistake in it should not wait for a large model to load.
         measurer: Measurer = module.prepare(locations, task, text, resources)
         models = [m if isinstance(m, Model) else load_model(m, loading, resources) for m in given]

@@ -6,7 +6,7 @@ Making one checks that the extras it needs are installed, before any data is rea
 import dataclasses
 
 from jetools.corpus.settings import check_choice
-from jetools.evaluation.tasks import Task
+from jetools.evaluation.settings import Task
 from jetools.runtime.errors import UsageError, import_extra
 from jetools.runtime.io.locations import Location
 from jetools.runtime.settings import check_range

@@ -12,10 +12,10 @@ from jetools.cli.model_options import model_options, text_model_options
 from jetools.cli.options import json_option, option_group, quiet_option, resource_options
 from jetools.cli.printing import print_json, print_table
 from jetools.corpus.settings import TextOptions
-from jetools.evaluation.tasks import SPLITS, Bootstrap, Task
+from jetools.evaluation.settings import SPLITS, Bootstrap, Task
 
 if TYPE_CHECKING:
-    from jetools.evaluation.scores import Score
+    from jetools.evaluation.scoring.scores import Score
 
 split_option = click.option(
     "--split",

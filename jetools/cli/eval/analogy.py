@@ -1,7 +1,7 @@
 import click
 
 from jetools.cli.eval._frame import split_option, task_command
-from jetools.evaluation.tasks import AnalogyTask
+from jetools.evaluation.settings import AnalogyTask
 
 
 @task_command("analogy", "jetools eval analogy wemap.bin questions-words.txt --restrict 30000")

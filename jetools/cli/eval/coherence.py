@@ -2,7 +2,7 @@ import click
 
 from jetools.cli.eval._frame import task_command
 from jetools.cli.text_options import text_options
-from jetools.evaluation.tasks import CoherenceTask
+from jetools.evaluation.settings import CoherenceTask
 from jetools.ste.settings import RANKINGS
 
 

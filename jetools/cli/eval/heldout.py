@@ -1,6 +1,6 @@
 from jetools.cli.eval._frame import task_command
 from jetools.cli.text_options import text_options
-from jetools.evaluation.tasks import HeldoutTask
+from jetools.evaluation.settings import HeldoutTask
 
 
 @task_command(

@@ -1,5 +1,5 @@
 from jetools.cli.eval._frame import task_command
-from jetools.evaluation.tasks import OutlierTask
+from jetools.evaluation.settings import OutlierTask
 
 
 @task_command("outlier", "jetools eval outlier wemap.bin 8-8-8_Dataset/", tokenizes=True)

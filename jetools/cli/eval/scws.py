@@ -1,5 +1,5 @@
 from jetools.cli.eval._frame import split_option, task_command
-from jetools.evaluation.tasks import ScwsTask
+from jetools.evaluation.settings import ScwsTask
 
 
 @task_command("scws", "jetools eval scws ste.bin SCWS/ratings.txt", tokenizes=True)

@@ -1,7 +1,7 @@
 import click
 
 from jetools.cli.eval._frame import split_option, task_command
-from jetools.evaluation.tasks import SimilarityTask
+from jetools.evaluation.settings import SimilarityTask
 
 
 @task_command("similarity", "jetools eval similarity wemap.bin SimLex-999.txt wordsim353.csv")

@@ -1,7 +1,7 @@
 import click
 
 from jetools.cli.eval._frame import task_command
-from jetools.evaluation.tasks import SPLITS, WicTask
+from jetools.evaluation.settings import SPLITS, WicTask
 
 
 @task_command("wic", "jetools eval wic ste.bin WiC_dataset/", tokenizes=True)

@@ -1,0 +1,1 @@
+"""The classifiers and taggers that are trained on top of fixed vectors."""

@@ -1,0 +1,1 @@
+"""From the measures of single items to scores with bootstrap intervals."""

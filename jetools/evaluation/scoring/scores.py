@@ -1,0 +1,242 @@
+"""Turns what a model did on each item into scores with coverage and bootstrap intervals."""
+
+import dataclasses
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from jetools.evaluation.scoring.statistics import Statistic, mean
+from jetools.evaluation.settings import Bootstrap, Task
+from jetools.models import Model
+from jetools.runtime.arrays import AnyArray, Counts, Doubles
+from jetools.runtime.errors import JetoolsError
+from jetools.runtime.messages import counted, warn
+from jetools.runtime.threads import spans
+
+Flags = NDArray[np.bool_]
+
+LEVEL = 0.05
+# Weights drawn at a time: few enough to stay in cache.
+_BLOCK_WEIGHTS = 1 << 16
+
+
+@dataclasses.dataclass(frozen=True)
+class Measure:
+    """One model's outcome on each item of a data set, and the statistic that sums them up.
+
+    `outcomes` has a value or a row for every item, covered or not. `labels` tell apart the rows
+    of one metric, such as {"section": "family"}; `details` are further facts about the row.
+    Both become JSON keys. `coverage` is (covered, total), for a task that scores every item,
+    covered or not. `paired` is False if each model has items of its own, as with topics.
+    """
+
+    dataset: str
+    metric: str
+    outcomes: AnyArray
+    covered: Flags | None = None
+    statistic: Statistic = mean
+    labels: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    details: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    coverage: tuple[int, int] | None = None
+    paired: bool = True
+
+    @property
+    def key(self) -> tuple[Any, ...]:
+        return (self.dataset, self.metric, *self.labels.items())
+
+    @property
+    def is_baseline(self) -> bool:
+        """Such a row owes nothing to the model, so it is not compared with another model's."""
+        return "baseline" in self.labels
+
+
+Measurer = Callable[[Model], list[Measure]]
+
+
+@dataclasses.dataclass(frozen=True)
+class Comparison:
+    """The other model's value on the same items, and ours minus that, with its 95% interval."""
+
+    against: float
+    difference: float
+    difference_low: float | None = None
+    difference_high: float | None = None
+    p_value: float | None = None
+    significant: bool | None = None
+
+
+@dataclasses.dataclass(frozen=True)
+class Score:
+    """`value` is over `covered` of the `total` items; `low` to `high` is its 95% interval."""
+
+    task: str
+    dataset: str
+    metric: str
+    value: float
+    covered: int
+    total: int
+    low: float | None = None
+    high: float | None = None
+    labels: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    details: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    comparison: Comparison | None = None
+
+    def as_dict(self) -> dict[str, Any]:
+        """The row as `--json` prints it."""
+        row = dataclasses.asdict(self)
+        for nested in ("labels", "details", "comparison"):
+            row.update(row.pop(nested) or {})
+        return row
+
+
+@dataclasses.dataclass(frozen=True)
+class _Estimate:
+    """`values` has a row for each model: the value itself, then its value on each resample."""
+
+    measure: Measure
+    values: Doubles
+    covered: int
+    total: int
+
+
+def score_measures(
+    task: Task,
+    measures: Sequence[Measure],
+    others: Sequence[Measure] | None = None,
+    bootstrap: Bootstrap | None = None,
+) -> list[Score]:
+    """With `others`, another model's measures, only the items that both cover count.
+
+    A row with no score is left out; a data set with no score at all is an error.
+    """
+    rivals = {other.key: other for other in others or () if not other.is_baseline}
+    if others is not None:
+        _warn_of_unpaired(measures, rivals)
+    sides = [[m, rivals[m.key]] if m.key in rivals else [m] for m in measures]
+    attempts = [_estimate(side, bootstrap or Bootstrap()) for side in sides]
+    estimates = [e for e in attempts if np.isfinite(e.values[:, 0]).all()]
+    scored = {estimate.measure.dataset for estimate in estimates}
+    for attempt in attempts:
+        if attempt.measure.dataset not in scored:
+            raise _no_score(attempt)
+    averaged = [e for e in estimates if e.measure.metric == task.averaged and not e.measure.labels]
+    if len(averaged) > 1:
+        estimates.append(_mean_of(averaged))
+    return [_score(task, estimate) for estimate in estimates]
+
+
+def _warn_of_unpaired(measures: Sequence[Measure], rivals: Mapping[Any, Measure]) -> None:
+    alone = dict.fromkeys(m.metric for m in measures if not (m.key in rivals or m.is_baseline))
+    if alone:
+        warn(f"the other model has no counterpart to some rows of {', '.join(alone)}.")
+
+
+def _no_score(attempt: _Estimate) -> JetoolsError:
+    dataset, items = attempt.measure.dataset, counted(attempt.total, "item")
+    who = "the model covers" if len(attempt.values) == 1 else "both models cover"
+    if attempt.covered:
+        return JetoolsError(
+            f"{dataset}: {who} {attempt.covered:,} of its {items}, too few or too alike to give "
+            f"{attempt.measure.metric} a value. Use a larger data set or vocabulary."
+        )
+    return JetoolsError(
+        f"{dataset}: {who} none of its {items}. Check that the language is the same, and that "
+        "the vocabulary is large enough."
+    )
+
+
+def _estimate(sides: Sequence[Measure], bootstrap: Bootstrap, stream: int = 0) -> _Estimate:
+    if len(sides) > 1 and not sides[0].paired:
+        apart = [_estimate([side], bootstrap, place) for place, side in enumerate(sides)]
+        values = np.vstack(np.broadcast_arrays(*(estimate.values for estimate in apart)))
+        return dataclasses.replace(apart[0], values=values)
+    total = len(sides[0].outcomes)
+    covered = np.ones(total, np.bool_)
+    for side in sides:
+        if side.covered is not None:
+            covered &= side.covered
+    coverage = min(side.coverage or (int(covered.sum()), total) for side in sides)
+    if not (coverage[0] and covered.any()):
+        return _Estimate(sides[0], np.full((len(sides), 1), np.nan), 0, coverage[1])
+    tables = [np.asarray(s.outcomes, np.float64).reshape(total, -1)[covered] for s in sides]
+    examples, counts = _distinct_rows(np.hstack(tables))
+    tables = [table[examples] for table in tables]
+    # Seeded by name, so that a row is the same whichever other data sets are scored with it.
+    name = zlib.crc32(sides[0].dataset.encode(errors="replace"))
+    generator = np.random.default_rng([bootstrap.seed, name, stream])
+    with np.errstate(invalid="ignore", divide="ignore"):
+        blocks = [
+            [side.statistic(table, weights) for side, table in zip(sides, tables, strict=True)]
+            for weights in _weights(counts, bootstrap.resamples, generator)
+        ]
+    return _Estimate(sides[0], np.hstack(blocks), *coverage)
+
+
+def _distinct_rows(table: Doubles) -> tuple[Counts, Counts]:
+    """One place of each distinct row, and how often it occurs; far quicker than np.unique."""
+    order = np.lexsort(table.T)
+    starts = np.flatnonzero(np.r_[True, np.diff(table[order], axis=0).any(axis=1)])
+    return order[starts], np.diff(np.r_[starts, len(table)])
+
+
+def _weights(counts: Counts, resamples: int, generator: np.random.Generator) -> Iterator[Doubles]:
+    """The sample itself, then its resamples, as the number of times each distinct row occurs."""
+    yield counts[None].astype(np.float64)
+    items, kinds = int(counts.sum()), len(counts)
+    kind_of_item = np.repeat(np.arange(kinds), counts)
+    for block in spans(resamples, max(1, _BLOCK_WEIGHTS // kinds)):
+        rows = block.stop - block.start
+        if kinds * 8 < items:
+            drawn = generator.multinomial(items, counts / items, rows)
+        else:
+            picks = kind_of_item[generator.integers(items, size=(rows, items), dtype=np.uint32)]
+            picks += np.arange(rows)[:, None] * kinds
+            drawn = np.bincount(picks.ravel(), minlength=rows * kinds).reshape(rows, kinds)
+        yield drawn.astype(np.float64)
+
+
+def _mean_of(parts: Sequence[_Estimate]) -> _Estimate:
+    return _Estimate(
+        Measure("mean", parts[0].measure.metric, np.empty(0)),
+        np.mean([part.values for part in parts], axis=0),
+        sum(part.covered for part in parts),
+        sum(part.total for part in parts),
+    )
+
+
+def _score(task: Task, estimate: _Estimate) -> Score:
+    measure, ours = estimate.measure, estimate.values[0]
+    return Score(
+        task.name,
+        measure.dataset,
+        measure.metric,
+        float(ours[0]),
+        estimate.covered,
+        estimate.total,
+        *_interval(ours[1:]),
+        measure.labels,
+        measure.details,
+        _compare(ours, estimate.values[1]) if len(estimate.values) > 1 else None,
+    )
+
+
+def _compare(ours: Doubles, theirs: Doubles) -> Comparison:
+    differences = ours - theirs
+    plain = Comparison(float(theirs[0]), float(differences[0]))
+    drawn = differences[1:][np.isfinite(differences[1:])]
+    if not len(drawn):
+        return plain
+    tail = min(int((drawn <= 0).sum()), int((drawn >= 0).sum()))
+    p_value = min(1.0, 2 * (tail + 1) / (len(drawn) + 1))
+    return Comparison(plain.against, plain.difference, *_interval(drawn), p_value, p_value < LEVEL)
+
+
+def _interval(drawn: Doubles) -> tuple[float | None, float | None]:
+    defined = drawn[np.isfinite(drawn)]
+    if not len(defined):
+        return None, None
+    low, high = np.quantile(defined, [LEVEL / 2, 1 - LEVEL / 2])
+    return float(low), float(high)

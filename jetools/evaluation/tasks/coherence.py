@@ -1,0 +1,142 @@
+"""Topic coherence: the mean PMI, and NPMI, of pairs of a topic's top words in another corpus."""
+
+import dataclasses
+import itertools
+import json
+import re
+import statistics
+from collections.abc import Sequence
+
+import numpy as np
+
+from jetools.corpus.batches import read_token_batches
+from jetools.corpus.reading.decoding import read_lines
+from jetools.corpus.settings import TextOptions
+from jetools.corpus.tokens.tokenizers import tokenize
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
+from jetools.evaluation.datasets.files import DataFile, dataset_names
+from jetools.evaluation.scoring.scores import Measure
+from jetools.evaluation.settings import CoherenceTask
+from jetools.evaluation.tasks.windows import WindowCounts, count_windows
+from jetools.formats.binary_vectors import looks_binary
+from jetools.formats.container import is_container
+from jetools.formats.text_vectors import trailing_numbers
+from jetools.models import Model, read_model
+from jetools.runtime.arrays import Counts, Doubles
+from jetools.runtime.errors import JetoolsError, UsageError
+from jetools.runtime.io.inputs import open_input
+from jetools.runtime.io.locations import Location
+from jetools.runtime.messages import counted, note, warn
+from jetools.runtime.resources import Resources
+from jetools.ste.analysis.topics import top_words
+
+# Added to the probability of a pair, as gensim does, so that the figures can be compared.
+EPSILON = 1e-12
+_WANTED = "This needs an STE model, or a text file with a topic's words on each line."
+
+
+@dataclasses.dataclass(frozen=True)
+class Topics:
+    """Each topic's words, best first, and the tokenizer that gives such words."""
+
+    label: str
+    words: list[list[str]]
+    tokenizer: str
+
+
+def load_topics(given: Model | Location, task: CoherenceTask) -> Topics:
+    if isinstance(given, Model):
+        if given.ste is None:
+            raise JetoolsError(f"{given.label}: it has no topics. {_WANTED}")
+        words = top_words(given.ste, max(task.top), task.ranking)
+        return Topics(given.label, words, given.tokenizer)
+    with open_input(given) as source:
+        if is_container(source):
+            return load_topics(read_model(source), task)
+        second_line = source.head.partition(b"\n")[2].partition(b"\n")[0]
+        if looks_binary(source.head) or (trailing_numbers(second_line) > 2 and b"." in second_line):
+            raise JetoolsError(f"{source.label}: word vectors have no topics. {_WANTED}")
+        file = DataFile(source.label, source.label, list(read_lines(source)))
+    words = [_topic(file, number, line)[: max(task.top)] for number, line in file.numbered()]
+    if not words:
+        raise JetoolsError(f"{file.label}: it is empty. {_WANTED}")
+    tokens = [word for topic in words for word in topic]
+    is_plain = sum(tokenize(word, "words") == [word] for word in tokens) >= 0.8 * len(tokens)
+    return Topics(file.label, words, "words" if is_plain else "whitespace")
+
+
+def _topic(file: DataFile, number: int, line: str) -> list[str]:
+    """Words, perhaps after a label such as "topic 3:"; or a row of `jetools topics --json`."""
+    if line.startswith('{"'):
+        try:
+            words = [word.strip() for word in json.loads(line)["words"]]
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            raise file.error(number, 'JSON with a list of "words" was expected') from None
+    else:
+        listed = re.sub(r"^\s*(topic\s*#?\d+\b:?|\d+:\s)", "", line, flags=re.I)
+        commas = len(re.findall("[,;]", listed)) >= max(len(listed.split()) - 1, 1)
+        words = re.findall(r'[^,;\s"]+' if commas else r"\S+", listed)
+    words = list(dict.fromkeys(words))
+    if len(words) < 2:
+        raise file.error(number, "a topic needs two or more words")
+    return words
+
+
+def measure_topics(
+    models: Sequence[Topics],
+    data: Sequence[Location],
+    task: CoherenceTask,
+    tokenizer: str | None,
+    text: TextOptions,
+    resources: Resources,
+) -> list[list[Measure]]:
+    """The measures of each model, from one pass over the reference corpus."""
+    if tokenizer is None and len({topics.tokenizer for topics in models}) > 1:
+        raise UsageError("the two models split text differently. Choose a way with --tokenizer.")
+    every_topic = [topic for topics in models for topic in topics.words]
+    words = list(dict.fromkeys(itertools.chain.from_iterable(every_topic)))
+    vocabulary = Vocabulary(words, np.ones(len(words), np.int64), tokenizer or models[0].tokenizer)
+    listed = {pair for topic in every_topic for pair in itertools.combinations(topic, 2)}
+    place_of = {pair: place for place, pair in enumerate(listed)}
+    pairs = np.array([[vocabulary.ids[word] for word in pair] for pair in place_of], np.int64)
+    if not len(pairs):
+        raise JetoolsError(f"{models[0].label}: no topic has two words to compare.")
+    note(f"splitting the reference corpus with --tokenizer {vocabulary.tokenizer}")
+    batches = read_token_batches(data, vocabulary, text, resources, keep_unknown=True)
+    counts = count_windows(batches, len(words), pairs, task.window, resources.threads)
+    scores = pair_scores(counts, pairs)
+    seen = {word for word, count in zip(words, counts.words, strict=True) if count}
+    dataset = dataset_names(data)[0] + (f" and {len(data) - 1} more" if len(data) > 1 else "")
+
+    def measures(topics: Topics) -> list[Measure]:
+        if unseen := sorted({word for topic in topics.words for word in topic} - seen):
+            warn(
+                f"{topics.label}: the reference corpus lacks {counted(len(unseen), 'top word')}, "
+                f"such as {unseen[0]!r}. Their pairs score 0."
+            )
+        rows = []
+        listed = max(2, statistics.median_high(map(len, topics.words)))
+        for top in dict.fromkeys(min(top, listed) for top in task.top):
+            tops = [topic[:top] for topic in topics.words if len(topic) >= 2]
+            places = [[place_of[pair] for pair in itertools.combinations(t, 2)] for t in tops]
+            coverage = sum(word in seen for t in tops for word in t), sum(map(len, tops))
+            for metric, values in scores.items():
+                means = np.array([values[topic].mean() for topic in places])
+                labels = {"top": top}
+                rows.append(
+                    Measure(dataset, metric, means, labels=labels, coverage=coverage, paired=False)
+                )
+        return rows
+
+    return [measures(topics) for topics in models]
+
+
+def pair_scores(counts: WindowCounts, pairs: Counts) -> dict[str, Doubles]:
+    """A pair with an unseen word scores 0, and one that never meets scores no more than that."""
+    windows = max(counts.windows, 1)
+    joint = counts.pairs / windows + EPSILON
+    by_chance = (counts.words[pairs] / windows).prod(axis=1)
+    pmi = np.log(joint / np.where(by_chance > 0, by_chance, joint))
+    pmi = np.where(counts.pairs > 0, pmi, np.minimum(pmi, 0))
+    # Words that fill every window give 0 / 0; they always meet, which is an NPMI of 1.
+    return {"pmi": pmi, "npmi": np.where(counts.pairs == windows, 1, pmi / -np.log(joint))}

@@ -1,0 +1,62 @@
+"""Document completion: how well do topics fitted on half a document predict its other half?"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from jetools.corpus.settings import TextOptions
+from jetools.evaluation.datasets.files import dataset_names
+from jetools.evaluation.scoring.scores import Measure, Measurer
+from jetools.evaluation.settings import HeldoutTask
+from jetools.models import Model
+from jetools.runtime.arrays import Doubles
+from jetools.runtime.errors import JetoolsError
+from jetools.runtime.io.locations import Location
+from jetools.runtime.resources import Resources
+from jetools.ste.core.spans import Spans
+from jetools.ste.inference.inferencer import Inferencer
+from jetools.ste.inference.streaming import map_documents
+
+
+def prepare(
+    data: Sequence[Location], task: HeldoutTask, text: TextOptions, resources: Resources
+) -> Measurer:
+    objectives: set[tuple[object, ...]] = set()
+
+    def measure(model: Model) -> list[Measure]:
+        if model.ste is None:
+            raise JetoolsError(
+                f"{model.label}: the held-out score is STE's own. Give a model from "
+                "`jetools train-ste`; --topics 1 makes the skip-gram baseline."
+            )
+        settings = model.ste.settings
+        pairs = (settings.window, settings.dynamic_window, settings.sample)
+        noise = (settings.negative, settings.shared_negatives)
+        objectives.add((model.ste.vocabulary.digest(), *pairs, *noise))
+        if len(objectives) > 1:
+            raise JetoolsError(
+                f"{model.label}: held-out scores can be compared only between models with the same "
+                "vocabulary, --window, --sample and --negative. Train the two alike."
+            )
+        inferencer = Inferencer(model.ste)
+
+        def complete(spans: Spans, _names: list[str], first: int) -> Doubles:
+            middles = (spans.starts + spans.ends) // 2
+            mixtures = inferencer.mixtures(Spans(spans.ids, spans.starts, middles))
+            numbers = first + np.arange(len(spans))
+            return inferencer.log_likelihoods(
+                Spans(spans.ids, middles, spans.ends), mixtures, numbers
+            )
+
+        measures = []
+        for name, source in zip(dataset_names(data), data, strict=True):
+            parts = map_documents(complete, model.ste, [source], text, resources)
+            sums = np.concatenate([np.zeros((0, 2)), *parts])
+            measures.append(Measure(name, "log_likelihood", sums, sums[:, 1] > 0, _per_pair))
+        return measures
+
+    return measure
+
+
+def _per_pair(outcomes: Doubles, weights: Doubles) -> Doubles:
+    return (weights @ outcomes[:, 0]) / (weights @ outcomes[:, 1])

@@ -1,0 +1,84 @@
+"""Outlier detection (Camacho-Collados and Navigli, 2016): which word does not belong?"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from jetools.corpus.settings import TextOptions
+from jetools.evaluation.datasets.files import DataFile, dataset_names, read_files
+from jetools.evaluation.scoring.scores import Measure, Measurer
+from jetools.evaluation.settings import OutlierTask
+from jetools.models import Model
+from jetools.runtime.arrays import Floats, unit_rows
+from jetools.runtime.errors import JetoolsError
+from jetools.runtime.io.locations import Location
+from jetools.runtime.resources import Resources
+from jetools.vectors.table import fold
+
+
+class Group(NamedTuple):
+    members: list[str]
+    outliers: list[str]
+
+
+def prepare(
+    data: Sequence[Location], task: OutlierTask, text: TextOptions, resources: Resources
+) -> Measurer:
+    datasets = {
+        name: [read_group(file) for file in read_files(location, text)]
+        for name, location in zip(dataset_names(data), data, strict=True)
+    }
+    return lambda model: [
+        row for name, groups in datasets.items() for row in measure(model, name, groups)
+    ]
+
+
+def read_group(file: DataFile) -> Group:
+    blocks: list[list[str]] = []
+    previous = -1
+    for number, line in file.numbered():
+        if number > previous + 1:
+            if len(blocks) == 2:
+                raise file.error(number, "a third list starts, after the members and the outliers")
+            blocks.append([])
+        blocks[-1].append(line.strip())
+        previous = number
+    if len(blocks) < 2:
+        raise JetoolsError(
+            f"{file.label}: it should list a group's members, a blank line, then its outliers."
+        )
+    return Group(*blocks)
+
+
+def measure(model: Model, dataset: str, groups: Sequence[Group]) -> list[Measure]:
+    """An outlier is covered if it and two or more members are known; other members are dropped."""
+    positions = []
+    for group in groups:
+        members = [v for member in group.members if (v := phrase_vector(model, member)) is not None]
+        for outlier in group.outliers:
+            vector = phrase_vector(model, outlier) if len(members) >= 2 else None
+            positions.append(np.nan if vector is None else _position(np.array([*members, vector])))
+    outcomes = np.array(positions)
+    covered = ~np.isnan(outcomes)
+    return [
+        Measure(dataset, "accuracy", outcomes == 1, covered),
+        Measure(dataset, "opp", outcomes, covered),
+    ]
+
+
+def _position(vectors: Floats) -> float:
+    """The share of members whose removal leaves a less compact set than the last word's does."""
+    units = unit_rows(vectors).astype(np.float64)
+    closeness = (units * (units.sum(axis=0) - units)).sum(axis=1)
+    return float(np.mean(closeness[:-1] > closeness[-1]))
+
+
+def phrase_vector(model: Model, phrase: str) -> Floats | None:
+    """The phrase's own vector, else the mean of its known words'."""
+    table, words = model.table, phrase.replace("_", " ").split()
+    for spelling in (phrase, "_".join(words), " ".join(words)):
+        if (whole := table.folded_ids.get(fold(spelling))) is not None:
+            return np.array(table.vectors[whole])
+    ids = model.token_ids(" ".join(words))
+    return np.asarray(table.vectors[ids].mean(axis=0)) if len(ids) else None
