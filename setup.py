@@ -1,4 +1,4 @@
-"""Builds every `.pyx` under jetools/, and each file of csrc/kernels/ once per instruction set.
+"""Builds every `.pyx` under jetools/, and each `*kernels.c` of csrc/ once per instruction set.
 
 A `.pyx` names its C files in a `# distutils: sources = ...` line.
 """
@@ -49,7 +49,7 @@ class BuildKernels(build_ext):
         ext.sources = [source for source in ext.sources if source not in ours]
         ext.depends = [*ext.depends, *ours]
         for source in ours:
-            is_kernel = source.startswith("csrc/kernels/")
+            is_kernel = source.endswith("kernels.c")
             for build, flags in KERNEL_BUILDS.items() if is_kernel else [("plain", [])]:
                 ext.extra_objects = [*ext.extra_objects, self._compile(ext, source, build, flags)]
         ext.depends += ext.extra_objects

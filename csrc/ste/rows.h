@@ -5,7 +5,7 @@
  */
 #include "random.h"
 #include "simd.h"
-#include "ste.h"
+#include "ste/ste.h"
 
 typedef struct {
     float *shared;

@@ -4,7 +4,7 @@
 #ifndef JE_WEMAP_PAIRS_H
 #define JE_WEMAP_PAIRS_H
 
-#include "../wemap.h"
+#include "wemap/wemap.h"
 
 /* `quota` different unmarked words, or all of them if there are fewer. */
 static inline uint32_t je_draw_evenly(uint32_t *marks, uint32_t mark, uint32_t size,

@@ -6,8 +6,8 @@
 
 #include <math.h>
 
-#include "../simd.h"
-#include "../wemap.h"
+#include "simd.h"
+#include "wemap/wemap.h"
 
 #define UNROLLED _Pragma("GCC unroll 16")
 /* Vectors in a strip: it and its gradient must fit in 32 registers, or else in 16. */

@@ -1,4 +1,4 @@
-# distutils: sources = csrc/rows.c csrc/shuffle.c
+# distutils: sources = csrc/counting/rows.c csrc/counting/shuffle.c
 """Bounded pieces of counting, merging and shuffling, without the GIL."""
 
 from libc.errno cimport EINTR, EIO, errno
@@ -12,7 +12,7 @@ import os
 
 import numpy as np
 
-cdef extern from "shuffle.h" nogil:
+cdef extern from "counting/shuffle.h" nogil:
     uint64_t je_random_stream(uint64_t, uint64_t)
     void je_shuffle_records(je_record *, size_t, uint64_t *)
     void je_deal_records(
@@ -22,7 +22,7 @@ cdef extern from "shuffle.h" nogil:
         const je_record *, const int64_t *, size_t, size_t, size_t, size_t, je_record *
     )
 
-cdef extern from "rows.h" nogil:
+cdef extern from "counting/rows.h" nogil:
     enum:
         JE_PACKED_ENTRY_BYTES
         JE_PLACES_AHEAD

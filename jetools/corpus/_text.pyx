@@ -1,9 +1,9 @@
-# distutils: sources = csrc/kernels/text.c csrc/word_table.c
+# distutils: sources = csrc/text/kernels.c csrc/text/word_table.c
 """Scans text and keeps tables of words, without the GIL. Python allocates all the memory."""
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 
-cdef extern from "word_table.h" nogil:
+cdef extern from "text/word_table.h" nogil:
     ctypedef struct je_folding:
         const uint32_t *characters
         bint normalised

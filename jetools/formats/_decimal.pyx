@@ -1,10 +1,10 @@
-# distutils: sources = csrc/decimal.c
+# distutils: sources = csrc/vectors/decimal.c
 """Rows of float32 to and from lines of text, without the GIL."""
 
 from libc.stdint cimport int64_t, uint8_t
 from libc.string cimport memchr
 
-cdef extern from "decimal.h" nogil:
+cdef extern from "vectors/decimal.h" nogil:
     enum: JE_DECIMAL_BYTES
     size_t je_parse_row(const uint8_t *line, size_t dim, float *row)
     size_t je_format_row(const float *row, size_t dim, uint8_t separator, uint8_t *text)

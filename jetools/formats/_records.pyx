@@ -1,14 +1,14 @@
-# distutils: sources = csrc/crc.c csrc/records.c
+# distutils: sources = csrc/counting/crc.c csrc/counting/records.c
 """Passes over records and the chunks that hold them, without the GIL."""
 
 from libc.stdint cimport uint8_t, uint32_t
 
-cdef extern from "crc.h" nogil:
+cdef extern from "counting/crc.h" nogil:
     enum:
         JE_CRC_FOLDED_BYTES
     size_t je_crc_fold(const uint8_t *, size_t, uint32_t, uint8_t *)
 
-cdef extern from "records.h" nogil:
+cdef extern from "counting/records.h" nogil:
     ctypedef struct je_glove_record:
         uint32_t word
         uint32_t context

@@ -1,4 +1,4 @@
-# distutils: sources = csrc/kernels/selfcheck.c
+# distutils: sources = csrc/selfcheck_kernels.c
 """Asks the CPU which kernel builds it can run, and tries them."""
 
 cdef extern from "selfcheck.h" nogil:

@@ -1,9 +1,9 @@
-# distutils: sources = csrc/analogy.c
+# distutils: sources = csrc/vectors/analogy.c
 """The scan of candidate answers, without the GIL."""
 
 from libc.stdint cimport int64_t
 
-cdef extern from "analogy.h" nogil:
+cdef extern from "vectors/analogy.h" nogil:
     void je_improve_analogy(
         const float *a, const float *b, const float *c, const int64_t *candidates, size_t count,
         const int64_t *excluded, float *best, int64_t *answers,

@@ -15,7 +15,7 @@ from jetools.corpus.settings import TOKENIZERS, check_choice
 from jetools.runtime.arrays import AnyArray, Ids
 from jetools.runtime.simd import active_build
 
-# Keep in step with csrc/text.h.
+# Keep in step with csrc/text/text.h.
 _SEPARATOR, _APOSTROPHE, _JOINER, _NUMBER, _MARK, _LETTER = range(1, 7)
 _CONTEXTUAL = 1 << 31
 _CODE_POINTS = 0x110000

@@ -1,5 +1,5 @@
-# distutils: sources = csrc/kernels/ste.c
-"""The Hogwild workers and the fold-in, over the kernels of csrc/ste.h."""
+# distutils: sources = csrc/ste/kernels.c
+"""The Hogwild workers and the fold-in, over the kernels of csrc/ste/ste.h."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ cdef extern from "random.h" nogil:
     uint64_t je_random_stream(uint64_t seed, uint64_t stream)
 
 
-cdef extern from "ste.h" nogil:
+cdef extern from "ste/ste.h" nogil:
     ctypedef struct je_offset_group:
         pass
     ctypedef struct je_alias_cell:

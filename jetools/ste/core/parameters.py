@@ -47,7 +47,7 @@ class WordTopics:
 
     @functools.cached_property
     def groups(self) -> NDArray[np.uint64]:
-        """The bitmaps in which the kernels look pairs up (je_offset_group in csrc/ste.h)."""
+        """The bitmaps in which the kernels look pairs up (je_offset_group in csrc/ste/ste.h)."""
         size, per_word = len(self.starts) - 1, -(-self.topic_count // 64)
         cells = self.words * per_word + self.topics // 64
         groups = np.zeros((size * per_word, 2), np.uint64)

@@ -1,9 +1,9 @@
-# distutils: sources = csrc/tiles.c
-"""The sorting steps of csrc/tiles.h. Records come as rows of three 32-bit words."""
+# distutils: sources = csrc/wemap/tiles.c
+"""The sorting steps of csrc/wemap/tiles.h. Records come as rows of three 32-bit words."""
 
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
-cdef extern from "tiles.h" nogil:
+cdef extern from "wemap/tiles.h" nogil:
     void je_split_stripes(
         const void *, size_t, const uint32_t *, uint32_t, uint32_t, void *, int64_t *)
     void je_count_slots(const void *, size_t, int64_t *)

@@ -22,7 +22,7 @@ from jetools.runtime.threads import parallel_map
 from jetools.wemap.tiling import _tiling
 from jetools.wemap.tiling.grid import Grid
 
-# As je_pair in csrc/tiles.h.
+# As je_pair in csrc/wemap/tiles.h.
 PAIR = np.dtype([("context", "<u2"), ("word", "<u2"), ("count", "<f4")])
 SMALLEST_BUDGET = 32 << 20
 LARGEST_BATCH = 16 * CHUNK_RECORDS

@@ -1,4 +1,4 @@
-# distutils: sources = csrc/kernels/wemap.c
+# distutils: sources = csrc/wemap/kernels.c
 """The workers: each takes tiles from the wavefront and trains on them, without the GIL."""
 
 import os
@@ -20,12 +20,12 @@ cdef extern from "alias.h" nogil:
         pass
     void je_fill_aliases(double *heights, uint32_t size, je_alias_cell *cells)
 
-cdef extern from "wavefront.h" nogil:
+cdef extern from "wemap/wavefront.h" nogil:
     enum: JE_STAGE_STRIDE, JE_ALL_TAKEN, JE_NONE_READY
     int je_take_tile(int32_t *stages, int blocks, int rounds, int start, bint ordered, int *round)
     void je_finish_tile(int32_t *stages, int block, int round)
 
-cdef extern from "wemap.h" nogil:
+cdef extern from "wemap/wemap.h" nogil:
     enum: JE_WEMAP_BATCH
     ctypedef struct je_pair:
         uint16_t context

@@ -20,7 +20,7 @@ FULL_DECAY_RECORDS = 500
 
 
 def kernel_objective(settings: WemapSettings) -> dict[str, float]:
-    """As je_objective in csrc/wemap.h. The rate is set for each round."""
+    """As je_objective in csrc/wemap/wemap.h. The rate is set for each round."""
     recipe = settings.recipe()
     names = ("theta", "x_max", "alpha", "negative", "negative_weight")
     values = {name: getattr(recipe, name) for name in names}

@@ -12,7 +12,7 @@ from jetools.wemap.settings import Recipe, WemapSettings
 from jetools.wemap.tiling.grid import Grid
 from jetools.wemap.training import _workers
 
-# The numbers kept beside each row, as in je_state of csrc/wemap.h.
+# The numbers kept beside each row, as in je_state of csrc/wemap/wemap.h.
 BIAS, SQUARES, SHARE, DAMPING, DECAY, PRECISION, MISFIT, WEIGHT = range(STATE_FLOATS := 8)
 LARGEST_WEIGHT = 1e3
 # Some word ids.

@@ -1,10 +1,10 @@
-# distutils: sources = csrc/kernels/exchange.c
-"""The kernels of csrc/exchange.h. A change has the rows' real columns, and two more."""
+# distutils: sources = csrc/ste/exchange_kernels.c
+"""The kernels of csrc/ste/exchange.h. A change has the rows' real columns, and two more."""
 
 import numpy as np
 
 
-cdef extern from "exchange.h" nogil:
+cdef extern from "ste/exchange.h" nogil:
     enum: JE_DIRECTIONS
     ctypedef struct je_run:
         float *rows

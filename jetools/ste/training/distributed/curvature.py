@@ -19,7 +19,7 @@ REST_MARGIN = 1.5
 
 @dataclasses.dataclass(frozen=True)
 class Curvature:
-    """As je_curvature in csrc/exchange.h."""
+    """As je_curvature in csrc/ste/exchange.h."""
 
     directions: Floats
     stiffness: Floats

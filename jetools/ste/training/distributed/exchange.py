@@ -30,7 +30,7 @@ SETTLE_WORDS, TASK_WORDS = 4096, 512
 
 
 class Exchange:
-    """Ranks send how far their rows have moved from the agreed ones; csrc/exchange.h sums them.
+    """Ranks send how far their rows have moved from the agreed ones; csrc/ste/exchange.h sums them.
 
     `uses` is how often each word is trained on in a round, by falling count, and `rate_in` gives
     a round's learning rate. All copies must be equal when round `first` begins.

@@ -1,4 +1,4 @@
-#include "decimal.h"
+#include "vectors/decimal.h"
 
 #include <math.h>
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-#include "word_table.h"
+#include "text/word_table.h"
 
 #include <stdlib.h>
 #include <string.h>

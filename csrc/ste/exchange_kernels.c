@@ -1,4 +1,4 @@
-#include "exchange.h"
+#include "ste/exchange.h"
 
 #include "simd.h"
 

@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-#include "records.h"
+#include "counting/records.h"
 
 /* A packed row is pairs of varints (step from the previous context, sum), then a zero byte. */
 #define JE_PACKED_ENTRY_BYTES 15

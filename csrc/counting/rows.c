@@ -1,4 +1,4 @@
-#include "rows.h"
+#include "counting/rows.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "crc.h"
+#include "counting/crc.h"
 
 #if defined(__x86_64__)
 #include <wmmintrin.h>

@@ -4,7 +4,7 @@
 
 #include "alias.h"
 #include "dispatch.h"
-#include "tiles.h"
+#include "wemap/tiles.h"
 
 /* The pairs of a context are taken this many at a time, all scored before any row moves. */
 #define JE_WEMAP_BATCH 16

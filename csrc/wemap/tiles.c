@@ -1,4 +1,4 @@
-#include "tiles.h"
+#include "wemap/tiles.h"
 
 #include <float.h>
 

@@ -4,7 +4,7 @@
 #define JE_SHUFFLE_H
 
 #include "random.h"
-#include "records.h"
+#include "counting/records.h"
 
 #define JE_MAX_BUCKETS 256
 

@@ -1,4 +1,4 @@
-#include "shuffle.h"
+#include "counting/shuffle.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "analogy.h"
+#include "vectors/analogy.h"
 
 #include <stdbool.h>
 

@@ -2,7 +2,7 @@
 #ifndef JE_WORD_TABLE_H
 #define JE_WORD_TABLE_H
 
-#include "text.h"
+#include "text/text.h"
 
 /* A word of up to 15 bytes is its own key, with its length in the last byte, so that a look-up
  * touches one place. A longer word's key is its hash and its offset in the arena. */

@@ -1,4 +1,4 @@
-#include "records.h"
+#include "counting/records.h"
 
 #include <string.h>
 

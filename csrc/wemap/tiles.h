@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "records.h"
+#include "counting/records.h"
 
 /* A record within a tile, by rows. Tiles are sorted by context, then word. */
 typedef struct {
