@@ -6,7 +6,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-com
 # --extra-index-url https://download.pytorch.org/whl/cpu
 TORCH ?= torch==2.13.0
 NATIVE := setup.py $(shell find csrc jetools -name '*.[ch]' -o -name '*.pyx' -o -name '*.pxd')
-PYTHON_SOURCE := jetools setup.py $(wildcard benchmarks experiments bin/*.py)
+PYTHON_SOURCE := jetools setup.py $(wildcard benchmarks experiments bin/*.py .ci/*.py)
 
 .PHONY: build demo docs check-install check-arm test test-full test-sanitizers fuzz lint clean
 .DELETE_ON_ERROR:
@@ -18,7 +18,7 @@ build: $(VENV)/built
 	@$(BIN)/python -c 'import click, numpy.random, tqdm, jetools.runtime.io.inputs'
 
 $(VENV)/installed:
-	@$(PYTHON) bin/check_toolchain.py
+	@$(PYTHON) .ci/check_toolchain.py
 	$(PYTHON) -m venv $(VENV)
 	$(PIP) --upgrade 'setuptools>=77' 'Cython>=3.1'
 	$(PIP) --no-build-isolation --editable .
@@ -30,7 +30,7 @@ $(VENV)/built: $(NATIVE) | $(VENV)/installed
 
 # Installs an extra's packages without compiling the project again.
 $(VENV)/extra-%: pyproject.toml | $(VENV)/installed
-	$(BIN)/python bin/requirements.py $* > $@.txt
+	$(BIN)/python .ci/requirements.py $* > $@.txt
 	$(PIP) --requirement $@.txt $(if $(filter neural,$*),$(TORCH))
 	touch $@
 
@@ -50,7 +50,7 @@ NATIVE_TESTS := tests/corpus tests/formats tests/fixtures tests/fuzz tests/runti
 	tests/ste/training/distributed/test_exchange.py tests/wemap/tiling/test_tiles.py \
 	$(addprefix tests/wemap/training/test_,kernel.py trainer.py unobserved.py) \
 	tests/evaluation/tasks/test_analogy.py
-SANITIZED := PYTHON=$(BIN)/python bin/sanitized
+SANITIZED := PYTHON=$(BIN)/python .ci/sanitized
 
 # --capture=sys, or a sanitizer's report would be lost with the process that it ends.
 test-sanitizers: build $(VENV)/extra-test
@@ -64,13 +64,13 @@ fuzz: build $(VENV)/extra-test $(VENV)/extra-fuzz
 	$(SANITIZED) -m tests.fuzz.replay $(TARGET)
 
 check-arm: build
-	PYTHON=$(abspath $(BIN))/python bin/check-arm
+	PYTHON=$(abspath $(BIN))/python .ci/check-arm
 
 check-install:
-	PYTHON=$(PYTHON) bin/check-install
+	PYTHON=$(PYTHON) .ci/check-install
 
 docs: build
-	$(BIN)/python bin/command_reference.py > docs/commands.md
+	$(BIN)/python .ci/command_reference.py > docs/commands.md
 
 lint: build $(VENV)/extra-test $(VENV)/extra-lint
 	$(BIN)/ruff check .

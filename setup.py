@@ -32,7 +32,7 @@ C_FLAGS = ["-std=c11", "-O3", "-fno-wrapv", "-fno-math-errno", "-ffp-contract=fa
 if os.environ.get("JETOOLS_WERROR"):
     C_FLAGS += ["-Wall", "-Wextra", "-Wshadow", "-Werror"]
 CYTHON_FLAGS, LINK_FLAGS = ["-O2", *COMMON_FLAGS], []
-if os.environ.get("JETOOLS_SANITIZE"):  # see bin/sanitized
+if os.environ.get("JETOOLS_SANITIZE"):  # see .ci/sanitized
     LINK_FLAGS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
     C_FLAGS += [*LINK_FLAGS, "-O1", "-g1"]
     CYTHON_FLAGS += [*LINK_FLAGS, "-O0", "-g1", "-fno-wrapv"]

@@ -1,4 +1,4 @@
-"""bin/sanitized installs this as `sitecustomize`, so that it runs first in every Python process.
+""".ci/sanitized installs this as `sitecustomize`, so that it runs first in every Python process.
 
 Importing jetools this early binds the sanitized build, whatever pytest then adds to the path.
 """

@@ -55,7 +55,7 @@ def test_help_imports_nothing_heavy():
 
 
 def test_the_command_reference_is_current():
-    reference = runpy.run_path(str(ROOT / "bin/command_reference.py"))["reference"]()
+    reference = runpy.run_path(str(ROOT / ".ci/command_reference.py"))["reference"]()
     assert (ROOT / "docs/commands.md").read_text() == f"{reference}\n", "run `make docs`"
 
 

@@ -1,4 +1,4 @@
-"""Runs the inputs that the fuzzer kept, and mutants of each. bin/sanitized starts this."""
+"""Runs the inputs that the fuzzer kept, and mutants of each. .ci/sanitized starts this."""
 
 import os
 import random
