@@ -46,9 +46,8 @@ test-full: build $(VENV)/extra-test $(VENV)/extra-neural $(VENV)/extra-browser c
 # The tests that call the C and Cython code in their own process, bar those on large data.
 NATIVE_TESTS := tests/corpus tests/formats tests/fixtures tests/fuzz tests/runtime/test_simd.py \
 	$(addprefix tests/cooccur/test_,counting.py merging.py stream.py shuffling.py) \
-	tests/ste/core/test_kernels.py tests/ste/inference/test_inferencer.py tests/ste/training/test_trainer.py \
-	tests/ste/training/distributed/test_exchange.py tests/wemap/tiling/test_tiles.py \
-	$(addprefix tests/wemap/training/test_,kernel.py trainer.py unobserved.py) \
+	$(addprefix tests/ste/,core inference training/test_trainer.py training/distributed/test_exchange.py) \
+	$(addprefix tests/wemap/training/test_,kernel.py trainer.py unobserved.py) tests/wemap/tiling \
 	tests/evaluation/tasks/test_analogy.py
 SANITIZED := PYTHON=$(BIN)/python .ci/sanitized
 

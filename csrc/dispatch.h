@@ -1,4 +1,4 @@
-/* Each file in kernels/ is compiled once per build and exports one table of functions.
+/* Each *kernels.c file is compiled once per build and exports one table of functions.
  *
  *   header:  JE_DECLARE_KERNELS(je_foo_kernels, je_foo)
  *   kernel:  const je_foo_kernels JE_TABLE(je_foo) = {...};

@@ -1,4 +1,4 @@
-/* Vectors of JE_LANES floats, for the files in kernels/. */
+/* Vectors of JE_LANES floats, for the *kernels.c files. */
 #ifndef JE_SIMD_H
 #define JE_SIMD_H
 

@@ -13,9 +13,9 @@ from jetools.cooccur.stream import open_records
 from jetools.corpus.settings import TextOptions
 from jetools.corpus.vocabulary.files import load_vocabulary
 from jetools.evaluation.datasets.labelled_texts import read_labelled_sets
-from jetools.evaluation.downstream_tasks import ClassifyTask
 from jetools.evaluation.probes.features import Matrix, standardize
 from jetools.evaluation.scoring.scores import score_measures
+from jetools.evaluation.settings import ClassifyTask
 from jetools.evaluation.tasks.classify import Classification
 from jetools.runtime.resources import Resources
 

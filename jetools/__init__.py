@@ -67,8 +67,10 @@ _MODULES = {
     "api.vocab": ["vocab"],
     "cooccur.settings": ["CooccurSettings", "MergeSettings", "ShuffleSettings"],
     "corpus.settings": ["TextOptions", "VocabSettings"],
-    "evaluation.downstream_tasks": ["ClassifyTask", "NerTask", "RetrievalTask"],
     "evaluation.settings": [
+        "ClassifyTask",
+        "NerTask",
+        "RetrievalTask",
         "AnalogyTask",
         "Bootstrap",
         "CoherenceTask",
@@ -104,13 +106,15 @@ if TYPE_CHECKING:
     from jetools.api.vocab import vocab
     from jetools.cooccur.settings import CooccurSettings, MergeSettings, ShuffleSettings
     from jetools.corpus.settings import TextOptions, VocabSettings
-    from jetools.evaluation.downstream_tasks import ClassifyTask, NerTask, RetrievalTask
     from jetools.evaluation.settings import (
         AnalogyTask,
         Bootstrap,
+        ClassifyTask,
         CoherenceTask,
         HeldoutTask,
+        NerTask,
         OutlierTask,
+        RetrievalTask,
         ScwsTask,
         SimilarityTask,
         WicTask,

@@ -11,7 +11,7 @@ from jetools.runtime.errors import JetoolsError, Stopped
 from jetools.runtime.io.inputs import open_input
 from jetools.runtime.io.outputs import open_output
 from jetools.runtime.messages import note, warn
-from jetools.runtime.mpi import Ask, Team
+from jetools.runtime.mpi import Ask, Ranks
 from jetools.runtime.settings import Checkpointing
 from jetools.runtime.signals import Requests, abandoning, held_signals
 
@@ -60,7 +60,7 @@ class Checkpointer:
             yield
 
     @contextlib.contextmanager
-    def abandoning(self, team: Team, save: Callable[[], None]) -> Iterator[None]:
+    def abandoning(self, team: Ranks, save: Callable[[], None]) -> Iterator[None]:
         """Lets a stop signal cut short a step that resuming repeats; `save` must then poll.
 
         Ranks finish the step, since one that left would keep the others waiting.
@@ -100,9 +100,9 @@ class Checkpointer:
             raise Stopped(self._requests.stop_signal, "go on with --resume")
 
     def poll_together(
-        self, team: Team, snapshot: Callable[[Ask], Snapshot], answer: Callable[[Any], Any]
+        self, team: Ranks, snapshot: Callable[[Ask], Snapshot], answer: Callable[[Any], Any]
     ) -> None:
-        """`poll` for all ranks: if any is due, the leader saves, as in `Team.consult`."""
+        """`poll` for all ranks: if any is due, the leader saves, as in `Ranks.consult`."""
         if self._plan.path is None:
             return
         reports = team.gather((self._requests.stop_signal, self.due()))

@@ -13,14 +13,14 @@ from jetools.runtime.io.locations import STANDARD_STREAM, Location, display_name
 from jetools.runtime.io.outputs import open_output
 from jetools.runtime.memory import format_size
 from jetools.runtime.messages import counted, note
-from jetools.runtime.mpi import joined_team
+from jetools.runtime.mpi import joined_ranks
 from jetools.runtime.resources import Resources
 from jetools.runtime.settings import Checkpointing, option_name
 from jetools.runtime.simd import active_build
 from jetools.ste.settings import SteSettings
 from jetools.ste.training.footprint import model_bytes, with_threads_that_fit, working_bytes
-from jetools.ste.training.summaries import Survey
-from jetools.ste.training.token_store import Documents
+from jetools.ste.training.summaries import Summarizer
+from jetools.ste.training.token_store import TokenStore
 from jetools.ste.training.trainer import Trainer
 
 
@@ -45,7 +45,7 @@ def train_ste(
     checkpointing = checkpointing or Checkpointing()
     sources = as_sources(corpus)
     active_build()
-    with joined_team(mpi) as team, contextlib.ExitStack() as stack:
+    with joined_ranks(mpi) as team, contextlib.ExitStack() as stack:
         inputs = [*corpus_files(sources, text), vocab]
         if team.size > 1:
             if STANDARD_STREAM in (*sources, vocab, output):
@@ -64,7 +64,7 @@ def train_ste(
         check_room_to_read(vocabulary, resources, 0, "reading with this vocabulary")
         spare = resources.spare_memory(max(needed, reader_memory(vocabulary, resources)))
         batches = read_token_batches(sources, vocabulary, text, resources, names=True)
-        documents = Documents(batches, settings, spare * 3 // 4, resources)
+        documents = TokenStore(batches, settings, spare * 3 // 4, resources)
         _check_enough_text(documents, settings, vocab)
         tokens = sum(team.gather(documents.tokens))
         settings = settings.resolved(tokens)
@@ -77,12 +77,16 @@ def train_ste(
             "corpus": team.gather(documents.digest),
             "number of ranks": team.size,
         }
-        survey = Survey(documents, len(vocabulary), settings, resources.threads, spare // 4, team)
+        summarizer = Summarizer(
+            documents, len(vocabulary), settings, resources.threads, spare // 4, team
+        )
         # A vocabulary that was counted on less text foretells too small a model.
-        real = model_bytes(survey.word_counts, settings, team.size)
-        real += working_bytes(survey.word_counts, settings, resources.threads)
-        survey.limit_memory(resources.spare_memory(real, "this model") if real > needed else spare)
-        trainer = Trainer(vocabulary, documents, survey, settings, resources.threads, team)
+        real = model_bytes(summarizer.word_counts, settings, team.size)
+        real += working_bytes(summarizer.word_counts, settings, resources.threads)
+        summarizer.limit_memory(
+            resources.spare_memory(real, "this model") if real > needed else spare
+        )
+        trainer = Trainer(vocabulary, documents, summarizer, settings, resources.threads, team)
         model = trainer.run(Checkpointer(checkpointing, "ste", identity))
         if team.size > 1:
             sent = sum(team.gather(team.bytes_sent))
@@ -93,7 +97,7 @@ def train_ste(
         note(f"trained {counted(len(vocabulary), 'word')}; last loss {model.losses[-1]:.4f}")
 
 
-def _check_enough_text(documents: Documents, settings: SteSettings, vocab: Location) -> None:
+def _check_enough_text(documents: TokenStore, settings: SteSettings, vocab: Location) -> None:
     if documents.tokens < 2 * settings.topics or documents.tokens == len(documents):
         raise JetoolsError(
             f"{display_name(vocab)}: the corpus has {counted(documents.tokens, 'word')} of this "

@@ -10,7 +10,7 @@ from jetools.runtime.io.locations import Location, is_local_file, is_remote
 from jetools.runtime.io.outputs import open_output
 from jetools.runtime.memory import format_size
 from jetools.runtime.messages import counted, note, warn
-from jetools.runtime.mpi import Team, joined_team
+from jetools.runtime.mpi import Ranks, joined_ranks
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 from jetools.runtime.settings import Checkpointing
@@ -40,7 +40,7 @@ def train_wemap(
     settings, checkpointing = settings or WemapSettings(), checkpointing or Checkpointing()
     resources = (resources or Resources()).beside(output)
     active_build()
-    with joined_team(mpi) as team, contextlib.ExitStack() as stack:
+    with joined_ranks(mpi) as team, contextlib.ExitStack() as stack:
         _check_ranks(team, records, output)
         stream = None
         if team.leads:
@@ -92,19 +92,19 @@ def train_wemap(
         )
 
 
-def _check_ranks(team: Team, records: Location, output: Location) -> None:
+def _check_ranks(team: Ranks, records: Location, output: Location) -> None:
     if team.size > 1 and not (is_local_file(records) or is_remote(records)):
         raise UsageError("with --mpi, every rank reads the records. Name a file, not a pipe.")
     if team.size > 1 and output == "-":
         raise UsageError("with --mpi, standard output belongs to the launcher. Use -o FILE.")
 
 
-def _check_agreement(team: Team, value: object) -> None:
+def _check_agreement(team: Ranks, value: object) -> None:
     if any(other != value for other in team.gather(value)):
         raise JetoolsError("the ranks have different records or options. Give them all the same.")
 
 
-def _useful_threads(grid: Grid, team: Team, resources: Resources) -> int:
+def _useful_threads(grid: Grid, team: Ranks, resources: Resources) -> int:
     """A block of words is in one thread's hands at a time."""
     if team.size > grid.blocks:
         raise UsageError(

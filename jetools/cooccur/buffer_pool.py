@@ -10,7 +10,7 @@ from jetools.runtime.threads import Item, Result, parallel_map
 Buffer = TypeVar("Buffer")
 
 
-class Workers(Generic[Buffer]):
+class BufferPool(Generic[Buffer]):
     """As many tasks are under way as there are buffers, which is what bounds their memory."""
 
     def __init__(self, resources: Resources, buffers: Sequence[Buffer]) -> None:

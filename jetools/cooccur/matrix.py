@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from jetools.cooccur import _native
-from jetools.cooccur.buffer_pool import Workers
+from jetools.cooccur.buffer_pool import BufferPool
 from jetools.cooccur.runs import Level, PackedRows
 from jetools.formats.records import RECORD, Records
 from jetools.runtime.arrays import AnyArray, Counts, Ids, paged_zeros
@@ -90,7 +90,7 @@ class Matrix:
             _Desk(_native.RowBuilder(words), paged_zeros(_output_bytes(words), np.uint8))
             for _ in range(count)
         ]
-        self._workers = Workers(resources, desks)
+        self._workers = BufferPool(resources, desks)
         spare = max(memory - count * _desk_bytes(words), _SMALLEST_PART_BYTES)
         self.capacity = min(spare // (item_bytes + np.dtype(np.uint32).itemsize), MAX_PART_ITEMS)
         self._places = paged_zeros(self.capacity + _native.PLACES_AHEAD, np.uint32)

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from jetools.cooccur import _native
-from jetools.cooccur.buffer_pool import Workers
+from jetools.cooccur.buffer_pool import BufferPool
 from jetools.formats.records import CHUNK_RECORDS, RECORD, Records
 from jetools.runtime.arrays import Counts, paged_zeros
 from jetools.runtime.io.spill import SpillFile
@@ -36,13 +36,13 @@ def shuffled(
     Several chunks are read at once, so whoever makes them must not use their arrays again.
     """
     tasks = max(1, min(resources.threads + 1, memory // (3 * _TASK_BYTES)))
-    workers = Workers(resources, [paged_zeros(LEAF_RECORDS, RECORD) for _ in range(tasks)])
+    workers = BufferPool(resources, [paged_zeros(LEAF_RECORDS, RECORD) for _ in range(tasks)])
     capacity = (memory - tasks * _TASK_BYTES) // (RECORD.itemsize + 1)
     return _shuffled(chunks, _native.substream(seed, 0), BUCKETS, max(capacity, 1), workers)
 
 
 def _shuffled(
-    chunks: Iterable[Records], stream: int, count: int, capacity: int, workers: Workers[Records]
+    chunks: Iterable[Records], stream: int, count: int, capacity: int, workers: BufferPool[Records]
 ) -> Iterator[Records]:
     with contextlib.closing(_Buckets(count, capacity, workers)) as buckets:
         buckets.deal(chunks, _native.substream(stream, BUCKETS))
@@ -76,7 +76,7 @@ def _shuffled(
 class _Buckets:
     """Dealt blocks gather in memory. When that is full they go to disk as a run, by bucket."""
 
-    def __init__(self, count: int, capacity: int, workers: Workers[Records]) -> None:
+    def __init__(self, count: int, capacity: int, workers: BufferPool[Records]) -> None:
         self._count, self._workers = count, workers
         self._dealt = paged_zeros(capacity, RECORD)
         # For each block in memory, where its buckets start and end.

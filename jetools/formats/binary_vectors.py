@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from jetools.formats.text_vectors import BLOCK_BYTES, HEADER, Rows, is_utf16, trailing_numbers
+from jetools.formats.text_vectors import BLOCK_BYTES, HEADER, VectorRows, is_utf16, trailing_numbers
 from jetools.runtime.arrays import Floats
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.inputs import Input
@@ -41,7 +41,7 @@ class BinaryVectorReader:
         source.read(header.end())
         self.count, self.dim = int(header[1]), int(header[2])
 
-    def rows(self, threads: int = 1) -> Iterator[Rows]:
+    def rows(self, threads: int = 1) -> Iterator[VectorRows]:
         size, done = 4 * self.dim, 0
         data, more = b"", True
         ends_lines = None
@@ -66,7 +66,7 @@ class BinaryVectorReader:
             vectors = np.frombuffer(b"".join(values), "<f4").reshape(-1, self.dim)
             _check_finite(vectors, self._source.label, done)
             done += len(words)
-            yield Rows(words, vectors)
+            yield VectorRows(words, vectors)
 
     def _end_of_spaced_word(self, data: bytes, space: int, row: int) -> int:
         """The space that is one vector away from a line end."""

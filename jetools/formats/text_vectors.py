@@ -24,7 +24,7 @@ _NUMBER = re.compile(rb"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|[-+]?(nan|inf|infin
 
 
 @dataclasses.dataclass(frozen=True)
-class Rows:
+class VectorRows:
     words: list[bytes]
     vectors: Floats
 
@@ -61,7 +61,7 @@ class TextVectorReader:
             self.dim = widths.most_common(1)[0][0] if widths else 0
         self._blocks = itertools.chain([first], self._blocks)
 
-    def rows(self, threads: int = 1) -> Iterator[Rows]:
+    def rows(self, threads: int = 1) -> Iterator[VectorRows]:
         try:
             for rows, lines in parallel_map(self._parse, self._blocks, min(threads, 8)):
                 self._line += lines
@@ -91,7 +91,7 @@ class TextVectorReader:
             self._last_line_ended = False
             yield rest + b"\n"
 
-    def _parse(self, block: bytes) -> tuple[Rows, int]:
+    def _parse(self, block: bytes) -> tuple[VectorRows, int]:
         lines = block.count(b"\n")
         # A value takes two bytes or more, so a false header cannot ask for much memory.
         vectors = np.empty((min(lines, len(block) // (2 * self.dim)) + 1, self.dim), np.float32)
@@ -109,7 +109,7 @@ class TextVectorReader:
         if odd_rows:
             before = [row - earlier for earlier, row in enumerate(odd_rows)]
             vectors = np.insert(vectors, before, list(odd_rows.values()), axis=0)
-        return Rows(words, vectors), lines
+        return VectorRows(words, vectors), lines
 
     def _parse_odd_line(self, line: bytes, place: int) -> tuple[bytes, Floats]:
         """A word with spaces in it, very long numbers, or a mistake."""

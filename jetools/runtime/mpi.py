@@ -25,8 +25,8 @@ _NAP_SECONDS = 0.0001
 _LEADER_HEAD_START_SECONDS = 2.0
 
 
-class Team:
-    """A team of one. Every rank must call the same methods in the same order."""
+class Ranks:
+    """A single process, as the only rank. Every rank must call the same methods in the same order."""
 
     rank, size = 0, 1
     bytes_sent = 0
@@ -66,7 +66,7 @@ class Team:
         work(lambda question: [answer(question)])
 
 
-class MpiTeam(Team):
+class MpiRanks(Ranks):
     def __init__(self, mpi: Any) -> None:
         self._mpi, self.world = mpi, mpi.COMM_WORLD
         self.rank, self.size = self.world.Get_rank(), self.world.Get_size()
@@ -137,7 +137,7 @@ class MpiTeam(Team):
 
 
 @contextlib.contextmanager
-def joined_team(mpi: bool) -> Iterator[Team]:
+def joined_ranks(mpi: bool) -> Iterator[Ranks]:
     """Enter this first. With `mpi`, a failure inside is logged and ends the whole job."""
     variable, launched = _launched_processes()
     if not mpi:
@@ -146,9 +146,9 @@ def joined_team(mpi: bool) -> Iterator[Team]:
                 f"this is one of {launched} processes from mpirun or srun, which would all train "
                 f"the same model. Add --mpi, or unset {variable} if they are separate jobs."
             )
-        yield Team()
+        yield Ranks()
         return
-    team = MpiTeam(_import_mpi())
+    team = MpiRanks(_import_mpi())
     if launched > 1 and team.size == 1:
         raise JetoolsError(
             f"{launched} processes were started, but MPI sees each one alone. Use the launcher of "

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from jetools.evaluation.downstream_tasks import PROBES, ProbeTask
+from jetools.evaluation.settings import PROBES, ProbeTask
 
 Decorator = Callable[[Any], Any]
 

@@ -6,7 +6,7 @@ from jetools.cli.eval._downstream import baseline_option, probe_options
 from jetools.cli.eval._frame import task_command
 from jetools.cli.options import option_group
 from jetools.corpus.settings import TextOptions
-from jetools.evaluation.downstream_tasks import FEATURES, ClassifyTask
+from jetools.evaluation.settings import FEATURES, ClassifyTask
 
 _text_options = option_group(
     "text",

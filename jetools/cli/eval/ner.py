@@ -2,7 +2,7 @@ from typing import Any
 
 from jetools.cli.eval._downstream import baseline_option, probe_options
 from jetools.cli.eval._frame import task_command
-from jetools.evaluation.downstream_tasks import NerTask
+from jetools.evaluation.settings import NerTask
 
 
 @task_command("ner", "jetools eval ner wemap.bin eng.train eng.testa eng.testb", seeded=True)

@@ -4,7 +4,7 @@ import click
 
 from jetools.cli.eval._downstream import baseline_option
 from jetools.cli.eval._frame import task_command
-from jetools.evaluation.downstream_tasks import QUERY_IDS, RetrievalTask
+from jetools.evaluation.settings import QUERY_IDS, RetrievalTask
 
 
 @task_command(

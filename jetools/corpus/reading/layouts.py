@@ -11,7 +11,7 @@ from jetools.corpus.reading import decoding
 from jetools.corpus.reading.decoding import TextFile, count_lines
 from jetools.corpus.reading.findings import Findings, Oddity, UnreadableError
 from jetools.corpus.reading.sources import Source, Walker
-from jetools.corpus.reading.tables import WIKI_START, Record, RecordReader, Table, find_table
+from jetools.corpus.reading.tables import WIKI_START, Record, RowReader, TableLayout, find_table
 from jetools.corpus.reading.wrapping import looks_wrapped
 from jetools.corpus.settings import TextOptions
 from jetools.runtime.errors import UsageError
@@ -43,7 +43,7 @@ class _File:
     label: str
     head: bytes
     layout: str
-    table: Table | None
+    table: TableLayout | None
     chunks: Iterator[bytes]
 
 
@@ -109,7 +109,7 @@ class DocumentReader:
             table = find_table(text.head, text.label, self._text_field, self.options.id_field)
         return _File(name, text.label, text.head, layout, table, text.chunks())
 
-    def _detect(self, text: TextFile, alone: bool) -> tuple[str, Table | None]:
+    def _detect(self, text: TextFile, alone: bool) -> tuple[str, TableLayout | None]:
         if WIKI_START.match(text.head):
             return "wikiextractor", None
         if _JSON_START.match(text.head) or _JSON_NAME.search(text.label):
@@ -165,7 +165,7 @@ class DocumentReader:
             yield b"".join(text), names if self.named else []
 
     def _record_pieces(self, file: _File) -> Iterator[Piece]:
-        reader = RecordReader(
+        reader = RowReader(
             file.label, self._text_field, self.options, self.record_limit, self.findings
         )
         if file.table is not None:

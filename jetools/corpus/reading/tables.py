@@ -29,7 +29,7 @@ _NumberedRows = list[tuple[int, list[str]]]
 
 
 @dataclasses.dataclass(frozen=True)
-class Table:
+class TableLayout:
     """`header_lines` counts all the lines up to the first row of data.
 
     Prose can pass for a table by chance; `convincing` says that this hardly could.
@@ -43,7 +43,7 @@ class Table:
     convincing: bool
 
 
-def find_table(head: bytes, label: str, text_field: str, id_field: str | None) -> Table:
+def find_table(head: bytes, label: str, text_field: str, id_field: str | None) -> TableLayout:
     """The separator is the one that gives a header with the text field, and rows that fit it."""
     text = head.decode(errors="replace")
     splits = {separator: _leading_rows(text, separator) for separator in SEPARATORS}
@@ -67,12 +67,14 @@ def find_table(head: bytes, label: str, text_field: str, id_field: str | None) -
     id_column = _column(cells, id_field or "id")
     if id_field and id_column is None:
         raise _no_field(label, "column", id_field, "--id-field", cells)
-    return Table(separator, line, len(cells), column, id_column, line == 1 or fitting > _MOST_ROWS)
+    return TableLayout(
+        separator, line, len(cells), column, id_column, line == 1 or fitting > _MOST_ROWS
+    )
 
 
 def _table_without_header(
     splits: dict[str, _NumberedRows], label: str, text_field: str, id_field: str | None
-) -> Table:
+) -> TableLayout:
     separator = max(splits, key=lambda s: (_fitting_share(splits[s]), len(splits[s][0][1]) > 1))
     rows = splits[separator]
     width = len(rows[0][1])
@@ -82,7 +84,7 @@ def _table_without_header(
             raise _no_field(label, "column", field, option, numbers)
     id_column = int(id_field) - 1 if id_field else None
     convincing = _fitting_share(rows) > _MOST_ROWS and (separator == "\t" or len(rows) > 2)
-    return Table(separator, 0, width, int(text_field) - 1, id_column, convincing)
+    return TableLayout(separator, 0, width, int(text_field) - 1, id_column, convincing)
 
 
 def _fitting_share(rows: _NumberedRows) -> float:
@@ -113,7 +115,7 @@ def _no_field(label: str, noun: str, name: str, option: str, known: list[str]) -
 
 
 @dataclasses.dataclass(frozen=True)
-class RecordReader:
+class RowReader:
     label: str
     text_field: str
     options: TextOptions
@@ -218,7 +220,7 @@ class RecordReader:
             else:
                 self._skip(number, "is not a JSON object. Write one object per line.")
 
-    def table_rows(self, table: Table, chunks: Iterable[bytes]) -> Iterator[Record]:
+    def table_rows(self, table: TableLayout, chunks: Iterable[bytes]) -> Iterator[Record]:
         lines = enumerate(split_lines(chunks, self.label, self.limit), 1)
         rows = _Rows(itertools.islice(lines, table.header_lines, None), table, self)
         for number, cells in rows:
@@ -267,7 +269,7 @@ class _Rows:
     """
 
     def __init__(
-        self, lines: Iterator[tuple[int, bytes]], table: Table, reader: RecordReader
+        self, lines: Iterator[tuple[int, bytes]], table: TableLayout, reader: RowReader
     ) -> None:
         self._lines, self._table, self._reader = lines, table, reader
         self._again: collections.deque[tuple[int, bytes]] = collections.deque()

@@ -11,7 +11,6 @@ import numpy as np
 from jetools.corpus.settings import TextOptions
 from jetools.evaluation.datasets.labelled_texts import Examples, read_labelled_sets
 from jetools.evaluation.datasets.splits import Parts, check_distinct, cross_validation, given_fold
-from jetools.evaluation.downstream_tasks import ClassifyTask
 from jetools.evaluation.probes.features import (
     Documents,
     Matrix,
@@ -23,6 +22,7 @@ from jetools.evaluation.probes.features import (
 from jetools.evaluation.probes.svm import choose_cost, fit_svm
 from jetools.evaluation.scoring.label_metrics import CLASS_METRICS
 from jetools.evaluation.scoring.scores import Measure, Measurer
+from jetools.evaluation.settings import ClassifyTask
 from jetools.models import Model
 from jetools.runtime.arrays import Counts, Floats
 from jetools.runtime.errors import JetoolsError, UsageError

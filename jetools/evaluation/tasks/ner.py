@@ -10,11 +10,11 @@ from jetools.corpus.settings import TextOptions
 from jetools.evaluation.datasets.conll import Sentence, read_tagged_sets
 from jetools.evaluation.datasets.entities import entity_counts
 from jetools.evaluation.datasets.splits import Fold, Parts, check_distinct, cross_validation
-from jetools.evaluation.downstream_tasks import NerTask
 from jetools.evaluation.probes.features import check_coverage
 from jetools.evaluation.probes.tagger import LinearTagger, TaggedText
 from jetools.evaluation.scoring.label_metrics import ENTITY_METRICS
 from jetools.evaluation.scoring.scores import Measure, Measurer
+from jetools.evaluation.settings import NerTask
 from jetools.models import Model
 from jetools.runtime.arrays import Counts, Floats
 from jetools.runtime.io.locations import Location

@@ -12,9 +12,9 @@ from bm25s.stopwords import STOPWORDS_EN
 from jetools.corpus.settings import TextOptions
 from jetools.evaluation.datasets.splits import check_distinct
 from jetools.evaluation.datasets.trec import Collection, read_collections
-from jetools.evaluation.downstream_tasks import RetrievalTask
 from jetools.evaluation.probes.features import Documents, check_coverage, standardize, tfidf
 from jetools.evaluation.scoring.scores import Measure, Measurer
+from jetools.evaluation.settings import RetrievalTask
 from jetools.models import Model
 from jetools.runtime.arrays import Counts, Doubles, Floats
 from jetools.runtime.errors import JetoolsError, UsageError

@@ -9,7 +9,7 @@ from jetools.runtime.arrays import AnyArray
 from jetools.runtime.resources import Resources
 
 
-class Spool:
+class GrowingArray:
     """Uses at most `allowance` bytes of memory, given a `release` after each stretch of use."""
 
     def __init__(self, dtype: type[np.generic], allowance: int, resources: Resources) -> None:

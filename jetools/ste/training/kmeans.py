@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from jetools.runtime.arrays import AnyArray, Floats, unit_rows
-from jetools.runtime.mpi import Team
+from jetools.runtime.mpi import Ranks
 from jetools.runtime.signals import abandon_if_stopping
 from jetools.runtime.threads import parallel_map, spans
 from jetools.ste.core.parameters import sum_rows
@@ -18,7 +18,7 @@ POINTS_PER_PRODUCT = 2048
 
 
 def spherical_kmeans(
-    points: Floats, weights: AnyArray, count: int, seed: int, threads: int, team: Team
+    points: Floats, weights: AnyArray, count: int, seed: int, threads: int, team: Ranks
 ) -> Floats:
     """Unit centroids of unit, padded `points`: the best of the restarts, which ranks share."""
 

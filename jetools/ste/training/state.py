@@ -9,11 +9,11 @@ import numpy as np
 from jetools.checkpoint import Checkpointer, Snapshot
 from jetools.formats.container import Rows, corrupt
 from jetools.runtime.arrays import AnyArray
-from jetools.runtime.mpi import Ask, Team
+from jetools.runtime.mpi import Ask, Ranks
 from jetools.ste.core.parameters import TopicVectors
 from jetools.ste.core.topic_map import TopicMap
 from jetools.ste.settings import SteSettings
-from jetools.ste.training.token_store import Documents
+from jetools.ste.training.token_store import TokenStore
 
 
 class TrainingState:
@@ -22,7 +22,9 @@ class TrainingState:
     `topic_map` is set during an epoch that rescores the topics.
     """
 
-    def __init__(self, documents: Documents, size: int, settings: SteSettings, team: Team) -> None:
+    def __init__(
+        self, documents: TokenStore, size: int, settings: SteSettings, team: Ranks
+    ) -> None:
         self._documents, self._size, self._settings, self._team = documents, size, settings, team
         self._loss_sums = np.zeros((settings.epochs or 1, 2))
         self._own = {**vars(documents.mixtures), "losses": self._loss_sums}

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from jetools.runtime.arrays import AnyArray, Counts, Doubles, Floats, unit_rows
-from jetools.runtime.mpi import Team
+from jetools.runtime.mpi import Ranks
 from jetools.runtime.threads import parallel_map
 from jetools.runtime.threads import spans as slices
 from jetools.ste.core._tallies import add_topic_counts, fill_bigram_keys
@@ -17,7 +17,7 @@ from jetools.ste.core.topic_map import TopicMap, inverse_frequencies, mean_direc
 from jetools.ste.core.usage import TOPIC_BITS, WORD_BITS, BigramUsage, WordUsage
 from jetools.ste.settings import SteSettings
 from jetools.ste.training.kmeans import spherical_kmeans
-from jetools.ste.training.token_store import Documents
+from jetools.ste.training.token_store import TokenStore
 
 Result = TypeVar("Result")
 
@@ -31,17 +31,17 @@ def sample_size(topics: int) -> int:
     return max(SAMPLE_DOCUMENTS, SAMPLE_PER_TOPIC * topics)
 
 
-class Survey:
+class Summarizer:
     """`sample` numbers the documents that k-means and the other summaries look at."""
 
     def __init__(
         self,
-        documents: Documents,
+        documents: TokenStore,
         size: int,
         settings: SteSettings,
         threads: int,
         spare: int,
-        team: Team,
+        team: Ranks,
     ) -> None:
         self._documents, self._size, self._settings = documents, size, settings
         self._threads, self._spare = threads, min(team.gather(spare))

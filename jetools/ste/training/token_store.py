@@ -15,7 +15,7 @@ from jetools.runtime.threads import spans as slices
 from jetools.ste.core.mixtures import Mixtures
 from jetools.ste.core.spans import Spans, group_by_length, number_members
 from jetools.ste.settings import MAX_DOCUMENT_TOKENS, SteSettings
-from jetools.ste.training.growing_array import Spool
+from jetools.ste.training.growing_array import GrowingArray
 
 # A shelf is a run of documents that is in memory together. Its size is fixed, so that --memory
 # never changes the order of training.
@@ -26,7 +26,7 @@ PIECE_DOCUMENTS = 4096
 FALLBACK_PART_TOKENS = 1000
 
 
-class Documents:
+class TokenStore:
     """Empty documents are left out, and long ones are split into parts that share a name."""
 
     def __init__(
@@ -37,7 +37,7 @@ class Documents:
         resources: Resources,
     ) -> None:
         self._settings, self._resources, self._allowance = settings, resources, allowance
-        self._spools: list[Spool] = []
+        self._spools: list[GrowingArray] = []
         ids, bounds = self._spool(np.uint32, 0.7), self._spool(np.int64, 0.05)
         names, name_bounds = self._spool(np.uint8, 0.05), self._spool(np.int64, 0.05)
         bounds.append(np.zeros(1))
@@ -110,8 +110,8 @@ class Documents:
             abandon_if_stopping()
             yield numbers[group]
 
-    def _spool(self, dtype: type[np.generic], share: float) -> Spool:
-        self._spools.append(Spool(dtype, int(share * self._allowance), self._resources))
+    def _spool(self, dtype: type[np.generic], share: float) -> GrowingArray:
+        self._spools.append(GrowingArray(dtype, int(share * self._allowance), self._resources))
         return self._spools[-1]
 
     def _split(self, bounds: Counts, part: int | None = None) -> tuple[Counts, Counts]:

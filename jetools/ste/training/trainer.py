@@ -10,7 +10,7 @@ import numpy as np
 from jetools.checkpoint import Checkpointer
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.runtime.arrays import Counts
-from jetools.runtime.mpi import Team
+from jetools.runtime.mpi import Ranks
 from jetools.runtime.progress import Progress
 from jetools.runtime.settings import diverged
 from jetools.runtime.simd import active_build
@@ -25,8 +25,8 @@ from jetools.ste.settings import SteSettings
 from jetools.ste.training.distributed.balance import balance_sides
 from jetools.ste.training.distributed.exchange import Exchange
 from jetools.ste.training.state import TrainingState
-from jetools.ste.training.summaries import Survey
-from jetools.ste.training.token_store import Documents
+from jetools.ste.training.summaries import Summarizer
+from jetools.ste.training.token_store import TokenStore
 
 LARGEST_PIECE_TOKENS = 1 << 17
 # The rate is constant within a piece, and threads share pieces, so even a small corpus needs many.
@@ -59,13 +59,13 @@ class Trainer:
     def __init__(
         self,
         vocabulary: Vocabulary,
-        documents: Documents,
-        survey: Survey,
+        documents: TokenStore,
+        summarizer: Summarizer,
         settings: SteSettings,
         threads: int,
-        team: Team,
+        team: Ranks,
     ) -> None:
-        self._vocabulary, self._documents, self._survey = vocabulary, documents, survey
+        self._vocabulary, self._documents, self._summarizer = vocabulary, documents, summarizer
         self._settings, self._threads, self._team = settings, threads, team
         self._sampling = Sampling.from_counts(vocabulary.counts, settings.sample)
         self._state = TrainingState(documents, len(vocabulary), settings, team)
@@ -115,7 +115,7 @@ class Trainer:
         """Give every document a mixture, and then the pairs that are used an offset."""
         settings, state, documents = self._settings, self._state, self._documents
         rows = state.vectors.input.shared
-        places = self._survey.cluster(rows) if settings.init == "warm" else None
+        places = self._summarizer.cluster(rows) if settings.init == "warm" else None
 
         def start(numbers: Counts) -> None:
             if places:
@@ -128,7 +128,7 @@ class Trainer:
         for _ in parallel_map(start, documents.pieces(), self._threads):
             pass
         if settings.tied:
-            index = self._survey.word_usage().frequent_pairs(settings.min_sense_count)
+            index = self._summarizer.word_usage().frequent_pairs(settings.min_sense_count)
             state.vectors = state.vectors.with_offsets(index)
         elif places:
             index = WordTopics.complete(len(self._vocabulary), settings.topics)
@@ -144,7 +144,7 @@ class Trainer:
         exchange = self._exchange = self._exchange or self._open_exchange()
         if self._rescores_in(epoch):
             rows = state.vectors.input.shared
-            state.topic_map = state.topic_map or self._survey.locate_topics(rows)
+            state.topic_map = state.topic_map or self._summarizer.locate_topics(rows)
             fold_in = FoldIn(state.vectors, self._sampling, settings, state.topic_map)
 
         def train(piece: Piece) -> tuple[int, float, float]:
@@ -249,23 +249,23 @@ class Trainer:
         return mixtures.pruned(self._settings.mixture_width, self._settings.prune)
 
     def _summarize(self) -> SteModel:
-        state, survey, documents = self._state, self._survey, self._documents
+        state, summarizer, documents = self._state, self._summarizer, self._documents
         for side in (state.vectors.input, state.vectors.output):
             if not math.isfinite(float(side.shared.sum()) + float(side.offsets.sum())):
                 raise diverged(self._settings.learning_rate)
         if not state.has_topics:
             for numbers in documents.pieces():
                 documents.mixtures.shares[numbers] = 1
-        topic_map, typical = survey.describe_topics(state.vectors.input.shared)
+        topic_map, typical = summarizer.describe_topics(state.vectors.input.shared)
         return SteModel(
             self._vocabulary,
             self._settings,
             state.mean_losses(),
             state.vectors,
-            survey.word_usage(),
-            survey.bigram_usage(),
+            summarizer.word_usage(),
+            summarizer.bigram_usage(),
             topic_map,
             typical,
-            survey.document_count,
-            survey.document_frequencies,
+            summarizer.document_count,
+            summarizer.document_frequencies,
         )

@@ -16,7 +16,7 @@ from jetools.formats.records import CHUNK_RECORDS, RECORD, Records
 from jetools.runtime.arrays import AnyArray, Counts, Doubles, Ids, paged_zeros
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.memory import format_size
-from jetools.runtime.mpi import Team
+from jetools.runtime.mpi import Ranks
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import parallel_map
 from jetools.wemap.tiling import _tiling
@@ -103,7 +103,7 @@ class Tiles:
 
 @contextlib.contextmanager
 def load_tiles(
-    chunks: Iterable[Records], grid: Grid, team: Team, resources: Resources, budget: int
+    chunks: Iterable[Records], grid: Grid, team: Ranks, resources: Resources, budget: int
 ) -> Iterator[Tiles]:
     """Keep the records of this rank's word blocks, in at most `budget` bytes of memory."""
     stripes = team.share(grid.blocks)

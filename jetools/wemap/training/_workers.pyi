@@ -4,7 +4,7 @@ from jetools.wemap.tiling.tiles import Tiles
 class Worker:
     def __init__(self, block_size: int, stride: int, pairs: int) -> None: ...
 
-class Blocks:
+class RowBlocks:
     def __init__(self, rows: Floats, states: Floats, places: Counts, sizes: Counts) -> None: ...
 
 class Sweep:
@@ -13,8 +13,8 @@ class Sweep:
         build: int,
         objective: dict[str, float],
         tiles: Tiles,
-        words: Blocks,
-        contexts: Blocks,
+        words: RowBlocks,
+        contexts: RowBlocks,
         aliases: AnyArray | None,
         seed: int,
         shifts: Counts,

@@ -78,7 +78,7 @@ cdef class Worker:
                                   <float *>&self.lists[3, 0], &self.row[0])
 
 
-cdef class Blocks:
+cdef class RowBlocks:
     """One side of the model. `places[block]` is the block's index in `rows` and `states`."""
 
     cdef float[:, :, ::1] rows, states
@@ -102,7 +102,7 @@ cdef class Sweep:
 
     cdef const je_wemap_kernels *kernels
     cdef je_objective objective
-    cdef Blocks words, contexts
+    cdef RowBlocks words, contexts
     cdef const uint64_t[:, ::1] aliases
     cdef const int64_t[:, ::1] sizes, starts
     cdef const uint64_t[::1] addresses
@@ -114,7 +114,7 @@ cdef class Sweep:
     cdef bint ordered, by_frequency
     cdef object tiles
 
-    def __init__(self, int build, objective, tiles, Blocks words, Blocks contexts, aliases, seed,
+    def __init__(self, int build, objective, tiles, RowBlocks words, RowBlocks contexts, aliases, seed,
                  shifts, streams, rates, bint ordered):
         self.kernels, self.objective = je_wemap_for(build), objective
         self.tiles, self.first, self.descriptor = tiles, tiles.stripes.start, tiles.descriptor

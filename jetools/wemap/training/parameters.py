@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from jetools.runtime.arrays import AnyArray, Counts, Floats, paged_zeros, row_stride
-from jetools.runtime.mpi import Ask, Team
+from jetools.runtime.mpi import Ask, Ranks
 from jetools.wemap.settings import Recipe, WemapSettings
 from jetools.wemap.tiling.grid import Grid
 from jetools.wemap.training import _workers
@@ -32,7 +32,7 @@ class Side:
         self.states = paged_zeros((len(held), grid.block_size, STATE_FLOATS), np.float32)
         self._places = np.empty(grid.blocks, np.int64)
         self.hold(np.array(held))
-        self.blocks = _workers.Blocks(self.rows, self.states, self._places, self._sizes)
+        self.blocks = _workers.RowBlocks(self.rows, self.states, self._places, self._sizes)
 
     def hold(self, blocks: Counts) -> None:
         self.held, self._places[:] = blocks, -1
@@ -48,7 +48,7 @@ class Side:
         """`values` has the grid's shape."""
         self.states[:, :, column] = values[self.held]
 
-    def rotate(self, team: Team, leaving: int, arriving: int) -> None:
+    def rotate(self, team: Ranks, leaving: int, arriving: int) -> None:
         place = self._places[leaving]
         team.rotate(self.rows[place])
         team.rotate(self.states[place])

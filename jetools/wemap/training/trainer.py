@@ -14,7 +14,7 @@ from jetools.formats.container import Arrays, ArraySources, Container, Header, c
 from jetools.runtime.arrays import row_stride
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.outputs import Output
-from jetools.runtime.mpi import Ask, Team
+from jetools.runtime.mpi import Ask, Ranks
 from jetools.runtime.progress import Progress
 from jetools.runtime.settings import Checkpointing, diverged, option_name
 from jetools.runtime.simd import active_build
@@ -68,7 +68,7 @@ class Trainer:
         vocabulary: Vocabulary,
         grid: Grid,
         tiles: Tiles,
-        team: Team,
+        team: Ranks,
         pool: Executor,
         threads: int,
     ) -> None:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from jetools.api.evaluate import evaluate
-from jetools.evaluation.downstream_tasks import ClassifyTask, NerTask
+from jetools.evaluation.settings import ClassifyTask, NerTask
 from jetools.runtime.resources import Resources
 from tests.evaluation.downstream_data import (
     labelled_lines,

@@ -12,10 +12,10 @@ from jetools.api.evaluate import evaluate
 from jetools.api.train_ste import train_ste
 from jetools.api.vocab import vocab
 from jetools.evaluation.datasets.splits import cross_validation
-from jetools.evaluation.downstream_tasks import FEATURES, ClassifyTask
 from jetools.evaluation.probes import svm
 from jetools.evaluation.probes.features import tfidf
 from jetools.evaluation.scoring.label_metrics import CLASS_METRICS
+from jetools.evaluation.settings import FEATURES, ClassifyTask
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.resources import Resources
 from jetools.ste.settings import SteSettings

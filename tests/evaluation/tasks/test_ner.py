@@ -8,8 +8,8 @@ from jetools.api.evaluate import evaluate
 from jetools.corpus.settings import TextOptions
 from jetools.evaluation.datasets.conll import read_tagged_sets
 from jetools.evaluation.datasets.entities import best_tags, bio_tags, entities_of, entity_counts
-from jetools.evaluation.downstream_tasks import NerTask
 from jetools.evaluation.scoring.label_metrics import ENTITY_METRICS
+from jetools.evaluation.settings import NerTask
 from jetools.runtime.errors import JetoolsError
 from tests.evaluation.downstream_data import (
     WORDS,

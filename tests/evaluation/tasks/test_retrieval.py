@@ -8,7 +8,7 @@ import pytrec_eval
 from jetools.api.evaluate import evaluate
 from jetools.corpus.settings import TextOptions
 from jetools.evaluation.datasets.trec import read_collections
-from jetools.evaluation.downstream_tasks import RetrievalTask
+from jetools.evaluation.settings import RetrievalTask
 from jetools.runtime.errors import JetoolsError
 from tests.evaluation.downstream_data import (
     KINDS,

@@ -5,7 +5,7 @@ import pytest
 
 from jetools.formats.records import RECORD
 from jetools.runtime.errors import JetoolsError
-from jetools.runtime.mpi import Team
+from jetools.runtime.mpi import Ranks
 from jetools.runtime.resources import Resources
 from jetools.wemap.tiling.grid import LARGEST_BLOCK, Grid, choose_blocks
 from jetools.wemap.tiling.tiles import PAIR, load_tiles
@@ -15,7 +15,7 @@ from tests.wemap.synthetic import records_of, zipf_counts
 def tiled(records, grid, budget, folder, threads=1):
     """All the tiles as one array of records, the sums, and how many stripes were in memory."""
     chunks = np.array_split(records, 7)
-    with load_tiles(chunks, grid, Team(), Resources(threads, temp_dir=folder), budget) as tiles:
+    with load_tiles(chunks, grid, Ranks(), Resources(threads, temp_dir=folder), budget) as tiles:
         pieces = []
         for (block, column), size in np.ndenumerate(tiles.sizes):
             start = tiles.starts[block, column]

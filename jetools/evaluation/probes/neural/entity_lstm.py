@@ -8,9 +8,9 @@ import torch
 
 from jetools.evaluation.datasets.entities import best_tags, entity_counts
 from jetools.evaluation.datasets.splits import Fold
-from jetools.evaluation.downstream_tasks import ProbeTask
 from jetools.evaluation.probes.neural import fitting
 from jetools.evaluation.probes.tagger import TaggedText
+from jetools.evaluation.settings import ProbeTask
 from jetools.runtime.arrays import AnyArray, Counts, Floats
 from jetools.runtime.resources import Resources
 

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 
 from jetools.evaluation.datasets.splits import Fold
-from jetools.evaluation.downstream_tasks import ProbeTask
 from jetools.evaluation.probes.neural import fitting
+from jetools.evaluation.settings import ProbeTask
 from jetools.runtime.arrays import Counts, Floats
 from jetools.runtime.resources import Resources
 

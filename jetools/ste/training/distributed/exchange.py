@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from jetools.runtime.arrays import Doubles, Floats, paged_zeros
-from jetools.runtime.mpi import Team
+from jetools.runtime.mpi import Ranks
 from jetools.runtime.simd import active_build
 from jetools.runtime.threads import parallel_map, spans
 from jetools.ste.core.parameters import TopicVectors
@@ -38,7 +38,7 @@ class Exchange:
 
     def __init__(
         self,
-        team: Team,
+        team: Ranks,
         vectors: TopicVectors,
         settings: SteSettings,
         uses: Doubles,

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from jetools.runtime.arrays import row_stride
-from jetools.runtime.mpi import Team
+from jetools.runtime.mpi import Ranks
 from jetools.ste.core.parameters import TopicVectors
 from jetools.ste.settings import SteSettings
 from jetools.ste.training.distributed._exchange import merge_changes, pack_changes
@@ -66,7 +66,7 @@ def test_with_unknown_directions_equal_changes_are_made_once_and_others_are_summ
     np.testing.assert_allclose(agreed[:, :9], [[0] * 8 + [2], [1, 2, 3] + [0] * 6], 0.01)
 
 
-class Listener(Team):
+class Listener(Ranks):
     """Notes the first number of each change, and answers that nothing has changed."""
 
     size = 16
