@@ -26,7 +26,7 @@ _LEADER_HEAD_START_SECONDS = 2.0
 
 
 class Ranks:
-    """A single process, as the only rank. Every rank must call the same methods in the same order."""
+    """A single process. Under MPI, every rank must call the same methods in the same order."""
 
     rank, size = 0, 1
     bytes_sent = 0
