@@ -18,7 +18,7 @@ _LOADED_WORD_BYTES = 96
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Vocabulary:
-    """Words by falling count; a word's id is its position. `options` says how they were counted."""
+    """A word's id is its position, in any order. `options` says how the words were counted."""
 
     words: list[str]
     counts: Counts
@@ -32,6 +32,11 @@ class Vocabulary:
     @functools.cached_property
     def ids(self) -> dict[str, int]:
         return {word: number for number, word in enumerate(self.words)}
+
+    @functools.cached_property
+    def by_frequency(self) -> Counts:
+        """The ids by falling count; of words with equal counts, the lower id first."""
+        return np.argsort(-self.counts, kind="stable")
 
     def digest(self) -> str:
         """Equal for vocabularies that give every word the same id and count."""
