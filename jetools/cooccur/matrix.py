@@ -17,6 +17,7 @@ from jetools.cooccur.runs import Level, PackedRows
 from jetools.formats.records import RECORD, Records
 from jetools.runtime.arrays import AnyArray, Counts, Ids, paged_zeros
 from jetools.runtime.errors import JetoolsError
+from jetools.runtime.io.spill import SpillFile
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import Result, parallel_map, spans
@@ -156,7 +157,7 @@ class Matrix:
         tasks = [_Task(part, levels, rows, additions[rows]) for rows in _task_rows(additions)]
         with Progress(label, int(additions.sum()), "pairs") as progress:
             try:
-                with self._resources.spill_errors():
+                with SpillFile(self._resources).errors():
                     for result, task in zip(self._workers.map(work, tasks), tasks, strict=True):
                         yield result
                         progress.advance(int(task.additions.sum()))

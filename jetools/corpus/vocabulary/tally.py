@@ -7,16 +7,13 @@ parts are summed one by one, on all threads; a part that is still too large is d
 import bisect
 import contextlib
 import dataclasses
-import os
 import threading
 from collections.abc import Iterable, Iterator
-from typing import BinaryIO
-
-import numpy as np
 
 from jetools.corpus.tokens.word_counts import WordCounts
 from jetools.corpus.tokens.word_table import CountTable
 from jetools.runtime.arrays import AnyArray
+from jetools.runtime.io.spill import SpillFile
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import parallel_map
 
@@ -43,9 +40,8 @@ class Store(contextlib.ExitStack):
 
     def __init__(self, budget: int, resources: Resources) -> None:
         super().__init__()
-        self._room, self._resources = budget, resources
-        self._file: BinaryIO | None = None
-        self._size = 0
+        self._room = budget
+        self._file = self.enter_context(SpillFile(resources))
         self._lock = threading.Lock()
 
     def put(self, parts: list[WordCounts]) -> list[Stored]:
@@ -55,36 +51,23 @@ class Store(contextlib.ExitStack):
             if size <= self._room:
                 self._room -= size
                 return list(parts)
-            if self._file is None:
-                self._file = self.enter_context(self._resources.spill_file())
-            descriptor, offset = self._file.fileno(), self._size
-            self._size += size
         stored: list[Stored] = []
-        with self._resources.spill_errors():
-            for part in parts:
-                stored.append(_Spilled(offset, len(part), len(part.data)))
-                for rest in _buffers(part):
-                    while rest:
-                        written = os.pwrite(descriptor, rest, offset)
-                        rest, offset = rest[written:], offset + written
+        offset = self._file.reserve(size)
+        for part in parts:
+            stored.append(_Spilled(offset, len(part), len(part.data)))
+            for array in (part.data, part.ends, part.counts):
+                self._file.write(offset, array)
+                offset += array.nbytes
         return stored
 
     def get(self, stored: Stored) -> WordCounts:
         if isinstance(stored, WordCounts):
             return stored
-        assert self._file is not None
         part, offset = WordCounts.empty(stored.words, stored.size), stored.offset
-        with self._resources.spill_errors():
-            for rest in _buffers(part):
-                while rest:
-                    if not (read := os.preadv(self._file.fileno(), [rest], offset)):
-                        raise OSError("a spill file is cut short")
-                    rest, offset = rest[read:], offset + read
+        for array in (part.data, part.ends, part.counts):
+            self._file.read(offset, array)
+            offset += array.nbytes
         return part
-
-
-def _buffers(part: WordCounts) -> list[memoryview]:
-    return [array.view(np.uint8).data for array in (part.data, part.ends, part.counts)]
 
 
 class Counter:

@@ -7,7 +7,6 @@ tiles. The tiles do not depend on the records' order, the threads or the memory.
 import contextlib
 import dataclasses
 import functools
-import os
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -15,6 +14,7 @@ import numpy as np
 from jetools.formats.records import CHUNK_RECORDS, RECORD, Records
 from jetools.runtime.arrays import AnyArray, Counts, Doubles, Ids, paged_zeros
 from jetools.runtime.errors import JetoolsError
+from jetools.runtime.io.spill import SpillFile
 from jetools.runtime.memory import format_size
 from jetools.runtime.mpi import Ranks
 from jetools.runtime.resources import Resources
@@ -32,32 +32,6 @@ MOST_SPLITTERS = 4
 READING, SORTING, KEEPING = 0.12, 0.2, 0.68
 # Sums of multiples of this are exact, and so the same in any order and on any number of ranks.
 SUM_UNIT = 2.0**-16
-
-
-class _Spill:
-    """A temporary file, made at the first write, that threads use at offsets of their own."""
-
-    def __init__(self, resources: Resources, stack: contextlib.ExitStack) -> None:
-        self._resources, self._stack = resources, stack
-        self.descriptor, self._end = -1, 0
-
-    def reserve(self, size: int) -> int:
-        if self.descriptor < 0:
-            self.descriptor = self._stack.enter_context(self._resources.spill_file()).fileno()
-        self._end += size
-        return self._end - size
-
-    def write(self, array: AnyArray, offset: int) -> None:
-        rest = array.reshape(-1).view(np.uint8).data
-        with self._resources.spill_errors():
-            while rest:
-                written = os.pwrite(self.descriptor, rest, offset)
-                rest, offset = rest[written:], offset + written
-
-    def read(self, array: AnyArray, offset: int) -> None:
-        with self._resources.spill_errors():
-            if os.preadv(self.descriptor, [array.data], offset) != array.nbytes:
-                raise OSError("a temporary file is shorter than it was written")
 
 
 @dataclasses.dataclass
@@ -107,11 +81,11 @@ def load_tiles(
 ) -> Iterator[Tiles]:
     """Keep the records of this rank's word blocks, in at most `budget` bytes of memory."""
     stripes = team.share(grid.blocks)
-    with contextlib.ExitStack() as kept:
-        with contextlib.ExitStack() as passing:
-            loader = _Loader(grid, stripes, resources, budget, _Spill(resources, passing))
+    with SpillFile(resources) as tile_file:
+        with SpillFile(resources) as batch_file:
+            loader = _Loader(grid, stripes, resources, budget, batch_file)
             loader.split(chunks)
-            tiles = loader.sort(_Spill(resources, kept))
+            tiles = loader.sort(tile_file)
         del loader
         team.add_up(tiles.word_sums)
         team.add_up(tiles.context_sums)
@@ -121,7 +95,7 @@ def load_tiles(
 
 class _Loader:
     def __init__(
-        self, grid: Grid, stripes: range, resources: Resources, budget: int, spill: _Spill
+        self, grid: Grid, stripes: range, resources: Resources, budget: int, spill: SpillFile
     ) -> None:
         self._grid, self._stripes, self._threads = grid, stripes, resources.threads
         self._budget, self._spill = budget, spill
@@ -159,11 +133,10 @@ class _Loader:
 
     def _move_to_disk(self, batch: _Batch) -> None:
         if batch.records is not None:
-            batch.offset = self._spill.reserve(batch.records.nbytes)
-            self._spill.write(batch.records, batch.offset)
+            batch.offset = self._spill.append(batch.records)
             batch.records = None
 
-    def sort(self, spill: _Spill) -> Tiles:
+    def sort(self, spill: SpillFile) -> Tiles:
         shape, count = self._grid.words.shape, len(self._stripes)
         lengths = np.zeros(count, np.int64)
         for batch in self._batches:
@@ -180,7 +153,7 @@ class _Loader:
         )
         for stripe in np.flatnonzero(~fits):
             tiles.starts[stripe] = spill.reserve(int(lengths[stripe]) * 8) // 8
-        tiles.descriptor = spill.descriptor
+        tiles.descriptor = spill.descriptor if spill.size else -1
 
         memory = int(self._budget * SORTING)
         tables = 32 * self._grid.words.size + CHUNK_RECORDS * RECORD.itemsize
@@ -195,7 +168,9 @@ class _Loader:
             tiles.context_sums += sums
         return tiles
 
-    def _sort_stripe(self, tiles: Tiles, stripe: int, spill: _Spill | None, window: int) -> Doubles:
+    def _sort_stripe(
+        self, tiles: Tiles, stripe: int, spill: SpillFile | None, window: int
+    ) -> Doubles:
         """Fill in the stripe's part of `tiles`, and return its sum for each context."""
         blocks, block_size = shape = self._grid.words.shape
         cursors, sums, scratch = np.zeros(shape, np.int64), np.zeros(shape), np.zeros(block_size)
@@ -213,7 +188,7 @@ class _Loader:
                 _tiling.scatter_slots(piece, first, end, cursors.reshape(-1), pairs)
             _tiling.sort_tiles(pairs, cursors[group], scratch, word_sums, sums[group], sizes[group])
             if spill:
-                spill.write(pairs[: sizes[group].sum()], written * PAIR.itemsize)
+                spill.write(written * PAIR.itemsize, pairs[: sizes[group].sum()])
                 written += int(sizes[group].sum())
             else:
                 tiles.resident[stripe] = pairs
@@ -232,7 +207,7 @@ class _Loader:
                 continue
             for at in range(start, end, CHUNK_RECORDS):
                 piece = buffer[: end - at]
-                self._spill.read(piece, batch.offset + at * RECORD.itemsize)
+                self._spill.read(batch.offset + at * RECORD.itemsize, piece)
                 yield piece
 
 

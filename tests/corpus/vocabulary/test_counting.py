@@ -17,6 +17,7 @@ from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import write_container
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.io.outputs import open_output
+from jetools.runtime.io.spill import SpillFile
 from jetools.runtime.resources import Resources
 
 RESOURCES = Resources(threads=2)
@@ -74,8 +75,8 @@ def test_any_chunking_threads_and_budget_give_the_same_bytes(
 
 def test_parts_that_outgrow_a_table_are_dealt_again(tmp_path, monkeypatch):
     spills = []
-    spill_file = Resources.spill_file
-    monkeypatch.setattr(Resources, "spill_file", lambda r: spills.append(r) or spill_file(r))
+    write = SpillFile.write
+    monkeypatch.setattr(SpillFile, "write", lambda *given: spills.append(1) or write(*given))
     tokens = [f"w{n % 12_000}" for n in range(20_000)] + ["x" * 100_000]
     with Tally(100_000, 1, Resources(temp_dir=tmp_path)) as tally:
         tally.counter().count(" ".join(tokens).encode())
