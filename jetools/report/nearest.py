@@ -10,9 +10,9 @@ from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import parallel_map, spans
 from jetools.ste.analysis.senses import Sense
+from jetools.vectors.top_k import top_k
 
 BLOCK_SENSES = 128
-GROUPS = 256
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,26 +33,20 @@ def nearest_words(
 ) -> Iterator[list[tuple[int, float]]]:
     """For each (word, sense), the other words with their highest cosines, best first."""
     words = candidates.words
-    # No two groups share a word, so the best of count + 1 groups are enough different words.
-    # The lowest of those is a floor that spares sorting a whole row.
-    starts = np.unique(np.searchsorted(words, words[:: len(words) // GROUPS + 1]))
+    # A word has a candidate for each of its topics. This many candidates are sure to hold `count`
+    # different words besides the word asked about.
+    depth = (count + 1) * int(np.bincount(words).max())
 
     def search(block: slice) -> list[list[tuple[int, float]]]:
         table = unit_rows(np.array([s.vector for _, s in senses[block]])) @ candidates.units.T
-        found = []
-        for (word, sense), cosines in zip(senses[block], table, strict=True):
-            if own_topic_only:
+        if own_topic_only:
+            for (_, sense), cosines in zip(senses[block], table, strict=True):
                 cosines[candidates.topics != sense.topics[0]] = -np.inf
-            peaks = np.sort(np.maximum.reduceat(cosines, starts))
-            floor = max(peaks[-count - 1], -2) if len(peaks) > count else -2
-            rows = np.flatnonzero(cosines >= floor)
-            rows = rows[np.argsort(-cosines[rows], kind="stable")]
-            best: dict[int, float] = {}
-            for other, cosine in zip(words[rows].tolist(), cosines[rows].tolist(), strict=True):
-                if other != word and len(best) < count:
-                    best.setdefault(other, cosine)
-            found.append(list(best.items()))
-        return found
+        ranked = zip(senses[block], table, top_k(table, depth), strict=True)
+        return [
+            _distinct_words(words[rows], cosines[rows], word, count)
+            for (word, _), cosines, rows in ranked
+        ]
 
     block_bytes = 4 * BLOCK_SENSES * len(words)
     spare = resources.spare_memory(block_bytes, "the report")
@@ -61,3 +55,16 @@ def nearest_words(
     with Progress("finding neighbours", len(senses), "senses") as progress:
         results = [listed for block in progress.over(blocks) for listed in block]
     return iter(results)
+
+
+def _distinct_words(
+    ranked: Counts, cosines: Floats, asked: int, count: int
+) -> list[tuple[int, float]]:
+    """The first `count` words of a ranking other than `asked`, each with its highest cosine."""
+    best: dict[int, float] = {}
+    for word, cosine in zip(ranked.tolist(), cosines.tolist(), strict=True):
+        if len(best) == count or cosine == -np.inf:
+            break
+        if word != asked:
+            best.setdefault(word, cosine)
+    return list(best.items())

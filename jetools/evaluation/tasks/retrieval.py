@@ -16,13 +16,14 @@ from jetools.evaluation.probes.features import Documents, check_coverage, standa
 from jetools.evaluation.scoring.scores import Measure, Measurer
 from jetools.evaluation.settings import RetrievalTask
 from jetools.models import Model
-from jetools.runtime.arrays import Counts, Doubles, Floats
+from jetools.runtime.arrays import Doubles, Floats
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.io.locations import Location
 from jetools.runtime.io.outputs import check_writable, open_output
 from jetools.runtime.messages import counted, note, warn
 from jetools.runtime.resources import Resources
 from jetools.vectors.table import MISSING
+from jetools.vectors.top_k import top_k
 
 # A query's documents with their scores, as trec_eval takes them.
 Ranking = dict[str, float]
@@ -117,9 +118,8 @@ class Search:
         return self._measures(run, labels={"baseline": "bm25"})
 
     def _ranking(self, scores: Floats) -> Ranking:
-        best: Counts = np.flatnonzero(scores > 0)
-        if len(best) > DEPTH:
-            best = best[np.argpartition(-scores[best], DEPTH)[:DEPTH]]
+        matching = np.flatnonzero(scores > 0)
+        best = matching[top_k(scores[matching], DEPTH)]
         return dict(zip(self._documents[best].tolist(), scores[best].tolist(), strict=True))
 
     def _scores(self, query: int, ranking: Ranking) -> list[float]:
