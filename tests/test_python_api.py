@@ -43,10 +43,9 @@ def test_importing_and_making_settings_needs_no_numpy():
 
 
 def test_type_checkers_and_python_see_the_same_names():
-    tree = ast.parse(Path(library.__file__).read_text())
-    block = next(node for node in tree.body if isinstance(node, ast.If))
-    typed = {alias.name: line.module for line in block.body for alias in line.names}
-    assert typed == {name: getattr(library, name).__module__ for name in library.__all__}
+    stub = ast.parse(Path(library.__file__).with_suffix(".pyi").read_text())
+    assert sorted(ast.literal_eval(stub.body[-1].value)) == library.__all__
+    assert all(getattr(library, name).__name__ == name for name in library.__all__)
     assert not hasattr(library, "missing")
 
 

@@ -1,0 +1,82 @@
+from .api.cooccur import count_cooccurrences
+from .api.evaluate import evaluate
+from .api.export import export
+from .api.infer import infer
+from .api.info import info
+from .api.load import load
+from .api.merge import merge
+from .api.neighbors import neighbors
+from .api.report import write_report
+from .api.shuffle import shuffle
+from .api.topics import topics
+from .api.train_ste import train_ste
+from .api.train_wemap import train_wemap
+from .api.vocab import vocab
+from .cooccur.settings import CooccurSettings, MergeSettings, ShuffleSettings
+from .corpus.settings import TextOptions, VocabSettings
+from .evaluation.settings import (
+    AnalogyTask,
+    Bootstrap,
+    ClassifyTask,
+    CoherenceTask,
+    HeldoutTask,
+    NerTask,
+    OutlierTask,
+    RetrievalTask,
+    ScwsTask,
+    SimilarityTask,
+    WicTask,
+)
+from .models import Model
+from .runtime.errors import JetoolsError, Stopped, UnknownWordError, UsageError
+from .runtime.resources import Resources
+from .runtime.settings import Checkpointing
+from .ste.settings import SteSettings
+from .vectors.settings import ExportSettings, ModelOptions
+from .wemap.settings import WemapSettings
+
+__version__: str
+
+__all__ = [
+    "AnalogyTask",
+    "Bootstrap",
+    "Checkpointing",
+    "ClassifyTask",
+    "CoherenceTask",
+    "CooccurSettings",
+    "ExportSettings",
+    "HeldoutTask",
+    "JetoolsError",
+    "MergeSettings",
+    "Model",
+    "ModelOptions",
+    "NerTask",
+    "OutlierTask",
+    "Resources",
+    "RetrievalTask",
+    "ScwsTask",
+    "ShuffleSettings",
+    "SimilarityTask",
+    "SteSettings",
+    "Stopped",
+    "TextOptions",
+    "UnknownWordError",
+    "UsageError",
+    "VocabSettings",
+    "WemapSettings",
+    "WicTask",
+    "count_cooccurrences",
+    "evaluate",
+    "export",
+    "infer",
+    "info",
+    "load",
+    "merge",
+    "neighbors",
+    "shuffle",
+    "topics",
+    "train_ste",
+    "train_wemap",
+    "vocab",
+    "write_report",
+]
