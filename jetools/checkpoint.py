@@ -1,6 +1,7 @@
 """Saves and restores a trainer's state: at intervals, on SIGUSR1, and when told to stop."""
 
 import contextlib
+import dataclasses
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -12,10 +13,39 @@ from jetools.runtime.io.inputs import open_input
 from jetools.runtime.io.outputs import open_output
 from jetools.runtime.messages import note, warn
 from jetools.runtime.mpi import Ask, Ranks
+from jetools.runtime.options import AnySettings, option_name
 from jetools.runtime.settings import Checkpointing
 from jetools.runtime.signals import Requests, abandoning, held_signals
 
 Snapshot = tuple[Header, Arrays]
+
+
+def resumed_settings(settings: AnySettings, plan: Checkpointing) -> AnySettings:
+    """The settings to go on with, if the checkpoint is from a release with other defaults.
+
+    An option that was left at its default takes the value that the earlier release used.
+    """
+    if plan.path is None or not plan.resume or not os.path.exists(plan.path):
+        return settings
+    with open_input(plan.path) as source:
+        reader = ContainerReader(source, ["checkpoint"])
+    identity = Container(reader.label, reader.kind, reader.header, {}).field("identity", dict)
+    defaults, kept = type(settings)(), {}
+    for name, earlier in settings.earlier_values().items():
+        flag, given = option_name(name), getattr(settings, name)
+        if given == earlier or identity.get(flag, earlier) != earlier:
+            continue
+        if given == getattr(defaults, name):
+            kept[name] = earlier
+        elif flag not in identity:
+            raise JetoolsError(
+                f"{reader.label}: the checkpoint is from a jetools without {flag}. Leave that "
+                "option out, or name another --checkpoint to start afresh."
+            )
+    if kept:
+        listed = ", ".join(f"{option_name(name)} {value}" for name, value in kept.items())
+        note(f"{reader.label} goes on as it began, with {listed}")
+    return dataclasses.replace(settings, **kept)
 
 
 class Checkpointer:
@@ -118,6 +148,7 @@ class Checkpointer:
     def _refuse_other_run(self, saved: Container) -> None:
         theirs, ours = saved.field("identity", dict), self._identity
         keys = ["model"] if theirs.get("model") != ours["model"] else sorted({*theirs, *ours})
+        # `resumed_settings` has dealt with options that are newer than the checkpoint.
         newer = [key for key in keys if key.startswith("--") and key not in theirs]
         differences = [
             f"{key} was {theirs.get(key)} and is now {ours.get(key)}"
@@ -130,8 +161,4 @@ class Checkpointer:
             raise JetoolsError(
                 f"{saved.label}: the checkpoint is from another run: {'; '.join(differences)}. "
                 "Give the same data and options, or delete it to start afresh."
-            )
-        if newer:
-            warn(
-                f"{saved.label} is from a jetools without {', '.join(newer)}; that applies from now"
             )

@@ -2,35 +2,18 @@
 
 import click
 
-from jetools.cli.options import option_group, output_option, quiet_option, resource_options
-from jetools.cli.record_options import record_format_option
-from jetools.cli.text_options import foreign_tokenizer_option, sharded_text_options
+from jetools.cli.fields import settings_options
+from jetools.cli.options import (
+    foreign_tokenizer_option,
+    output_option,
+    quiet_option,
+    resource_options,
+    sharded_text_options,
+)
 from jetools.cooccur.settings import CooccurSettings
 from jetools.corpus.settings import TextOptions
 from jetools.runtime.io.locations import STANDARD_STREAM
 from jetools.runtime.resources import Resources
-
-cooccur_options = option_group(
-    "settings",
-    CooccurSettings,
-    window=click.option(
-        "--window",
-        type=int,
-        default=CooccurSettings.window,
-        help="The greatest distance between the words of a pair.",
-    ),
-    symmetric=click.option(
-        "--symmetric/--asymmetric",
-        default=CooccurSettings.symmetric,
-        help="Store a pair both ways round, or only as (earlier, later).",
-    ),
-    distance_weighting=click.option(
-        "--distance-weighting/--no-distance-weighting",
-        default=CooccurSettings.distance_weighting,
-        help="A pair at distance d adds 1/d, or 1.",
-    ),
-    format=record_format_option,
-)
 
 
 @click.command(
@@ -41,7 +24,7 @@ cooccur_options = option_group(
     "--vocab", metavar="FILE", required=True, help="From `jetools vocab` or GloVe's vocab_count."
 )
 @output_option
-@cooccur_options
+@settings_options("settings", CooccurSettings)
 @foreign_tokenizer_option
 @sharded_text_options
 @resource_options

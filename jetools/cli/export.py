@@ -2,27 +2,16 @@
 
 import click
 
-from jetools.cli.model_options import model_options
-from jetools.cli.options import option_group, output_option, quiet_option, resource_options
+from jetools.cli.fields import settings_options
+from jetools.cli.options import (
+    model_options,
+    output_option,
+    quiet_option,
+    resource_options,
+)
 from jetools.runtime.io.locations import STANDARD_STREAM
 from jetools.runtime.resources import Resources
-from jetools.vectors.settings import EXPORT_FORMATS, ExportSettings, ModelOptions
-
-export_options = option_group(
-    "settings",
-    ExportSettings,
-    format=click.option(
-        "--format",
-        type=click.Choice(EXPORT_FORMATS),
-        default=ExportSettings.format,
-        help="projector also writes the words, to NAME.metadata.tsv for -o NAME.tsv.",
-    ),
-    senses=click.option(
-        "--senses",
-        is_flag=True,
-        help="Write a row, named word#topic, for each topic in which STE saw a word.",
-    ),
-)
+from jetools.vectors.settings import ExportSettings, ModelOptions
 
 
 @click.command(
@@ -31,7 +20,7 @@ export_options = option_group(
 )
 @click.argument("file", default=STANDARD_STREAM)
 @output_option
-@export_options
+@settings_options("settings", ExportSettings)
 @model_options
 @resource_options
 @quiet_option

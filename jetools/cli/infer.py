@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from jetools.cli.options import json_option, quiet_option, resource_options
+from jetools.cli.options import json_option, quiet_option, resource_options, text_options
 from jetools.cli.printing import print_json, print_lines
-from jetools.cli.text_options import text_options
 from jetools.corpus.settings import TextOptions
 from jetools.runtime.errors import UsageError
 from jetools.runtime.io.locations import STANDARD_STREAM

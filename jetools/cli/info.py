@@ -5,8 +5,7 @@ from typing import Any
 
 import click
 
-from jetools.cli.model_options import vocab_option
-from jetools.cli.options import json_option, quiet_option
+from jetools.cli.options import json_option, quiet_option, vocab_option
 from jetools.cli.printing import print_json, print_table
 from jetools.runtime.io.locations import STANDARD_STREAM
 

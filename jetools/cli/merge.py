@@ -2,36 +2,22 @@
 
 import click
 
-from jetools.cli.options import option_group, output_option, quiet_option, resource_options
-from jetools.cli.record_options import glove_vocab_option, record_format_option
-from jetools.cli.text_options import foreign_tokenizer_option
-from jetools.cooccur.settings import MergeSettings
-from jetools.corpus.settings import VocabSettings
-from jetools.runtime.resources import Resources
-
-merge_options = option_group(
-    "settings",
-    MergeSettings,
-    min_count=click.option(
-        "--min-count",
-        type=int,
-        show_default=str(VocabSettings.min_count),
-        help="For vocabularies: leave out words seen fewer times than this in all.",
-    ),
-    max_vocab=click.option(
-        "--max-vocab",
-        type=int,
-        show_default="no limit",
-        help="For vocabularies: keep at most this many words.",
-    ),
-    format=record_format_option,
+from jetools.cli.fields import settings_options
+from jetools.cli.options import (
+    foreign_tokenizer_option,
+    glove_vocab_option,
+    output_option,
+    quiet_option,
+    resource_options,
 )
+from jetools.cooccur.settings import MergeSettings
+from jetools.runtime.resources import Resources
 
 
 @click.command("merge", epilog="\b\nExample:\n  jetools merge shards/records-*.bin -o records.bin")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @output_option
-@merge_options
+@settings_options("settings", MergeSettings)
 @glove_vocab_option
 @foreign_tokenizer_option
 @resource_options

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from jetools.cli.model_options import model_options
-from jetools.cli.options import json_option, quiet_option, resource_options
+from jetools.cli.options import json_option, model_options, quiet_option, resource_options
 from jetools.cli.printing import print_json, print_table
 from jetools.runtime.resources import Resources
 from jetools.vectors.settings import ModelOptions

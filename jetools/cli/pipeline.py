@@ -4,11 +4,11 @@ from typing import NoReturn
 
 import click
 
+from jetools.cli.fields import field_option
 from jetools.cli.main import CONTEXT_SETTINGS, run_program
-from jetools.cli.options import quiet_option, resource_options
-from jetools.cli.text_options import text_options
+from jetools.cli.options import quiet_option, resource_options, text_options
 from jetools.cooccur.settings import CooccurSettings
-from jetools.corpus.settings import TOKENIZERS, TextOptions, VocabSettings
+from jetools.corpus.settings import TextOptions, VocabSettings
 from jetools.runtime.errors import Stopped
 from jetools.runtime.resources import Resources
 from jetools.ste.settings import SteSettings
@@ -22,25 +22,20 @@ from jetools.wemap.settings import WemapSettings
 )
 @click.argument("corpus", nargs=-1, required=True)
 @click.argument("outdir")
-@click.option(
-    "--tokenizer",
-    type=click.Choice(TOKENIZERS),
+@field_option(
+    VocabSettings,
+    "tokenizer",
     default="words",
     help="words is for raw text; whitespace keeps tokens as they are.",
 )
-@click.option(
-    "--stopwords",
-    metavar="FILE|english",
-    show_default="none",
-    help="Words to leave out: a file of them, or the built-in English list.",
-)
-@click.option("--min-count", default=VocabSettings.min_count, help="Leave out rarer words.")
-@click.option("--max-vocab", type=int, show_default="no limit", help="Keep at most so many words.")
-@click.option("--window", default=CooccurSettings.window, help="Context words on each side.")
-@click.option("--dim", default=SteSettings.dim, help="Length of a vector.")
-@click.option("--topics", default=SteSettings.topics, help="Number of topics.")
-@click.option("--seed", default=SteSettings.seed, help="Seed of all random choices.")
-@click.option("--deterministic", is_flag=True, help="Give the same bytes each time.")
+@field_option(VocabSettings, "stopwords")
+@field_option(VocabSettings, "min_count", help="Leave out rarer words.")
+@field_option(VocabSettings, "max_vocab", help="Keep at most so many words.")
+@field_option(SteSettings, "window")
+@field_option(SteSettings, "dim")
+@field_option(SteSettings, "topics", help="Number of topics.")
+@field_option(SteSettings, "seed")
+@field_option(SteSettings, "deterministic", help="Give the same bytes each time.")
 @click.option("--force", is_flag=True, help="Redo every stage.")
 @text_options
 @resource_options

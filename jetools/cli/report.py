@@ -4,9 +4,7 @@ from typing import Any
 
 import click
 
-from jetools.cli.model_options import model_options
-from jetools.cli.options import quiet_option, resource_options
-from jetools.cli.text_options import text_options
+from jetools.cli.options import model_options, quiet_option, resource_options, text_options
 from jetools.runtime.errors import UsageError
 from jetools.runtime.io.locations import STANDARD_STREAM, display_name
 from jetools.runtime.messages import note

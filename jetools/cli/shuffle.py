@@ -2,30 +2,23 @@
 
 import click
 
-from jetools.cli.options import option_group, output_option, quiet_option, resource_options
-from jetools.cli.record_options import glove_vocab_option, record_format_option
-from jetools.cli.text_options import foreign_tokenizer_option
+from jetools.cli.fields import settings_options
+from jetools.cli.options import (
+    foreign_tokenizer_option,
+    glove_vocab_option,
+    output_option,
+    quiet_option,
+    resource_options,
+)
 from jetools.cooccur.settings import ShuffleSettings
 from jetools.runtime.io.locations import STANDARD_STREAM
 from jetools.runtime.resources import Resources
-
-shuffle_options = option_group(
-    "settings",
-    ShuffleSettings,
-    seed=click.option(
-        "--seed",
-        type=int,
-        default=ShuffleSettings.seed,
-        help="Fixes the order, whatever the threads and memory.",
-    ),
-    format=record_format_option,
-)
 
 
 @click.command("shuffle", epilog="\b\nExample:\n  jetools shuffle records.bin -o shuffled.bin")
 @click.argument("records", default=STANDARD_STREAM)
 @output_option
-@shuffle_options
+@settings_options("settings", ShuffleSettings)
 @glove_vocab_option
 @foreign_tokenizer_option
 @resource_options

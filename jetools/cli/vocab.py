@@ -2,44 +2,16 @@
 
 import click
 
-from jetools.cli.options import option_group, output_option, quiet_option, resource_options
-from jetools.cli.text_options import sharded_text_options
-from jetools.corpus.settings import TOKENIZERS, VOCABULARY_FORMATS, TextOptions, VocabSettings
+from jetools.cli.fields import settings_options
+from jetools.cli.options import (
+    output_option,
+    quiet_option,
+    resource_options,
+    sharded_text_options,
+)
+from jetools.corpus.settings import TextOptions, VocabSettings
 from jetools.runtime.io.locations import STANDARD_STREAM
 from jetools.runtime.resources import Resources
-
-vocab_options = option_group(
-    "settings",
-    VocabSettings,
-    min_count=click.option(
-        "--min-count",
-        type=int,
-        default=VocabSettings.min_count,
-        help="Leave out words seen fewer times than this.",
-    ),
-    max_vocab=click.option(
-        "--max-vocab", type=int, show_default="no limit", help="Keep at most this many words."
-    ),
-    tokenizer=click.option(
-        "--tokenizer",
-        type=click.Choice(TOKENIZERS),
-        default=VocabSettings.tokenizer,
-        help="whitespace keeps tokens as they are; words lower-cases raw text and drops its "
-        "punctuation.",
-    ),
-    stopwords=click.option(
-        "--stopwords",
-        metavar="FILE|english",
-        show_default="none",
-        help="Words to leave out: a file of them, or the built-in English list.",
-    ),
-    format=click.option(
-        "--format",
-        type=click.Choice(VOCABULARY_FORMATS),
-        default=VocabSettings.format,
-        help='glove writes lines of "word count".',
-    ),
-)
 
 
 @click.command(
@@ -47,7 +19,7 @@ vocab_options = option_group(
 )
 @click.argument("corpus", nargs=-1)
 @output_option
-@vocab_options
+@settings_options("settings", VocabSettings)
 @sharded_text_options
 @resource_options
 @quiet_option

@@ -1,29 +1,36 @@
-"""How pairs are counted, shuffled and merged. Free of NumPy, so that --help stays quick."""
+"""How pairs are counted, shuffled and merged."""
 
 import dataclasses
+from typing import Any
 
-from jetools.corpus.settings import VocabSettings, check_choice
-from jetools.runtime.settings import check_range
+from jetools.corpus.settings import VocabSettings
+from jetools.runtime.options import MAX_SEED, Settings, option
 
-RECORD_FORMATS = ("jetools", "glove")
 MAX_WINDOW = 1000
 
 
+def format_field() -> Any:
+    return option(
+        "jetools",
+        "glove writes the files of Stanford GloVe, which have no header or checksums.",
+        choices=("jetools", "glove"),
+    )
+
+
 @dataclasses.dataclass(frozen=True)
-class CooccurSettings:
-    """A pair `d` words apart adds 1/d, or 1 without `distance_weighting`.
+class CooccurSettings(Settings):
+    """`jetools cooccur --help` explains each."""
 
-    Unless `symmetric`, it is stored only as (earlier word, later word).
-    """
-
-    window: int = 10
-    symmetric: bool = True
-    distance_weighting: bool = True
-    format: str = "jetools"
-
-    def __post_init__(self) -> None:
-        check_range("--window", self.window, 1, MAX_WINDOW)
-        check_choice("--format", self.format, RECORD_FORMATS)
+    window: int = option(
+        10, "The greatest distance between the words of a pair.", range=(1, MAX_WINDOW)
+    )
+    symmetric: bool = option(
+        True,
+        "Store a pair both ways round, or only as (earlier, later).",
+        flags="--symmetric/--asymmetric",
+    )
+    distance_weighting: bool = option(True, "A pair at distance d adds 1/d, or 1.")
+    format: str = format_field()
 
     def recorded(self) -> dict[str, object]:
         """Those that shape the counts."""
@@ -31,25 +38,28 @@ class CooccurSettings:
 
 
 @dataclasses.dataclass(frozen=True)
-class ShuffleSettings:
-    seed: int = 0
-    format: str = "jetools"
-
-    def __post_init__(self) -> None:
-        check_range("--seed", self.seed, 0, 2**63 - 1)
-        check_choice("--format", self.format, RECORD_FORMATS)
+class ShuffleSettings(Settings):
+    seed: int = option(0, "Fixes the order, whatever the threads and memory.", range=(0, MAX_SEED))
+    format: str = format_field()
 
 
 @dataclasses.dataclass(frozen=True)
-class MergeSettings:
+class MergeSettings(Settings):
     """`min_count` and `max_vocab` are for vocabularies; None is the default of `vocab`."""
 
-    min_count: int | None = None
-    max_vocab: int | None = None
-    format: str = "jetools"
+    min_count: int | None = option(
+        None,
+        "For vocabularies: leave out words seen fewer times than this in all.",
+        shown=str(VocabSettings.min_count),
+    )
+    max_vocab: int | None = option(
+        None, "For vocabularies: keep at most this many words.", shown="no limit"
+    )
+    format: str = format_field()
 
     def __post_init__(self) -> None:
-        self.for_vocabularies()
+        super().__post_init__()
+        self.for_vocabularies()  # which checks the ranges
 
     def for_vocabularies(self) -> VocabSettings:
         min_count = VocabSettings.min_count if self.min_count is None else self.min_count

@@ -1,23 +1,16 @@
-"""How text is read and counted. Free of NumPy, so that --help stays quick."""
+"""How text is read and counted."""
 
 import dataclasses
 import re
-from collections.abc import Collection
 
 from jetools.runtime.errors import UsageError
 from jetools.runtime.io.locations import Location
-from jetools.runtime.settings import check_range
+from jetools.runtime.options import Settings, option
+from jetools.runtime.options import check_choice as check_choice
 
 TOKENIZERS = ("whitespace", "words")
-DOCUMENT_UNITS = ("auto", "line", "file", "paragraph")
 INPUT_FORMATS = ("auto", "text", "jsonl", "csv", "wikiextractor")
-VOCABULARY_FORMATS = ("jetools", "glove")
 MAX_WORDS = 2**31 - 1
-
-
-def check_choice(option: str, value: str, choices: Collection[str]) -> None:
-    if value not in choices:
-        raise UsageError(f"{option} must be one of {', '.join(choices)}, not {value!r}.")
 
 
 def check_encoding(encoding: str | None) -> None:
@@ -38,44 +31,83 @@ def parse_shard(text: str) -> tuple[int, int]:
 
 
 @dataclasses.dataclass(frozen=True)
-class TextOptions:
+class TextOptions(Settings):
     """`include` holds glob patterns; `shard` is (I, N), with I counted from 0."""
 
-    encoding: str | None = None
-    documents: str = "auto"
-    text_field: str | None = None
-    id_field: str | None = None
-    include: tuple[str, ...] = ()
-    skip_unreadable: bool = False
-    shard: tuple[int, int] | None = None
-    input_format: str = "auto"
+    encoding: str | None = option(
+        None,
+        "The encoding of the text.",
+        metavar="NAME",
+        shown="UTF-8 or UTF-16, else Windows-1252",
+    )
+    documents: str = option(
+        "auto",
+        "What a document of plain text is. auto: a line, or a file where a folder or archive "
+        "holds many small ones.",
+        choices=("auto", "line", "file", "paragraph"),
+    )
+    text_field: str | None = option(
+        None,
+        "The JSON key or CSV column that holds the text.",
+        metavar="NAME",
+        shown="the vocabulary's, else text",
+    )
+    id_field: str | None = option(
+        None,
+        "The JSON key or CSV column that names a document.",
+        metavar="NAME",
+        shown="id, if there is one",
+    )
+    include: tuple[str, ...] = option(
+        (), "Read only the matching files of folders and archives. May be repeated.", metavar="GLOB"
+    )
+    skip_unreadable: bool = option(
+        False, "Count and skip binary files and malformed records instead of stopping."
+    )
+    shard: tuple[int, int] | None = option(
+        None,
+        "Read only share I (from 0) of N of the documents; `jetools merge` sums the results.",
+        metavar="I/N",
+        parse=parse_shard,
+    )
+    input_format: str = option(
+        "auto",
+        "The layout of the files. csv covers tabs and other separators.",
+        choices=INPUT_FORMATS,
+    )
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_encoding(self.encoding)
-        check_choice("--documents", self.documents, DOCUMENT_UNITS)
-        check_choice("--input-format", self.input_format, INPUT_FORMATS)
-        patterns = (self.include,) if isinstance(self.include, str) else tuple(self.include or ())
-        object.__setattr__(self, "include", patterns)
-        if self.shard is not None and not 0 <= self.shard[0] < self.shard[1]:
-            index, count = self.shard
+        if self.shard is not None and not (
+            len(self.shard) == 2 and 0 <= self.shard[0] < self.shard[1]
+        ):
             raise UsageError(
-                f"--shard {index}/{count} does not exist. Shards count from 0, so I is below N."
+                f"--shard {'/'.join(map(str, self.shard))} does not exist. Shards count from 0, so "
+                "I is below N."
             )
 
 
 @dataclasses.dataclass(frozen=True)
-class VocabSettings:
-    """`stopwords` is "english" or a file of words to leave out."""
+class VocabSettings(Settings):
+    """`jetools vocab --help` explains each."""
 
-    min_count: int = 5
-    max_vocab: int | None = None
-    tokenizer: str = "whitespace"
-    stopwords: Location | None = None
-    format: str = "jetools"
-
-    def __post_init__(self) -> None:
-        check_range("--min-count", self.min_count, 0, 2**62)
-        if self.max_vocab is not None:
-            check_range("--max-vocab", self.max_vocab, 1, MAX_WORDS)
-        check_choice("--tokenizer", self.tokenizer, TOKENIZERS)
-        check_choice("--format", self.format, VOCABULARY_FORMATS)
+    min_count: int = option(5, "Leave out words seen fewer times than this.", range=(0, 2**62))
+    max_vocab: int | None = option(
+        None, "Keep at most this many words.", range=(1, MAX_WORDS), shown="no limit"
+    )
+    tokenizer: str = option(
+        "whitespace",
+        "whitespace keeps tokens as they are; words lower-cases raw text and drops its "
+        "punctuation.",
+        choices=TOKENIZERS,
+    )
+    stopwords: Location | None = option(
+        None,
+        "Words to leave out: a file of them, or the built-in English list.",
+        metavar="FILE|english",
+        shown="none",
+    )
+    format: str = option(
+        "jetools", 'glove writes lines of "word count".', choices=("jetools", "glove")
+    )

@@ -1,24 +1,39 @@
-"""The settings of the evaluation tasks. No NumPy here, so that --help stays quick."""
+"""The settings of the evaluation tasks.
+
+Making one checks that the extras it needs are installed, before any data is read.
+"""
 
 import dataclasses
-from typing import ClassVar, TypeVar
+import math
+from typing import Any, ClassVar, TypeVar
 
-from jetools.corpus.settings import check_choice
 from jetools.runtime.errors import UsageError, import_extra
 from jetools.runtime.io.locations import Location
-from jetools.runtime.settings import check_range
+from jetools.runtime.options import Settings, option
 from jetools.ste.settings import RANKINGS
 
 Item = TypeVar("Item")
 
 SPLITS = ("all", "tune", "report")
 PROBES = ("linear", "neural")
-FEATURES = ("mean", "per-topic", "topics")
-QUERY_IDS = ("auto", "num", "position")
+
+
+def seed_field() -> Any:
+    return option(0, "Seed of all that is random.", range=(0, math.inf))
+
+
+def baseline_field(system: str) -> Any:
+    return option(True, f"Also score {system}.")
+
+
+def folds_field(default: int) -> Any:
+    return option(
+        default, "Folds of cross-validation, if there is no test part.", range=(2, math.inf)
+    )
 
 
 @dataclasses.dataclass(frozen=True)
-class Task:
+class Task(Settings):
     """`jetools.evaluation.tasks.<name>.prepare` reads the task's data and returns its Measurer."""
 
     name: ClassVar[str]
@@ -27,27 +42,22 @@ class Task:
 
 
 @dataclasses.dataclass(frozen=True)
-class Bootstrap:
-    """How the 95% intervals are drawn; `resamples=0` leaves them out."""
+class Bootstrap(Settings):
+    """How the 95% intervals are drawn."""
 
-    resamples: int = 1000
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        if not 0 <= self.resamples <= 1_000_000:
-            raise UsageError(f"--resamples must be from 0 to 1,000,000, not {self.resamples}.")
-        if self.seed < 0:
-            raise UsageError(f"--seed must not be negative, as {self.seed} is.")
+    resamples: int = option(
+        1000, "Bootstrap resamples behind each interval; 0 for no intervals.", range=(0, 1_000_000)
+    )
+    seed: int = seed_field()
 
 
 @dataclasses.dataclass(frozen=True)
 class SplitTask(Task):
-    """`tune` keeps items 0, 5, 10, ... of each data set, and `report` the rest."""
-
-    split: str = "all"
-
-    def __post_init__(self) -> None:
-        check_choice("--split", self.split, SPLITS)
+    split: str = option(
+        "all",
+        "tune scores items 0, 5, 10, ... of each data set; report scores the rest.",
+        choices=SPLITS,
+    )
 
     def select(self, items: list[Item]) -> list[Item]:
         if self.split == "all":
@@ -57,24 +67,29 @@ class SplitTask(Task):
 
 @dataclasses.dataclass(frozen=True)
 class SimilarityTask(SplitTask):
-    """`score_column` counts from 1; None takes the first numbers after the words."""
-
     name = "similarity"
     averaged = "spearman"
-    score_column: int | None = None
+    score_column: int | None = option(
+        None,
+        "The column, from 1, that holds the ratings.",
+        range=(1, math.inf),
+        metavar="N",
+        shown="the first numbers after the words",
+    )
 
 
 @dataclasses.dataclass(frozen=True)
 class AnalogyTask(SplitTask):
-    """`restrict` keeps only that many of the most frequent words, as questions and as answers."""
+    """`restrict` applies to the words of the questions and to the answers alike."""
 
     name = "analogy"
-    restrict: int | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.restrict is not None and self.restrict < 1:
-            raise UsageError(f"--restrict must be at least 1, not {self.restrict}.")
+    restrict: int | None = option(
+        None,
+        "Use only the N most frequent words.",
+        range=(1, math.inf),
+        metavar="N",
+        shown="all words",
+    )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -94,51 +109,58 @@ class ScwsTask(SplitTask):
 
 @dataclasses.dataclass(frozen=True)
 class WicTask(Task):
-    """`tune` scores the training split, on which the threshold is fitted; `report` the others."""
+    """The threshold is fitted on the training split."""
 
     name = "wic"
-    split: str = "report"
-
-    def __post_init__(self) -> None:
-        check_choice("--split", self.split, SPLITS)
+    split: str = option(
+        "report", "tune scores the training split; report scores the others.", choices=SPLITS
+    )
 
 
 @dataclasses.dataclass(frozen=True)
 class CoherenceTask(Task):
-    """Each of `top` is a number of top words to score; `window` is in tokens."""
-
     name = "coherence"
-    top: tuple[int, ...] = (5, 10, 15, 20)
-    window: int = 10
-    ranking: str = RANKINGS[0]
+    top: tuple[int, ...] = option(
+        (5, 10, 15, 20),
+        "Score the T top words of each topic. May be repeated.",
+        range=(2, 100),
+        metavar="T",
+    )
+    window: int = option(10, "Tokens in the sliding window.", range=(2, 1000))
+    ranking: str = option(
+        RANKINGS[0],
+        "How an STE model's words are ranked; paper takes them from its top bigrams.",
+        choices=RANKINGS,
+    )
 
     def __post_init__(self) -> None:
-        check_choice("--ranking", self.ranking, RANKINGS)
-        check_range("--window", self.window, 2, 1000)
-        for count in self.top or (0,):
-            check_range("--top", count, 2, 100)
+        super().__post_init__()
+        if not self.top:
+            raise UsageError("--top must give at least one number of words.")
 
 
 @dataclasses.dataclass(frozen=True)
 class DownstreamTask(Task):
-    """`baseline` adds the rows of the same system without any vectors."""
+    """A task that uses the vectors in another system."""
 
-    baseline: bool = True
-    seed: int = 0
+    baseline: bool = baseline_field("the same system without the vectors")
+    seed: int = seed_field()
 
 
 @dataclasses.dataclass(frozen=True)
 class ProbeTask(DownstreamTask):
-    """`folds` applies where the data has no test part; `epochs` bounds the neural probe."""
+    """A task that trains a classifier, the probe, on top of the fixed vectors."""
 
-    probe: str = "linear"
-    folds: int = 10
-    epochs: int = 50
+    probe: str = option("linear", "The kind of classifier.", choices=PROBES)
+    folds: int = folds_field(10)
+    epochs: int = option(
+        50,
+        "Most epochs of the neural probe, which stops when held-out data stops gaining.",
+        range=(1, math.inf),
+    )
 
     def __post_init__(self) -> None:
-        check_choice("--probe", self.probe, PROBES)
-        check_range("--folds", self.folds, 2)
-        check_range("--epochs", self.epochs, 1)
+        super().__post_init__()
         if self.probe == "neural":
             import_extra("torch", "neural")
         import_extra("sklearn", "eval")
@@ -146,18 +168,32 @@ class ProbeTask(DownstreamTask):
 
 @dataclasses.dataclass(frozen=True)
 class ClassifyTask(ProbeTask):
-    """`cost` is the SVM's C; None chooses it on a fifth of the training documents."""
-
     name = "classify"
-    features: str = "mean"
-    cost: float | None = None
-    label_field: str | None = None
+    baseline: bool = baseline_field("an SVM on the TF-IDF bag of words")
+    probe: str = option(
+        "linear", "linear: an SVM on document vectors. neural: Kim's CNN.", choices=PROBES
+    )
+    features: str = option(
+        "mean",
+        "mean: the TF-IDF-weighted mean of the word vectors (for STE, of the senses in use). "
+        "For STE only, per-topic: one such sum per topic, side by side; topics: the topic mixture.",
+        choices=("mean", "per-topic", "topics"),
+    )
+    cost: float | None = option(
+        None,
+        "The SVM's C: the price of a training error.",
+        range=(1e-6, 1e6),
+        shown="chosen on a fifth of the training part",
+    )
+    label_field: str | None = option(
+        None,
+        "The CSV column or JSON key that holds the class.",
+        metavar="NAME",
+        shown="label, or a name like it",
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_choice("--features", self.features, FEATURES)
-        if self.cost is not None:
-            check_range("--cost", self.cost, 1e-6, 1e6)
         if self.probe == "neural" and self.features != "mean":
             raise UsageError("--probe neural reads word vectors, so --features does not apply.")
 
@@ -165,24 +201,34 @@ class ClassifyTask(ProbeTask):
 @dataclasses.dataclass(frozen=True)
 class NerTask(ProbeTask):
     name = "ner"
-    folds: int = 5
+    baseline: bool = baseline_field("the same tagger without the vectors")
+    probe: str = option(
+        "linear", "linear: an SVM per token. neural: Chiu and Nichols's BiLSTM-CNN.", choices=PROBES
+    )
+    folds: int = folds_field(5)
 
 
 @dataclasses.dataclass(frozen=True)
 class RetrievalTask(DownstreamTask):
-    """`weight` is the cosine's share of a score; None tunes it on a fifth of the queries.
-
-    `run` is where to write the ranking, in the format that trec_eval reads.
-    """
-
     name = "retrieval"
-    query_ids: str = "auto"
-    weight: float | None = None
-    run: Location | None = None
+    baseline: bool = baseline_field("BM25 alone")
+    query_ids: str = option(
+        "auto",
+        "How the judgements name the queries. auto: by <num>, and all must match. "
+        "num: by <num>, leaving out those that do not match. position: 1, 2, 3, ... in file order.",
+        choices=("auto", "num", "position"),
+    )
+    weight: float | None = option(
+        None,
+        "The cosine's share of the score, from 0 to 1. If it is given, every query is scored.",
+        range=(0, 1),
+        shown="tuned on a fifth of the queries",
+    )
+    run: Location | None = option(
+        None, "Also write MODEL's ranking here, for trec_eval.", metavar="FILE"
+    )
 
     def __post_init__(self) -> None:
-        check_choice("--query-ids", self.query_ids, QUERY_IDS)
-        if self.weight is not None:
-            check_range("--weight", self.weight, 0, 1)
+        super().__post_init__()
         for module in ("scipy", "bm25s", "pytrec_eval"):
             import_extra(module, "eval")

@@ -63,3 +63,10 @@ def import_extra(module: str, extra: str) -> ModuleType:
             f"this needs {error.name or module}, from the '{extra}' extra. "
             f"Run `pip install '.[{extra}]'` in the jetools source folder."
         ) from error
+
+
+def diverged(learning_rate: float) -> JetoolsError:
+    return JetoolsError(
+        f"training diverged at --learning-rate {learning_rate:g}, so no model was written. "
+        f"Try --learning-rate {learning_rate / 5:g}."
+    )

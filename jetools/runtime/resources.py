@@ -14,25 +14,38 @@ from jetools.runtime.memory import (
     SMALLEST_LIMIT,
     format_size,
     machine_limit,
+    parse_size,
     resident_size,
     spare_memory,
 )
+from jetools.runtime.options import Settings, option
 from jetools.runtime.threads import available_cpus
 
 MAX_THREADS = 4096
 
 
 @dataclasses.dataclass(frozen=True)
-class Resources:
+class Resources(Settings):
     """`memory` bounds the peak resident size, in bytes; spill files go to `temp_dir`."""
 
-    threads: int = dataclasses.field(default_factory=available_cpus)
-    memory: int | None = None
-    temp_dir: Location | None = None
+    threads: int = option(
+        available_cpus, "Worker threads.", range=(1, MAX_THREADS), shown="the CPUs allowed"
+    )
+    memory: int | None = option(
+        None,
+        "Bound on peak resident memory, such as 512M or 4G.",
+        metavar="SIZE",
+        shown="a quarter of the machine",
+        parse=parse_size,
+    )
+    temp_dir: Location | None = option(
+        None, "Where to spill.", metavar="DIR", shown="beside the output"
+    )
 
     def __post_init__(self) -> None:
-        if not 1 <= self.threads <= MAX_THREADS:
-            raise UsageError(f"--threads must be from 1 to {MAX_THREADS}, not {self.threads}.")
+        if isinstance(self.memory, float):  # a share of some total is rarely whole
+            object.__setattr__(self, "memory", self.memory // 1)
+        super().__post_init__()
         if self.memory is not None and self.memory < SMALLEST_LIMIT:
             raise UsageError(f"--memory must be at least {format_size(SMALLEST_LIMIT)}.")
         if self.temp_dir is not None and not os.path.isdir(self.temp_dir):

@@ -1,27 +1,40 @@
-"""What both trainers share around their maths."""
+"""The settings that both trainers share."""
 
 import dataclasses
 import math
 import os
-import sys
 from collections.abc import Iterable
 
-from jetools.runtime.errors import JetoolsError, UsageError
+from jetools.runtime.errors import UsageError
+from jetools.runtime.errors import diverged as diverged
 from jetools.runtime.io.locations import Location, is_local_file
 from jetools.runtime.io.outputs import check_writable
+from jetools.runtime.options import Settings, option
+from jetools.runtime.options import check_range as check_range
+from jetools.runtime.options import option_name as option_name
 
 MAX_DIM = 4096
 
 
 @dataclasses.dataclass(frozen=True)
-class Checkpointing:
+class Checkpointing(Settings):
     """Where to save a trainer's state, how often in seconds, and whether to go on from it."""
 
-    path: Location | None = None
-    resume: bool = False
-    interval: float = 600.0
+    path: Location | None = option(
+        None,
+        "Save the state here at intervals, on SIGUSR1, and on SIGTERM or SIGINT.",
+        flags="--checkpoint",
+        metavar="FILE",
+    )
+    resume: bool = option(False, "Go on from the checkpoint, if there is one yet.")
+    interval: float = option(
+        600.0, "Time between checkpoints.", flags="--checkpoint-interval", metavar="SECONDS"
+    )
 
     def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.interval != math.inf:  # which saves only on a signal
+            check_range("--checkpoint-interval", self.interval, 0)
         if self.resume and self.path is None:
             raise UsageError("--resume needs --checkpoint FILE.")
 
@@ -39,22 +52,3 @@ class Checkpointing:
                 f"{self.path}: the checkpoint file exists. Add --resume to go on from it, "
                 "or delete it to start afresh."
             )
-
-
-def check_range(option: str, value: float, lowest: float, highest: float = math.inf) -> None:
-    """Refuse an option outside its range, NaN and infinity included."""
-    if not (lowest <= value <= highest and abs(value) <= sys.float_info.max):
-        allowed = f"at least {lowest}" if highest == math.inf else f"from {lowest} to {highest}"
-        raise UsageError(f"{option} must be {allowed}, not {value}.")
-
-
-def option_name(field: str) -> str:
-    """The option that sets a field of a trainer's settings."""
-    return "--" + field.replace("_", "-")
-
-
-def diverged(learning_rate: float) -> JetoolsError:
-    return JetoolsError(
-        f"training diverged at --learning-rate {learning_rate:g}, so no model was written. "
-        f"Try --learning-rate {learning_rate / 5:g}."
-    )

@@ -1,77 +1,94 @@
-"""The options of STE training. Free of NumPy, so that --help stays quick."""
+"""The settings of STE training. docs/ste.md gives the reasons for the defaults."""
 
 import dataclasses
 import math
 
-from jetools.corpus.settings import check_choice
-from jetools.runtime.settings import MAX_DIM, check_range, option_name
+from jetools.runtime.options import MAX_SEED, Settings, option
+from jetools.runtime.settings import MAX_DIM
 
-VARIANTS = ("same", "diff")
-INITS = ("warm", "random")
 VECTOR_KINDS = ("mean", "per-topic")
 RANKINGS = ("relevance", "paper")
+
 MAX_TOPICS = 4096
 MAX_WINDOW = 100
 MAX_NEGATIVES = 100
 # Longer documents are split: they would hold one thread, and a checkpoint, for too long.
 MAX_DOCUMENT_TOKENS = 100_000
-# Shared negatives together weigh as much as this many of word2vec's.
+# Shared negatives together weigh as much as word2vec's default of five separate ones.
 NOISE_MASS = 5
 
 
 @dataclasses.dataclass(frozen=True)
-class SteSettings:
+class SteSettings(Settings):
     """`jetools train-ste --help` explains each. None means "as the other options imply"."""
 
-    topics: int = 10
-    dim: int = 100
-    variant: str = "same"
-    same_topic: float | None = None
-    tied: bool = True
-    shrinkage: float = 0.03
-    min_sense_count: float = 10.0
-    init: str = "warm"
-    warm_fraction: float = 0.4
-    live_topics: int = 4
-    prune: float = 0.2
-    window: int = 10
-    dynamic_window: bool = True
-    negative: int = 3
-    shared_negatives: bool = True
-    sample: float = 1e-4
-    epochs: int | None = None
-    inner_iterations: int = 1
-    learning_rate: float = 0.035
-    evidence_weight: float = 0.5
-    split_docs: int | None = None
-    seed: int = 0
-    deterministic: bool = False
-
-    def __post_init__(self) -> None:
-        check_choice("--variant", self.variant, VARIANTS)
-        check_choice("--init", self.init, INITS)
-        ranges: dict[str, tuple[float, float]] = {
-            "topics": (1, MAX_TOPICS),
-            "dim": (1, MAX_DIM),
-            "same_topic": (0, 1),
-            "shrinkage": (0, math.inf),
-            "min_sense_count": (0, math.inf),
-            "warm_fraction": (0.01, 1),
-            "live_topics": (1, MAX_TOPICS),
-            "prune": (0, 1),
-            "window": (1, MAX_WINDOW),
-            "negative": (1, MAX_NEGATIVES),
-            "sample": (0, math.inf),
-            "epochs": (1, 100_000),
-            "inner_iterations": (1, 1000),
-            "learning_rate": (1e-9, 1e30),
-            "evidence_weight": (0, 1000),
-            "split_docs": (2, MAX_DOCUMENT_TOKENS),
-            "seed": (0, 2**63 - 1),
-        }
-        for name, (lowest, highest) in ranges.items():
-            if (value := getattr(self, name)) is not None:
-                check_range(option_name(name), value, lowest, highest)
+    topics: int = option(10, "Number of topics; 1 gives plain skip-gram.", range=(1, MAX_TOPICS))
+    dim: int = option(100, "Length of a vector.", range=(1, MAX_DIM))
+    variant: str = option(
+        "same",
+        "Whether the two words of a pair have the same topic, or each its own.",
+        choices=("same", "diff"),
+    )
+    same_topic: float | None = option(
+        None,
+        "Chance that a pair must share its topic: from 0 (diff) to 1 (same). Overrides --variant.",
+        range=(0, 1),
+        metavar="P",
+    )
+    tied: bool = option(
+        True, "Whether a word's vectors in all topics share a part.", flags="--tied/--untied"
+    )
+    shrinkage: float = option(
+        0.03, "Pull of a word's vector in a topic towards the shared part.", range=(0, math.inf)
+    )
+    min_sense_count: float = option(
+        10.0, "Expected count that earns a word its own vector in a topic.", range=(0, math.inf)
+    )
+    init: str = option(
+        "warm",
+        "Start the topics from skip-gram and k-means, or at random.",
+        choices=("warm", "random"),
+    )
+    warm_fraction: float = option(
+        0.4, "Part of the run that is the skip-gram of a warm start.", range=(0.01, 1)
+    )
+    live_topics: int = option(
+        4, "Most topics that a document trains at once.", range=(1, MAX_TOPICS)
+    )
+    prune: float = option(
+        0.2, "Drop topics under this times a document's top one; 0 keeps all topics.", range=(0, 1)
+    )
+    window: int = option(10, "Context words on each side.", range=(1, MAX_WINDOW))
+    dynamic_window: bool = option(
+        True,
+        "Whether each window's width is drawn from 1 to --window.",
+        flags="--dynamic-window/--fixed-window",
+    )
+    negative: int = option(
+        3, "Negative samples. Shared ones together weigh as five.", range=(1, MAX_NEGATIVES)
+    )
+    shared_negatives: bool = option(True, "Whether one set of negatives serves a whole window.")
+    sample: float = option(
+        1e-4, "Subsample words more frequent than this; 0 keeps all.", range=(0, math.inf)
+    )
+    epochs: int | None = option(
+        None, "Passes over the corpus.", range=(1, 100_000), shown="5; up to 30 on a small corpus"
+    )
+    inner_iterations: int = option(1, "Gradient steps for each E-step.", range=(1, 1000))
+    learning_rate: float = option(
+        0.035, "The first step size; it falls linearly to zero.", range=(1e-9, 1e30)
+    )
+    evidence_weight: float = option(
+        0.5, "Weight of a token's context, against its document, in Eq. 14.", range=(0, 1000)
+    )
+    split_docs: int | None = option(
+        None,
+        "Split documents into parts of at most N known words.",
+        range=(2, MAX_DOCUMENT_TOKENS),
+        metavar="N",
+    )
+    seed: int = option(0, "Seed of all random choices.", range=(0, MAX_SEED))
+    deterministic: bool = option(False, "Give the same bytes each time, on one thread.")
 
     @property
     def same_topic_chance(self) -> float:

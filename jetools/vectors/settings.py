@@ -1,39 +1,45 @@
-"""How a model is opened and exported. No NumPy here, so that --help stays quick."""
+"""How a model is opened and exported."""
 
 import dataclasses
 
-from jetools.corpus.settings import TOKENIZERS, check_choice
+from jetools.corpus.settings import TOKENIZERS
 from jetools.runtime.io.locations import Location
+from jetools.runtime.options import Settings, option
 
 SIDES = ("sum", "word", "context")
 EXPORT_FORMATS = ("word2vec", "word2vec-binary", "glove", "npz", "safetensors", "projector", "tsv")
 
 
 @dataclasses.dataclass(frozen=True)
-class ModelOptions:
-    """`side` picks the vectors of a model that keeps two a word; None is the model's own choice.
+class ModelOptions(Settings):
+    """`vocab` and `tokenizer` are for other tools' vectors, whose files do not record them."""
 
-    `vocab` names the words of GloVe's binary vectors. `tokenizer` says how to cut text for
-    another tool's vectors, which do not record it.
-    """
-
-    side: str | None = None
-    vocab: Location | None = None
-    tokenizer: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.side is not None:
-            check_choice("--side", self.side, SIDES)
-        if self.tokenizer is not None:
-            check_choice("--tokenizer", self.tokenizer, TOKENIZERS)
+    side: str | None = option(
+        None,
+        "Use the word vectors, the context vectors, or their sum.",
+        choices=SIDES,
+        shown="the model's own",
+    )
+    vocab: Location | None = option(
+        None, "The words of GloVe's binary files, which do not hold them.", metavar="FILE"
+    )
+    tokenizer: str | None = option(
+        None,
+        "How to split text for another tool's vectors.",
+        choices=TOKENIZERS,
+        shown="words if they are lower-cased, else whitespace",
+    )
 
 
 @dataclasses.dataclass(frozen=True)
-class ExportSettings:
-    """`senses` writes an STE model's vector for each word and topic, named word#topic."""
+class ExportSettings(Settings):
+    """`jetools export --help` explains each."""
 
-    format: str = EXPORT_FORMATS[0]
-    senses: bool = False
-
-    def __post_init__(self) -> None:
-        check_choice("--format", self.format, EXPORT_FORMATS)
+    format: str = option(
+        EXPORT_FORMATS[0],
+        "projector also writes the words, to NAME.metadata.tsv for -o NAME.tsv.",
+        choices=EXPORT_FORMATS,
+    )
+    senses: bool = option(
+        False, "Write a row, named word#topic, for each topic in which STE saw a word."
+    )

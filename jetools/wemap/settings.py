@@ -1,128 +1,124 @@
-"""What shapes a WeMAP model. Free of NumPy, so that --help stays quick."""
+"""The settings of WeMAP training. docs/wemap.md gives the reasons for the defaults."""
 
 import dataclasses
+import types
 from typing import Any
 
-from jetools.corpus.settings import check_choice
 from jetools.runtime.errors import UsageError
-from jetools.runtime.settings import MAX_DIM, check_range, option_name
+from jetools.runtime.options import MAX_SEED, Settings, option
+from jetools.runtime.settings import MAX_DIM
 
-OPTIMIZERS = ("adagrad", "sgd")
-TARGETS = ("log", "pmi")
+# The default, and then the published models.
+VARIANTS = ("weighted-pmi", "wemap", "wemap1", "wemap2", "glove")
 PAPER_SGD_RATE = 0.001
 # Unobserved pairs have a target of log(theta), which this keeps within reason.
 SMALLEST_THETA = 1e-12
 
 
-@dataclasses.dataclass(frozen=True)
-class Recipe:
-    """A value for every option that a variant decides. The defaults are the paper's WeMAP."""
-
-    epochs: int = 20
-    learning_rate: float = 0.1
-    final_rate: float = 1.0
-    forgetting: float = 0.0
-    target: str = "log"
-    theta: float = 0.0
-    x_max: float = 100.0
-    alpha: float = 0.0
-    sample: float = 0.0
-    negative: float = 0.0
-    negative_weight: float = 1.0
-    negative_power: float = 0.0
-    fresh_negatives: bool = False
-    learn_variances: bool = True
-    weight_decay: float = 0.0
-    tying: float = 0.0
-    whitening: float = 0.0
-    spelling: float = 0.0
+class Recipe(types.SimpleNamespace):
+    """A value for every option that a variant decides, under the name of its field."""
 
 
-VARIANTS = {
-    "weighted-pmi": Recipe(
-        epochs=8,
-        learning_rate=0.55,
-        final_rate=0.02,
-        forgetting=0.7,
-        target="pmi",
-        theta=0.01,
-        x_max=10.0,
-        alpha=0.75,
-        sample=2e-5,
-        negative=2.0,
-        negative_weight=0.1,
-        negative_power=0.75,
-        fresh_negatives=True,
-        weight_decay=4.0,
-        tying=1.0,
-        whitening=0.3,
-        spelling=1.2,
-    ),
-    "wemap": Recipe(),
-    "wemap1": Recipe(learning_rate=0.25, alpha=0.75),
-    "wemap2": Recipe(target="pmi", theta=1e-5, negative=2.0),
-    "glove": Recipe(learning_rate=0.25, alpha=0.75, learn_variances=False),
-}
+def by_variant(default: Any, published: Any, help: str, **details: Any) -> Any:
+    """A field that is None unless it is given, and then takes its variant's value.
 
-_RANGES: dict[str, tuple[float, float]] = {
-    "dim": (1, MAX_DIM),
-    "seed": (0, 2**63 - 1),
-    "blocks": (1, 4096),
-    "epochs": (1, 100_000),
-    "learning_rate": (1e-9, 1e30),
-    "final_rate": (0, 1),
-    "forgetting": (0, 1),
-    "theta": (0, 1e6),
-    "x_max": (1e-6, 1e12),
-    "alpha": (0, 2),
-    "sample": (0, 1),
-    "negative": (0, 1000),
-    "negative_weight": (0, 1000),
-    "negative_power": (0, 2),
-    "weight_decay": (0, 1e6),
-    "tying": (0, 1),
-    "whitening": (0, 1),
-    "spelling": (0, 10),
-}
+    `default` is the value of weighted-pmi, and `published` that of the other variants. Where one
+    of them differs from the rest, name it, as in `glove=False`.
+    """
+    values = {variant: details.pop(variant, published) for variant in VARIANTS[1:]}
+    if isinstance(default, bool):
+        shown = "on" if default else "off"
+    else:
+        shown = f"{default:g}" if isinstance(default, float) else default
+    declared = option(None, help, shown=f"by variant; {shown}", **details).metadata
+    variants = {VARIANTS[0]: default, **values}
+    return dataclasses.field(default=None, metadata={**declared, "variants": variants})
 
 
 @dataclasses.dataclass(frozen=True)
-class WemapSettings:
+class WemapSettings(Settings):
     """`jetools train-wemap --help` explains each. None leaves an option to the variant."""
 
-    variant: str = "weighted-pmi"
-    dim: int = 100
-    optimizer: str = "adagrad"
-    seed: int = 0
-    deterministic: bool = False
-    blocks: int | None = None
-    epochs: int | None = None
-    learning_rate: float | None = None
-    final_rate: float | None = None
-    forgetting: float | None = None
-    target: str | None = None
-    theta: float | None = None
-    x_max: float | None = None
-    alpha: float | None = None
-    sample: float | None = None
-    negative: float | None = None
-    negative_weight: float | None = None
-    negative_power: float | None = None
-    fresh_negatives: bool | None = None
-    learn_variances: bool | None = None
-    weight_decay: float | None = None
-    tying: float | None = None
-    whitening: float | None = None
-    spelling: float | None = None
+    variant: str = option(
+        VARIANTS[0],
+        "weighted-pmi gives the best vectors; the others are the published models. Each is a "
+        'set of defaults for the options marked "by variant".',
+        choices=VARIANTS,
+    )
+    dim: int = option(100, "Length of the vectors.", range=(1, MAX_DIM))
+    optimizer: str = option(
+        "adagrad",
+        f"sgd is the paper's, and makes the default learning rate {PAPER_SGD_RATE:g}.",
+        choices=("adagrad", "sgd"),
+    )
+    seed: int = option(0, "For all randomness.", range=(0, MAX_SEED))
+    deterministic: bool = option(False, "Give the same bytes with any threads, memory and ranks.")
+    blocks: int | None = option(
+        None,
+        "Blocks that the words are dealt into, and so the most threads that can work at once.",
+        range=(1, 4096),
+        shown="from the vocabulary",
+    )
+    epochs: int | None = by_variant(8, 20, "Passes over the records.", range=(1, 100_000))
+    learning_rate: float | None = by_variant(
+        0.55, 0.1, "The rate at the start.", wemap1=0.25, glove=0.25, range=(1e-9, 1e30)
+    )
+    final_rate: float | None = by_variant(
+        0.02, 1.0, "The rate falls linearly to this share of it.", range=(0, 1)
+    )
+    forgetting: float | None = by_variant(
+        0.7, 0.0, "Share of AdaGrad's sums dropped after an epoch.", range=(0, 1)
+    )
+    target: str | None = by_variant(
+        "pmi", "log", "What is fitted: log count, or PMI.", wemap2="pmi", choices=("log", "pmi")
+    )
+    theta: float | None = by_variant(
+        0.01, 0.0, "Added to every count in the target.", wemap2=1e-5, range=(0, 1e6)
+    )
+    x_max: float | None = by_variant(
+        10.0, 100.0, "A record weighs min(1, (count / x-max) ^ alpha).", range=(1e-6, 1e12)
+    )
+    alpha: float | None = by_variant(
+        0.75, 0.0, "0 weighs all records alike.", wemap1=0.75, glove=0.75, range=(0, 2)
+    )
+    sample: float | None = by_variant(
+        2e-5, 0.0, "Down-weight words more frequent than this; 0 for none.", range=(0, 1)
+    )
+    negative: float | None = by_variant(
+        2.0, 0.0, "Unobserved pairs drawn per record.", wemap2=2.0, range=(0, 1000)
+    )
+    negative_weight: float | None = by_variant(
+        0.1, 1.0, "The weight of an unobserved pair.", range=(0, 1000)
+    )
+    negative_power: float | None = by_variant(
+        0.75, 0.0, "Draw them by frequency to this power; 0 for evenly.", range=(0, 2)
+    )
+    fresh_negatives: bool | None = by_variant(True, False, "Draw them anew in each epoch.")
+    learn_variances: bool | None = by_variant(
+        True, True, "Learn a variance per context word.", glove=False
+    )
+    weight_decay: float | None = by_variant(
+        4.0, 0.0, "Strength of a Gaussian prior on the vectors.", range=(0, 1e6)
+    )
+    tying: float | None = by_variant(
+        1.0,
+        0.0,
+        "After each epoch, move a word's two vectors this far to their mean.",
+        range=(0, 1),
+    )
+    whitening: float | None = by_variant(
+        0.3, 0.0, "Even out the final vectors' spread, from 0 (not) to 1 (fully).", range=(0, 1)
+    )
+    spelling: float | None = by_variant(
+        1.2,
+        0.0,
+        "How much a word borrows from words that begin alike; 0 for nothing.",
+        range=(0, 10),
+    )
 
     def __post_init__(self) -> None:
-        check_choice("--variant", self.variant, tuple(VARIANTS))
-        check_choice("--optimizer", self.optimizer, OPTIMIZERS)
-        for name, (lowest, highest) in _RANGES.items():
-            if (value := getattr(self, name)) is not None:
-                check_range(option_name(name), value, lowest, highest)
+        super().__post_init__()
         recipe = self.recipe()
-        check_choice("--target", recipe.target, TARGETS)
         if recipe.negative and recipe.theta < SMALLEST_THETA:
             raise UsageError(
                 "an unobserved pair has a count of 0, which has no logarithm. Give --theta a value "
@@ -131,13 +127,16 @@ class WemapSettings:
 
     def recipe(self) -> Recipe:
         """The variant's values, but for those that were given."""
-        preset = VARIANTS[self.variant]
+        values = {
+            field.name: field.metadata["variants"][self.variant]
+            for field in dataclasses.fields(self)
+            if "variants" in field.metadata
+        }
         if self.optimizer == "sgd":
-            preset = dataclasses.replace(preset, learning_rate=PAPER_SGD_RATE)
-        values = {field.name: getattr(self, field.name) for field in dataclasses.fields(Recipe)}
-        given = {name: value for name, value in values.items() if value is not None}
-        return dataclasses.replace(preset, **given)
+            values["learning_rate"] = PAPER_SGD_RATE
+        given = {name: value for name in values if (value := getattr(self, name)) is not None}
+        return Recipe(**{**values, **given})
 
     def resolved(self) -> dict[str, Any]:
         """Every option by its field's name, with the variant's values filled in."""
-        return {**dataclasses.asdict(self), **dataclasses.asdict(self.recipe())}
+        return {**dataclasses.asdict(self), **vars(self.recipe())}

@@ -88,8 +88,8 @@ def test_sigusr1_saves_and_training_goes_on(start, folder, train):
     ("owner", "name", "due"),
     [
         (clustering, "_assign", 1),
-        (survey.Survey, "word_usage", 1),
-        (survey.Survey, "word_usage", 2),
+        (survey.Summarizer, "word_usage", 1),
+        (survey.Summarizer, "word_usage", 2),
     ],
     ids=["k-means", "first count", "last count"],
 )

@@ -2,82 +2,70 @@
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable, Sequence
+import dataclasses
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from jetools.cli.model_options import model_options, text_model_options
-from jetools.cli.options import json_option, option_group, quiet_option, resource_options
+from jetools.cli.fields import Command, Decorator, Order, settings_options
+from jetools.cli.options import (
+    json_option,
+    model_options,
+    quiet_option,
+    resource_options,
+    text_model_options,
+)
 from jetools.cli.printing import print_json, print_table
 from jetools.corpus.settings import TextOptions
-from jetools.evaluation.settings import SPLITS, Bootstrap, Task
+from jetools.evaluation.settings import Bootstrap, DownstreamTask, Task
 
 if TYPE_CHECKING:
     from jetools.evaluation.scoring.scores import Score
 
-split_option = click.option(
-    "--split",
-    type=click.Choice(SPLITS),
-    default="all",
-    help="tune scores items 0, 5, 10, ... of each data set; report scores the rest.",
-)
-_against_option = click.option(
-    "--against", metavar="OTHER", help="Compare with this model, on the items that both cover."
-)
-_encoding_option = option_group(
-    "text",
-    TextOptions,
-    encoding=click.option("--encoding", show_default="UTF-8", help="The encoding of DATA."),
-)
-_bootstrap_options = option_group(
-    "bootstrap",
-    Bootstrap,
-    resamples=click.option(
-        "--resamples",
-        default=Bootstrap.resamples,
-        help="Bootstrap resamples behind each interval; 0 for no intervals.",
-    ),
-    seed=click.option("--seed", default=Bootstrap.seed, help="Seed of all that is random."),
-)
+DATA_ENCODING = {
+    "encoding": {"help": "The encoding of DATA.", "show_default": "UTF-8", "metavar": None}
+}
+_encoding_option = settings_options("text", TextOptions, "encoding", changes=DATA_ENCODING)
 
 
 def task_command(
-    name: str,
+    task: type[Task],
+    *order: Order,
+    help: str,
     example: str,
-    text_options: Callable[..., Any] = _encoding_option,
+    text_options: Decorator = _encoding_option,
     tokenizes: bool = False,
-    seeded: bool = False,
-) -> Callable[[Callable[..., Task]], click.Command]:
-    """Make a command of a function that builds the Task from the task's own options.
+) -> click.Command:
+    """The command of one task. `order` is that of its own options; `tokenizes` adds --tokenizer."""
+    decorators: list[Decorator] = [
+        click.argument("model"),
+        click.argument("data", nargs=-1, required=True),
+        settings_options("task", task, *order, without=["seed"]),
+        click.option(
+            "--against",
+            metavar="OTHER",
+            help="Compare with this model, on the items that both cover.",
+        ),
+        json_option,
+        settings_options("bootstrap", Bootstrap),
+        text_model_options if tokenizes else model_options,
+        text_options,
+        resource_options,
+        quiet_option,
+    ]
 
-    `tokenizes` adds --tokenizer. With `seeded`, the function gets the value of --seed too.
-    """
+    def run(task: Task, bootstrap: Bootstrap, as_json: bool, **options: Any) -> None:
+        from jetools.api.evaluate import evaluate
 
-    def decorate(build: Callable[..., Task]) -> click.Command:
-        @functools.wraps(build)
-        def run(model: str, data: tuple[str, ...], as_json: bool, **values: Any) -> None:
-            from jetools.api.evaluate import evaluate
+        if isinstance(task, DownstreamTask):  # one --seed serves the task and the intervals
+            task = dataclasses.replace(task, seed=bootstrap.seed)
+        print_scores(evaluate(task, bootstrap=bootstrap, **options), as_json)
 
-            common = ("against", "loading", "bootstrap", "text", "resources")
-            shared = {key: values.pop(key) for key in common}
-            if seeded:
-                values["seed"] = shared["bootstrap"].seed
-            print_scores(evaluate(build(**values), model, data, **shared), as_json)
-
-        own_options = run.__dict__.pop("__click_params__", [])
-        decorated: Any = run
-        loading = text_model_options if tokenizes else model_options
-        for option in (quiet_option, resource_options, text_options, loading, _bootstrap_options):
-            decorated = option(decorated)
-        decorated = _against_option(json_option(decorated))
-        decorated.__click_params__ += own_options
-        decorated = click.argument("data", nargs=-1, required=True)(decorated)
-        decorated = click.argument("model")(decorated)
-        return click.command(name, epilog=f"\b\nExample:\n  {example}")(decorated)
-
-    return decorate
+    command: Command = run
+    for decorator in reversed(decorators):
+        command = decorator(command)
+    return click.command(task.name, help=help, epilog=f"\b\nExample:\n  {example}")(command)
 
 
 def print_scores(scores: Sequence[Score], as_json: bool) -> None:

@@ -1,12 +1,15 @@
+"""`jetools eval outlier`."""
+
 from jetools.cli.eval._frame import task_command
 from jetools.evaluation.settings import OutlierTask
 
-
-@task_command("outlier", "jetools eval outlier wemap.bin 8-8-8_Dataset/", tokenizes=True)
-def command() -> OutlierTask:
-    """Finding the word that does not belong: accuracy and OPP.
+command = task_command(
+    OutlierTask,
+    help="""Finding the word that does not belong: accuracy and OPP.
 
     Each DATA is a folder or archive with a file for each group: its members, a blank line, then
     its outliers. A phrase without a vector gets the mean of its words' vectors.
-    """
-    return OutlierTask()
+    """,
+    example="jetools eval outlier wemap.bin 8-8-8_Dataset/",
+    tokenizes=True,
+)
