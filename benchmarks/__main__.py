@@ -69,7 +69,7 @@ def main(**options: Any) -> None:
         results = _starting_results(options, folder)
     except Failed as error:
         raise click.ClickException(str(error)) from error
-    # The report covers earlier rows too, when a benchmark is resumed for some of them.
+    # Report every row that has results, including those saved before a --resume.
     every = comparisons(settings, ROWS, options["scaling_memory"])
 
     def save() -> None:

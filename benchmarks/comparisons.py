@@ -1,4 +1,4 @@
-"""What is compared with what, by the name that `--rows` takes."""
+"""The comparisons between jobs, grouped under the names that `--rows` takes."""
 
 import dataclasses
 from collections.abc import Iterator, Sequence
@@ -7,10 +7,10 @@ from benchmarks.jobs import Job, Ours, Peers, Settings, side_by_side
 
 TOPICS = 10
 MANY_THREADS = 32
-# The same at both corpus sizes: the default number of epochs depends on the size.
+# Fixed for both corpus sizes, because the default number of epochs depends on the size.
 SCALING_EPOCHS = 2
 SCALING_TEXTS = ("small.txt", "large.txt")
-# In the order of their first runs, so that a time limit costs the least important ones.
+# Run in this order, most important first, so that --minutes cuts off the least important rows.
 ROWS = (
     "counting",
     "skip-gram",
@@ -27,8 +27,9 @@ ROWS = (
 
 @dataclasses.dataclass(frozen=True)
 class Comparison:
-    """The time of a side is the sum of its jobs' times, and its quality that of its last job.
+    """Our jobs against a peer's.
 
+    A side's time is the sum over its jobs, and its quality is that of its last job.
     `goal` is the ratio that we aim for: the time of `theirs` over that of `ours`.
     """
 

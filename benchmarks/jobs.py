@@ -20,7 +20,7 @@ QUESTIONS = "eval/analogy/questions-words.txt"
 
 @dataclasses.dataclass(frozen=True)
 class Settings:
-    """`python -m benchmarks --help` explains each."""
+    """The benchmark's options, which `python -m benchmarks --help` explains."""
 
     threads: int
     memory: int
@@ -38,8 +38,9 @@ class Settings:
 
 @dataclasses.dataclass(frozen=True)
 class Job:
-    """`needs` must have run first. `scored` is what to evaluate in `output`, if anything.
+    """One timed command.
 
+    The jobs in `needs` must run first. `scored` says what to evaluate in `output`, if anything.
     `missing` says why the job cannot run here. A `slow` job has its own number of repeats.
     """
 
@@ -57,7 +58,7 @@ class Job:
 
 @dataclasses.dataclass(frozen=True)
 class Ours:
-    """jetools on `text`. `tag` tells these jobs' names from those of the main comparisons."""
+    """Builds the jetools jobs for `text`. `tag` is added to their names to keep them unique."""
 
     settings: Settings
     threads: int
@@ -90,7 +91,7 @@ class Ours:
         return self._job(f"train-ste K={topics}", command, vocab, scored=scored)
 
     def glove(self, dim: int, epochs: int) -> Job:
-        """On the very records that Stanford's program trains on."""
+        """Our GloVe variant, trained on the same shuffled records as Stanford's program."""
         peers = Peers(self.settings)
         records = peers.shuffle()
         command = ["train-wemap", records.output, "--vocab", peers.vocab().output]

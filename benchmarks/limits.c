@@ -10,7 +10,7 @@
 #include "simd.h"
 
 enum { TRIALS = 5, CHAINS = 12, AHEAD = 8, PICKS = 1 << 20, HUGE_PAGE = 2 << 20 };
-/* Well beyond any cache. */
+/* The size of the streamed array: 512 MiB, far more than a cache holds. */
 static const size_t STREAM_FLOATS = (size_t)128 << 20;
 
 static volatile float sink = 0.5f;
@@ -18,7 +18,7 @@ static float *table;
 static uint32_t picks[PICKS + AHEAD];
 static size_t stride;
 
-/* Floating-point operations, in enough independent chains to hide the latency. */
+/* Runs enough independent multiply-add chains to hide their latency. Returns the operations. */
 static double multiply_add(void) {
     const long steps = 20000000;
     vfloat sums[CHAINS], factor = v_splat(sink), term = v_splat(sink);
@@ -32,7 +32,7 @@ static double multiply_add(void) {
     return 2.0 * JE_LANES * CHAINS * (double)steps;
 }
 
-/* Bytes. */
+/* Reads the array once. Returns the bytes read. */
 static double read_stream(void) {
     vint bits = {0};
     for (size_t k = 0; k < STREAM_FLOATS; k += JE_LANES) bits |= (vint)v_load(table + k);
@@ -40,7 +40,7 @@ static double read_stream(void) {
     return 4.0 * (double)STREAM_FLOATS;
 }
 
-/* Bytes, each read once and written once. */
+/* Copies one half of the array over the other. Returns the bytes copied. */
 static double copy_stream(void) {
     memcpy(table, table + STREAM_FLOATS / 2, 2 * STREAM_FLOATS);
     return 2.0 * (double)STREAM_FLOATS;

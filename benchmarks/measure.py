@@ -26,7 +26,7 @@ class Failed(Exception):
 
 @dataclasses.dataclass(frozen=True)
 class Usage:
-    """Seconds, and the peak resident size in bytes."""
+    """What a run cost: wall and CPU time in seconds, and peak resident memory in bytes."""
 
     wall: float
     cpu: float
@@ -47,7 +47,7 @@ def measure(
     """Run `command` in `folder`, where `stdin` and `stdout` name files."""
     arguments, log = list(map(str, command)), folder / "last-command.log"
     variables = {**os.environ, "PYTHONPATH": str(ROOT), **(environment or {})}
-    # Without its cache, Python would compile its libraries again within every timing.
+    # Allow the bytecode cache, or every timing would include compiling Python's libraries.
     variables.pop("PYTHONDONTWRITEBYTECODE", None)
     with contextlib.ExitStack() as files:
         source = files.enter_context(open(folder / stdin if stdin else os.devnull, "rb"))

@@ -1,4 +1,4 @@
-"""Quality against the time from text to model."""
+"""Plots each tool's quality against its time from text to model."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ _FROM_TEXT = ("skip-gram", "pipeline", "fasttext")
 
 
 def plot(rows: list[Row], path: Path) -> bool:
-    """False if there is nothing to draw, or no Matplotlib."""
+    """Save the plot. Returns False if there is nothing to draw or Matplotlib is missing."""
     points = {
         side["jobs"][-1]: side
         for row in rows

@@ -20,7 +20,7 @@ def serial_fraction(speedup: float, threads: int) -> float:
 
 
 def summarize(comparisons: Iterable[Comparison], results: Results) -> list[Row]:
-    """The comparisons whose sides have both run."""
+    """A row of figures for each comparison whose two sides have both run."""
     rows = []
     for comparison in comparisons:
         ours, theirs = results.usage(comparison.ours), results.usage(comparison.theirs)
@@ -43,7 +43,7 @@ def summarize(comparisons: Iterable[Comparison], results: Results) -> list[Row]:
 
 
 def _growth(stage: str, results: Results) -> dict[str, float]:
-    """How many times as large the large corpus is, in what this stage's work depends on."""
+    """The large corpus's size over the small one's: in tokens, and in records if they matter."""
     small, large = (results.setup["scaling"][text] for text in SCALING_TEXTS)
     growth = {"tokens": large / small}
     counts = [results.records.get(f"jetools cooccur, {size}") for size in ("small", "large")]
@@ -144,11 +144,11 @@ def _every_job(results: Results) -> Iterator[str]:
 
 
 def verdict(row: Row) -> str:
-    """A goal is met only if the peer is no better in quality."""
+    """Whether the speed goal is met. It counts only if the peer's quality is no better."""
     if row["goal"] is None:
         return ""
     ours, theirs = row["ours"]["quality"], row["theirs"]["quality"]
-    # Two scripts' accuracies on the same vectors check their agreement; neither can be "better".
+    # "accuracy" is two evaluators' scores for the same vectors, so it does not compare quality.
     behind = [m for m in ours if m in theirs and m != "accuracy" and ours[m] < theirs[m]]
     faults = ["too slow"] * (row["ratio"] < row["goal"]) + [f"lower {m}" for m in behind]
     if faults:

@@ -1,4 +1,4 @@
-"""What has been measured so far. It is saved after every run, so a stopped benchmark loses one."""
+"""The measurements so far, saved after every run so that a stopped benchmark can resume."""
 
 import dataclasses
 import json
@@ -39,7 +39,7 @@ class Results:
                 table.pop(name, None)
 
     def add_quality(self, name: str, scores: dict[str, float]) -> None:
-        """Of the job's last run. Threads make runs differ, so the mean over them is kept."""
+        """Add the latest run's scores to the job's mean; threaded runs differ in quality."""
         runs = self.runs[name]
         runs[-1] |= scores
         self.quality[name] = {

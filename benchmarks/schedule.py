@@ -20,7 +20,7 @@ ANALOGY_WORDS = 30_000
 
 
 def with_needs(jobs: Iterable[Job]) -> list[Job]:
-    """Each job once, after those that it needs."""
+    """The jobs and their prerequisites, each once, in an order in which they can run."""
     ordered: dict[str, Job] = {}
     for job in jobs:
         for step in [*with_needs(job.needs), job]:
@@ -50,7 +50,7 @@ class Schedule:
                 if is_due and self._can_run(job):
                     self._attempt(job)
         for job in jobs:
-            # A resumed benchmark may have been given the data sets only now.
+            # Score earlier outputs too: the data sets may have been missing before a --resume.
             if job.name in self.results.runs and not self.results.quality.get(job.name):
                 self._score(job)
 
@@ -74,7 +74,7 @@ class Schedule:
             click.echo(f"skipped {reason}", err=True)
 
     def _attempt(self, job: Job) -> None:
-        # Otherwise a repeat would pay for freeing the last one's output.
+        # Delete the previous output first, so that freeing its disk space is not timed.
         (self.folder / job.output).unlink(missing_ok=True)
         pools = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1")
         if "printed" in job.scored:
@@ -82,7 +82,7 @@ class Schedule:
         try:
             stdout = job.output if job.to_stdout else None
             used = measure(job.command, self.folder, job.stdin, stdout, pools)
-            # Not timed: writing back one tool's output must not slow the next tool down.
+            # Flush to disk outside the timing, so that one tool's writes do not slow the next.
             with open(self.folder / job.output, "rb") as output:
                 os.fsync(output.fileno())
             click.echo(f"{job.name}: {used.wall:.2f} s, {used.cpu:.2f} s of CPU", err=True)

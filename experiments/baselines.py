@@ -31,7 +31,7 @@ def main() -> None:
 
 
 def positive_pmi(counts: Matrix) -> Matrix:
-    """In place, for a matrix in SciPy's coordinate layout."""
+    """Replace the counts of a SciPy COO matrix with their positive PMI, in place."""
     words, contexts = (np.asarray(counts.sum(axis=axis)).ravel() for axis in (1, 0))
     smoothed = contexts**CONTEXT_POWER
     expected = words[counts.row] * (smoothed / smoothed.sum())[counts.col]
@@ -55,7 +55,7 @@ def svd(records: str, output: str, dim: int) -> None:
 
 
 class Newsgroups:
-    """The posts as the words of the STE models' vocabulary, and the SVM of `eval classify`."""
+    """20 Newsgroups, limited to the STE models' vocabulary and scored as `eval classify` does."""
 
     def __init__(self, data: str, vocab: str, threads: int) -> None:
         (parts,) = read_labelled_sets([data], TextOptions())
@@ -99,7 +99,7 @@ def paragraph_vectors(data: str, vocab: str, dim: int, threads: int) -> None:
 def lda(data: str, vocab: str, topics_file: str, sweeps: int, threads: int) -> None:
     """Classify with tomotopy's topic mixtures, and write the topics' words."""
     news = Newsgroups(data, vocab, threads)
-    # tomotopy has no place for an empty document.
+    # tomotopy does not accept an empty document.
     training, test = ([post or ["the"] for post in posts] for posts in (news.training, news.test))
     model = train_lda(training, NEWS_TOPICS, sweeps, 0, threads)
     save_topics(topics_file, model)

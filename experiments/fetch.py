@@ -14,7 +14,11 @@ from jetools.runtime.io.outputs import open_output
 
 
 def fetch(target: Path, address: str, members: str | None) -> None:
-    """`members` matches paths in an archive; its group is the path within the folder `target`."""
+    """Download a file, or unpack an archive into the folder `target`.
+
+    `members` is a regular expression that selects the archive's paths. Its group is the path to
+    write within `target`.
+    """
     target.parent.mkdir(parents=True, exist_ok=True)
     if not members:
         with open_input(address) as source, open_output(target) as output:

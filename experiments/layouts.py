@@ -31,7 +31,7 @@ ROW_NAMES = {
 
 @dataclasses.dataclass(frozen=True)
 class Column:
-    """`dataset` is a glob pattern."""
+    """A table column: its title and the score that it shows. `dataset` is a glob pattern."""
 
     title: str
     dataset: str
@@ -47,7 +47,7 @@ class Column:
 
 @dataclasses.dataclass(frozen=True)
 class Layout:
-    """`task` names the score files, and the rows of published.tsv.
+    """One table. `task` selects its score files and its rows of published.tsv.
 
     With no `columns` there is one for each of `metrics` on each data set that was scored.
     """
