@@ -1,10 +1,11 @@
-# Rebuilds the tables of the STE and WeMAP papers; docs/results.md explains it.
+# Rebuilds the tables of the STE and WeMAP papers; experiments/README.md explains it.
 # Run it from the top folder, as `make reproduce`. A file exists only when it is complete, so a
 # stopped run goes on where it was.
 include experiments/settings.mk
 
 PYTHON ?= python3
 RESULTS ?= results
+TABLES ?= experiments/tables/$(SIZE).md
 THREADS ?= $(shell $(PYTHON) -c 'from jetools.runtime.threads import *; print(available_cpus())')
 THREADS := $(THREADS)
 OUT := $(RESULTS)/$(SIZE)
@@ -38,7 +39,7 @@ scores = $(foreach task,$(2),$(1:%=$(OUT)/scores/%.$(task).json))
 MAKEFLAGS += --no-builtin-rules
 
 all: wemap ste
-	$(PYTHON) -m experiments.tables $(OUT)
+	$(PYTHON) -m experiments.tables $(OUT) -o $(TABLES)
 
 wemap: $(call scores,$(WORD_MODELS),$(WORD_TASKS))
 
@@ -58,7 +59,7 @@ one-size: $(call scores,skipgram $(if $(GLOVE_DIR),stanford-glove) fixed-varianc
 
 # Data
 
-# Mixing results of different settings in one table would be worse than stopping.
+# A results folder records its settings and refuses others, so that no table mixes them.
 SETTINGS := $(foreach name,$(RECORDED),'$(name)=$(strip $($(name)))')
 .PHONY: checked
 checked:
@@ -118,7 +119,7 @@ $(call models,lda): $(OUT)/text.txt
 $(call models,svd): $(OUT)/records.bin
 	$(BASELINE) svd $< $@.partial --dim $(DIM) && $(FINISH)
 
-# Its counts equal ours, so it trains on our records in its own format.
+# GloVe's own cooccur gives the same counts as ours, so its trainer gets our records, converted.
 $(call models,stanford-glove): $(OUT)/records.bin $(OUT)/vocab.bin
 	$(JETOOLS) export $(OUT)/vocab.bin --format glove -o $@.vocab
 	$(JETOOLS) shuffle $< --format glove $(LIMITS) -o $@.records
@@ -129,7 +130,8 @@ $(call models,stanford-glove): $(OUT)/records.bin $(OUT)/vocab.bin
 
 # Scores
 
-# The baselines owe nothing to the model, so one model's run brings them.
+# The baseline rows (TF-IDF, BM25, no vectors) do not depend on the model, so only the run of the
+# model named here computes them.
 baseline = $(if $(filter $(1),$*),--baseline,--no-baseline)
 QUESTIONS = $(EVAL)/analogy/questions-words.txt
 
@@ -175,13 +177,13 @@ $(call scores,%,news-per-topic): $(OUT)/news/%.model
 $(call scores,paragraph-vectors,news): $(OUT)/news/vocab.bin
 	$(BASELINE) paragraph-vectors $(NEWS) $< --dim $(STE_DIM) --threads $(THREADS) > $@.partial && $(FINISH)
 
-# LDA's topics are a by-product of classifying with it.
+# The run that classifies with LDA also writes its topics.
 $(OUT)/news/lda.model: $(call scores,lda,news) ;
 $(call scores,lda,news): $(OUT)/news/vocab.bin
 	$(BASELINE) lda $(NEWS) $< $(OUT)/news/lda.model --sweeps $(LDA_SWEEPS) --threads $(THREADS) \
 		> $@.partial && $(FINISH)
 
-# The defaults were tuned on the other fifth of each data set.
+# --split report leaves out the fifth of each data set on which the defaults were tuned.
 VERSUS = --against $< --split report --json $(LIMITS)
 $(call scores,%,versus): $(call models,% weighted-pmi)
 	$(JETOOLS) eval similarity $(call models,weighted-pmi) $(EVAL)/similarity $(VERSUS) > $@.partial

@@ -1,8 +1,9 @@
-"""Writes the scores in a results folder as Markdown, with the published figures beside them."""
+"""Writes the papers' tables from the scores in a results folder, with the published figures."""
 
 import csv
 import itertools
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,15 +13,16 @@ from benchmarks.report import table
 from experiments.layouts import LAYOUTS, ROW_NAMES, Column, Layout, Score
 
 PUBLISHED = Path(__file__).with_name("published.tsv")
-# Where the published figures of Table 5 belong, if the licensed corpus is not among ours.
+TABLES = Path(__file__).with_name("tables")
+# The column title for the published NER figures when that licensed corpus was not scored here.
 CONLL = "CoNLL-2003"
 SHOWN_TOPICS = 8
-# Our own forms of a published model, which are shown beside its figures too.
+# Rows of ours that have no published figures, and the published row that each is shown beside.
 STAND_INS = {"glove": "stanford-glove", "ste-same": "ste-same-paper", "ste-diff": "ste-diff-paper"}
 
 
 def read_scores(folder: Path, task: str) -> dict[str, list[Score]]:
-    """By row: the model's name, or a baseline's."""
+    """The scores of one task, keyed by the name of the model or baseline."""
     rows: dict[str, list[Score]] = {}
     for path in sorted(folder.glob(f"scores/*.{task}.json")):
         for score in map(json.loads, path.read_text(encoding="utf-8").splitlines()):
@@ -98,17 +100,36 @@ def example_tables(folder: Path) -> Iterator[str]:
     )
 
 
+def preamble(folder: Path) -> list[str]:
+    # The tables are kept with the source, so they name the corpus without its local folder.
+    settings = re.sub(r"[^\s=]*/", "", (folder / "settings.txt").read_text())
+    return [
+        "# The papers' tables",
+        "",
+        "Written by `make reproduce` with the settings below; [README.md](../README.md) explains.",
+        "Scores are times 100, except coherence. Published figures are in brackets.",
+        "",
+        *("```", *settings.splitlines(), "```", ""),
+    ]
+
+
 @click.command()
 @click.argument("folder", type=click.Path(exists=True, path_type=Path))
-def main(folder: Path) -> None:
-    """Write FOLDER/tables.md from the scores that are there so far."""
-    lines = ["Scores are times 100, except coherence. Published figures are in brackets.", ""]
-    lines += ["```", *(folder / "settings.txt").read_text().splitlines(), "```", ""]
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The file to write. Default: experiments/tables/NAME.md, where NAME is FOLDER's name.",
+)
+def main(folder: Path, output: Path | None) -> None:
+    """Write the tables as Markdown, from the scores that FOLDER holds so far."""
+    output = output or TABLES / f"{folder.resolve().name}.md"
+    lines = preamble(folder)
     for layout in LAYOUTS:
         lines += score_table(layout, read_scores(folder, layout.task))
     lines += example_tables(folder)
-    (folder / "tables.md").write_text("\n".join(lines), encoding="utf-8")
-    click.echo(f"Wrote {folder / 'tables.md'}")
+    output.write_text("\n".join(lines), encoding="utf-8")
+    click.echo(f"Wrote {output}")
 
 
 if __name__ == "__main__":

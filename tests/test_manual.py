@@ -39,8 +39,39 @@ def test_moving_from_other_tools(tmp_path):
     assert "river" in jetools.load(tmp_path / "vectors.bin")
 
 
-def test_the_architecture_page_names_real_files():
-    page = (ROOT / "docs/architecture.md").read_text()
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+
+
+def links(page):
+    """The file and the anchor of each link within the project."""
+    for path, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", prose(page)):
+        yield (page.parent / (path or page.name)).resolve(), anchor
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("experiments/**/*.md")]
+    found = [(page.name, *link) for page in pages for link in links(page)]
+    assert len(found) > 100
+    assert [
+        (name, target.name, anchor)
+        for name, target, anchor in found
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ] == []
+
+
+def test_the_readme_links_to_every_page():
+    linked = {target for target, _ in links(ROOT / "README.md")}
+    assert {page.resolve() for page in ROOT.glob("docs/*.md")} - linked == set()
+
+
+def test_the_contributors_page_names_real_files():
+    page = (ROOT / "docs/contributing.md").read_text()
     paths = re.findall(r"`((?:jetools|csrc|tests)/[^`]*)`", page)
     assert len(paths) > 30
     assert [path for path in paths if not (ROOT / path).exists()] == []

@@ -30,15 +30,21 @@ def test_every_published_row_fills_the_columns_that_it_is_shown_in():
             assert len(values) == wanted
 
 
-def test_a_table_has_ours_beside_the_published(tmp_path):
+def test_a_table_has_ours_beside_the_published(tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "TABLES", tmp_path)
     score = {"dataset": "20news-bydate", "metric": "f1", "covered": 9, "total": 10}
     rows = [
         score | {"value": 0.512, "low": 0.5, "high": 0.53},
         score | {"value": 0.86, "low": 0.85, "high": 0.87, "baseline": "tfidf"},
     ]
-    files = {"scores/wemap2.classify.json": "\n".join(map(json.dumps, rows)), "settings.txt": "A=1"}
-    assert CliRunner().invoke(tables.main, [str(write_files(tmp_path, files))]).exit_code == 0
-    text = (tmp_path / "tables.md").read_text()
+    files = {
+        "scores/wemap2.classify.json": "\n".join(map(json.dumps, rows)),
+        "settings.txt": "CORPUS=/data/a.xz ../b.xz\nDIM=5",
+    }
+    folder = write_files(tmp_path / "small", files)
+    assert CliRunner().invoke(tables.main, [str(folder)]).exit_code == 0
+    text = (tmp_path / "small.md").read_text()
+    assert "CORPUS=a.xz b.xz\nDIM=5" in text
     for cells in "WeMAP2 | 51.2 (48.1) | (44.4)", "words | 86.0 (48.0)", "| 90% |", "| ±1.5 |":
         assert cells in text
 
@@ -49,6 +55,7 @@ def test_the_full_size_spells_out_the_papers_settings(tmp_path):
     for command in (
         "experiments.wikipedia",
         "--min-count 500",
+        "-o experiments/tables/full.md",
         "--dim 300 --variant wemap2 --epochs 20 --optimizer sgd --learning-rate 0.001",
         "--dim 400 --topics 20 --variant diff --untied --init random --epochs 15",
     ):
