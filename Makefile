@@ -77,7 +77,7 @@ lint: build $(VENV)/extra-test $(VENV)/extra-lint
 	$(BIN)/mypy --strict $(PYTHON_SOURCE)
 	$(BIN)/lint-imports --no-cache
 
-# docs/performance.md and docs/results.md explain these. Try BENCH=--help.
+# docs/contributing.md and experiments/README.md explain these. Try BENCH=--help.
 .PHONY: bench bench-kernels reproduce
 BENCH_CORPUS = $(or $(CORPUS),$(DATA_DIR:%=%/corpora/wiki/part-00.txt.xz),$(error set CORPUS or DATA_DIR))
 

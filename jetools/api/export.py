@@ -25,7 +25,6 @@ from jetools.runtime.resources import Resources
 from jetools.ste.analysis.footprint import sense_bytes
 from jetools.vectors.exporting import Exporter
 from jetools.vectors.settings import ExportSettings, ModelOptions
-from jetools.wemap.model import WemapModel
 
 _BINARY_FORMATS = ("word2vec-binary", "npz", "safetensors")
 
@@ -87,7 +86,7 @@ def _labels_beside(output: Location, inputs: list[Location | None]) -> Iterator[
 
 
 def _rows(model: Model, senses: bool) -> tuple[list[str], Floats, dict[str, AnyArray]]:
-    columns: dict[str, AnyArray] = {}
+    columns: dict[str, AnyArray]
     if senses:
         ids, topics, shares, vectors = model.require_ste("--senses").sense_table()
         words = [
@@ -95,11 +94,7 @@ def _rows(model: Model, senses: bool) -> tuple[list[str], Floats, dict[str, AnyA
         ]
         columns = {"topic": topics, "share": shares}
     else:
-        words, vectors = model.words, model.vectors
-        if model.trained is not None:
-            columns["count"] = model.vocabulary.counts
-        if isinstance(model.trained, WemapModel):
-            columns["variance"] = model.trained.variances
+        words, vectors, columns = model.words, model.vectors, model.columns()
     if not np.isfinite([vectors.min(initial=0), vectors.max(initial=0)]).all():
         raise JetoolsError(f"{model.label}: its vectors hold NaN or infinity. Train it again.")
     return words, vectors, columns

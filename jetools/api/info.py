@@ -7,9 +7,9 @@ from jetools.cooccur.stream import RecordReader
 from jetools.corpus.vocabulary.files import load_vocabulary, read_vocabulary
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import (
-    VERSION,
     is_container,
     peek_trailer,
+    peek_version,
     read_container,
 )
 from jetools.formats.records import read_glove_chunks
@@ -46,7 +46,9 @@ def info(
         else:
             model = read_model(opened, ModelOptions(vocab=vocab), resources)
             facts = {"format": model.kind, "words": len(model), "dim": model.table.dim}
-        ours = {"format": "jetools", "version": VERSION} if is_container(opened) else {}
+        ours = (
+            {"format": "jetools", "version": peek_version(opened)} if is_container(opened) else {}
+        )
         return {"file": opened.label, "kind": kind, **ours, **facts, "verified": verify}
 
 
@@ -58,7 +60,7 @@ def _words(vocabulary: Vocabulary) -> Facts:
     return {
         "words": len(vocabulary),
         "tokens": _tokens(vocabulary),
-        "tokenizer": vocabulary.tokenizer,
+        "tokenizer": vocabulary.tokenizer.rules,
         "text_field": vocabulary.text_field,
         "vocabulary": vocabulary.options,
     }
@@ -94,8 +96,4 @@ def _container(source: Input) -> Facts:
     if container.kind == "vocabulary":
         return _words(Vocabulary.from_container(container))
     model = model_from_container(container)
-    assert model.trained is not None
-    facts = {**_words(model.vocabulary), "dim": model.trained.options.get("dim")}
-    if model.ste is not None:
-        facts |= {"topics": model.ste.topic_count, "documents": model.ste.document_count}
-    return {**facts, "options": model.trained.options, "losses": model.trained.losses}
+    return {**_words(model.vocabulary), **model.facts()}

@@ -41,7 +41,7 @@ def neighbors(
         if context is not None:
             uses.append(inference_bytes)
         model = load_model(model, loading, resources, uses)
-    senses = senses and model.ste is not None and not (loading and loading.side)
+    senses = senses and model.has_topics and not (loading and loading.side)
     unknown = []
     for asked in [words] if isinstance(words, str) else words:
         if asked not in model:

@@ -34,7 +34,7 @@ def write_report(
     with open_output(output, inputs, binary=False) as stream:
         if not isinstance(model, Model):
             model = load_model(model, loading, resources)
-        if model.ste is not None and loading.side not in (None, "word"):
+        if model.has_topics and loading.side not in (None, "word"):
             raise UsageError(
                 f"{model.label}: an STE model's senses are its word side. Drop --side."
             )

@@ -2,7 +2,7 @@
 
 from jetools.models import Model, as_ste
 from jetools.runtime.io.locations import Location
-from jetools.runtime.settings import check_range
+from jetools.runtime.options import check_range
 from jetools.ste.analysis.topics import Topic, describe_topics
 
 

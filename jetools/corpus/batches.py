@@ -9,7 +9,6 @@ from jetools.corpus.reading.sources import Corpus as Corpus
 from jetools.corpus.reading.sources import Source as Source
 from jetools.corpus.settings import TextOptions
 from jetools.corpus.tokens.advice import with_advice
-from jetools.corpus.tokens.tokenizers import separate_tokens
 from jetools.corpus.tokens.word_table import IdTable
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.runtime.arrays import Counts, Ids
@@ -65,13 +64,13 @@ def encode_blocks(
     blocks: Blocks, vocabulary: Vocabulary, names: bool = False, keep_unknown: bool = False
 ) -> Iterator[TokenBatch]:
     """`read_token_batches`, for a caller that wants to ask `blocks` what was read."""
-    table, tokenizer = IdTable(vocabulary.words, keep_unknown), vocabulary.tokenizer
+    encoder = vocabulary.encoder(keep_unknown)
 
     def encode(block: Piece) -> TokenBatch:
-        ids, ends = table.encode(separate_tokens(block[0], tokenizer))
+        ids, ends = encoder.block(block[0])
         return TokenBatch(ids, ends, block[1] if names else None)
 
-    pieces = with_advice(blocks, tokenizer, choosing=False)
+    pieces = with_advice(blocks, vocabulary.tokenizer, choosing=False)
     return parallel_map(encode, pieces, blocks.plan.workers)
 
 

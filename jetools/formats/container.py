@@ -24,7 +24,11 @@ from jetools.runtime.threads import spans
 Header = dict[str, Any]
 
 MAGIC = b"\x89JET\r\n\x1a\n"
-VERSION = 1
+# A file has version 2 only if its header's `requires` list names features that a reader of
+# version 1 would misread. All other files stay readable by every release.
+VERSION = 2
+# The features that this release can read.
+FEATURES: frozenset[str] = frozenset()
 ALIGNMENT = 64
 MAX_JSON_BYTES = 16 << 20
 MAX_CHUNK_BYTES = 64 << 20
@@ -43,7 +47,8 @@ _FRAME = struct.Struct("<4sIQ")
 _CHECKSUM = struct.Struct("<I")
 _HEAD, _ARRAY, _CHUNK, _END = b"HEAD", b"ARRY", b"CHNK", b"END "
 _PIECE_BYTES = 1 << 20
-# Training stops as diverged long before this, and sums of squares of more could overflow.
+# A larger weight marks a damaged model: training would have stopped as diverged long before, and
+# its square could overflow float32.
 _LARGEST_WEIGHT = 1e15
 
 
@@ -58,7 +63,7 @@ class RowSource(Protocol):
 
 
 class Rows(RowSource, Protocol):
-    """One that takes runs of rows too."""
+    """A RowSource that can also be written to, a run of rows at a time."""
 
     def __setitem__(self, rows: slice, values: AnyArray, /) -> None: ...
 
@@ -78,6 +83,10 @@ def is_container(source: Input) -> bool:
 def peek_kind(source: Input) -> str:
     """The kind that a container claims, unchecked, so that the right reader can be chosen."""
     return _kind(_PREAMBLE.unpack_from(source.head.ljust(_PREAMBLE.size, b"\0"))[2])
+
+
+def peek_version(source: Input) -> int:
+    return int(_PREAMBLE.unpack_from(source.head)[1])
 
 
 def peek_trailer(source: Input) -> Header:
@@ -117,12 +126,17 @@ def corrupt(label: str, detail: str) -> JetoolsError:
 
 
 class ContainerWriter:
-    """Writes in one pass, so a pipe will do: the header, arrays, chunks, then `finish`."""
+    """Writes in one pass, so a pipe will do: the header, arrays, chunks, then `finish`.
+
+    The header, or any section of it, names the features that it needs in a `requires` list.
+    """
 
     def __init__(self, output: Output, kind: str, header: Header) -> None:
         self._output, self._offset, self._blocks = output, 0, 0
-        self._checked([_PREAMBLE.pack(MAGIC, VERSION, kind.encode())])
-        self._block(_HEAD, header, 0, [])
+        sections = [header, *(value for value in header.values() if isinstance(value, dict))]
+        features = sorted({name for section in sections for name in section.get("requires", ())})
+        self._checked([_PREAMBLE.pack(MAGIC, VERSION if features else 1, kind.encode())])
+        self._block(_HEAD, {**header, "requires": features} if features else header, 0, [])
 
     def arrays(self, arrays: ArraySources) -> None:
         """Strided arrays, such as rows without their padding, are copied a piece at a time."""
@@ -184,6 +198,7 @@ class ContainerReader:
         if self._tag != _HEAD:
             raise corrupt(self.label, "no header")
         self.header = self._description
+        self._check_features()
         self._checked(self._size)
         self._advance()
 
@@ -260,6 +275,16 @@ class ContainerReader:
         if kind not in kinds:
             raise JetoolsError(f"{self.label}: it holds {KINDS[kind][0]}. {remedy}")
         return version, kind
+
+    def _check_features(self) -> None:
+        features = self.header.get("requires", [])
+        if not isinstance(features, list) or not all(isinstance(name, str) for name in features):
+            raise corrupt(self.label, "`requires` is not a list of names")
+        if unknown := [name for name in features if name not in FEATURES]:
+            raise JetoolsError(
+                f"{self.label}: it needs {', '.join(map(repr, unknown))}, which this jetools "
+                "lacks. Upgrade jetools."
+            )
 
     def _advance(self) -> None:
         """Read the next block up to its payload."""

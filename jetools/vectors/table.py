@@ -7,18 +7,32 @@ import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from jetools.runtime.arrays import Counts, Floats, unit_rows
 from jetools.runtime.errors import UnknownWordError
+from jetools.vectors.top_k import top_k
 
 MISSING = -1
-# Spelling is compared in Python, so only the most frequent words are offered.
+# Suggestions for an unknown word come from so many frequent words, as difflib is slow.
 SUGGESTED_WORDS = 200_000
 
 
 def fold(word: str) -> str:
     """Equal for words that differ only in case or in how their accents are stored."""
     return word.lower() if word.isascii() else unicodedata.normalize("NFC", word.casefold())
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Lookup:
+    """A row of `vectors` for each word asked for. An unknown word has zeros, and MISSING as id."""
+
+    vectors: Floats
+    ids: Counts
+
+    @property
+    def known(self) -> NDArray[np.bool_]:
+        return np.asarray(self.ids != MISSING)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -69,6 +83,16 @@ class WordVectors:
         number = self.ids.get(word)
         return self.folded_ids.get(fold(word), MISSING) if number is None else number
 
+    def find_all(self, words: Iterable[str]) -> Counts:
+        return np.fromiter(map(self.find, words), np.int64)
+
+    def vectors_for(self, words: Iterable[str], ignore_case: bool = False) -> Lookup:
+        """The one way from words to vectors: by `find`, or with `ignore_case` by `find_folded`."""
+        ids = self.find_folded(words) if ignore_case else self.find_all(words)
+        vectors = self.vectors[ids]
+        vectors[ids == MISSING] = 0
+        return Lookup(vectors, ids)
+
     def find_folded(self, words: Iterable[str]) -> Counts:
         """Ids, or MISSING, whatever the case: the rule of the standard evaluation scripts."""
         known = self.folded_ids
@@ -102,7 +126,8 @@ class WordVectors:
     ) -> list[tuple[str, float]]:
         """The `count` words of the highest cosine with `vector`, best first."""
         cosines = self.vectors @ unit_rows(vector) / self.lengths
-        return [(self.words[i], float(cosines[i])) for i in best_first(cosines, count, exclude)]
+        best = [i for i in top_k(cosines, count + len(exclude)).tolist() if i not in exclude]
+        return [(self.words[i], float(cosines[i])) for i in best[:count]]
 
 
 def best_first(scores: Floats, count: int, exclude: Collection[int] = ()) -> list[int]:

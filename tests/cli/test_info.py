@@ -6,13 +6,14 @@ import pytest
 
 from jetools.api.info import info
 from jetools.cooccur.stream import RecordsHeader, RecordWriter
+from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import write_container
 from jetools.formats.records import RECORD
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.outputs import open_output
 
-VOCABULARY = Vocabulary(["a", "b"], np.array([2**33, 2]), "words")
+VOCABULARY = Vocabulary(["a", "b"], np.array([2**33, 2]), Tokenizer("words"))
 
 
 @pytest.fixture

@@ -6,7 +6,12 @@ import zlib
 import numpy as np
 import pytest
 
-from jetools.formats.container import ContainerReader, ContainerWriter, load_container
+from jetools.formats.container import (
+    ContainerReader,
+    ContainerWriter,
+    load_container,
+    write_container,
+)
 from jetools.formats.strings import pack_strings, unpack_strings
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.inputs import open_input
@@ -95,3 +100,18 @@ def test_each_wrong_file_has_its_own_error(path):
     path.write_bytes(whole * 2)
     with pytest.raises(JetoolsError, match="jetools merge"):
         load_container(path)
+
+
+def test_only_a_file_that_requires_a_feature_has_version_2(tmp_path, monkeypatch):
+    def written(header):
+        with open_output(tmp_path / "file") as output:
+            write_container(output, "vocabulary", header, {})
+        return struct.unpack_from("<I", (tmp_path / "file").read_bytes(), 8)[0]
+
+    assert written({"section": {"requires": []}}) == 1
+    assert written({"requires": ["b"], "section": {"requires": ["a"]}}) == 2
+    monkeypatch.setattr("jetools.formats.container.FEATURES", {"a"})
+    with pytest.raises(JetoolsError, match="it needs 'b', which this jetools lacks"):
+        load_container(tmp_path / "file")
+    monkeypatch.setattr("jetools.formats.container.FEATURES", {"a", "b"})
+    assert load_container(tmp_path / "file").header["requires"] == ["a", "b"]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from jetools.corpus.reading.layouts import Piece
+from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.runtime.messages import warn
 
 _SAMPLE_BYTES = 1 << 15
@@ -12,7 +13,7 @@ _PUNCTUATED = re.compile(r"[^\W\d_]{2}[.,;:?!)\"”](?!\S)")
 _UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{25,}|[\u3040-\u30ff\u3400-\u9fff]{7,}"
 
 
-def with_advice(blocks: Iterable[Piece], tokenizer: str, choosing: bool) -> Iterator[Piece]:
+def with_advice(blocks: Iterable[Piece], tokenizer: Tokenizer, choosing: bool) -> Iterator[Piece]:
     """Warns on the first block, while stopping the command still saves time."""
     for number, block in enumerate(blocks):
         if number == 0:
@@ -20,7 +21,7 @@ def with_advice(blocks: Iterable[Piece], tokenizer: str, choosing: bool) -> Iter
         yield block
 
 
-def advise_on_tokens(text: bytes, tokenizer: str, choosing: bool) -> None:
+def advise_on_tokens(text: bytes, tokenizer: Tokenizer, choosing: bool) -> None:
     """`choosing` is whether the tokenizer is this command's to choose."""
     sample = text[:_SAMPLE_BYTES].decode(errors="replace")
     # Only text that is largely outside ASCII is worth compiling the pattern for.
@@ -30,7 +31,7 @@ def advise_on_tokens(text: bytes, tokenizer: str, choosing: bool) -> None:
             "the text seems to have no spaces between its words, as in Chinese, Japanese or Thai, "
             "so whole phrases become tokens. Segment it into words first."
         )
-    elif choosing and tokenizer == "whitespace":
+    elif choosing and tokenizer.rules == "whitespace":
         punctuated = len(_PUNCTUATED.findall(sample))
         if punctuated > max(2, 0.03 * len(sample.split())):
             warn(

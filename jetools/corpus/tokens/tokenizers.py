@@ -1,94 +1,66 @@
-"""The tokenizers (docs/formats.md). Each rewrites text so that blanks separate its tokens.
+"""How text is cut into tokens. docs/formats.md states each set of rules."""
 
-`words` runs in C from a table of characters, filled in here as they are met. The few runs that
-need context to be normalised or lower-cased come back here, all of a block's at once.
-"""
-
-import functools
+import dataclasses
 import re
-import unicodedata
+from collections.abc import Callable
 
-import numpy as np
+from jetools.corpus.tokens.words import separate_words
+from jetools.formats.container import Container, Header
+from jetools.runtime.arrays import AnyArray
+from jetools.runtime.errors import JetoolsError
+from jetools.runtime.options import check_choice
 
-from jetools.corpus import _text
-from jetools.corpus.settings import TOKENIZERS, check_choice
-from jetools.runtime.arrays import AnyArray, Ids
-from jetools.runtime.simd import active_build
-
-# Keep in step with csrc/text/text.h.
-_SEPARATOR, _APOSTROPHE, _JOINER, _NUMBER, _MARK, _LETTER = range(1, 7)
-_CONTEXTUAL = 1 << 31
-_CODE_POINTS = 0x110000
-
-_INVISIBLE = "\u00ad\ufeff\u2060"
-_LINKS = {"'": _APOSTROPHE, "\u200c": _JOINER, "\u200d": _JOINER}
-_CLASSES = {"L": _LETTER, "M": _MARK, "N": _NUMBER}
-# Capital sigma, and the letters that NFC may join to the one before: Hangul jamo and Kirat Rai.
-_CONTEXTUAL_LETTERS = re.compile("[\u03a3\u1161-\u1175\u11a8-\u11c2\U00016d67\U00016d68]")
 _TOKEN = re.compile(r"[^ \t\n]+")
 
 
-def tokenize(text: str, tokenizer: str) -> list[str]:
-    check_choice("--tokenizer", tokenizer, TOKENIZERS)
-    separated = separate_tokens(text.encode(errors="replace"), tokenizer)
-    return _TOKEN.findall(bytes(separated).decode())
+def _separate_at_whitespace(text: bytes) -> bytes:
+    return text.replace(b"\r", b"") if b"\r" in text else text
 
 
-def separate_tokens(text: bytes, tokenizer: str) -> bytes | AnyArray:
-    """UTF-8 text as its tokens among spaces, tabs and the LFs that it had."""
-    if tokenizer == "whitespace":
-        return text.replace(b"\r", b"") if b"\r" in text else text
-    folded, deferred, met_unknown = _fold(text, normalised=False)
-    if not deferred:
-        return folded
-    runs = deferred.decode()
-    normal = _normalise(runs)
-    if met_unknown:
-        _learn(runs, _characters())
-    lines, _, met_unknown = _fold(normal.encode(), normalised=True)
-    if met_unknown:
-        _learn(normal, _characters())
-        lines, _, _ = _fold(normal.encode(), normalised=True)
-    out = np.empty(len(folded) + len(lines), np.uint8)
-    return out[: _text.splice(active_build(), folded, lines, out)]
+# By the names in settings.TOKENIZERS. Files record the name, so released rules never change.
+_RULES: dict[str, Callable[[bytes], bytes | AnyArray]] = {
+    "whitespace": _separate_at_whitespace,
+    "words": separate_words,
+}
 
 
-def _fold(text: bytes, normalised: bool) -> tuple[AnyArray, bytes, bool]:
-    out, deferred = np.empty(2 * len(text) + 64, np.uint8), np.empty(len(text) + 1, np.uint8)
-    size, deferred_size, met_unknown = _text.fold(
-        active_build(), text, _characters(), normalised, out, deferred
-    )
-    return out[:size], deferred[:deferred_size].tobytes(), met_unknown
+@dataclasses.dataclass(frozen=True)
+class Tokenizer:
+    """A vocabulary owns one, so that every later stage cuts text as the counting did."""
+
+    rules: str = "whitespace"
+
+    def __post_init__(self) -> None:
+        check_choice("--tokenizer", self.rules, _RULES)
+
+    def __str__(self) -> str:
+        return self.rules
+
+    def separate(self, text: bytes) -> bytes | AnyArray:
+        """UTF-8 text rewritten so that spaces and tabs separate its tokens. Each LF is kept."""
+        return _RULES[self.rules](text)
+
+    def tokens(self, text: str) -> list[str]:
+        return _TOKEN.findall(bytes(self.separate(text.encode(errors="replace"))).decode())
+
+    def header(self) -> Header:
+        """This tokenizer's part of the "vocabulary" section of a file's header."""
+        return {"tokenizer": self.rules}
+
+    @classmethod
+    def from_container(cls, container: Container) -> "Tokenizer":
+        rules = container.field("vocabulary.tokenizer", str)
+        if rules not in _RULES:
+            raise JetoolsError(
+                f"{container.label}: made with the tokenizer {rules!r}, which this jetools lacks. "
+                "Upgrade jetools."
+            )
+        return cls(rules)
 
 
-def _normalise(text: str) -> str:
-    for character in _INVISIBLE:
-        text = text.replace(character, "")
-    return unicodedata.normalize("NFC", text.replace("\u2019", "'")).lower()
+def tokenize(text: str, tokenizer: object) -> list[str]:
+    return Tokenizer(str(tokenizer)).tokens(text)
 
 
-@functools.cache
-def _characters() -> Ids:
-    table = np.zeros(_CODE_POINTS, np.uint32)
-    _learn("".join(map(chr, range(128))), table)
-    return table
-
-
-def _learn(text: str, table: Ids) -> None:
-    codes = np.frombuffer(text.encode("utf-32-le"), np.uint32)
-    for code in set(codes[table[codes] == 0].tolist()):
-        table[code] = _entry(chr(code))
-
-
-def _entry(character: str) -> int:
-    normal = _normalise(character)
-    contextual = (
-        len(normal) != 1
-        or not unicodedata.is_normalized("NFC", character)
-        or unicodedata.category(character)[0] == "M"
-        or _CONTEXTUAL_LETTERS.match(character)
-    )
-    if contextual:
-        normal = character  # used only once the text around it has been normalised
-    kind = _LINKS.get(normal) or _CLASSES.get(unicodedata.category(normal)[0], _SEPARATOR)
-    return (_CONTEXTUAL if contextual else 0) | kind << 24 | ord(normal)
+def separate_tokens(text: bytes, tokenizer: object) -> bytes | AnyArray:
+    return Tokenizer(str(tokenizer)).separate(text)

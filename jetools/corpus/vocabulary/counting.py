@@ -14,7 +14,7 @@ from jetools.corpus.reading.layouts import Piece
 from jetools.corpus.reading.sources import Corpus
 from jetools.corpus.settings import MAX_WORDS, TextOptions, VocabSettings
 from jetools.corpus.tokens.advice import with_advice
-from jetools.corpus.tokens.tokenizers import separate_tokens, tokenize
+from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.corpus.tokens.word_counts import WordCounts
 from jetools.corpus.vocabulary.tally import RankedWords, Tally
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
@@ -25,6 +25,7 @@ from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.io.locations import Location, display_name
 from jetools.runtime.io.outputs import Output
 from jetools.runtime.messages import counted, note, warn
+from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import parallel_map
@@ -32,6 +33,7 @@ from jetools.runtime.threads import parallel_map
 ENGLISH = "english"
 # The list goes in the header, so that `merge` can apply it.
 MAX_STOPWORD_BYTES = 2 << 20
+# The least memory in which one thread can count.
 SMALLEST_BUDGET = 8 << 20
 
 
@@ -40,7 +42,7 @@ class Counted:
     """A vocabulary on its way to a file. Its words may be too many to hold at once."""
 
     words: RankedWords
-    tokenizer: str
+    tokenizer: Tokenizer
     text_field: str | None
     options: Header
 
@@ -99,19 +101,25 @@ def count_words(
             "GloVe's format cannot say which shard it holds. Give --format glove to "
             "`jetools merge` instead."
         )
-    options: Header = {"stopwords": read_stopwords(settings.stopwords, settings.tokenizer)}
+    tokenizer = Tokenizer(settings.tokenizer)
+    options: Header = {"stopwords": read_stopwords(settings.stopwords, tokenizer)}
     blocks = Blocks(corpus, text, resources)
-    needed = blocks.plan.memory + SMALLEST_BUDGET
-    budget = SMALLEST_BUDGET + resources.spare_memory(needed, "counting words")
-    threads = min(blocks.plan.workers, budget // SMALLEST_BUDGET)
-    with Tally(budget, threads, resources) as tally:
+    needs = Needs(
+        "counting words",
+        fixed=blocks.plan.memory,
+        per_thread=SMALLEST_BUDGET,
+        most_threads=blocks.plan.workers,
+    )
+    plan = plan_memory(resources, needs)
+    threads = plan.threads
+    with Tally(plan.buffers + threads * SMALLEST_BUDGET, threads, resources) as tally:
 
         def count(block: Piece) -> int:
-            return tally.counter().count(separate_tokens(block[0], settings.tokenizer))
+            return tally.counter().count(tokenizer.separate(block[0]))
 
         options["tokens"] = 0
         with Progress("counting", None, "tokens") as progress:
-            pieces = with_advice(blocks, settings.tokenizer, choosing=True)
+            pieces = with_advice(blocks, tokenizer, choosing=True)
             for tokens in parallel_map(count, pieces, threads):
                 options["tokens"] += tokens
                 progress.advance(tokens)
@@ -119,7 +127,7 @@ def count_words(
             whole = {"documents": blocks.findings.documents.total(), "checksum": blocks.checksum}
             options["shard"] = {"index": text.shard[0], "count": text.shard[1], "corpus": whole}
         words, options = select_words(tally, settings, options, blocks.label)
-        yield Counted(words, settings.tokenizer, text.text_field, options)
+        yield Counted(words, tokenizer, text.text_field, options)
 
 
 def select_words(
@@ -149,7 +157,7 @@ def select_words(
     return words, {**options, "min_count": min_count, "max_vocab": max_vocab}
 
 
-def read_stopwords(location: Location | None, tokenizer: str) -> list[str]:
+def read_stopwords(location: Location | None, tokenizer: Tokenizer) -> list[str]:
     """Cut up as the corpus is, so that "The" in the list meets "the" in the text."""
     if location is None:
         return []
@@ -160,7 +168,7 @@ def read_stopwords(location: Location | None, tokenizer: str) -> list[str]:
             f"{location}: no such file, and the only built-in list is {ENGLISH}. Check --stopwords."
         )
     lines = (line for line in read_lines(location) if not line.startswith("# "))
-    words = sorted(set(tokenize(" ".join(lines), tokenizer)))
+    words = sorted(set(tokenizer.tokens(" ".join(lines))))
     if sum(len(word.encode()) + 2 for word in words) > MAX_STOPWORD_BYTES:
         raise JetoolsError(
             f"{display_name(location)}: over the limit of {MAX_STOPWORD_BYTES >> 20} MiB of stop "

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from jetools.corpus.reading.decoding import read_lines
-from jetools.corpus.settings import TOKENIZERS, check_choice
+from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.corpus.vocabulary.vocabulary import Vocabulary, check_room_for_words
 from jetools.formats.container import Container, ContainerReader, is_container
 from jetools.formats.glove_vocabulary import parse_glove_vocabulary
@@ -27,11 +27,10 @@ def load_vocabulary(
 def read_vocabulary(
     source: Input, tokenizer: str | None = None, resources: Resources | None = None
 ) -> Vocabulary:
-    if tokenizer is not None:
-        check_choice("--tokenizer", tokenizer, TOKENIZERS)
+    given = Tokenizer(tokenizer or "whitespace")
     if not is_container(source):
         words, counts = parse_glove_vocabulary(_lines_that_fit(source, resources), source.label)
-        return Vocabulary(words, counts, tokenizer or "whitespace")
+        return Vocabulary(words, counts, given)
     reader = ContainerReader(source, _KINDS_WITH_WORDS, resources)
     arrays = reader.arrays(mapped=True)
     if reader.kind != "records":  # the records themselves may run to terabytes
@@ -39,17 +38,12 @@ def read_vocabulary(
     container = Container(reader.label, reader.kind, reader.header, arrays)
     check_room_for_words(container, resources)
     vocabulary = Vocabulary.from_container(container)
-    if vocabulary.tokenizer not in TOKENIZERS:
-        raise JetoolsError(
-            f"{source.label}: made with the tokenizer {vocabulary.tokenizer!r}, which this "
-            "jetools lacks. Upgrade jetools."
-        )
     if "shard" in vocabulary.options:
         raise JetoolsError(
             f"{source.label}: it holds the words of one shard. Sum all the shards with "
             "`jetools merge`, and give the result."
         )
-    if tokenizer not in (None, vocabulary.tokenizer):
+    if tokenizer not in (None, vocabulary.tokenizer.rules):
         raise UsageError(
             f"{source.label}: it was counted with --tokenizer {vocabulary.tokenizer}, not "
             f"{tokenizer}. Leave --tokenizer out."

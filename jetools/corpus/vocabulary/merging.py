@@ -9,6 +9,7 @@ import numpy as np
 from jetools.corpus.reading.decoding import is_utf8
 from jetools.corpus.settings import VocabSettings
 from jetools.corpus.shards import Shard, check_shards
+from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.corpus.tokens.word_counts import WordCounts
 from jetools.corpus.vocabulary.counting import SMALLEST_BUDGET, Counted, select_words
 from jetools.corpus.vocabulary.tally import PIECE_BYTES, Tally
@@ -17,6 +18,7 @@ from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.io.inputs import Input
 from jetools.runtime.io.locations import Location
 from jetools.runtime.io.outputs import Output
+from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.resources import Resources
 
 _OPTIONS = "vocabulary.options"
@@ -39,10 +41,10 @@ def merge_vocabularies(
     """
     if not sources:
         raise UsageError("there is nothing to merge. Name the shards' vocabularies.")
-    budget = SMALLEST_BUDGET + resources.spare_memory(2 * SMALLEST_BUDGET, "merging vocabularies")
+    needs = Needs("merging vocabularies", fixed=SMALLEST_BUDGET, buffers=SMALLEST_BUDGET)
     headers: list[Container] = []
     tokens = 0
-    with Tally(budget, 1, resources) as tally:
+    with Tally(plan_memory(resources, needs).buffers, 1, resources) as tally:
         for source in sources:
             part = _read(source)
             headers.append(dataclasses.replace(part, arrays={}))
@@ -58,7 +60,7 @@ def merge_vocabularies(
             raise corrupt(first.label, "a stop word is not text")
         options: Header = {"stopwords": stopwords, "tokens": tokens}
         words, options = select_words(tally, settings, options, f"{first.label} and the others")
-        tokenizer = first.field("vocabulary.tokenizer", str)
+        tokenizer = Tokenizer.from_container(first)
         text_field = first.field("vocabulary.text_field", (str, type(None)))
         Counted(words, tokenizer, text_field, options).write(output, settings.format)
 

@@ -6,13 +6,15 @@ import hashlib
 
 import numpy as np
 
+from jetools.corpus.tokens.encoder import Encoder
+from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.formats.container import Container, Header, corrupt
 from jetools.formats.strings import pack_strings, unpack_strings
 from jetools.runtime.arrays import AnyArray, Counts
 from jetools.runtime.messages import counted
 from jetools.runtime.resources import Resources
 
-# A string, its place in the list, and its offset and count as they are read.
+# Memory for each loaded word: a Python string, a list entry, an offset and a count.
 _LOADED_WORD_BYTES = 96
 
 
@@ -22,7 +24,7 @@ class Vocabulary:
 
     words: list[str]
     counts: Counts
-    tokenizer: str = "whitespace"
+    tokenizer: Tokenizer = dataclasses.field(default_factory=Tokenizer)
     text_field: str | None = None
     options: Header = dataclasses.field(default_factory=dict)
 
@@ -38,6 +40,9 @@ class Vocabulary:
         """The ids by falling count; of words with equal counts, the lower id first."""
         return np.argsort(-self.counts, kind="stable")
 
+    def encoder(self, keep_unknown: bool = False) -> Encoder:
+        return Encoder(self.words, self.tokenizer, keep_unknown)
+
     def digest(self) -> str:
         """Equal for vocabularies that give every word the same id and count."""
         digest = hashlib.sha256()
@@ -47,7 +52,7 @@ class Vocabulary:
 
     def header(self) -> Header:
         """Merge this into the header of a file that embeds the vocabulary."""
-        described = {"tokenizer": self.tokenizer, "text_field": self.text_field}
+        described = {**self.tokenizer.header(), "text_field": self.text_field}
         return {"vocabulary": {**described, "options": self.options}}
 
     def arrays(self) -> dict[str, AnyArray]:
@@ -62,7 +67,7 @@ class Vocabulary:
         return cls(
             words,
             counts,
-            container.field("vocabulary.tokenizer", str),
+            Tokenizer.from_container(container),
             container.field("vocabulary.text_field", (str, type(None))),
             container.field("vocabulary.options", dict),
         )

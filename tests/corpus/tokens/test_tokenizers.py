@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from jetools.corpus import _text
-from jetools.corpus.tokens.tokenizers import separate_tokens, tokenize
+from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.corpus.tokens.word_table import CountTable, IdTable
 
 TRICKY = (
@@ -42,18 +42,22 @@ def random_text(rng):
     ],
 )
 def test_words(text, expected):
-    assert tokenize(text, "words") == expected.split(" ")
+    assert Tokenizer("words").tokens(text) == expected.split(" ")
 
 
 def test_whitespace_splits_as_glove_does():
-    assert tokenize(" A,\tb\u00a0c\r\nd\re\x0cf ", "whitespace") == ["A,", "b\u00a0c", "de\x0cf"]
+    assert Tokenizer("whitespace").tokens(" A,\tb\u00a0c\r\nd\re\x0cf ") == [
+        "A,",
+        "b\u00a0c",
+        "de\x0cf",
+    ]
 
 
 def test_words_follows_its_definition_and_keeps_the_lines(build):
     rng = random.Random(1)
     for _ in range(300):
         text = random_text(rng)
-        lines = bytes(separate_tokens(text.encode(), "words")).decode().split("\n")
+        lines = bytes(Tokenizer("words").separate(text.encode())).decode().split("\n")
         assert [line.split() for line in lines] == list(map(words_by_the_book, text.split("\n")))
 
 
@@ -66,13 +70,21 @@ def test_words_normalises_every_character_that_has_other_forms():
     ]
     text = " ".join(f"{c} x{c}x {unicodedata.normalize('NFD', c)}" for c in [*changing, "각"])
     # The second time, the characters are known and C handles what it can by itself.
-    assert tokenize(text, "words") == tokenize(text, "words") == words_by_the_book(text)
+    assert (
+        Tokenizer("words").tokens(text)
+        == Tokenizer("words").tokens(text)
+        == words_by_the_book(text)
+    )
 
 
 @pytest.mark.full
 def test_words_on_every_code_point():
     text = " ".join(f"a{chr(c)}'b" for c in range(0x110000) if not 0xD800 <= c < 0xE000)
-    assert tokenize(text, "words") == tokenize(text, "words") == words_by_the_book(text)
+    assert (
+        Tokenizer("words").tokens(text)
+        == Tokenizer("words").tokens(text)
+        == words_by_the_book(text)
+    )
 
 
 def test_tables_see_the_tokens_that_python_sees(build):

@@ -1,6 +1,4 @@
-"""Any model, ours or another tool's, behind one interface."""
-
-from __future__ import annotations
+"""The public class through which every model is used."""
 
 import functools
 from collections.abc import Callable, Iterable, Iterator
@@ -8,31 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from jetools.corpus.tokens.tokenizers import tokenize
-from jetools.corpus.vocabulary.vocabulary import Vocabulary, check_room_for_words
-from jetools.formats.container import Container, is_container, read_container
-from jetools.runtime.arrays import Counts, Doubles, Floats
+from jetools.corpus.tokens.encoder import Encoder
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
+from jetools.models.kinds import Content, kind_of
+from jetools.runtime.arrays import AnyArray, Counts, Doubles, Floats
 from jetools.runtime.errors import JetoolsError, UsageError, import_extra
-from jetools.runtime.io.inputs import Input, open_input
-from jetools.runtime.io.locations import Location
 from jetools.runtime.messages import warn
-from jetools.runtime.resources import Resources
-from jetools.runtime.settings import check_range
+from jetools.runtime.options import check_range
 from jetools.ste.analysis.neighbors import SenseSearch, WordSense, sense_in_context, sense_in_topic
 from jetools.ste.analysis.senses import word_senses
 from jetools.ste.analysis.topics import Topic, describe_topics
-from jetools.ste.core.topic_map import inverse_frequencies
-from jetools.ste.inference.footprint import table_bytes
 from jetools.ste.inference.inferencer import Inferencer
 from jetools.ste.model import SteModel
-from jetools.vectors.importing import read_foreign_vectors
 from jetools.vectors.settings import ModelOptions
-from jetools.vectors.table import MISSING, WordVectors
-from jetools.wemap.model import WemapModel
-
-MODEL_KINDS = ("wemap", "ste")
-# The bytes that some use of an STE model takes, beyond one vector a word (ste/footprint.py).
-Use = Callable[[SteModel], int]
+from jetools.vectors.table import MISSING, Lookup, WordVectors
 
 
 class Model:
@@ -40,16 +27,16 @@ class Model:
 
     def __init__(
         self,
-        content: WemapModel | SteModel | WordVectors,
+        content: Content,
         kind: str,
         label: str = "the model",
         options: ModelOptions | None = None,
     ) -> None:
         self.kind, self.label = kind, label
-        self._content, self._options = content, options or ModelOptions()
-        self.trained = None if isinstance(content, WordVectors) else content
-        self.ste = content if isinstance(content, SteModel) else None
-        if self._options.tokenizer not in (None, self.tokenizer):
+        options = options or ModelOptions()
+        self._kind = kind_of(content, options)
+        self.trained, self.ste = self._kind.trained, self._kind.ste
+        if options.tokenizer is not None and options.tokenizer != self.tokenizer:
             raise UsageError(
                 f"{label}: it was trained with --tokenizer {self.tokenizer}. Leave --tokenizer out."
             )
@@ -73,7 +60,7 @@ class Model:
     @property
     def words(self) -> list[str]:
         """From the most frequent down; for another tool's vectors, in the file's order."""
-        return (self.table if self.trained is None else self.trained.vocabulary).words
+        return self.vocabulary.words
 
     @property
     def vectors(self) -> Floats:
@@ -81,6 +68,15 @@ class Model:
         view = self.table.vectors.view()
         view.flags.writeable = False
         return view
+
+    @property
+    def has_topics(self) -> bool:
+        """Whether `senses`, `topics` and `infer` work."""
+        return self.ste is not None
+
+    def vectors_for(self, words: Iterable[str]) -> Lookup:
+        """A row for each word, and which words were known. Another case of a word serves."""
+        return self.table.vectors_for(words)
 
     def neighbors(self, word: str, top: int = 10) -> list[tuple[str, float]]:
         """The nearest words with their cosines, best first."""
@@ -127,49 +123,55 @@ class Model:
 
     def infer(self, document: str | Iterable[str]) -> Floats:
         """STE: the share of each topic in one document, given as text or as its tokens."""
-        tokens = tokenize(document, self.tokenizer) if isinstance(document, str) else document
-        known = self.vocabulary.ids
-        return self.inferencer.mixture([known[token] for token in tokens if token in known])
+        return self.inferencer.mixture(self._encoder.document(document))
 
     def to_gensim(self) -> Any:
         """A copy as gensim's KeyedVectors, with the word counts if the model has them."""
         keyed = import_extra("gensim.models", "gensim").KeyedVectors(self.table.dim)
         keyed.add_vectors(self.words, self.vectors)
-        if self.trained is not None:
-            keyed.expandos["count"] = np.array(self.trained.vocabulary.counts)
+        if (counts := self.columns().get("count")) is not None:
+            keyed.expandos["count"] = np.array(counts)
         return keyed
 
     @functools.cached_property
     def table(self) -> WordVectors:
-        if isinstance(self._content, WordVectors):
-            return self._content
-        return WordVectors(self.words, self._content.word_vectors(self._options.side), self.label)
+        return self._kind.table(self.label)
 
-    @functools.cached_property
-    def tokenizer(self) -> str:
-        """Another tool's vectors get `words` if theirs are in lower case, like that tokenizer's."""
-        if self.trained is not None:
-            return str(self.trained.vocabulary.tokenizer)
-        common = self.words[:5000]
-        cased = sum(word != word.lower() for word in common) > len(common) / 100
-        return self._options.tokenizer or ("whitespace" if cased else "words")
-
-    @functools.cached_property
+    @property
     def vocabulary(self) -> Vocabulary:
-        """Other tools keep no counts, so theirs are estimated from the ranks, by Zipf's law."""
-        if self.trained is not None:
-            return self.trained.vocabulary
-        counts = 5 * len(self) // np.arange(1, len(self) + 1, dtype=np.int64)
-        return Vocabulary(self.words, counts, self.tokenizer)
+        """Other tools keep no counts, so theirs are estimated from the ranks."""
+        return self._kind.vocabulary
+
+    @property
+    def tokenizer(self) -> str:
+        """The name of the rules by which the model cuts text."""
+        return self.vocabulary.tokenizer.rules
 
     @functools.cached_property
     def inverse_document_frequencies(self) -> Doubles:
         """Counted for STE; otherwise what word counts imply for documents of a thousand words."""
-        if self.ste is not None:
-            counted = inverse_frequencies(self.ste.document_frequencies, self.ste.document_count)
-            return np.asarray(counted, np.float64)
-        counts = np.maximum(self.vocabulary.counts, 1)
-        return np.asarray(np.log1p(counts.sum() / (1000 * counts)))
+        return self._kind.inverse_document_frequencies()
+
+    def sense_vectors(self, word: int) -> Floats:
+        """The vector of a word id in each topic; a single row for a model without topics."""
+        return self._kind.sense_vectors(word, self.table)
+
+    def columns(self) -> dict[str, AnyArray]:
+        """What the model knows of each word besides its vector, such as "count" and "variance"."""
+        return self._kind.columns()
+
+    def facts(self) -> dict[str, Any]:
+        """The sizes, "options" and "losses" of a model that jetools trained; else nothing."""
+        return self._kind.facts()
+
+    def memory_needed(self, file_bytes: int, uses: Iterable[Callable[[SteModel], int]]) -> int:
+        """The bytes that the table of vectors, and these uses of the topics, will take."""
+        for_topics = sum(use(self.ste) for use in uses) if self.ste else 0
+        return self._kind.table_bytes(file_bytes) + for_topics
+
+    @functools.cached_property
+    def _encoder(self) -> Encoder:
+        return self.vocabulary.encoder()
 
     @functools.cached_property
     def inferencer(self) -> Inferencer:
@@ -188,56 +190,6 @@ class Model:
         return self.ste
 
     def token_ids(self, text: str) -> Counts:
-        """The ids of the known words of a text, cut as the model's own corpus was."""
-        ids = np.array(list(map(self.table.find, tokenize(text, self.tokenizer))), np.int64)
+        """The ids of a query's known words. As in any look-up, another case of a word serves."""
+        ids = self.table.find_all(self.vocabulary.tokenizer.tokens(text))
         return ids.compress(ids != MISSING)
-
-
-def load_model(
-    location: Location,
-    options: ModelOptions | None = None,
-    resources: Resources | None = None,
-    uses: Iterable[Use] = (),
-) -> Model:
-    with open_input(location) as source:
-        return read_model(source, options, resources, uses)
-
-
-def as_ste(model: Model | Location, resources: Resources | None = None) -> SteModel:
-    if isinstance(model, Model):
-        return model.require_ste("this")
-    with open_input(model) as source:
-        container = read_container(source, ["ste"], resources)
-    check_room_for_words(container, resources)
-    return SteModel.from_container(container)
-
-
-def read_model(
-    source: Input,
-    options: ModelOptions | None = None,
-    resources: Resources | None = None,
-    uses: Iterable[Use] = (),
-) -> Model:
-    options = options or ModelOptions()
-    if not is_container(source):
-        table, kind = read_foreign_vectors(source, options, resources or Resources())
-        return Model(table, kind, source.label, options)
-    container = read_container(source, MODEL_KINDS, resources)
-    check_room_for_words(container, resources)
-    model = model_from_container(container, options)
-    if resources is None:
-        return model
-    if model.ste is not None:
-        needed = table_bytes(model.ste, options.side) + sum(use(model.ste) for use in uses)
-    else:
-        # The mapped rows become resident as they are combined into one table.
-        needed = 4 * len(model) * container.field("options.dim", int)
-        needed += 0 if source.size is None else min(source.size, 3 * needed)
-    resources.spare_memory(needed, f"using {source.label}")
-    return model
-
-
-def model_from_container(container: Container, options: ModelOptions | None = None) -> Model:
-    if container.kind == "wemap":
-        return Model(WemapModel.from_container(container), "wemap", container.label, options)
-    return Model(SteModel.from_container(container), "ste", container.label, options)
