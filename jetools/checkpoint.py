@@ -37,14 +37,13 @@ def resumed_settings(settings: AnySettings, plan: Checkpointing) -> AnySettings:
             continue
         if given == getattr(defaults, name):
             kept[name] = earlier
+            if flag in identity:
+                note(f"{reader.label} goes on with {flag} {earlier}, the default when it began")
         elif flag not in identity:
             raise JetoolsError(
                 f"{reader.label}: the checkpoint is from a jetools without {flag}. Leave that "
                 "option out, or name another --checkpoint to start afresh."
             )
-    if kept:
-        listed = ", ".join(f"{option_name(name)} {value}" for name, value in kept.items())
-        note(f"{reader.label} goes on as it began, with {listed}")
     return dataclasses.replace(settings, **kept)
 
 
@@ -82,7 +81,7 @@ class Checkpointer:
 
     @contextlib.contextmanager
     def watching(self) -> Iterator[None]:
-        """Hold signals back. Inside, call `poll` every second or so."""
+        """Defer stop signals until the next `poll`, which should come about once a second."""
         if self._plan.path is None:
             yield
             return
@@ -123,7 +122,7 @@ class Checkpointer:
         except JetoolsError as error:
             if self._requests.stop_signal is not None:
                 raise
-            # Ending a healthy run because its safety copy failed would lose the most.
+            # A failed checkpoint loses less than ending the run would.
             warn(f"{error} Training goes on without this checkpoint.")
         self._last_save = time.monotonic()
         if self._requests.stop_signal is not None:
@@ -148,7 +147,7 @@ class Checkpointer:
     def _refuse_other_run(self, saved: Container) -> None:
         theirs, ours = saved.field("identity", dict), self._identity
         keys = ["model"] if theirs.get("model") != ours["model"] else sorted({*theirs, *ours})
-        # `resumed_settings` has dealt with options that are newer than the checkpoint.
+        # `resumed_settings` has given options that are newer than the file their earlier values.
         newer = [key for key in keys if key.startswith("--") and key not in theirs]
         differences = [
             f"{key} was {theirs.get(key)} and is now {ours.get(key)}"
@@ -162,3 +161,5 @@ class Checkpointer:
                 f"{saved.label}: the checkpoint is from another run: {'; '.join(differences)}. "
                 "Give the same data and options, or delete it to start afresh."
             )
+        for key in newer:
+            warn(f"{saved.label} is from a jetools without {key}; going on with {key} {ours[key]}")

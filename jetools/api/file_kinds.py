@@ -8,7 +8,7 @@ from jetools.runtime.io.inputs import Input
 
 
 def file_kind(source: Input) -> str:
-    """A container's kind, or "vectors" for all else: their reader words the refusal."""
+    """A container's kind, or "vectors" for all else, whose reader explains what it refuses."""
     if is_container(source):
         kind = peek_kind(source)
         return kind if kind in KINDS else "damaged"

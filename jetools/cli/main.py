@@ -19,7 +19,7 @@ from jetools.runtime.messages import logger, printable
 from jetools.runtime.progress import Progress
 from jetools.runtime.signals import outlive_save_requests, raise_on_stop_signals
 
-# Each has a module of its name, which imports NumPy only when it runs: --help stays quick.
+# Each command has a module of its name, which imports NumPy only when it runs, for a quick --help.
 COMMANDS = (
     "vocab",
     "cooccur",
@@ -102,7 +102,7 @@ def run_program(program: click.Command) -> NoReturn:
     # --threads governs all parallel work, so NumPy's BLAS must not start a pool of its own.
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ[variable] = "1"
-    # Imports make many objects and no garbage; collecting among them is a fifth of start-up.
+    # Collect garbage less often: imports make none, and the collections were a fifth of start-up.
     gc.set_threshold(50_000)
     logger.addHandler(_console)
     logger.setLevel(logging.INFO)
@@ -114,7 +114,7 @@ def run_program(program: click.Command) -> NoReturn:
     if status:
         # Python flushes standard output on exit, which would fail, and complain, a second time.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    gc.freeze()  # spares the last collection
+    gc.freeze()  # skips the garbage collection at exit
     sys.exit(status)
 
 

@@ -15,7 +15,9 @@ Counts = NDArray[np.int64]
 AnyArray = NDArray[Any]
 Scalar = TypeVar("Scalar", bound=np.generic)
 
+# The floats in a cache line of 64 bytes.
 LINE_FLOATS = 16
+# The size of a transparent huge page on Linux.
 HUGE_PAGE = 2 << 20
 
 

@@ -48,7 +48,7 @@ _REMEDIES = {
 
 
 def file_error(name: str, action: str, error: OSError) -> JetoolsError:
-    """Word an operating system error, as in `file_error("a.bin", "read it", error)`."""
+    """An OSError as a message with a remedy, as in `file_error("a.bin", "read it", error)`."""
     cause = error.strerror or str(error) or type(error).__name__
     remedy = _REMEDIES.get(error.errno or 0, "")
     return JetoolsError(f"{name}: cannot {action}: {cause}. {remedy}".rstrip())

@@ -10,8 +10,10 @@ from jetools.runtime import cgroup
 from jetools.runtime.errors import JetoolsError, UsageError
 
 MIB = 1 << 20
+# Python and NumPy alone take about a third of this.
 SMALLEST_LIMIT = 128 * MIB
-# Kept back for what no plan counts: thread stacks, allocator slack, late imports.
+# Reserved from every limit for what no plan counts: thread stacks, the allocator's overhead, and
+# modules that are imported later.
 HEADROOM = 24 * MIB
 _UNITS = "KMGT"
 

@@ -19,9 +19,11 @@ Ask = Callable[[Any], list[Any]]
 
 # How Open MPI, MPICH and its relatives, and srun tell a process how many were started.
 LAUNCHER_VARIABLES = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS")
-_SPIN_SECONDS = 0.0005
+# A wait polls for so long, which covers a quick exchange, and then sleeps between polls.
+_SPIN_SECONDS, _NAP_SECONDS = 0.0005, 0.0001
+# MPI advances a non-blocking sum by one step for each poll, so one poll is rarely enough.
 _POLLS = 8
-_NAP_SECONDS = 0.0001
+# On a failure the other ranks wait so long, so that the leader's message is the one shown.
 _LEADER_HEAD_START_SECONDS = 2.0
 
 
@@ -33,7 +35,7 @@ class Ranks:
 
     @property
     def leads(self) -> bool:
-        """The leader alone writes files and shows progress."""
+        """Whether this is rank 0, the leader, which alone writes files and shows progress."""
         return self.rank == 0
 
     def share(self, count: int) -> range:
@@ -128,9 +130,9 @@ class MpiRanks(Ranks):
 
     def _wait(self, *requests: Any) -> None:
         """MPI's own wait spins, which starves ranks that share a core with this one."""
-        patience = time.monotonic() + _SPIN_SECONDS
+        spin_until = time.monotonic() + _SPIN_SECONDS
         while not self._mpi.Request.Testall(list(requests)):
-            if time.monotonic() > patience:
+            if time.monotonic() > spin_until:
                 time.sleep(_NAP_SECONDS)
             else:
                 os.sched_yield()

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 Piece = TypeVar("Piece", bound=Sized)
 
 LOG_INTERVAL_SECONDS = 30.0
-# Stages that share a pipe share the terminal too, so a short one should not draw at all.
+# A bar appears only after this, so that a short stage of a pipe does not draw over another's.
 BAR_DELAY_SECONDS = 1.0
 
 

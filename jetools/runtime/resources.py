@@ -1,4 +1,4 @@
-"""What a stage may use of the machine. None of it changes what the stage means."""
+"""The threads, memory and temporary folder that a command may use."""
 
 import contextlib
 import dataclasses
@@ -56,9 +56,9 @@ class Resources(Settings):
         return spare_memory(self.memory, needed, what)
 
     def check_loading(self, needed: int, what: str) -> None:
-        """Refuse only what would pass the limit by itself.
+        """Refuse to load an input that alone would exceed the limit.
 
-        Short of that, the stage's own check comes next, and can name all that the stage needs.
+        A smaller one is let through, as the command's plan comes next and can name its whole need.
         """
         taken = resident_size() + needed + HEADROOM // 4
         if needed > HEADROOM // 8 and taken > (self.memory or machine_limit()):

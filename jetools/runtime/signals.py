@@ -23,7 +23,7 @@ def raise_on_stop_signals() -> None:
 
 
 def outlive_save_requests() -> None:
-    """SIGUSR1 kills by default; before or after training there is just nothing to save."""
+    """Ignore SIGUSR1, which asks for a checkpoint, and would kill a process that is not training."""
     signal.signal(signal.SIGUSR1, lambda _number, _frame: None)
 
 
@@ -59,7 +59,7 @@ _abandoning: list[Requests] = []
 
 @contextlib.contextmanager
 def abandoning(requests: Requests) -> Iterator[None]:
-    """Within this, `abandon_if_stopping` acts on a held stop signal."""
+    """Within this block, a held stop signal makes `abandon_if_stopping` raise Stopped."""
     _abandoning.append(requests)
     try:
         yield
@@ -68,12 +68,12 @@ def abandoning(requests: Requests) -> Iterator[None]:
 
 
 def abandon_if_stopping() -> None:
-    """For long loops, on any thread, whose work a resumed run can do again."""
+    """Call this in long loops, on any thread, whose work a resumed run can do again."""
     for requests in _abandoning[:]:
         if requests.stop_signal is not None:
             raise Stopped(requests.stop_signal)
 
 
 def _heeded(numbers: tuple[signal.Signals, ...]) -> list[signal.Signals]:
-    """Under nohup, SIGHUP must stay ignored."""
+    """The signals to handle: not SIGHUP if it is ignored, as it is under nohup."""
     return [n for n in numbers if n != signal.SIGHUP or signal.getsignal(n) != signal.SIG_IGN]

@@ -32,7 +32,7 @@ def fingerprint(files: Iterable[Location]) -> str:
 
 @dataclasses.dataclass
 class Stamps:
-    """`checkpointing` is for the file being made, and belongs to its recipe alone."""
+    """Records how each file of a folder was made. `checkpointing` is for the one being made."""
 
     folder: Path
     version: str
@@ -40,7 +40,7 @@ class Stamps:
     checkpointing: Checkpointing | None = None
 
     def make(self, name: str, recipe: object, build: Callable[[Path], None]) -> Path:
-        """Call `build`, unless the file is as it was left by a recipe with the same `repr`."""
+        """Call `build`, unless the file is unchanged since a `recipe` of the same repr made it."""
         path, state = self.folder / name, self.folder / STATE_FOLDER
         stamp = state / f"{name}.stamp"
         wanted = hashlib.sha256(ascii((self.version, recipe)).encode()).hexdigest()[:16]

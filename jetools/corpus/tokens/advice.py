@@ -8,6 +8,7 @@ from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.runtime.messages import warn
 
 _SAMPLE_BYTES = 1 << 15
+# A word with punctuation attached to its end, which tokenized text lacks.
 _PUNCTUATED = re.compile(r"[^\W\d_]{2}[.,;:?!)\"”](?!\S)")
 # Thai, Lao, Myanmar, Khmer, kana and Han, in runs too long to be one word.
 _UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{25,}|[\u3040-\u30ff\u3400-\u9fff]{7,}"

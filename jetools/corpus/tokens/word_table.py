@@ -10,11 +10,12 @@ from jetools.corpus.tokens.word_counts import WordCounts
 from jetools.runtime.arrays import AnyArray, Counts, Ids, paged_zeros
 from jetools.runtime.simd import active_build
 
+# The size of a slot in csrc/text/word_table.h.
 SLOT_BYTES = 24
 _FEWEST_SLOTS = 64
 _FIRST_SLOTS = 1 << 14
 _FIRST_ARENA_BYTES = 1 << 14
-# A long word is stored after its length.
+# A word too long for its slot goes in the arena, after a length of so many bytes.
 _LENGTH_BYTES = 8
 
 
@@ -29,8 +30,8 @@ def _power_of_two(at_least: int) -> int:
 class CountTable:
     """Grows up to `limit` bytes; then `count` and `add` stop short and say where.
 
-    Each `level` hashes differently: the words of one part of a table would crowd together in
-    another table that hashed alike.
+    `level` seeds the hash. A table is split into parts by hash, so the words of one part would all
+    collide in a second table with the same seed.
     """
 
     def __init__(self, limit: int, level: int, expected_words: int = _FIRST_SLOTS // 2) -> None:
@@ -61,7 +62,7 @@ class CountTable:
         self._table.forget(words)
 
     def export(self, parts: int = 1, min_count: int = 1) -> list[WordCounts]:
-        """The words, dealt by hash into `parts`, a power of two."""
+        """The words, partitioned by hash into `parts`, a power of two."""
         least = max(min_count, 1)
         sizes = np.zeros((2, parts + 1), np.int64)
         self._table.export(least, sizes[0, 1:], sizes[1, 1:], None)

@@ -19,6 +19,7 @@ _SEPARATOR, _APOSTROPHE, _JOINER, _NUMBER, _MARK, _LETTER = range(1, 7)
 _CONTEXTUAL = 1 << 31
 _CODE_POINTS = 0x110000
 
+# The soft hyphen, byte-order mark and word joiner, which do not change the word that they are in.
 _INVISIBLE = "\u00ad\ufeff\u2060"
 _LINKS = {"'": _APOSTROPHE, "\u200c": _JOINER, "\u200d": _JOINER}
 _CLASSES = {"L": _LETTER, "M": _MARK, "N": _NUMBER}

@@ -31,7 +31,7 @@ from jetools.runtime.resources import Resources
 from jetools.runtime.threads import parallel_map
 
 ENGLISH = "english"
-# The list goes in the header, so that `merge` can apply it.
+# Bounds the stop list, which is stored in the file's header so that `merge` can apply it.
 MAX_STOPWORD_BYTES = 2 << 20
 # The least memory in which one thread can count.
 SMALLEST_BUDGET = 8 << 20

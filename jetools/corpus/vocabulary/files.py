@@ -19,7 +19,7 @@ _LINES_BETWEEN_CHECKS = 1 << 15
 def load_vocabulary(
     location: Location, tokenizer: str | None = None, resources: Resources | None = None
 ) -> Vocabulary:
-    """Ours, the one inside records or a model, or GloVe's, which alone needs a `tokenizer`."""
+    """From a vocabulary, records or a model; or GloVe's file, for which `tokenizer` is meant."""
     with open_input(location) as source:
         return read_vocabulary(source, tokenizer, resources)
 

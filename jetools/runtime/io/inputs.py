@@ -21,7 +21,9 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
+# The start of an input, from which its format is recognised.
 HEAD_BYTES = 1 << 16
+# Layers of compression. The bound stops a file that decompresses to itself.
 MAX_LAYERS = 8
 _COMPRESSED_READ_BYTES = 1 << 17
 # Large dumps are often made with `zstd --long=31`, whose window the default would refuse.
@@ -38,7 +40,7 @@ _DECOMPRESSORS: list[tuple[re.Pattern[bytes], Callable[[], Any]]] = [
 
 
 class _Members(io.RawIOBase):
-    """Decompresses member after member.
+    """Decompresses a file of one or more concatenated streams, as `cat a.gz b.gz` makes.
 
     `bz2.open` and `lzma.open` would take a damaged later member, or padding, for the end.
     """
@@ -69,12 +71,12 @@ class _Members(io.RawIOBase):
         return len(text)
 
 
-class _Replay(io.RawIOBase):
-    """Reads the head of a stream ahead of time, gives it again, and words every read error."""
+class _Peeked(io.RawIOBase):
+    """A stream whose `head` is read in advance, and whose read errors become JetoolsErrors."""
 
     def __init__(self, stream: Any, name: str) -> None:
         self._stream, self._name = stream, name
-        with self._worded_errors():
+        with self._read_errors():
             self.head: bytes = stream.read(HEAD_BYTES)
         self._unread = memoryview(self.head)
 
@@ -86,11 +88,11 @@ class _Replay(io.RawIOBase):
             size = min(len(buffer), len(self._unread))
             buffer[:size], self._unread = self._unread[:size], self._unread[size:]
             return size
-        with self._worded_errors():
+        with self._read_errors():
             return int(self._stream.readinto(buffer))
 
     @contextlib.contextmanager
-    def _worded_errors(self) -> Iterator[None]:
+    def _read_errors(self) -> Iterator[None]:
         again = "Copy or download it again."
         try:
             yield
@@ -112,11 +114,11 @@ class Input(io.BufferedReader):
     """
 
     def __init__(self, stream: Any, label: str, descriptor: int | None = None) -> None:
-        raw, layers = _Replay(stream, label), 0
+        raw, layers = _Peeked(stream, label), 0
         while start := next((s for magic, s in _DECOMPRESSORS if magic.match(raw.head)), None):
             if (layers := layers + 1) > MAX_LAYERS:
                 raise JetoolsError(f"{label}: it is compressed too many times. Unpack it first.")
-            raw, descriptor = _Replay(io.BufferedReader(_Members(raw, start)), label), None
+            raw, descriptor = _Peeked(io.BufferedReader(_Members(raw, start)), label), None
         super().__init__(raw, HEAD_BYTES)
         self.label, self.head, self.descriptor = label, raw.head, descriptor
         self.size = None if descriptor is None else os.fstat(descriptor).st_size

@@ -19,6 +19,7 @@ from jetools.runtime.io.locations import (
 )
 from jetools.runtime.io.remote import remote_output
 
+# After so many bytes, the system is asked to start writing them to disk.
 _WRITE_BACK_BYTES = 32 << 20
 
 
@@ -45,10 +46,10 @@ class Output:
             self._stream.flush()
 
     def _start_write_back(self) -> None:
-        """Let the disk work while we do, instead of all at the final fsync.
+        """Start writing to disk now, so that the final fsync has little left to wait for.
 
-        Python lacks sync_file_range. This advice starts the same writes, and Linux drops only
-        pages that are clean already, so the next stage still finds the file in memory.
+        Python lacks sync_file_range, but POSIX_FADV_DONTNEED starts the same writes. Linux drops
+        only pages that are already clean, so the next stage still finds the file in the cache.
         """
         start, self._written_back = self._written_back, self._written
         with contextlib.suppress(OSError, AttributeError):
@@ -86,7 +87,7 @@ def check_writable(path: Location, inputs: Iterable[Location | None] = ()) -> No
 
 
 def _widen_pipe(stream: IO[bytes]) -> None:
-    """With the usual 64 KiB, the two ends take turns instead of running side by side."""
+    """Enlarge a pipe's buffer: with the usual 64 KiB, writer and reader wait for each other."""
     with contextlib.suppress(OSError, AttributeError):  # not a pipe, or not Linux
         fcntl.fcntl(stream, fcntl.F_SETPIPE_SZ, 1 << 20)
 
@@ -144,7 +145,7 @@ def _replacing(path: str) -> Iterator[IO[bytes]]:
 
 
 def _open_unnamed(folder: str) -> int | None:
-    """A file that even SIGKILL cannot leave behind, where the system has such a thing."""
+    """An O_TMPFILE file, which even SIGKILL cannot leave behind; None where there are none."""
     if not hasattr(os, "O_TMPFILE") or not os.path.isdir("/proc/self/fd"):
         return None
     try:

@@ -16,6 +16,7 @@ from jetools.runtime.errors import JetoolsError, UsageError, import_extra
 from jetools.runtime.io.locations import display_name
 from jetools.runtime.messages import warn
 
+# Seconds to wait before each new try at a dropped HTTP read.
 RETRY_DELAYS = (0.1, 1.0, 4.0)
 TIMEOUT_SECONDS = 60
 # S3 takes 10,000 parts, so an output may reach about 1 TB.
@@ -35,7 +36,7 @@ class RemoteReader(io.RawIOBase):
     def __init__(self, uri: str) -> None:
         self._uri, self._label, self._position = uri, display_name(uri), 0
         self._is_web = _scheme(uri) in _WEB
-        with _worded_errors(uri, "read it"):
+        with _remote_errors(uri, "read it"):
             self._version = self._connect()
         self._size: int = self._stream.content_length if self._is_web else -1
         if self._is_web and self._size < 0 and not self._stream.response.raw.chunked:
@@ -83,7 +84,7 @@ class _Upload(io.RawIOBase):
         self._stream, self._uri = stream, uri
 
     def write(self, data: Any) -> int:
-        with _worded_errors(self._uri, "write it"):
+        with _remote_errors(self._uri, "write it"):
             self._stream.write(data)
         return len(data)
 
@@ -97,11 +98,11 @@ def remote_output(uri: str) -> Iterator[IO[bytes]]:
     # On disk, the part being gathered does not count against --memory.
     with tempfile.TemporaryFile() as spool:
         if scheme in _S3:
-            with _worded_errors(uri, "write it"):
+            with _remote_errors(uri, "write it"):
                 upload = _open(uri, "wb", {"part_size": S3_PART_BYTES, "writebuffer": spool})
             try:
                 yield cast(IO[bytes], _Upload(upload, uri))
-                with _worded_errors(uri, "write it"):
+                with _remote_errors(uri, "write it"):
                     upload.close()
             except BaseException:
                 with contextlib.suppress(Exception):
@@ -112,7 +113,7 @@ def remote_output(uri: str) -> Iterator[IO[bytes]]:
         _check_transport(uri)
         yield spool
         spool.seek(0)
-        with _worded_errors(uri, "write it"), _open(uri, "wb", {}) as upload:
+        with _remote_errors(uri, "write it"), _open(uri, "wb", {}) as upload:
             shutil.copyfileobj(spool, upload)
 
 
@@ -149,7 +150,7 @@ def _check_transport(uri: str) -> None:
 
 
 @contextlib.contextmanager
-def _worded_errors(uri: str, action: str) -> Iterator[None]:
+def _remote_errors(uri: str, action: str) -> Iterator[None]:
     try:
         yield
     except JetoolsError:
