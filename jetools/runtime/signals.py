@@ -23,7 +23,7 @@ def raise_on_stop_signals() -> None:
 
 
 def outlive_save_requests() -> None:
-    """Ignore SIGUSR1, which asks for a checkpoint, and would kill a process that is not training."""
+    """Ignore SIGUSR1, which asks for a checkpoint and would otherwise kill the process."""
     signal.signal(signal.SIGUSR1, lambda _number, _frame: None)
 
 

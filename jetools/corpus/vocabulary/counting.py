@@ -46,12 +46,6 @@ class Counted:
     text_field: str | None
     options: Header
 
-    def vocabulary(self) -> Vocabulary:
-        whole = WordCounts.joined(list(self.words))
-        return Vocabulary(
-            whole.words(), whole.counts, self.tokenizer, self.text_field, self.options
-        )
-
     def write(self, output: Output, file_format: str) -> None:
         if file_format == "glove":
             self._write_glove(output)
@@ -83,13 +77,6 @@ class Counted:
                 f"left out {counted(overlong, 'word')} of over {MAX_WORD_BYTES} bytes, "
                 "which GloVe's programs cannot read."
             )
-
-
-def count_vocabulary(
-    corpus: Corpus, settings: VocabSettings, text: TextOptions, resources: Resources
-) -> Vocabulary:
-    with count_words(corpus, settings, text, resources) as result:
-        return result.vocabulary()
 
 
 @contextlib.contextmanager

@@ -9,7 +9,6 @@ from jetools.api.vocab import vocab
 from jetools.corpus.batches import read_token_batches
 from jetools.corpus.settings import TextOptions, VocabSettings
 from jetools.corpus.tokens.word_counts import WordCounts
-from jetools.corpus.vocabulary.counting import count_vocabulary
 from jetools.corpus.vocabulary.files import load_vocabulary
 from jetools.corpus.vocabulary.merging import merge_vocabularies
 from jetools.corpus.vocabulary.tally import Tally
@@ -93,7 +92,8 @@ def test_batches_hold_each_shards_documents(seed, write, chunking):
     chunking(rng.randint(3, 300), rng.randint(10, 900))
     corpus = [write("a", as_text(lines[:25])), write("b", as_text(lines[25:]))]
     names = [f"a:{n + 1}" for n in range(25)] + [f"b:{n + 1}" for n in range(35)]
-    vocabulary = count_vocabulary(lines, VocabSettings(min_count=2), TextOptions(), RESOURCES)
+    vocab(lines, path := write("vocab", b""), settings=VocabSettings(min_count=2))
+    vocabulary = load_vocabulary(path)
     keep_unknown, shards, unknown = seed % 2 == 1, seed + 1, len(vocabulary)
     ids = [[vocabulary.ids.get(token, unknown) for token in line] for line in lines]
     ids = [[i for i in line if keep_unknown or i != unknown] for line in ids]
@@ -110,9 +110,10 @@ def test_batches_hold_each_shards_documents(seed, write, chunking):
 def test_stopwords_are_tokenized_like_the_text(write):
     def words(stopwords):
         settings = VocabSettings(1, tokenizer="words", stopwords=stopwords)
-        return count_vocabulary(
-            [["The", "cat", "isn’t", "the", "Dog"]], settings, TextOptions(), RESOURCES
-        ).words
+        vocab(
+            [["The", "cat", "isn’t", "the", "Dog"]], path := write("vocab", b""), settings=settings
+        )
+        return load_vocabulary(path).words
 
     assert words("english") == ["cat", "dog"]
     assert words(write("stop", "# a cat\r\nTHE\r\ndog\r\n".encode("utf-16"))) == ["cat", "isn't"]
