@@ -29,6 +29,7 @@ void je_place_keys(const uint32_t *keys, size_t stride, size_t start, size_t sto
 
 void je_row_begin(je_row *row, uint64_t additions) {
     row->count = 0;
+    /* With this many additions, scanning every sum costs less than listing and sorting them. */
     row->dense = additions >= row->words / 4;
 }
 
@@ -63,7 +64,8 @@ INLINE void add_windows(je_row *row, bool dense, je_text text, const uint32_t *p
     adder to = {row->sums, row->contexts, row->count};
     uint32_t separator = row->words;
     for (size_t i = 0; i < count; i++) {
-        /* An integer, as a place past the last may hold anything. */
+        /* Computed as an integer: a place past the last may hold anything, which would make
+         * pointer arithmetic undefined. */
         uintptr_t coming = (uintptr_t)text.tokens + places[i + JE_PLACES_AHEAD] * sizeof(uint32_t);
         __builtin_prefetch((const void *)(coming - text.window * sizeof(uint32_t)));
         __builtin_prefetch((const void *)coming);

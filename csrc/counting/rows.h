@@ -12,15 +12,15 @@
 /* A packed row is pairs of varints (step from the previous context, sum), then a zero byte. */
 #define JE_PACKED_ENTRY_BYTES 15
 
-/* The arrays start as zeros, and are so again once a row has been written out. */
+/* The row being summed. Its arrays start as zeros, and writing the row out zeroes them again. */
 typedef struct {
     uint32_t words;
     uint64_t *sums;     /* [words] */
     uint32_t *contexts; /* [words + 1]: those with a sum, unless the row is dense */
     uint64_t *marks;    /* a bit per context, for sorting them */
-    uint64_t *groups;   /* a bit per word of `marks` */
+    uint64_t *groups;   /* a bit per 64-bit element of `marks`, set if that is not zero */
     size_t count;
-    bool dense;
+    bool dense;      /* contexts are found by scanning `sums`, and not listed as they come */
     bool overflowed; /* a sum reached 2^63; never reset */
 } je_row;
 
@@ -42,7 +42,8 @@ typedef struct {
 void je_join_documents(const uint32_t *ids, size_t count, const int64_t *ends, size_t documents,
                        uint32_t separator, uint32_t *out);
 
-/* The two passes of a counting sort of the places from `start` to `stop` by keys[place * stride]. */
+/* A place is a position in the input. These are the two passes of a counting sort of the places
+ * from `start` to `stop` by keys[place * stride]. */
 void je_count_keys(const uint32_t *keys, size_t stride, size_t start, size_t stop,
                    uint32_t *counts);
 void je_place_keys(const uint32_t *keys, size_t stride, size_t start, size_t stop, uint32_t *next,
@@ -51,7 +52,8 @@ void je_place_keys(const uint32_t *keys, size_t stride, size_t start, size_t sto
 /* `additions` is about how many are coming, which decides how the contexts are found again. */
 void je_row_begin(je_row *row, uint64_t additions);
 
-/* Call this first: it relies on starting from zero to rule out overflow. It looks at up to
+/* Adds the windows around tokens[places[i]]. Call it first for a row: it does not check for
+ * overflow, which only sums that start from zero rule out. To prefetch, it reads up to
  * JE_PLACES_AHEAD places past `count`. */
 #define JE_PLACES_AHEAD 16
 void je_row_add_windows(je_row *row, const je_text *text, const uint32_t *places, size_t count);

@@ -1,6 +1,7 @@
 /* For a word i and a context j with count x, weight f and precision p:
  *
- *     r = w_i . c_j + b_i + b'_j - log((x + theta) / (share_i share_j))      loss = p f r^2 / 2
+ *     r = w_i . c_j + b_i + b'_j - log((x + theta) / (marginal_i marginal_j))
+ *     loss = p f r^2 / 2
  *
  * With g = p f r, the gradients are g c_j for w_i, g w_i for c_j, and g for each bias. A row and
  * its bias share one AdaGrad sum, which gains the squared length of their gradient, scaled.
@@ -8,20 +9,22 @@
 #include "wemap/pairs.h"
 #include "wemap/rows.h"
 
-/* A mean over 100 dimensions, whatever their real number: one learning rate then suits all. */
+/* Scales a squared gradient before it is added to the AdaGrad sum. It is the mean over 100
+ * dimensions, and stays fixed at any --dim, so that one learning rate suits them all. */
 #define ADAGRAD_SCALE 0.01f
 
 typedef struct {
-    vfloat misfit, weight;
+    vfloat squared_error, weight;
 } vsums;
 
 static const int32_t POSITIONS[JE_WEMAP_BATCH] = {0, 1, 2,  3,  4,  5,  6,  7,
                                                   8, 9, 10, 11, 12, 13, 14, 15};
 
-/* Does the scalar maths of a batch, a pair to a lane. Returns the sum of its gradients.
- * `reach` is what a gradient of 1 adds to a word's AdaGrad sum. */
-JE_INLINE float score_batch(const je_objective *objective, const je_state *context, float reach,
-                            const float *counts, uint32_t size, batch *b, vsums *sums) {
+/* Does the scalar maths of a batch, one pair in each SIMD lane. Returns the sum of its gradients.
+ * `unit_squares` is what a gradient of 1 adds to a word's AdaGrad sum. */
+JE_INLINE float score_batch(const je_objective *objective, const je_state *context,
+                            float unit_squares, const float *counts, uint32_t size, batch *b,
+                            vsums *sums) {
     const vfloat zero = v_splat(0);
     vfloat gradients = zero;
     for (uint32_t n = 0; n < size; n += JE_LANES) {
@@ -36,14 +39,14 @@ JE_INLINE float score_batch(const je_objective *objective, const je_state *conte
         }
         weight = v_select(count > zero, weight, v_splat(objective->negative_weight));
         weight = v_select(live, weight, zero);
-        vfloat target = v_log((count + objective->theta) / (word.share * context->share));
+        vfloat target = v_log((count + objective->theta) / (word.marginal * context->marginal));
         vfloat residual = v_sum_each(b->products + n) + (word.bias + context->bias - target);
         residual = v_select(live, residual, zero);
-        sums->misfit += weight * residual * residual;
+        sums->squared_error += weight * residual * residual;
         sums->weight += weight;
 
         vfloat gradient = weight * context->precision * residual;
-        vfloat squares = gradient * gradient * reach;
+        vfloat squares = gradient * gradient * unit_squares;
         v_store(b->gradients + n, gradient);
         v_store(b->squares + n, squares);
         v_store(b->steps + n, gradient * objective->rate / v_square_root(word.squares + squares));
@@ -52,38 +55,40 @@ JE_INLINE float score_batch(const je_objective *objective, const je_state *conte
     return v_sum(gradients);
 }
 
+/* Trains one context on its `pairs` pairs in the workspace, a batch at a time. */
 JE_INLINE void train_context(const je_objective *objective, const je_tile *tile,
                              const je_workspace *space, uint32_t context, uint32_t pairs, batch *b,
                              je_loss *total) {
     const size_t stride = tile->stride;
     const float scale = objective->adagrad ? ADAGRAD_SCALE : 0;
-    float *row = tile->contexts.rows + context * stride, *pull = space->row;
+    float *row = tile->contexts.rows + context * stride, *row_gradient = space->row;
     je_state state = tile->contexts.states[context];
     vsums sums = {v_splat(0), v_splat(0)};
     for (uint32_t first = 0; first < pairs; first += JE_WEMAP_BATCH) {
         uint32_t size = pairs - first < JE_WEMAP_BATCH ? pairs - first : JE_WEMAP_BATCH;
         batch_words words = {tile->words, stride, space->words + first, size};
-        float reach = (row_dot(row, row, stride) + 1) * scale;
+        float unit_squares = (row_dot(row, row, stride) + 1) * scale;
         FOR_EACH_STRIP(stride, multiply_strip, row, words, b)
         const float *counts = space->counts + first;
-        float gradient = score_batch(objective, &state, reach, counts, size, b, &sums);
-        FOR_EACH_STRIP(stride, update_strip, row, words, b, pull)
+        float gradient = score_batch(objective, &state, unit_squares, counts, size, b, &sums);
+        FOR_EACH_STRIP(stride, update_strip, row, words, b, row_gradient)
 
-        state.squares += (row_dot(pull, pull, stride) + gradient * gradient) * scale;
+        state.squares +=
+            (row_dot(row_gradient, row_gradient, stride) + gradient * gradient) * scale;
         float rate = objective->rate / sqrtf(state.squares);
         state.bias -= rate * gradient;
         for (size_t k = 0; k < stride; k += JE_LANES)
-            v_store(row + k, v_load(row + k) - rate * v_load(pull + k));
+            v_store(row + k, v_load(row + k) - rate * v_load(row_gradient + k));
     }
-    float misfit = v_sum(sums.misfit), weight = v_sum(sums.weight);
-    state.misfit += misfit;
+    float squared_error = v_sum(sums.squared_error), weight = v_sum(sums.weight);
+    state.squared_error += squared_error;
     state.weight += weight;
     tile->contexts.states[context] = state;
-    total->loss += state.precision * misfit / 2;
+    total->loss += state.precision * squared_error / 2;
     total->weight += weight;
 }
 
-/* The prior's step, in its implicit form, which cannot overshoot. */
+/* Weight decay, as an implicit step: it divides by 1 + rate * decay and cannot overshoot. */
 JE_INLINE void shrink_row(je_block block, uint32_t number, float rate, size_t stride) {
     const je_state *state = block.states + number;
     if (state->decay == 0) return;
@@ -94,7 +99,7 @@ JE_INLINE void shrink_row(je_block block, uint32_t number, float rate, size_t st
 
 static je_loss train_tile(const je_objective *shared_objective, const je_tile *shared_tile,
                           const je_workspace *shared_space) {
-    /* Copies, which the compiler knows that no store to a row can change. */
+    /* Local copies: the compiler then knows that a store to a row cannot change them. */
     const je_objective objective = *shared_objective;
     const je_tile tile = *shared_tile;
     const je_workspace space = *shared_space;
@@ -104,7 +109,7 @@ static je_loss train_tile(const je_objective *shared_objective, const je_tile *s
     batch b;
     memset(&b, 0, sizeof b);
     memset(space.marks, 0, tile.words.size * sizeof *space.marks);
-    /* Fetching the words in order costs less than missing them one by one. */
+    /* If most words will be used, prefetching them in order is cheaper than a cache miss each. */
     int dense = tile.count >= tile.words.size;
     for (uint32_t word = 0; word < tile.words.size; word++) {
         if (dense) row_prefetch(tile.words.rows + word * stride, stride);

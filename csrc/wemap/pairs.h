@@ -20,6 +20,7 @@ static inline uint32_t je_draw_evenly(uint32_t *marks, uint32_t mark, uint32_t s
         }
         return found;
     }
+    /* Selection sampling: one pass, taking each word with the chance needed / left. */
     for (uint32_t word = 0, left = size - marked; left && found < quota; word++) {
         uint32_t unmarked = marks[word] != mark;
         drawn[found] = word;
@@ -29,7 +30,8 @@ static inline uint32_t je_draw_evenly(uint32_t *marks, uint32_t mark, uint32_t s
     return found;
 }
 
-/* The unmarked words among `tries` draws. Trying again could take for ever. */
+/* The unmarked words among `tries` draws. Draws that hit a marked word are not repeated, since
+ * the marked words may hold nearly all the probability. */
 static inline uint32_t je_draw_by_frequency(const uint32_t *marks, uint32_t mark, uint32_t size,
                                             const je_alias_cell *aliases, uint32_t tries,
                                             uint64_t *random, uint32_t *drawn) {

@@ -10,7 +10,8 @@
 #include "wemap/wemap.h"
 
 #define UNROLLED _Pragma("GCC unroll 16")
-/* Vectors in a strip: it and its gradient must fit in 32 registers, or else in 16. */
+/* SIMD vectors in a strip. The strip and its gradient must fit in the registers: 32 with AVX-512,
+ * and 16 otherwise. */
 #define STRIP (JE_LANES == 16 ? 10 : 6)
 
 #define STRIP_CASE(width, function, ...) \
@@ -55,9 +56,9 @@ JE_INLINE void multiply_strip(size_t at, int width, const float *context, batch_
     }
 }
 
-/* Moves the words, and leaves the context's gradient in `pull`. */
+/* Moves the words, and leaves the context's gradient in `row_gradient`. */
 JE_INLINE void update_strip(size_t at, int width, const float *context, batch_words words,
-                            const batch *b, float *pull) {
+                            const batch *b, float *row_gradient) {
     vfloat c[STRIP], sum[STRIP];
     UNROLLED for (int k = 0; k < width; k++) {
         c[k] = v_load(context + at + k * JE_LANES);
@@ -77,7 +78,7 @@ JE_INLINE void update_strip(size_t at, int width, const float *context, batch_wo
             words.block.states[word].squares += b->squares[n];
         }
     }
-    UNROLLED for (int k = 0; k < width; k++) v_store(pull + at + k * JE_LANES, sum[k]);
+    UNROLLED for (int k = 0; k < width; k++) v_store(row_gradient + at + k * JE_LANES, sum[k]);
 }
 
 #if JE_LANES == 4
@@ -108,7 +109,7 @@ JE_INLINE vfloat v_sum_each(const vfloat *vectors) {
 }
 
 typedef struct {
-    vfloat bias, squares, share, damping;
+    vfloat bias, squares, marginal, damping;
 } vstate;
 
 JE_INLINE vstate v_load_states(const float *heads) {

@@ -7,8 +7,8 @@
 
 #include <stdint.h>
 
-/* A block's stage is twice its finished rounds, plus one while a worker has it. Each is on cache
- * lines of its own. */
+/* A block's stage is twice its finished rounds, plus one while a worker has it. Stages are this
+ * many integers apart, so that no two share a cache line. */
 #define JE_STAGE_STRIDE 32
 
 enum { JE_ALL_TAKEN = -1, JE_NONE_READY = -2 };

@@ -12,13 +12,14 @@
 /* What is kept beside each row. Keep in step with jetools/wemap/training/parameters.py. */
 typedef struct {
     float bias;
-    float squares;   /* AdaGrad's sum of squared gradients; it stays 1 under plain SGD */
-    float share;     /* a word's times a context's is the count that the target divides by */
-    float damping;   /* a word's times a context's scales the count in the pair's weight */
-    float decay;     /* the weight of the row's Gaussian prior, per tile */
-    float precision; /* contexts only: 1 / variance, and this epoch's sums of f r^2 and of f */
-    float misfit;
-    float weight;
+    float squares;  /* AdaGrad's sum of squared gradients; it stays 1 under plain SGD */
+    float marginal; /* the target divides the count by the word's and the context's marginal */
+    float damping;  /* --sample's factor; the pair's weight uses the count times both sides' */
+    float decay;    /* the weight of the row's Gaussian prior, per tile */
+    /* For contexts only: */
+    float precision;     /* 1 / variance */
+    float squared_error; /* this epoch's sum of f r^2, for pairs of weight f and residual r */
+    float weight;        /* this epoch's sum of f */
 } je_state;
 
 typedef struct {
@@ -40,7 +41,9 @@ typedef struct {
     uint64_t random;
 } je_tile;
 
-/* A thread's own. Each list has room for twice a block's words plus a batch; `row` for a row. */
+/* One thread's scratch memory. `marks` flags the words that the current context has met, `drawn`
+ * has its unobserved words, and `words` and `counts` all its pairs. Each has room for twice a
+ * block's words plus a batch. `row` holds the context's gradient. */
 typedef struct {
     uint32_t *marks, *drawn, *words;
     float *counts, *row;

@@ -1,24 +1,18 @@
 """Vocabularies, or records, that were counted apart, to their sum."""
 
-import contextlib
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from jetools.api.file_kinds import file_kind
-from jetools.cooccur.matrix import smallest_memory
-from jetools.cooccur.merging import RecordFiles, sum_records
+from jetools.cooccur.run import merge_records
 from jetools.cooccur.settings import MergeSettings
-from jetools.cooccur.stream import RecordsHeader, RecordWriter
 from jetools.corpus.shards import check_distinct
 from jetools.corpus.vocabulary.files import load_vocabulary
 from jetools.corpus.vocabulary.merging import merge_vocabularies
-from jetools.corpus.vocabulary.vocabulary import Vocabulary
-from jetools.runtime.errors import JetoolsError, UsageError
+from jetools.runtime.errors import UsageError
 from jetools.runtime.io.inputs import Input, open_input
 from jetools.runtime.io.locations import Location
-from jetools.runtime.io.outputs import Output, open_output
-from jetools.runtime.messages import counted, note
-from jetools.runtime.progress import Progress
+from jetools.runtime.io.outputs import open_output
 from jetools.runtime.resources import Resources
 
 
@@ -53,33 +47,7 @@ def merge(
         with open_output(output, [*locations, vocab], binary) as stream:
             if are_records:
                 vocabulary = None if vocab is None else load_vocabulary(vocab, tokenizer, resources)
-                _merge_records(first, locations[1:], vocabulary, stream, settings, resources)
+                merge_records(first, locations[1:], vocabulary, stream, settings.format, resources)
             else:
                 sources: list[Location | Input] = [first, *locations[1:]]
                 merge_vocabularies(sources, stream, settings.for_vocabularies(), resources)
-
-
-def _merge_records(
-    first: Input,
-    others: Sequence[Location],
-    vocabulary: Vocabulary | None,
-    output: Output,
-    settings: MergeSettings,
-    resources: Resources,
-) -> None:
-    with contextlib.closing(RecordFiles(first, vocabulary, resources)) as files:
-        files.add(others)
-        header = RecordsHeader(files.header.vocabulary, files.header.options)
-        writer = RecordWriter(output, header, settings.format)
-        words = len(header.vocabulary)
-        needed = smallest_memory(words)
-        what = f"a vocabulary of {counted(words, 'word')}"
-        spare = resources.spare_memory(needed + files.memory, what)
-        with Progress("reading", files.expected, "records") as progress:
-            chunks = progress.over(files.chunks())
-            for records in sum_records(chunks, header, resources, needed + spare):
-                writer.write(records)
-    if writer.is_empty:
-        raise JetoolsError("none of the files holds a record. Check the corpus and --vocab.")
-    totals = writer.finish()
-    note(f"merged {counted(len(others) + 1, 'file')} into {counted(totals.records, 'record')}")

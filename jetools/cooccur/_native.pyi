@@ -12,21 +12,21 @@ def join_documents(ids: Ids, ends: Counts, separator: int) -> Ids: ...
 def count_keys(keys: Ids, start: int, stop: int, counts: Ids) -> None: ...
 def place_keys(keys: Ids, start: int, stop: int, next: Ids, places: Ids) -> None: ...
 
-class Held: ...
+class IndexedInput: ...
 
-class HeldText(Held):
+class IndexedText(IndexedInput):
     def __init__(
         self, starts: Counts, places: Ids, tokens: Ids, weights: AnyArray, symmetric: bool
     ) -> None: ...
 
-class HeldRecords(Held):
+class IndexedRecords(IndexedInput):
     def __init__(self, starts: Counts, places: Ids, records: AnyArray, scale: float) -> None: ...
 
 class RowBuilder:
     def __init__(self, words: int) -> None: ...
     def records(
         self,
-        held: Held,
+        indexed: IndexedInput,
         runs: list[tuple[int, int, int]],
         first: int,
         additions: Counts,
@@ -35,7 +35,7 @@ class RowBuilder:
     ) -> int: ...
     def packed(
         self,
-        held: Held,
+        indexed: IndexedInput,
         runs: list[tuple[int, int, int]],
         first: int,
         additions: Counts,

@@ -117,8 +117,8 @@ def place_keys(
         je_place_keys(&keys[0], stride, start, stop, &next[0], &places[0])
 
 
-cdef class Held:
-    """Input in memory: places[starts[w]:starts[w + 1]] are where word w's row is to be found."""
+cdef class IndexedInput:
+    """Tokens or records in memory. Word w occurs at positions places[starts[w]:starts[w + 1]]."""
 
     cdef const int64_t[::1] starts
     cdef const uint32_t[::1] places
@@ -127,7 +127,7 @@ cdef class Held:
         pass
 
 
-cdef class HeldText(Held):
+cdef class IndexedText(IndexedInput):
     cdef const uint32_t[::1] tokens
     cdef const uint64_t[::1] weights
     cdef je_text text
@@ -141,7 +141,7 @@ cdef class HeldText(Held):
         je_row_add_windows(row, &self.text, &self.places[start], self.starts[word + 1] - start)
 
 
-cdef class HeldRecords(Held):
+cdef class IndexedRecords(IndexedInput):
     cdef const je_record[::1] records
     cdef double scale
 
@@ -153,6 +153,7 @@ cdef class HeldRecords(Held):
         je_row_add_records(row, &self.records[0], self.scale, &self.places[start], count)
 
 
+# A buffered reader of the bytes from `offset` to `stop` of a spill file.
 cdef struct RunReader:
     je_cursor cursor
     int descriptor
@@ -188,7 +189,7 @@ cdef int refill(RunReader *reader) noexcept nogil:
 
 
 cdef class RowBuilder:
-    """One worker's state. It sums a range of rows over what is held and what was spilled."""
+    """One task's state. Sums a range of rows over the input in memory and the runs on disk."""
 
     cdef je_row row
     cdef uint64_t[::1] sums, marks, groups
@@ -206,7 +207,7 @@ cdef class RowBuilder:
 
     def records(
         self,
-        Held held not None,
+        IndexedInput indexed not None,
         list runs,
         size_t first,
         const int64_t[::1] additions,
@@ -217,13 +218,13 @@ cdef class RowBuilder:
         self.open_runs(runs)
         with nogil:
             for i in range(additions.shape[0]):
-                self.build(held, first + i, additions[i])
+                self.build(indexed, first + i, additions[i])
                 count += je_row_write_records(&self.row, first + i, scale, &out[count])
         return count
 
     def packed(
         self,
-        Held held not None,
+        IndexedInput indexed not None,
         list runs,
         size_t first,
         const int64_t[::1] additions,
@@ -235,7 +236,7 @@ cdef class RowBuilder:
         self.open_runs(runs)
         with nogil:
             for i in range(additions.shape[0]):
-                self.build(held, first + i, additions[i])
+                self.build(indexed, first + i, additions[i])
                 sizes[i] = je_row_write_packed(&self.row, &out[size])
                 entries[i] = self.row.count
                 size += sizes[i]
@@ -253,12 +254,12 @@ cdef class RowBuilder:
             reader.descriptor, reader.offset, reader.stop = runs[i]
             reader.padded = False
 
-    cdef int build(self, Held held, size_t word, uint64_t additions) except -1 nogil:
+    cdef int build(self, IndexedInput indexed, size_t word, uint64_t additions) except -1 nogil:
         cdef size_t run
         cdef int error
         cdef je_decoded outcome
         je_row_begin(&self.row, additions)
-        held.add(&self.row, word)
+        indexed.add(&self.row, word)
         for run in range(self.runs):
             while not self.row.overflowed:
                 outcome = je_row_add_packed(&self.row, &self.readers[run].cursor)

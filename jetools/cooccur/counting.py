@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from jetools.cooccur import _native
-from jetools.cooccur.matrix import FINEST_SCALE, Matrix, Part
+from jetools.cooccur.matrix import FINEST_SCALE, CountMatrix, Part
 from jetools.cooccur.settings import CooccurSettings
 from jetools.corpus.batches import TokenBatch
 from jetools.formats.records import Records
 from jetools.runtime.arrays import paged_zeros
+from jetools.runtime.planner import Plan
 from jetools.runtime.resources import Resources
 
 
@@ -25,11 +26,11 @@ def count_records(
     words: int,
     settings: CooccurSettings,
     resources: Resources,
-    memory: int,
+    plan: Plan,
 ) -> Iterator[Records]:
-    """Records by word and then context, using `memory` bytes. A piece lasts until the next."""
+    """Records sorted by word and then context. A piece is valid until the next is drawn."""
     scale = fixed_point_scale(settings.window, settings.distance_weighting)
-    with contextlib.closing(Matrix(words, scale, 4, resources, memory)) as matrix:
+    with contextlib.closing(CountMatrix(words, scale, 4, resources, plan)) as matrix:
         text = _TextBuffer(matrix, words, scale, settings)
         for batch in batches:
             text.append(batch)
@@ -43,7 +44,9 @@ class _TextBuffer:
     the next part, behind a copy of the tokens that its next windows reach back to.
     """
 
-    def __init__(self, matrix: Matrix, words: int, scale: int, settings: CooccurSettings) -> None:
+    def __init__(
+        self, matrix: CountMatrix, words: int, scale: int, settings: CooccurSettings
+    ) -> None:
         self._matrix, self._separator, self._settings = matrix, words, settings
         distances = np.arange(settings.window + 1).clip(
             1, None if settings.distance_weighting else 1
@@ -75,5 +78,5 @@ class _TextBuffer:
     def _part(self, stop: int) -> Part:
         starts, places = self._matrix.index(self._tokens, self._first, stop)
         symmetric = self._settings.symmetric
-        held = _native.HeldText(starts, places, self._tokens, self._weights, symmetric)
-        return Part(held, np.diff(starts) * self._settings.window * (2 if symmetric else 1))
+        indexed = _native.IndexedText(starts, places, self._tokens, self._weights, symmetric)
+        return Part(indexed, np.diff(starts) * self._settings.window * (2 if symmetric else 1))

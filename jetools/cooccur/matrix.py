@@ -13,94 +13,114 @@ import numpy as np
 
 from jetools.cooccur import _native
 from jetools.cooccur.buffer_pool import BufferPool
-from jetools.cooccur.runs import Level, PackedRows
+from jetools.cooccur.run_files import PackedRows, RunFile
 from jetools.formats.records import RECORD, Records
 from jetools.runtime.arrays import AnyArray, Counts, Ids, paged_zeros
 from jetools.runtime.errors import JetoolsError
-from jetools.runtime.io.spill import SpillFile
+from jetools.runtime.messages import counted
+from jetools.runtime.planner import Needs, Plan
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import Result, parallel_map, spans
 
-# The sum that stands for 1: the least common multiple of 1 to 22.
+# Sums are integers in units of 1/scale. This scale, the least common multiple of 1 to 22, makes
+# the weight 1/d exact up to that distance and leaves room in 63 bits for counts of 4e10.
 FINEST_SCALE = 232_792_560
-# This many runs of one level become one run of the next.
+# This many runs of one size are merged into one larger run, which bounds the runs read at once.
 FAN_IN = 16
+# The work in one task of the thread pool, in entries written and in rows.
 TASK_ENTRIES = 1 << 18
 _TASK_ROWS = 1 << 13
-# Places are 32-bit, and this many windows cannot overflow a sum.
+# Positions in a part are 32-bit, and this many windows cannot overflow a sum.
 MAX_PART_ITEMS = 1 << 31
 _SMALLEST_PART_BYTES = 8 << 20
-# Per word: the index, the plan of tasks, the levels, and NumPy's intermediate results.
-_PLAN_BYTES = 72
+# Bytes per word for the index, the tasks, the run files' tables and NumPy's intermediate results.
+_TABLE_WORD_BYTES = 72
 
 
 @dataclasses.dataclass(frozen=True)
 class Part:
-    """`additions` bounds the number of additions that `held` makes to each row."""
+    """The input that is in memory, and an upper bound on its additions to each row."""
 
-    held: _native.Held
+    indexed: _native.IndexedInput
     additions: Counts
 
 
 @dataclasses.dataclass(frozen=True)
-class _Desk:
+class _Workspace:
+    """The memory that one task sums its rows in and writes them to."""
+
     builder: _native.RowBuilder
     output: AnyArray
 
 
 @dataclasses.dataclass(frozen=True)
 class _Task:
+    """A range of rows, to be summed over a part and some runs."""
+
     part: Part
-    levels: list[Level]
+    run_files: list[RunFile]
     rows: slice
     additions: Counts
 
-    def arguments(self) -> tuple[_native.Held, list[tuple[int, int, int]], int, Counts]:
-        runs = [extent for level in self.levels for extent in level.extents(self.rows)]
-        return self.part.held, runs, self.rows.start, self.additions
+    def arguments(self) -> tuple[_native.IndexedInput, list[tuple[int, int, int]], int, Counts]:
+        runs = [extent for file in self.run_files for extent in file.extents(self.rows)]
+        return self.part.indexed, runs, self.rows.start, self.additions
 
 
-def smallest_memory(words: int) -> int:
-    return _PLAN_BYTES * words + _desk_bytes(words) + _SMALLEST_PART_BYTES
+def matrix_needs(words: int, other_bytes: int = 0) -> Needs:
+    """For a `CountMatrix`, and `other_bytes` that its caller takes.
+
+    A thread has two workspaces, so that it can fill one while the other is written out. A lone
+    thread needs just one.
+    """
+    return Needs(
+        f"a vocabulary of {counted(words, 'word')}",
+        fixed=other_bytes + _TABLE_WORD_BYTES * words - _workspace_bytes(words),
+        per_thread=2 * _workspace_bytes(words),
+        buffers=_SMALLEST_PART_BYTES,
+    )
 
 
 def _output_bytes(words: int) -> int:
     return (_native.PACKED_ENTRY_BYTES + 1) * max(words + 1, TASK_ENTRIES)
 
 
-def _desk_bytes(words: int) -> int:
+def _workspace_bytes(words: int) -> int:
     """The output, the row's sums and contexts, a share of the index, and readers of runs."""
     return _output_bytes(words) + 20 * words + 3 * FAN_IN * _native.RUN_READER_BYTES
 
 
-class Matrix:
-    """`scale` is the sum that stands for 1. Of `memory`, the caller's part gets `capacity` items.
+class CountMatrix:
+    """Sums parts of up to `capacity` items, within a `plan` that was made for `matrix_needs`.
 
-    `item_bytes` is the size of one item of a part: a token or a record.
+    `scale` is the integer that stands for a count of 1. An item is a token or a record, and takes
+    `item_bytes` in the caller's buffer.
     """
 
     def __init__(
-        self, words: int, scale: int, item_bytes: int, resources: Resources, memory: int
+        self, words: int, scale: int, item_bytes: int, resources: Resources, plan: Plan
     ) -> None:
         self._words, self._scale, self._resources = words, scale, resources
-        memory -= _PLAN_BYTES * words
-        wanted = 1 if resources.threads == 1 else 2 * resources.threads
-        count = max(1, min(wanted, memory // (3 * _desk_bytes(words))))
-        desks = [
-            _Desk(_native.RowBuilder(words), paged_zeros(_output_bytes(words), np.uint8))
+        count, spare = 1, plan.buffers
+        if plan.threads > 1:
+            # The first thread's second workspace is not among the needs.
+            count, spare = 2 * plan.threads, spare - _workspace_bytes(words)
+        workspaces = [
+            _Workspace(_native.RowBuilder(words), paged_zeros(_output_bytes(words), np.uint8))
             for _ in range(count)
         ]
-        self._workers = BufferPool(resources, desks)
-        spare = max(memory - count * _desk_bytes(words), _SMALLEST_PART_BYTES)
+        self._workers = BufferPool(plan.threads, workspaces)
         self.capacity = min(spare // (item_bytes + np.dtype(np.uint32).itemsize), MAX_PART_ITEMS)
         self._places = paged_zeros(self.capacity + _native.PLACES_AHEAD, np.uint32)
-        self._levels: list[Level] = []
+        # A run in file n is the sum of FAN_IN ** n parts.
+        self._run_files: list[RunFile] = []
 
     def index(self, keys: Ids, start: int, stop: int) -> tuple[Counts, Ids]:
-        """The places from `start` to `stop` sorted by key, and where each key's places start.
+        """Counting sort of the positions from `start` to `stop` by their keys.
 
-        A key is a word, or the number of words. The places are good until the next call.
+        Returns where each key's positions start, and the positions, which are valid until the
+        next call. A key is a word's id, or the number of words for a document separator.
         """
         threads = self._workers.threads
         slices = list(spans(stop - start, max(-(-(stop - start) // threads), 1)))
@@ -121,43 +141,47 @@ class Matrix:
         return starts[:-1], self._places
 
     def spill(self, part: Part) -> None:
-        """Write the part as a run. Full levels are merged into it, as a carry is in counting."""
+        """Write the part as a run, merging into it the smaller runs of any files that are full."""
         full = 0
-        while full < len(self._levels) and len(self._levels[full]) == FAN_IN - 1:
+        while full < len(self._run_files) and len(self._run_files[full]) == FAN_IN - 1:
             full += 1
-        if full == len(self._levels):
-            self._levels.append(Level(self._words, self._resources))
+        if full == len(self._run_files):
+            self._run_files.append(RunFile(self._words, self._resources))
 
-        def pack(task: _Task, desk: _Desk) -> PackedRows:
+        def pack(task: _Task, workspace: _Workspace) -> PackedRows:
             sizes, entries = np.empty((2, len(task.additions)), np.int64)
-            size = desk.builder.packed(*task.arguments(), desk.output, sizes, entries)
-            return desk.output[:size], sizes, entries
+            size = workspace.builder.packed(*task.arguments(), workspace.output, sizes, entries)
+            return workspace.output[:size], sizes, entries
 
-        self._levels[full].append(self._sum(pack, part, self._levels[:full], "spilling"))
-        for level in self._levels[:full]:
-            level.clear()
+        self._run_files[full].append(self._sum(pack, part, self._run_files[:full], "spilling"))
+        for file in self._run_files[:full]:
+            file.clear()
 
     def records(self, part: Part) -> Iterator[Records]:
-        """The sum of this part and all those spilled, in order. A piece lasts until the next."""
+        """The sum of this part and all runs, in order. A piece is valid until the next is drawn."""
 
-        def unpack(task: _Task, desk: _Desk) -> Records:
-            out = np.frombuffer(desk.output, RECORD, desk.output.size // RECORD.itemsize)
-            return out[: desk.builder.records(*task.arguments(), self._scale, out)]
+        def unpack(task: _Task, workspace: _Workspace) -> Records:
+            out = np.frombuffer(workspace.output, RECORD, workspace.output.size // RECORD.itemsize)
+            return out[: workspace.builder.records(*task.arguments(), self._scale, out)]
 
-        return self._sum(unpack, part, self._levels, "summing")
+        return self._sum(unpack, part, self._run_files, "summing")
 
     def close(self) -> None:
-        for level in self._levels:
-            level.clear()
+        for file in self._run_files:
+            file.clear()
 
     def _sum(
-        self, work: Callable[[_Task, _Desk], Result], part: Part, levels: list[Level], label: str
+        self,
+        work: Callable[[_Task, _Workspace], Result],
+        part: Part,
+        run_files: list[RunFile],
+        label: str,
     ) -> Iterator[Result]:
-        additions = sum((level.entries for level in levels), part.additions)
-        tasks = [_Task(part, levels, rows, additions[rows]) for rows in _task_rows(additions)]
+        additions = sum((file.entries for file in run_files), part.additions)
+        tasks = [_Task(part, run_files, rows, additions[rows]) for rows in _task_rows(additions)]
         with Progress(label, int(additions.sum()), "pairs") as progress:
             try:
-                with SpillFile(self._resources).errors():
+                with self._resources.spill_errors():
                     for result, task in zip(self._workers.map(work, tasks), tasks, strict=True):
                         yield result
                         progress.advance(int(task.additions.sum()))
@@ -169,7 +193,7 @@ class Matrix:
 
 
 def _task_rows(additions: Counts) -> Iterator[slice]:
-    """Ranges of rows of about equal work. Each fits a desk's output, as any single row does."""
+    """Ranges of rows of about equal work. Each fits a workspace's output, as any one row does."""
     words = len(additions)
     # An addition takes about an eighth of the time that writing an entry does.
     ends = np.minimum(additions, words)

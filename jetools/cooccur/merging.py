@@ -8,7 +8,7 @@ import numpy as np
 
 from jetools.cooccur import _native
 from jetools.cooccur.counting import fixed_point_scale
-from jetools.cooccur.matrix import FINEST_SCALE, Matrix, Part
+from jetools.cooccur.matrix import FINEST_SCALE, CountMatrix, Part
 from jetools.cooccur.settings import MAX_WINDOW
 from jetools.cooccur.stream import RecordReader, RecordsHeader, open_records
 from jetools.corpus.shards import check_shards
@@ -19,23 +19,25 @@ from jetools.runtime.arrays import paged_zeros
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.inputs import Input
 from jetools.runtime.io.locations import Location, is_local_file, is_remote
+from jetools.runtime.planner import Plan
 from jetools.runtime.resources import Resources
 
+# Bytes per word of a vocabulary as Python strings, with the arrays that they were read from.
 _UNPACKED_WORD_BYTES = 128
 
 
 def sum_records(
-    chunks: Iterable[Records], header: RecordsHeader, resources: Resources, memory: int
+    chunks: Iterable[Records], header: RecordsHeader, resources: Resources, plan: Plan
 ) -> Iterator[Records]:
-    """Records in any order become sorted ones, each pair once. A piece lasts until the next."""
+    """Sorts records and sums repeated pairs. A piece is valid until the next is drawn."""
     scale = _scale_of(header.options)
     words = len(header.vocabulary)
-    with contextlib.closing(Matrix(words, scale, RECORD.itemsize, resources, memory)) as matrix:
+    with contextlib.closing(CountMatrix(words, scale, RECORD.itemsize, resources, plan)) as matrix:
         buffer, used = paged_zeros(matrix.capacity, RECORD), 0
 
         def part() -> Part:
             starts, places = matrix.index(buffer["word"], 0, used)
-            return Part(_native.HeldRecords(starts, places, buffer, scale), np.diff(starts))
+            return Part(_native.IndexedRecords(starts, places, buffer, scale), np.diff(starts))
 
         for rest in chunks:
             while len(rest):
@@ -129,12 +131,12 @@ def _check_alike(label: str, header: RecordsHeader, first_label: str, first: Rec
     for name in sorted(header.options.keys() | first.options.keys()):
         if (value := header.options.get(name)) != (expected := first.options.get(name)):
             raise JetoolsError(
-                f"{label}: counted with {_spelt(name, value)}, but {first_label} with "
-                f"{_spelt(name, expected)}. Count them with the same options."
+                f"{label}: counted with {_as_option(name, value)}, but {first_label} with "
+                f"{_as_option(name, expected)}. Count them with the same options."
             )
 
 
-def _spelt(name: str, value: object) -> str:
+def _as_option(name: str, value: object) -> str:
     option = name.replace("_", "-")
     if value is False:
         return "--asymmetric" if option == "symmetric" else f"--no-{option}"

@@ -5,7 +5,6 @@ large is dealt again. Every draw depends only on the seed and on a place in the 
 a bucket is too large only on its size. So threads, memory and spilling cannot change the result.
 """
 
-import contextlib
 import itertools
 from collections.abc import Iterable, Iterator
 
@@ -16,35 +15,50 @@ from jetools.cooccur.buffer_pool import BufferPool
 from jetools.formats.records import CHUNK_RECORDS, RECORD, Records
 from jetools.runtime.arrays import Counts, paged_zeros
 from jetools.runtime.io.spill import SpillFile
+from jetools.runtime.planner import Needs, Plan
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import spans
 
-# These two fix which order a seed gives.
+# Changing either of these changes the order that a seed gives. One random byte picks a bucket.
 BUCKETS = 256
+# A leaf is a bucket that is small enough to be shuffled whole, in one task's memory.
 LEAF_RECORDS = 1 << 20
 
-# A piece of work under way holds a leaf, or a chunk being dealt.
+# A task holds a leaf, or a chunk that is being dealt.
 _TASK_BYTES = (LEAF_RECORDS + 2 * CHUNK_RECORDS) * RECORD.itemsize
-SMALLEST_MEMORY = 3 * _TASK_BYTES
+
+
+def shuffle_needs() -> Needs:
+    return Needs("shuffling", per_thread=_TASK_BYTES, buffers=2 * _TASK_BYTES)
 
 
 def shuffled(
-    chunks: Iterable[Records], seed: int, resources: Resources, memory: int
+    chunks: Iterable[Records], seed: int, resources: Resources, plan: Plan
 ) -> Iterator[Records]:
-    """All the records in a random order, using `memory` bytes. A piece lasts until the next.
+    """All the records in a random order. A piece is valid until the next is drawn.
 
     Several chunks are read at once, so whoever makes them must not use their arrays again.
     """
-    tasks = max(1, min(resources.threads + 1, memory // (3 * _TASK_BYTES)))
-    workers = BufferPool(resources, [paged_zeros(LEAF_RECORDS, RECORD) for _ in range(tasks)])
-    capacity = (memory - tasks * _TASK_BYTES) // (RECORD.itemsize + 1)
-    return _shuffled(chunks, _native.substream(seed, 0), BUCKETS, max(capacity, 1), workers)
+    # One more leaf keeps all the threads busy while a finished one is written out.
+    extra = int(plan.threads > 1)
+    leaves = [paged_zeros(LEAF_RECORDS, RECORD) for _ in range(plan.threads + extra)]
+    # A record takes one more byte in the table of bucket bounds.
+    capacity = max((plan.buffers - extra * _TASK_BYTES) // (RECORD.itemsize + 1), 1)
+    workers = BufferPool(plan.threads, leaves)
+    return _shuffled(chunks, _native.substream(seed, 0), BUCKETS, capacity, workers, resources)
 
 
 def _shuffled(
-    chunks: Iterable[Records], stream: int, count: int, capacity: int, workers: BufferPool[Records]
+    chunks: Iterable[Records],
+    stream: int,
+    count: int,
+    capacity: int,
+    workers: BufferPool[Records],
+    resources: Resources,
 ) -> Iterator[Records]:
-    with contextlib.closing(_Buckets(count, capacity, workers)) as buckets:
+    """Deals into `count` buckets by the random `stream`, with `capacity` records in memory."""
+    with SpillFile(resources) as file:
+        buckets = _Buckets(count, capacity, workers, file)
         buckets.deal(chunks, _native.substream(stream, BUCKETS))
         sizes = buckets.sizes()
         if max(sizes) > max(LEAF_RECORDS, capacity - buckets.resident):
@@ -69,21 +83,28 @@ def _shuffled(
                 parts = min(BUCKETS, 1 << (2 * sizes[bucket] // LEAF_RECORDS).bit_length())
                 room = min(sizes[bucket], capacity - buckets.resident)
                 yield from _shuffled(
-                    pieces(bucket), _native.substream(stream, bucket), parts, room, workers
+                    pieces(bucket),
+                    _native.substream(stream, bucket),
+                    parts,
+                    room,
+                    workers,
+                    resources,
                 )
 
 
 class _Buckets:
-    """Dealt blocks gather in memory. When that is full they go to disk as a run, by bucket."""
+    """Records dealt a block at a time. When memory is full they go to disk, grouped by bucket."""
 
-    def __init__(self, count: int, capacity: int, workers: BufferPool[Records]) -> None:
+    def __init__(
+        self, count: int, capacity: int, workers: BufferPool[Records], file: SpillFile
+    ) -> None:
         self._count, self._workers = count, workers
         self._dealt = paged_zeros(capacity, RECORD)
         # For each block in memory, where its buckets start and end.
         self._bounds = paged_zeros((capacity // (8 * (BUCKETS + 1)) + 1, count + 1), np.int64)
         self._blocks = self._held = 0
-        self._file = SpillFile(workers.resources)
-        # The same for each run in the file, counted in records.
+        self._file = file
+        # The same for each run (one spill of the whole memory) in the file, counted in records.
         self._runs: list[Counts] = []
 
     @property
@@ -131,9 +152,6 @@ class _Buckets:
     def release_memory(self) -> None:
         self._spill()
         self._dealt, self._bounds = self._dealt[:0].copy(), self._bounds[:0].copy()
-
-    def close(self) -> None:
-        self._file.close()
 
     def _has_room(self, records: int) -> bool:
         return self._held + records <= len(self._dealt) and self._blocks < len(self._bounds)

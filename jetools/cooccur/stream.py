@@ -136,7 +136,7 @@ class RecordReader:
         return checksum if isinstance(checksum, int) else None
 
     def _glove_chunks(self) -> Iterator[Records]:
-        """All that can give away a vocabulary that is too large is that its tail goes unused."""
+        """Warns if the last 1% of the words go unused: the one sign of too large a vocabulary."""
         words = len(self.header.vocabulary)
         tail = words // 100
         tail_unused = tail > 0
@@ -182,12 +182,16 @@ def open_records(
         yield RecordReader(source, vocabulary, resources)
 
 
+def no_records(label: str) -> JetoolsError:
+    return JetoolsError(f"{label}: it holds no records. Count them again.")
+
+
 class RecordWriter:
     """Takes records in pieces of any size; `finish` marks the output as whole."""
 
     def __init__(self, output: Output, header: RecordsHeader, format: str = "jetools") -> None:
         self._output, self.totals = output, Totals()
-        self._pending, self._held = np.empty(CHUNK_RECORDS, RECORD), 0
+        self._pending, self._pending_count = np.empty(CHUNK_RECORDS, RECORD), 0
         self._container = None
         if format != "glove":
             self._container = ContainerWriter(output, "records", header.as_json())
@@ -196,25 +200,25 @@ class RecordWriter:
 
     @property
     def is_empty(self) -> bool:
-        return not (self._held or self.totals.records)
+        return not (self._pending_count or self.totals.records)
 
     def write(self, records: Records) -> None:
         records = np.ascontiguousarray(records, RECORD)
         while len(records):
-            room = CHUNK_RECORDS - self._held
+            room = CHUNK_RECORDS - self._pending_count
             piece, records = records[:room], records[room:]
             if len(piece) == CHUNK_RECORDS:
                 self._emit(piece)
                 continue
-            copy_records(piece, self._pending[self._held :])
-            self._held += len(piece)
-            if self._held == CHUNK_RECORDS:
+            copy_records(piece, self._pending[self._pending_count :])
+            self._pending_count += len(piece)
+            if self._pending_count == CHUNK_RECORDS:
                 self._emit(self._pending)
-                self._held = 0
+                self._pending_count = 0
 
     def finish(self, corpus_checksum: int | None = None) -> Totals:
-        if self._held:
-            self._emit(self._pending[: self._held])
+        if self._pending_count:
+            self._emit(self._pending[: self._pending_count])
         if self._container:
             of_shard = {} if corpus_checksum is None else {"corpus": corpus_checksum}
             self._container.finish({**dataclasses.asdict(self.totals), **of_shard})

@@ -1,12 +1,7 @@
-# distutils: sources = csrc/counting/crc.c csrc/counting/records.c
-"""Passes over records and the chunks that hold them, without the GIL."""
+# distutils: sources = csrc/counting/records.c
+"""Passes over co-occurrence records, without the GIL."""
 
-from libc.stdint cimport uint8_t, uint32_t
-
-cdef extern from "counting/crc.h" nogil:
-    enum:
-        JE_CRC_FOLDED_BYTES
-    size_t je_crc_fold(const uint8_t *, size_t, uint32_t, uint8_t *)
+from libc.stdint cimport uint32_t
 
 cdef extern from "counting/records.h" nogil:
     ctypedef struct je_glove_record:
@@ -17,15 +12,6 @@ cdef extern from "counting/records.h" nogil:
     double je_sum_values(const je_record *, size_t)
     void je_to_glove(const je_record *, size_t, je_glove_record *)
     void je_from_glove(const je_glove_record *, size_t, je_record *)
-
-
-def crc_fold(const uint8_t[::1] data, uint32_t state):
-    cdef uint8_t folded[JE_CRC_FOLDED_BYTES]
-    cdef size_t taken = 0
-    if data.shape[0] >= 4096:  # less is not worth giving up the GIL for
-        with nogil:
-            taken = je_crc_fold(&data[0], data.shape[0], state, folded)
-    return taken, folded[:JE_CRC_FOLDED_BYTES] if taken else b""
 
 
 def count_valid(const je_record[::1] records, uint32_t words):

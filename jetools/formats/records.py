@@ -15,7 +15,7 @@ Records = AnyArray
 RECORD = np.dtype([("word", "<u4"), ("context", "<u4"), ("value", "<f4")])
 # Its ids are signed; read as unsigned, a negative one is simply out of range.
 GLOVE_RECORD = np.dtype([("word", "<u4"), ("context", "<u4"), ("value", "<f8")])
-# Every chunk but the last has this many, however they were made: equal records, equal bytes.
+# Every chunk of a file but the last has this many, so equal records always give equal bytes.
 CHUNK_RECORDS = 1 << 16
 
 
@@ -54,7 +54,10 @@ def read_glove_chunks(source: Input) -> Iterator[Records]:
 
 
 def looks_like_glove_records(head: bytes) -> bool:
-    """Text, archives and vectors all fail this: small positive ids, and counts of a sane size."""
+    """Whether most of the first records have ids and counts of a plausible size.
+
+    Text, archives and vectors do not: four printable bytes, for one, read as an id above 2^27.
+    """
     count = min(len(head) // GLOVE_RECORD.itemsize, 64)
     first = np.frombuffer(head, GLOVE_RECORD, count)
     plausible = (first["value"] > 1e-20) & (first["value"] < 1e20)

@@ -11,6 +11,7 @@ from jetools.cooccur.counting import count_records, fixed_point_scale
 from jetools.cooccur.settings import CooccurSettings
 from jetools.corpus.batches import TokenBatch
 from jetools.formats.records import RECORD
+from jetools.runtime.planner import Plan
 from jetools.runtime.resources import Resources
 
 
@@ -43,7 +44,9 @@ def in_batches(documents, size):
 
 def count(documents, words, settings, folder, threads=1, batch=1 << 30):
     resources = Resources(threads=threads, temp_dir=folder)
-    pieces = count_records(in_batches(documents, batch), words, settings, resources, 200 << 20)
+    pieces = count_records(
+        in_batches(documents, batch), words, settings, resources, Plan(resources.threads, 200 << 20)
+    )
     return np.concatenate([piece.copy() for piece in pieces])
 
 
@@ -106,7 +109,7 @@ def test_hundreds_of_runs_need_few_files_and_leave_none(tmp_path, monkeypatch):
             yield batch
 
     resources = Resources(threads=1, temp_dir=tmp_path)
-    (records,) = count_records(watched(), 3, settings, resources, 50 << 20)
+    (records,) = count_records(watched(), 3, settings, resources, Plan(1, 50 << 20))
     assert np.array_equal(records, brute_force(documents, settings))
     assert 2 <= most <= 3
     assert len(os.listdir("/dev/fd")) == before
@@ -120,7 +123,7 @@ def repeated(tokens, size=1 << 20):
 
 def test_sums_pass_32_bits(tmp_path):
     tokens, resources = 1 << 20, Resources(threads=1, temp_dir=tmp_path)
-    (records,) = count_records(repeated(tokens), 1, CooccurSettings(), resources, 30 << 20)
+    (records,) = count_records(repeated(tokens), 1, CooccurSettings(), resources, Plan(1, 30 << 20))
     expected = 2 * sum(Fraction(tokens - distance, distance) for distance in range(1, 11))
     assert expected * fixed_point_scale(10, True) > 2**32
     assert records.tolist() == [(0, 0, np.float32(float(expected)))]
@@ -130,5 +133,7 @@ def test_sums_pass_32_bits(tmp_path):
 def test_a_document_of_more_than_32_bits_of_tokens(tmp_path):
     tokens, settings = 2**32 + 2**24, CooccurSettings(window=1, symmetric=False)
     resources = Resources(temp_dir=tmp_path)
-    (records,) = count_records(repeated(tokens), 1, settings, resources, 200 << 20)
+    (records,) = count_records(
+        repeated(tokens), 1, settings, resources, Plan(resources.threads, 200 << 20)
+    )
     assert records.tolist() == [(0, 0, np.float32(tokens - 1))]

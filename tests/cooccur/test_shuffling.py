@@ -11,6 +11,7 @@ from jetools.cooccur.stream import RecordsHeader, RecordWriter, open_records
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.records import RECORD
 from jetools.runtime.io.outputs import open_output
+from jetools.runtime.planner import Plan
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import spans
 
@@ -24,7 +25,7 @@ def numbered(count):
 
 def shuffle(records, seed, folder, threads=1, memory=1 << 26, chunk=1 << 20):
     chunks = (records[span] for span in spans(len(records), chunk))
-    pieces = shuffling.shuffled(chunks, seed, Resources(threads, temp_dir=folder), memory)
+    pieces = shuffling.shuffled(chunks, seed, Resources(temp_dir=folder), Plan(threads, memory))
     return np.concatenate([records[:0], *(piece.copy() for piece in pieces)])
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from jetools.runtime.arrays import row_stride
 from jetools.runtime.mpi import Ranks
+from jetools.runtime.planner import Plan
 from jetools.runtime.resources import Resources
 from jetools.runtime.simd import active_build
 from jetools.wemap.settings import WemapSettings
@@ -20,8 +21,10 @@ class Rig:
 
     def __init__(self, counts, blocks, **options):
         self.settings = settings = WemapSettings(**options)
-        self.grid = grid = Grid.deal(len(counts), blocks, 0)
-        with load_tiles([records_of(counts)], grid, Ranks(), Resources(1), 1 << 30) as tiles:
+        self.grid = grid = Grid.deal(np.arange(len(counts)), blocks, 0)
+        with load_tiles(
+            [records_of(counts)], grid, Ranks(), Resources(), Plan(1, 1 << 30)
+        ) as tiles:
             self.tiles = tiles
         self.parameters = Parameters.zeros(grid, tiles.stripes, settings.dim)
         set_constants(self.parameters, settings.recipe(), tiles, len(counts))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from jetools.wemap.training.parameters import BIAS, MISFIT, PRECISION, SQUARES, WEIGHT
+from jetools.wemap.training.parameters import ADAGRAD_SUM, BIAS, PRECISION, SQUARED_ERROR, WEIGHT
 
 BATCH = 16
 
@@ -37,7 +37,7 @@ def train_round(state, runs, counts, settings, blocks, rate):
     scale = (settings.optimizer == "adagrad") / 100
     decay = settings.recipe().weight_decay * min(1, np.count_nonzero(counts) / len(counts) / 500)
     for side in ("word", "context"):
-        rates = rate / np.sqrt(state[f"{side}.states"][:, [SQUARES]])
+        rates = rate / np.sqrt(state[f"{side}.states"][:, [ADAGRAD_SUM]])
         state[f"{side}.rows"] /= 1 + rates * decay / blocks
     word_rows, word_states = state["word.rows"], state["word.states"]
     loss = total = 0
@@ -45,17 +45,17 @@ def train_round(state, runs, counts, settings, blocks, rate):
         row, own = state["context.rows"][context], state["context.states"][context]
         for words in np.split(run, range(BATCH, len(run), BATCH)):
             r, f = residuals(state, targets, context, words), weights[words, context]
-            own[[MISFIT, WEIGHT]] += f @ r**2, f.sum()
+            own[[SQUARED_ERROR, WEIGHT]] += f @ r**2, f.sum()
             loss, total = loss + own[PRECISION] * f @ r**2 / 2, total + f.sum()
             g = own[PRECISION] * f * r
             squares = g**2 * (row @ row + 1) * scale
-            steps = rate * g / np.sqrt(word_states[words, SQUARES] + squares)
+            steps = rate * g / np.sqrt(word_states[words, ADAGRAD_SUM] + squares)
             pull = np.zeros_like(row)
             for word, gradient, step, square in zip(words, g, steps, squares, strict=True):
                 pull += gradient * word_rows[word]
                 word_rows[word] -= step * row
-                word_states[word, [BIAS, SQUARES]] += -step, square
-            own[SQUARES] += (pull @ pull + g.sum() ** 2) * scale
-            row -= rate / np.sqrt(own[SQUARES]) * pull
-            own[BIAS] -= rate / np.sqrt(own[SQUARES]) * g.sum()
+                word_states[word, [BIAS, ADAGRAD_SUM]] += -step, square
+            own[ADAGRAD_SUM] += (pull @ pull + g.sum() ** 2) * scale
+            row -= rate / np.sqrt(own[ADAGRAD_SUM]) * pull
+            own[BIAS] -= rate / np.sqrt(own[ADAGRAD_SUM]) * g.sum()
     return loss, total

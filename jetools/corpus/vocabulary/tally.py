@@ -1,7 +1,7 @@
 """Sums and ranks word counts exactly within a memory budget, spilling what does not fit.
 
-A full table is dealt by hash into parts. All the counts of a word land in the same part, so the
-parts are summed one by one, on all threads; a part that is still too large is dealt again.
+A full hash table is split by hash into parts. All the counts of a word land in the same part, so
+the parts are summed one by one, on all threads; a part that is still too large is split again.
 """
 
 import bisect
@@ -17,6 +17,7 @@ from jetools.runtime.io.spill import SpillFile
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import parallel_map
 
+# Ranked words are stored and merged in pieces of this size.
 PIECE_BYTES = 1 << 17
 # Ranking holds its input, a joined copy, the sort keys twice, and its output.
 _RANKING_COPIES = 7
@@ -24,6 +25,8 @@ _RANKING_COPIES = 7
 
 @dataclasses.dataclass(frozen=True, slots=True)
 class _Spilled:
+    """Where a `WordCounts` is in the spill file. `size` is the bytes of its words' text."""
+
     offset: int
     words: int
     size: int
@@ -35,7 +38,7 @@ class _Spilled:
 Stored = WordCounts | _Spilled
 
 
-class Store(contextlib.ExitStack):
+class WordCountStore(contextlib.ExitStack):
     """Keeps lists of words in memory up to `budget` bytes, and the rest in one spill file."""
 
     def __init__(self, budget: int, resources: Resources) -> None:
@@ -70,12 +73,16 @@ class Store(contextlib.ExitStack):
         return part
 
 
-class Counter:
-    """One thread's running counts."""
+class ThreadCounter:
+    """One thread's running counts. `runs` has the parts of each table that filled up.
 
-    def __init__(self, store: Store, table_bytes: int, parts: int, level: int = 0) -> None:
-        self._store, self._table_bytes, self._parts, self._level = store, table_bytes, parts, level
-        self.table = CountTable(table_bytes, level)
+    `depth` is how often these words have been split. It seeds the hash, so that the words of
+    one part spread out when they are split again.
+    """
+
+    def __init__(self, store: WordCountStore, table_bytes: int, parts: int, depth: int = 0) -> None:
+        self._store, self._table_bytes, self._parts, self._depth = store, table_bytes, parts, depth
+        self.table = CountTable(table_bytes, depth)
         self.runs: list[list[Stored]] = []
 
     def count(self, text: bytes | AnyArray) -> int:
@@ -93,7 +100,7 @@ class Counter:
 
     def flush(self) -> list[list[Stored]]:
         parts = self.table.export(self._parts)
-        self.table = CountTable(self._table_bytes, self._level)
+        self.table = CountTable(self._table_bytes, self._depth)
         self.runs.append(self._store.put(parts))
         return self.runs
 
@@ -102,7 +109,7 @@ class Counter:
 class RankedWords:
     """The result of a tally, which may be larger than memory. Iterating gives it in pieces."""
 
-    store: Store
+    store: WordCountStore
     pieces: list[Stored]
     distinct: int
 
@@ -118,23 +125,24 @@ class Tally(contextlib.ExitStack):
 
     def __init__(self, budget: int, threads: int, resources: Resources) -> None:
         super().__init__()
-        self._store = self.enter_context(Store(budget // 4, resources))
+        self._store = self.enter_context(WordCountStore(budget // 4, resources))
         self._threads = threads
         # Half of the budget is for tables, and for their copies when they grow or are exported.
         self._table_bytes = budget // (4 * threads)
         self._ranking_bytes = budget // (4 * _RANKING_COPIES)
+        # A power of two, with at least two parts for each thread to sum.
         self._parts = max(32, 1 << (2 * threads - 1).bit_length())
-        self._counters: dict[int, Counter] = {}
+        self._counters: dict[int, ThreadCounter] = {}
 
-    def counter(self) -> Counter:
+    def counter(self) -> ThreadCounter:
         thread = threading.get_ident()
         if thread not in self._counters:
-            self._counters[thread] = Counter(self._store, self._table_bytes, self._parts)
+            self._counters[thread] = ThreadCounter(self._store, self._table_bytes, self._parts)
         return self._counters[thread]
 
     def ranked(self, min_count: int, most: int, left_out: WordCounts) -> RankedWords:
         """The `most` most frequent words seen at least `min_count` times."""
-        flushed = parallel_map(Counter.flush, self._counters.values(), self._threads)
+        flushed = parallel_map(ThreadCounter.flush, self._counters.values(), self._threads)
         runs = [run for runs in flushed for run in runs]
         self._counters.clear()
 
@@ -147,9 +155,9 @@ class Tally(contextlib.ExitStack):
         return RankedWords(self._store, pieces, sum(distinct for _, distinct in sums))
 
     def _sum(
-        self, part: tuple[Stored, ...], level: int, min_count: int, left_out: WordCounts
+        self, part: tuple[Stored, ...], depth: int, min_count: int, left_out: WordCounts
     ) -> Iterator[tuple[Stored, int]]:
-        counter = Counter(self._store, self._table_bytes, self._parts, level)
+        counter = ThreadCounter(self._store, self._table_bytes, self._parts, depth)
         for stored in part:
             counter.add(self._store.get(stored))
         if not counter.runs:
@@ -157,9 +165,10 @@ class Tally(contextlib.ExitStack):
             yield self._store.put(counter.table.export(1, min_count))[0], len(counter.table)
             return
         for smaller in zip(*counter.flush(), strict=True):
-            yield from self._sum(smaller, level + 1, min_count, left_out)
+            yield from self._sum(smaller, depth + 1, min_count, left_out)
 
     def _rank(self, sums: list[Stored], most: int) -> list[Stored]:
+        """An external merge sort by falling count, which keeps the first `most` words."""
         pieces = (piece for stored in sums for piece in self._store.get(stored).pieces(PIECE_BYTES))
         runs = [
             self._store.put(list(batch.ranked().between(0, most).pieces(PIECE_BYTES)))

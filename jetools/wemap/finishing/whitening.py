@@ -1,22 +1,28 @@
-"""Evens out the spread of the finished vectors, which makes cosines more telling.
+"""Evens out the spread of the finished vectors, so that a few directions do not dominate cosines.
 
 The vectors are not centred: their mean drifts with frequency, so taking off the mean of some words
 would push all the others one way.
 """
 
 import dataclasses
+from collections.abc import Callable
 
 import numpy as np
 
-from jetools.formats.container import Rows
-from jetools.runtime.arrays import Floats, unit_rows
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
+from jetools.runtime.arrays import Counts, Floats, unit_rows
 from jetools.runtime.threads import spans
 
-# Rarer words are shrunk towards zero by the prior, and say little about the shape of the space.
+# The transform is fitted to this many of the most frequent words.
+# Rarer ones are shrunk towards zero by the prior, and say little about the shape of the space.
 FITTED_WORDS = 10_000
+# Vectors read at a time. It bounds the memory, and fixes the order of the sums.
 PIECE_WORDS = 256
 # A direction with less than this share of the mean spread holds noise, and is not raised further.
 SMALLEST_SPREAD = 0.01
+
+# Gives the vectors of some word ids.
+VectorsOf = Callable[[Counts], Floats]
 
 
 def whitening_bytes(dim: int) -> int:
@@ -31,12 +37,14 @@ class Whitening:
     metric: Floats
 
     @classmethod
-    def fit(cls, words: Rows, contexts: Rows, power: float) -> "Whitening":
+    def fit(
+        cls, vocabulary: Vocabulary, vectors_of: VectorsOf, dim: int, power: float
+    ) -> "Whitening":
         """A power of 1 gives the frequent words' unit vectors the same spread in all directions."""
-        size, dim = min(words.shape[0], FITTED_WORDS), words.shape[1]
+        frequent = vocabulary.by_frequency[:FITTED_WORDS]
         moments = np.zeros((dim, dim))
-        for piece in spans(size, PIECE_WORDS):
-            units = unit_rows(words[piece] + contexts[piece])
+        for piece in spans(len(frequent), PIECE_WORDS):
+            units = unit_rows(vectors_of(frequent[piece]))
             moments += units.T @ units
         spreads, axes = np.linalg.eigh(moments)
         spreads = np.maximum(spreads / (spreads.mean() or 1), SMALLEST_SPREAD)

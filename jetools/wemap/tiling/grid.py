@@ -7,11 +7,19 @@ import numpy as np
 
 from jetools.runtime.arrays import AnyArray, Counts, Ids, row_stride
 
-# A fixed figure, not this CPU's cache size: the grid shapes the result.
+# The size of a block's rows that fits a core's cache. It is fixed, and not read from this CPU,
+# because the grid shapes the result.
 BLOCK_BYTES = 512 << 10
+# More blocks keep more threads busy. They are added while a tile still has about this many tokens'
+# records, so that its work outweighs the cost of handing it out.
 TOKENS_PER_TILE = 16_000
+# A run is one context's records in one tile. Shorter runs than this would leave the kernel's
+# batches of 16 pairs mostly empty.
 SHORTEST_MEAN_RUN = 8
+# The number of blocks is a multiple of the first, so that 2, 4 or 8 threads or ranks get equal
+# shares. The second bounds the tables of tiles, which grow with its square.
 FEWEST_BLOCKS, MOST_BLOCKS = 8, 512
+# Tiles store a row's number in 16 bits.
 LARGEST_BLOCK = 1 << 16
 
 
@@ -24,6 +32,7 @@ def choose_blocks(counts: Counts, dim: int) -> int:
     words, tokens = len(counts), float(counts.sum(dtype=np.float64))
     for_cache = words * row_stride(dim) * 4 / BLOCK_BYTES
     for_threads = math.sqrt(min(tokens, words**2) / TOKENS_PER_TILE)
+    # This takes a token to give about three distinct records.
     for_runs = 3 * tokens / words / SHORTEST_MEAN_RUN
     wanted = min(max(for_cache, for_threads), for_runs, MOST_BLOCKS)
     return FEWEST_BLOCKS * max(1, round(wanted / FEWEST_BLOCKS))
@@ -36,12 +45,13 @@ class Grid:
     words: Counts
 
     @classmethod
-    def deal(cls, size: int, blocks: int, seed: int) -> "Grid":
-        """Deal back and forth in order of frequency, then shuffle each block's rows."""
+    def deal(cls, by_frequency: Counts, blocks: int, seed: int) -> "Grid":
+        """Deal word ids, most frequent first, back and forth; then shuffle each block's rows."""
+        size = len(by_frequency)
         blocks = min(max(blocks, -(-size // LARGEST_BLOCK)), size)
-        words = np.arange(-(-size // blocks) * blocks).reshape(-1, blocks)
+        words = np.append(by_frequency, np.full(-size % blocks, -1)).reshape(-1, blocks)
         words[1::2] = words[1::2, ::-1]
-        words = np.where(words < size, words, -1).T
+        words = words.T
         # NumPy keeps a bit generator's stream the same across versions, but not its shuffles.
         keys = np.random.PCG64(seed).random_raw(words.size).reshape(words.shape) >> np.uint64(1)
         keys[words < 0] = np.iinfo(np.uint64).max
@@ -58,6 +68,11 @@ class Grid:
 
     def sizes(self) -> Counts:
         return np.asarray((self.words >= 0).sum(axis=1), np.int64)
+
+    def block_words(self, block: int) -> Counts:
+        """The word id of each of the block's rows."""
+        words: Counts = self.words[block]
+        return words[words >= 0]
 
     def by_word(self, values: AnyArray) -> AnyArray:
         """From the grid's layout to one entry per word id."""

@@ -1,7 +1,8 @@
 """Sorts a stream of records into tiles, in memory as far as they fit and on disk beyond that.
 
-Records are first split by block of words into stripes, and each stripe is then sorted into its
-tiles. The tiles do not depend on the records' order, the threads or the memory.
+A tile has the records of one block of words with one block of contexts, and a stripe is all the
+tiles of one block of words. Records are first split into stripes, and each stripe is then sorted
+into its tiles. The result does not depend on the records' order, the threads or the memory.
 """
 
 import contextlib
@@ -17,6 +18,7 @@ from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.spill import SpillFile
 from jetools.runtime.memory import format_size
 from jetools.runtime.mpi import Ranks
+from jetools.runtime.planner import Plan, threads_that_fit
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import parallel_map
 from jetools.wemap.tiling import _tiling
@@ -24,12 +26,13 @@ from jetools.wemap.tiling.grid import Grid
 
 # As je_pair in csrc/wemap/tiles.h.
 PAIR = np.dtype([("context", "<u2"), ("word", "<u2"), ("count", "<f4")])
+# The least memory for records, with which their reading share still holds a chunk.
 SMALLEST_BUDGET = 32 << 20
 LARGEST_BATCH = 16 * CHUNK_RECORDS
-# More would only wait for the one thread that reads.
+# Threads that split records into stripes. More would only wait for the one thread that reads.
 MOST_SPLITTERS = 4
 # Shares of the memory budget: batches on their way in, stripes being sorted, and records kept.
-READING, SORTING, KEEPING = 0.12, 0.2, 0.68
+READING_SHARE, SORTING_SHARE, KEPT_SHARE = 0.12, 0.2, 0.68
 # Sums of multiples of this are exact, and so the same in any order and on any number of ranks.
 SUM_UNIT = 2.0**-16
 
@@ -70,43 +73,50 @@ class Tiles:
         spilled = [pairs is None for pairs in self.resident]
         return int(self.sizes[spilled].max(initial=0))
 
-    def most_readers(self, budget: int) -> int:
-        """How many threads can each have a spilled tile in the memory that sorting has left."""
-        return max(1, int(budget * SORTING) // (PAIR.itemsize * (self.largest_spilled() + 1)))
+    def training_threads(self, plan: Plan) -> int:
+        """Each thread reads spilled tiles into a buffer, in the memory that sorting has freed."""
+        return _threads_in_sorting_share(plan, PAIR.itemsize * (self.largest_spilled() + 1))
 
 
 @contextlib.contextmanager
 def load_tiles(
-    chunks: Iterable[Records], grid: Grid, team: Ranks, resources: Resources, budget: int
+    chunks: Iterable[Records], grid: Grid, ranks: Ranks, resources: Resources, plan: Plan
 ) -> Iterator[Tiles]:
-    """Keep the records of this rank's word blocks, in at most `budget` bytes of memory."""
-    stripes = team.share(grid.blocks)
+    """Keep the records of this rank's word blocks, in the plan's buffers and on disk."""
+    stripes = ranks.share(grid.blocks)
     with SpillFile(resources) as tile_file:
         with SpillFile(resources) as batch_file:
-            loader = _Loader(grid, stripes, resources, budget, batch_file)
+            loader = _Loader(grid, stripes, plan, batch_file)
             loader.split(chunks)
             tiles = loader.sort(tile_file)
         del loader
-        team.add_up(tiles.word_sums)
-        team.add_up(tiles.context_sums)
-        tiles.records = sum(team.gather(int(tiles.sizes.sum())))
+        ranks.add_up(tiles.word_sums)
+        ranks.add_up(tiles.context_sums)
+        tiles.records = sum(ranks.gather(int(tiles.sizes.sum())))
         yield tiles
 
 
+def _threads_in_sorting_share(plan: Plan, per_thread: int) -> int:
+    # The planner's rule gives threads half of what is spare, and this share is all for threads.
+    spare = int(plan.buffers * SORTING_SHARE) - per_thread
+    return threads_that_fit(2 * spare, per_thread, plan.threads)
+
+
 class _Loader:
-    def __init__(
-        self, grid: Grid, stripes: range, resources: Resources, budget: int, spill: SpillFile
-    ) -> None:
-        self._grid, self._stripes, self._threads = grid, stripes, resources.threads
-        self._budget, self._spill = budget, spill
+    """Call `split` with the records, and then `sort`."""
+
+    def __init__(self, grid: Grid, stripes: range, plan: Plan, spill: SpillFile) -> None:
+        self._grid, self._stripes, self._plan, self._spill = grid, stripes, plan, spill
         self._places = grid.places()
         self._batches: list[_Batch] = []
-        self._room = int(budget * KEEPING)
+        self._room = int(plan.buffers * KEPT_SHARE)
 
     def split(self, chunks: Iterable[Records]) -> None:
-        # A batch under way exists as chunks, joined, and split.
-        under_way = int(self._budget * READING) // (3 * RECORD.itemsize)
-        workers = max(1, min(self._threads, MOST_SPLITTERS, under_way // CHUNK_RECORDS // 4))
+        # A batch under way has three copies: its chunks, their concatenation, and the split one.
+        under_way = int(self._plan.buffers * READING_SHARE) // (3 * RECORD.itemsize)
+        workers = threads_that_fit(
+            under_way, 2 * CHUNK_RECORDS, min(self._plan.threads, MOST_SPLITTERS)
+        )
         size = min(LARGEST_BATCH, under_way // (workers + 2))
         total = spilled = 0
         for batch in parallel_map(self._split, _batched(chunks, size), workers, workers + 1):
@@ -155,10 +165,11 @@ class _Loader:
             tiles.starts[stripe] = spill.reserve(int(lengths[stripe]) * 8) // 8
         tiles.descriptor = spill.descriptor if spill.size else -1
 
-        memory = int(self._budget * SORTING)
+        memory = int(self._plan.buffers * SORTING_SHARE)
         tables = 32 * self._grid.words.size + CHUNK_RECORDS * RECORD.itemsize
+        # A spilled stripe is sorted `window` pairs at a time: all at once, if there is room.
         window = int(lengths[~fits].max(initial=0))
-        workers = max(1, min(self._threads, memory // (tables + window * PAIR.itemsize)))
+        workers = _threads_in_sorting_share(self._plan, tables + window * PAIR.itemsize)
         window = max(memory // workers - tables, memory // workers // 2) // PAIR.itemsize
 
         def sort_stripe(stripe: int) -> Doubles:

@@ -63,7 +63,7 @@ cdef extern from "wemap/pairs.h" nogil:
 
 
 cdef class Worker:
-    """One thread's own memory, with room to read a tile of `pairs` from disk."""
+    """One thread's scratch memory, with room to read a tile of `pairs` from disk."""
 
     cdef je_workspace space
     cdef uint32_t[:, ::1] lists
@@ -94,7 +94,7 @@ cdef class RowBlocks:
 
 
 cdef class Sweep:
-    """Some rounds of the wavefront, for any number of threads to `work` on.
+    """Some rounds of training (csrc/wemap/wavefront.h), for any number of threads to `work` on.
 
     For each round, `shifts` has the distance from word block to context block, `streams` the
     number of its random stream under `seed`, and `rates` its learning rate.
@@ -114,8 +114,8 @@ cdef class Sweep:
     cdef bint ordered, by_frequency
     cdef object tiles
 
-    def __init__(self, int build, objective, tiles, RowBlocks words, RowBlocks contexts, aliases, seed,
-                 shifts, streams, rates, bint ordered):
+    def __init__(self, int build, objective, tiles, RowBlocks words, RowBlocks contexts, aliases,
+                 seed, shifts, streams, rates, bint ordered):
         self.kernels, self.objective = je_wemap_for(build), objective
         self.tiles, self.first, self.descriptor = tiles, tiles.stripes.start, tiles.descriptor
         self.sizes, self.starts = tiles.sizes, tiles.starts
@@ -158,7 +158,10 @@ cdef class Sweep:
         return total.loss, total.weight
 
     def pairs(self, Worker worker, int stripe, int round):
-        """What `work` trains a tile on, in order, as (context's row, words' rows, counts)."""
+        """What `work` trains a tile on, in order, as (context's row, words' rows, counts).
+
+        It lets a reference implementation follow the kernel's random draws.
+        """
         cdef je_tile tile
         cdef size_t cursor = 0
         if failure := self.fetch(stripe, round, &worker.buffer[0], &tile):

@@ -9,13 +9,22 @@ from jetools.wemap.settings import Recipe, WemapSettings
 from jetools.wemap.tiling.grid import Grid
 from jetools.wemap.tiling.tiles import Tiles
 from jetools.wemap.training import _workers
-from jetools.wemap.training.parameters import DAMPING, DECAY, PRECISION, SHARE, SQUARES, Parameters
+from jetools.wemap.training.parameters import (
+    ADAGRAD_SUM,
+    DAMPING,
+    DECAY,
+    MARGINAL,
+    PRECISION,
+    Parameters,
+)
 
-# Keeps the product of two shares within float32 for a word that has no records.
-SMALLEST_SHARE = 1e-12
-# In a small corpus every word is "frequent", yet has no counts to spare.
+# Keeps the product of two marginals within float32 for a word that has no records.
+SMALLEST_MARGINAL = 1e-12
+# --sample never down-weights a word whose counts sum to less than this. In a small corpus every
+# word would otherwise pass for frequent, though it has few counts.
 SMALLEST_DAMPED_SUM = 1000
-# With fewer records per word than this, the full prior would outweigh the data.
+# With fewer records per word than this, --weight-decay is reduced in proportion, as the full
+# prior would outweigh the data.
 FULL_DECAY_RECORDS = 500
 
 
@@ -28,11 +37,12 @@ def kernel_objective(settings: WemapSettings) -> dict[str, float]:
 
 
 def set_constants(parameters: Parameters, recipe: Recipe, tiles: Tiles, words: int) -> None:
+    """Set each row's state, but for its bias. An epoch's decay is spread over its rounds."""
     decay = recipe.weight_decay * min(1, tiles.records / words / FULL_DECAY_RECORDS)
     for side, sums in (parameters.word, tiles.word_sums), (parameters.context, tiles.context_sums):
-        side.states[:, :, [SQUARES, PRECISION]] = 1
+        side.states[:, :, [ADAGRAD_SUM, PRECISION]] = 1
         side.states[:, :, DECAY] = decay / len(sums)
-        side.set_column(SHARE, _shares(recipe, sums, words))
+        side.set_column(MARGINAL, _marginals(recipe, sums, words))
         side.set_column(DAMPING, _dampings(recipe, sums))
 
 
@@ -48,14 +58,19 @@ def alias_tables(recipe: Recipe, grid: Grid, tiles: Tiles) -> AnyArray | None:
     return tables
 
 
-def _shares(recipe: Recipe, sums: Doubles, words: int) -> Doubles:
-    """The paper's PMI is log((x + theta) / (p_i p_j (total + words^2 theta))); each side takes
-    its p and the root of the last factor."""
+def _marginals(recipe: Recipe, sums: Doubles, words: int) -> Doubles:
+    """Factors m such that the target is log((x + theta) / (m_i m_j)).
+
+    The paper's PMI divides by p_i p_j (total + words^2 theta), so each side takes its own p and
+    the square root of the last factor.
+    """
     if recipe.target == "log":
         return np.ones_like(sums)
     total = float(sums.sum())
     chances = (sums + recipe.theta) / (total + words * recipe.theta)
-    return np.maximum(chances * math.sqrt(total + words**2 * recipe.theta), SMALLEST_SHARE)
+    return np.asarray(
+        np.maximum(chances * math.sqrt(total + words**2 * recipe.theta), SMALLEST_MARGINAL)
+    )
 
 
 def _dampings(recipe: Recipe, sums: Doubles) -> Doubles:

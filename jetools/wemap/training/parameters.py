@@ -1,21 +1,23 @@
 """The model while it trains: rows in the grid's order, shared out among the ranks by block."""
 
 import dataclasses
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from jetools.runtime.arrays import AnyArray, Counts, Floats, paged_zeros, row_stride
 from jetools.runtime.mpi import Ask, Ranks
-from jetools.wemap.settings import Recipe, WemapSettings
+from jetools.wemap.settings import Recipe
 from jetools.wemap.tiling.grid import Grid
 from jetools.wemap.training import _workers
 
 # The numbers kept beside each row, as in je_state of csrc/wemap/wemap.h.
-BIAS, SQUARES, SHARE, DAMPING, DECAY, PRECISION, MISFIT, WEIGHT = range(STATE_FLOATS := 8)
+BIAS, ADAGRAD_SUM, MARGINAL, DAMPING, DECAY, PRECISION, SQUARED_ERROR, WEIGHT = range(
+    STATE_FLOATS := 8
+)
+# A larger value in a row means divergence: its square is far beyond any logarithm of a count.
 LARGEST_WEIGHT = 1e3
-# Some word ids.
+# A selection of word ids.
 Words = slice | Counts
 
 
@@ -24,7 +26,10 @@ def side_bytes(blocks: int, block_size: int, dim: int) -> int:
 
 
 class Side:
-    """The words or the contexts of the blocks in `held`: `rows` and `states`, [block, row, :]."""
+    """The word vectors or the context vectors of the blocks in `held`.
+
+    `rows` and `states` are indexed [position in `held`, row in the block, :].
+    """
 
     def __init__(self, grid: Grid, held: Sequence[int], dim: int) -> None:
         self._dim, self._sizes, self._word_places = dim, grid.sizes(), grid.places()
@@ -35,6 +40,7 @@ class Side:
         self.blocks = _workers.RowBlocks(self.rows, self.states, self._places, self._sizes)
 
     def hold(self, blocks: Counts) -> None:
+        """Declare which blocks the arrays hold, in order."""
         self.held, self._places[:] = blocks, -1
         self._places[blocks] = np.arange(len(blocks))
 
@@ -48,10 +54,11 @@ class Side:
         """`values` has the grid's shape."""
         self.states[:, :, column] = values[self.held]
 
-    def rotate(self, team: Ranks, leaving: int, arriving: int) -> None:
+    def rotate(self, ranks: Ranks, leaving: int, arriving: int) -> None:
+        """Send one block to a neighbouring rank, and receive another in its place."""
         place = self._places[leaving]
-        team.rotate(self.rows[place])
-        team.rotate(self.states[place])
+        ranks.rotate(self.rows[place])
+        ranks.rotate(self.states[place])
         self._places[leaving], self._places[arriving], self.held[place] = -1, place, arriving
 
     def read(self, part: str, words: Words) -> tuple[AnyArray, Floats]:
@@ -80,31 +87,23 @@ class Side:
 
 @dataclasses.dataclass(frozen=True)
 class Parameters:
+    """Both sides of the model, for the blocks that this rank holds."""
+
+    grid: Grid
     word: Side
     context: Side
 
     @classmethod
     def zeros(cls, grid: Grid, held: range, dim: int) -> "Parameters":
-        return cls(Side(grid, held, dim), Side(grid, held, dim))
+        return cls(grid, Side(grid, held, dim), Side(grid, held, dim))
 
-    def randomize(self, block: int, settings: WemapSettings) -> None:
-        """Small uniform values as in GloVe; or, for tied sides, larger ones that are the same."""
-        words, contexts = self.word.block_rows(block), self.context.block_rows(block)
-        random = np.random.default_rng([settings.seed, block])
-        words[:] = random.random(words.shape, np.float32)
-        tied = settings.recipe().tying > 0
-        contexts[:] = words if tied else random.random(words.shape, np.float32)
-        for rows in (words, contexts):
-            rows -= 0.5
-            rows *= 2 / math.sqrt(settings.dim) if tied else 1 / settings.dim
-
-    def settle(self, block: int, recipe: Recipe) -> bool:
-        """The end of an epoch. Returns False if the rows have blown up."""
+    def end_epoch(self, block: int, recipe: Recipe) -> bool:
+        """Applies --forgetting and --tying. Returns False if the rows have diverged."""
         words, contexts = self.word.block_rows(block), self.context.block_rows(block)
         if not all(np.abs(rows).max() < LARGEST_WEIGHT for rows in (words, contexts)):
             return False
         for side in (self.word, self.context):
-            squares = side.block_states(block)[:, SQUARES]
+            squares = side.block_states(block)[:, ADAGRAD_SUM]
             squares -= recipe.forgetting * (squares - 1)
         if recipe.tying:
             gap = words - contexts
@@ -128,6 +127,7 @@ class Parameters:
         }
 
     def answer(self, question: tuple[str, str, Words]) -> tuple[AnyArray, Floats]:
+        """This rank's share of the reply to an `InWordOrder`."""
         side, part, words = question
         return self.side(side).read(part, words)
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import jetools
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.runtime.arrays import unit_rows
 from jetools.wemap.finishing import spelling
 from tests.wemap.synthetic import family_name, load, records_of, write_records, zipf_counts
@@ -23,7 +24,8 @@ def families(count=300, noise=1.0, seed=0):
 
 
 def blended(words, vectors, strength=1.2, threads=1):
-    blend = spelling.blend_relatives(words, vectors.__getitem__, DIM, strength, threads)
+    vocabulary = Vocabulary(words, np.ones(len(words), np.int64))
+    blend = spelling.blend_relatives(vocabulary, vectors.__getitem__, DIM, strength, threads)
     return blend and blend[:]
 
 

@@ -6,6 +6,7 @@ import pytest
 from jetools.formats.records import RECORD
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.mpi import Ranks
+from jetools.runtime.planner import Plan
 from jetools.runtime.resources import Resources
 from jetools.wemap.tiling.grid import LARGEST_BLOCK, Grid, choose_blocks
 from jetools.wemap.tiling.tiles import PAIR, load_tiles
@@ -15,7 +16,9 @@ from tests.wemap.synthetic import records_of, zipf_counts
 def tiled(records, grid, budget, folder, threads=1):
     """All the tiles as one array of records, the sums, and how many stripes were in memory."""
     chunks = np.array_split(records, 7)
-    with load_tiles(chunks, grid, Ranks(), Resources(threads, temp_dir=folder), budget) as tiles:
+    with load_tiles(
+        chunks, grid, Ranks(), Resources(temp_dir=folder), Plan(threads, budget)
+    ) as tiles:
         pieces = []
         for (block, column), size in np.ndenumerate(tiles.sizes):
             start = tiles.starts[block, column]
@@ -38,7 +41,7 @@ def tiled(records, grid, budget, folder, threads=1):
 )
 def test_tiles_are_the_same_in_any_order_and_budget(tmp_path, bytes_per_record, threads, resident):
     counts = np.triu(zipf_counts(400), -50)
-    records, grid = records_of(counts), Grid.deal(400, 12, 0)
+    records, grid = records_of(counts), Grid.deal(np.arange(400), 12, 0)
     expected = tiled(records, grid, 1 << 30, tmp_path)[0]
     np.testing.assert_array_equal(np.sort(expected), records)
 
@@ -57,7 +60,7 @@ def test_repeated_pairs_are_summed_in_the_largest_blocks(tmp_path):
     records = np.rec.fromarrays([words, words % 3, np.full(len(words), 0.5)], RECORD).view(
         np.ndarray
     )
-    grid = Grid.deal(size, 1, 0)
+    grid = Grid.deal(np.arange(size), 1, 0)
     assert grid.words.shape == (2, LARGEST_BLOCK)
     found = np.sort(tiled(records, grid, 1 << 30, tmp_path)[0])
     distinct, repeats = np.unique(words, return_counts=True)
@@ -66,12 +69,12 @@ def test_repeated_pairs_are_summed_in_the_largest_blocks(tmp_path):
 
 def test_a_tile_larger_than_the_memory_is_refused(tmp_path):
     with pytest.raises(JetoolsError, match="--blocks"):
-        tiled(records_of(zipf_counts(400)), Grid.deal(400, 1, 0), 10_000, tmp_path)
+        tiled(records_of(zipf_counts(400)), Grid.deal(np.arange(400), 1, 0), 10_000, tmp_path)
 
 
 def test_blocks_have_every_word_once_and_equal_loads():
     loads = (zipf_counts(1001) > 0).sum(axis=1)
-    grid = Grid.deal(1001, 8, 3)
+    grid = Grid.deal(np.arange(1001), 8, 3)
     np.testing.assert_array_equal(grid.by_word(grid.words), np.arange(1001))
     assert sorted(set(grid.sizes())) == [125, 126]
     totals = np.where(grid.words >= 0, loads[grid.words], 0).sum(axis=1)

@@ -1,4 +1,3 @@
-import dataclasses
 import signal
 
 import numpy as np
@@ -62,12 +61,15 @@ def test_each_variant_finds_planted_groups_on_many_threads(train, variant):
     assert group_accuracy(model) > 0.9
     assert len(model.losses) == 20 and model.losses[-1] < 0.7 * model.losses[0]
     assert (model.variances == 1).all() == (variant == "glove")
-    assert model.options.items() >= {"variant": variant, "x_max": VARIANTS[variant].x_max}.items()
+    assert (
+        model.options.items()
+        >= {"variant": variant, "x_max": WemapSettings(variant).recipe().x_max}.items()
+    )
 
 
 def test_the_loss_is_that_of_the_saved_model(train):
     counts, model = zipf_counts(500), load(train(variant="glove", final_rate=0.0, epochs=30))
-    targets, weights = twin.targets_and_weights(counts, VARIANTS["glove"])
+    targets, weights = twin.targets_and_weights(counts, WemapSettings("glove").recipe())
     scores = model.word_rows @ model.context_rows.T + model.word_biases[:, None]
     residuals = (scores + model.context_biases - targets)[counts > 0]
     expected = np.average(residuals**2 / 2, weights=weights[counts > 0])
@@ -104,7 +106,7 @@ def test_deterministic_bytes_whatever_the_threads_memory_and_order(train, tmp_pa
         assert train(deterministic=True, blocks=16, threads=threads).read_bytes() == expected
     shuffled = np.random.default_rng(0).permutation(records_of(zipf_counts(500)))
     source = write_records(tmp_path / "shuffled.bin", shuffled, 500)
-    monkeypatch.setattr(tiles, "KEEPING", 0)
+    monkeypatch.setattr(tiles, "KEPT_SHARE", 0)
     assert train(source, 3, deterministic=True, blocks=16).read_bytes() == expected
 
 
@@ -215,4 +217,4 @@ def test_the_published_variants_have_the_papers_objectives():
     }
     for variant, values in published.items():
         expected = {**plain, "theta": 0, "negative": 0, "learn_variances": True, **values}
-        assert dataclasses.asdict(VARIANTS[variant]).items() >= expected.items()
+        assert vars(WemapSettings(variant).recipe()).items() >= expected.items()

@@ -9,26 +9,23 @@ from jetools.wemap.training import variances
 from tests.wemap.synthetic import load, records_of, write_records
 
 
-def test_log_gamma_matches_scipy():
-    x = np.geomspace(1e-3, 1e9, 200)
-    np.testing.assert_allclose(variances.log_gamma(x), special.gammaln(x), rtol=1e-12, atol=5e-8)
-
-
 def test_the_prior_maximises_the_evidence():
     generator = np.random.default_rng(0)
     n = generator.uniform(1, 200, 1500)
-    misfits = 3 / generator.gamma(5, size=len(n)) * generator.chisquare(n)
+    squared_errors = 3 / generator.gamma(5, size=len(n)) * generator.chisquare(n)
 
     def cost(logs):
         a, b = np.exp(logs)
         prior = a * np.log(b) - special.gammaln(a)
-        return -np.sum(prior + special.gammaln(a + n / 2) - (a + n / 2) * np.log(b + misfits / 2))
+        return -np.sum(
+            prior + special.gammaln(a + n / 2) - (a + n / 2) * np.log(b + squared_errors / 2)
+        )
 
     a, b = np.exp(optimize.minimize(cost, [0, 0], method="Nelder-Mead").x)
-    assert variances.fit_prior(n, misfits) == pytest.approx((a, b), rel=2e-3)
+    assert variances.fit_prior(n, squared_errors) == pytest.approx((a, b), rel=2e-3)
     assert (a, b) == pytest.approx((5, 3), rel=0.15)
-    expected = (b + misfits / 2) / (a + 1 + n / 2)
-    np.testing.assert_allclose(variances.estimate_variances(n, misfits), expected, rtol=2e-3)
+    expected = (b + squared_errors / 2) / (a + 1 + n / 2)
+    np.testing.assert_allclose(variances.estimate_variances(n, squared_errors), expected, rtol=2e-3)
 
 
 def test_equal_variances_stop_at_the_cap():

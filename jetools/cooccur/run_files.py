@@ -1,4 +1,7 @@
-"""Partial sums on disk. A run is every row of the matrix, packed, and then an index of the rows."""
+"""Partial sums of the matrix on disk, called runs as in an external merge sort.
+
+A run is every row of the matrix, packed as in csrc/counting/rows.h, and then the rows' offsets.
+"""
 
 from collections.abc import Iterable
 
@@ -12,13 +15,14 @@ from jetools.runtime.resources import Resources
 PackedRows = tuple[AnyArray, Counts, Counts]
 
 
-class Level:
-    """Runs of about equal size. They share one file, so open files grow only with the levels."""
+class RunFile:
+    """Runs of about equal size. They share one spill file, which keeps the open files few."""
 
     def __init__(self, words: int, resources: Resources) -> None:
         self._file = SpillFile(resources)
+        # Where each run's table of row offsets starts in the file.
         self._indexes: list[int] = []
-        # Of each row, over all the runs.
+        # The number of entries in each row, summed over the runs.
         self.entries = np.zeros(words, np.int64)
 
     def __len__(self) -> int:
@@ -32,8 +36,7 @@ class Level:
             index[row + 1 :][: len(sizes)] = sizes
             self.entries[row:][: len(sizes)] += entries
             row += len(sizes)
-        self._indexes.append(self._file.reserve(index.nbytes))
-        self._file.write(self._indexes[-1], np.cumsum(index, out=index))
+        self._indexes.append(self._file.append(np.cumsum(index, out=index)))
 
     def extents(self, rows: slice) -> list[tuple[int, int, int]]:
         """Where these rows are in each run: a file descriptor, a start and a stop."""

@@ -1,0 +1,41 @@
+"""The values that the vectors have before the first epoch."""
+
+import dataclasses
+import math
+from typing import Protocol
+
+import numpy as np
+
+from jetools.wemap.training.parameters import Parameters
+
+
+class Start(Protocol):
+    """Sets the starting state, unless training resumes from a checkpoint."""
+
+    def fill(self, parameters: Parameters, block: int) -> None:
+        """Write one block's rows on both sides, and its biases if they are not to be zero.
+
+        `parameters.grid.block_words(block)` has the rows' word ids. Blocks are filled on any
+        thread and rank, so the values must depend on nothing but the block.
+        """
+
+
+@dataclasses.dataclass(frozen=True)
+class RandomStart:
+    """Uniform values within 0.5/dim of zero, as in GloVe.
+
+    If the sides are `tied`, both get the same values, within 1/sqrt(dim) of zero. That gives the
+    vectors the same expected length at any dimension.
+    """
+
+    seed: int
+    tied: bool
+
+    def fill(self, parameters: Parameters, block: int) -> None:
+        words, contexts = parameters.word.block_rows(block), parameters.context.block_rows(block)
+        random, dim = np.random.default_rng([self.seed, block]), words.shape[1]
+        words[:] = random.random(words.shape, np.float32)
+        contexts[:] = words if self.tied else random.random(words.shape, np.float32)
+        for rows in (words, contexts):
+            rows -= 0.5
+            rows *= 2 / math.sqrt(dim) if self.tied else 1 / dim
