@@ -1,99 +1,8 @@
 #include "text/text.h"
 
-#include "simd.h"
+#include "text/bytes.h"
 
-#if defined(__AVX2__)
-#include <immintrin.h>
-#endif
-
-#define WIDTH (4 * JE_LANES)
-typedef uint8_t vbyte __attribute__((vector_size(WIDTH)));
-
-JE_INLINE vbyte load_bytes(const uint8_t *from) {
-    vbyte bytes;
-    memcpy(&bytes, from, WIDTH);
-    return bytes;
-}
-
-/* Bit k of the result is the top bit of byte k. */
-JE_INLINE uint64_t top_bits(vbyte bytes) {
-#if defined(__AVX512BW__) && WIDTH == 64
-    return _mm512_movepi8_mask((__m512i)bytes);
-#elif defined(__AVX2__) && WIDTH == 32
-    return (uint32_t)_mm256_movemask_epi8((__m256i)bytes);
-#else
-    uint64_t words[WIDTH / 8], bits = 0;
-    memcpy(words, &bytes, WIDTH);
-    for (int k = 0; k < WIDTH / 8; k++)
-        bits |= ((words[k] & 0x8080808080808080u) * 0x0002040810204081u >> 56) << 8 * k;
-    return bits;
-#endif
-}
-
-static size_t count_lines(const uint8_t *text, size_t size) {
-    size_t lines = 0, at = 0;
-    for (; at + WIDTH <= size; at += WIDTH) {
-        uint64_t bits = top_bits((vbyte)(load_bytes(text + at) == '\n'));
-        if (bits) lines += __builtin_popcountll(bits);
-    }
-    for (; at < size; at++) lines += text[at] == '\n';
-    return lines;
-}
-
-/* Returns the length of the character at `text`, or 0 if it is ill-formed. */
-JE_INLINE size_t decode(const uint8_t *text, size_t left, uint32_t *code) {
-    uint32_t lead = *code = text[0];
-    if (lead < 0x80) return 1;
-    if (lead < 0xC2 || left < 2 || (text[1] & 0xC0) != 0x80) return 0;
-    *code = (lead & 0x1F) << 6 | (text[1] & 0x3F);
-    if (lead < 0xE0) return 2;
-    if (left < 3 || (text[2] & 0xC0) != 0x80) return 0;
-    *code = *code << 6 | (text[2] & 0x3F);
-    if (lead < 0xF0) return *code >= 0x800 && *code - 0xD800 >= 0x800 ? 3 : 0;
-    if (lead > 0xF4 || left < 4 || (text[3] & 0xC0) != 0x80) return 0;
-    *code = (*code & 0x7FFF) << 6 | (text[3] & 0x3F);
-    return *code >= 0x10000 && *code < JE_CODE_POINTS ? 4 : 0;
-}
-
-JE_INLINE uint8_t *encode(uint32_t code, uint8_t *out) {
-    if (code < 0x80) {
-        *out++ = (uint8_t)code;
-        return out;
-    }
-    if (code < 0x800) {
-        *out++ = (uint8_t)(0xC0 | code >> 6);
-    } else {
-        if (code < 0x10000) {
-            *out++ = (uint8_t)(0xE0 | code >> 12);
-        } else {
-            *out++ = (uint8_t)(0xF0 | code >> 18);
-            *out++ = 0x80 | (code >> 12 & 0x3F);
-        }
-        *out++ = 0x80 | (code >> 6 & 0x3F);
-    }
-    *out++ = 0x80 | (code & 0x3F);
-    return out;
-}
-
-static size_t valid_prefix(const uint8_t *text, size_t size) {
-    size_t at = 0;
-    while (at < size) {
-        if (text[at] < 0x80 && at + WIDTH <= size) {
-            uint64_t high = top_bits(load_bytes(text + at));
-            if (!high) {
-                at += WIDTH;
-                continue;
-            }
-            at += __builtin_ctzll(high);
-        }
-        uint32_t code;
-        size_t length = decode(text + at, size - at, &code);
-        if (!length) break;
-        at += length;
-    }
-    return at;
-}
-
+/* Bit k is set if byte k of these 64 belongs to a token. */
 JE_INLINE uint64_t token_bits(const uint8_t *text) {
     uint64_t blanks = 0;
     for (int k = 0; k < 64; k += WIDTH) {
@@ -140,19 +49,22 @@ JE_INLINE vbyte fold_ascii(const uint8_t *text) {
     return ((bytes | (letters & 0x20)) & kept) | (~kept & ' ');
 }
 
+/* Whether a character of `class` continues the word whose last character is of class `previous`.
+ * The comparisons rely on the order of the classes in text.h. */
 JE_INLINE bool may_follow(uint32_t previous, uint32_t class) {
     if (class >= JE_NUMBER) return previous != JE_APOSTROPHE || class == JE_LETTER;
     if (class == JE_APOSTROPHE) return previous >= JE_MARK;
     return class == JE_JOINER && previous >= JE_JOINER;
 }
 
-JE_INLINE bool is_link(uint32_t class) { return class == JE_APOSTROPHE || class == JE_JOINER; }
+/* An apostrophe or joiner, which is kept only if the word goes on after it. */
+JE_INLINE bool is_connector(uint32_t class) { return class == JE_APOSTROPHE || class == JE_JOINER; }
 
 /* Folds the run from `*at` up to the next blank. Returns NULL if it must be deferred. */
 JE_INLINE uint8_t *fold_run(const uint8_t *text, size_t *at, size_t size, uint8_t *out,
                             je_folding *folding) {
     const uint32_t *characters = folding->characters;
-    uint8_t *word_end = out; /* a link is written on trust, and taken back to here */
+    uint8_t *word_end = out; /* where to go back to if the word ends in a connector */
     uint32_t previous = JE_SEPARATOR;
     size_t next = *at;
     while (next < size && !is_blank(text[next])) {
@@ -166,7 +78,7 @@ JE_INLINE uint8_t *fold_run(const uint8_t *text, size_t *at, size_t size, uint8_
         next += length ? length : 1;
         uint32_t class = entry >> 24 & 7;
         if (!may_follow(previous, class)) {
-            if (is_link(previous)) out = word_end;
+            if (is_connector(previous)) out = word_end;
             *out++ = ' ';
             previous = JE_SEPARATOR;
             if (class < JE_NUMBER) continue;
@@ -176,9 +88,11 @@ JE_INLINE uint8_t *fold_run(const uint8_t *text, size_t *at, size_t size, uint8_
         previous = class;
     }
     *at = next;
-    return is_link(previous) ? word_end : out;
+    return is_connector(previous) ? word_end : out;
 }
 
+/* Folds ASCII a vector at a time. At another character it goes back to the start of that run, and
+ * folds the run one character at a time. */
 static void fold(const uint8_t *text, size_t size, je_folding *folding) {
     uint8_t *out = folding->out, *deferred = folding->deferred;
     size_t at = 0;
@@ -229,4 +143,4 @@ static size_t splice(const uint8_t *text, size_t size, const uint8_t *lines, siz
     return (size_t)(next - out);
 }
 
-const je_text_kernels JE_TABLE(je_text) = {count_lines, valid_prefix, split, fold, splice};
+const je_text_kernels JE_TABLE(je_text) = {split, fold, splice};

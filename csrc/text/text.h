@@ -1,4 +1,8 @@
-/* Scans UTF-8 text: checks it, finds its tokens, and folds it for the `words` tokenizer. */
+/* Finds the tokens of UTF-8 text, and folds it for the `words` tokenizer.
+ *
+ * To fold is to lower-case the words and turn all else into spaces. A run is the text between two
+ * blanks. A run that the character table cannot fold is deferred: Python normalises it, and the
+ * result is spliced back in. */
 #ifndef JE_TEXT_H
 #define JE_TEXT_H
 
@@ -10,6 +14,7 @@
 
 /* `split` stops soon after this many tokens, so that a caller's scratch stays in the L1 cache. */
 #define JE_SPLIT_TOKENS 256
+/* It finishes its last 64 bytes, which adds up to 32 tokens, and may write 8 spare edges. */
 #define JE_SPLIT_ROOM (JE_SPLIT_TOKENS + 40)
 
 /* An entry of the character table is 0 until it is known, then class << 24 | lower-case code point.
@@ -17,12 +22,11 @@
 enum { JE_SEPARATOR = 1, JE_APOSTROPHE, JE_JOINER, JE_NUMBER, JE_MARK, JE_LETTER };
 /* Set where normalising or lower-casing the character depends on its neighbours. */
 #define JE_CONTEXTUAL (1u << 31)
-#define JE_CODE_POINTS 0x110000u
 /* Stands in folded text for a deferred run. UTF-8 never uses this byte. */
 #define JE_DEFERRED 0xFF
 
 typedef struct {
-    const uint32_t *characters; /* JE_CODE_POINTS entries; other threads may be filling them in */
+    const uint32_t *characters; /* one per code point; other threads may be filling them in */
     bool normalised;            /* the text is NFC and lower-case already, so defer nothing */
     uint8_t *out;               /* room for 2 * size + 64 bytes */
     uint8_t *deferred;          /* room for size + 1 bytes */
@@ -31,9 +35,6 @@ typedef struct {
 } je_folding;
 
 typedef struct {
-    size_t (*count_lines)(const uint8_t *text, size_t size);
-    /* The length of the longest prefix that is well-formed UTF-8. */
-    size_t (*valid_prefix)(const uint8_t *text, size_t size);
     /* Writes the start and end of the next tokens after `from`, split at space, tab and LF, to
      * `edges` (2 * JE_SPLIT_ROOM). Returns how many; 0 only at the end of the text. */
     size_t (*split)(const uint8_t *text, size_t from, size_t size, size_t *edges);

@@ -5,6 +5,7 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define SHORT_BYTES 15
+/* Marks a long word's key, in the byte where a short word keeps its length. */
 #define LONG_TAG (0xFFull << 56)
 
 typedef struct {
@@ -22,6 +23,7 @@ INLINE uint64_t load64(const uint8_t *from) {
     return value;
 }
 
+/* The constants are odd and have evenly mixed bits; the first is 2^64 over the golden ratio. */
 INLINE uint64_t hash_pair(uint64_t seed, uint64_t low, uint64_t high) {
     return mix(low ^ seed, high ^ 0x9E3779B97F4A7C15u) * 0xD6E8FEB86659FD93u;
 }
@@ -32,7 +34,8 @@ INLINE uint64_t slot_hash(const je_word_table *table, const je_slot *slot) {
     return hash_pair(table->seed, slot->low, is_long(slot) ? LONG_TAG : slot->high);
 }
 
-INLINE size_t home(size_t capacity, uint64_t hash) {
+/* The slot where probing starts, taken from the top bits of the hash. */
+INLINE size_t first_slot(size_t capacity, uint64_t hash) {
     return hash >> (__builtin_clzll(capacity) + 1);
 }
 
@@ -73,7 +76,7 @@ INLINE const uint8_t *slot_word(const je_word_table *table, const je_slot *slot,
 /* The word's slot, or the free one where it belongs. */
 INLINE je_slot *find(const je_word_table *table, const word_key *key, const uint8_t *word,
                      size_t length) {
-    for (size_t at = home(table->capacity, key->hash);; at = (at + 1) & (table->capacity - 1)) {
+    for (size_t at = first_slot(table->capacity, key->hash);; at = (at + 1) & (table->capacity - 1)) {
         je_slot *slot = table->slots + at;
         if (__builtin_expect(length <= SHORT_BYTES, 1)) {
             if (!((slot->low ^ key->low) | (slot->high ^ key->high))) return slot;
@@ -86,9 +89,9 @@ INLINE je_slot *find(const je_word_table *table, const word_key *key, const uint
     }
 }
 
-/* NULL if the word is new and there is no room for it. */
-INLINE je_slot *claim(je_word_table *table, const word_key *key, const uint8_t *word,
-                      size_t length) {
+/* The word's slot, or NULL if the word is new and there is no room for it. */
+INLINE je_slot *find_or_add(je_word_table *table, const word_key *key, const uint8_t *word,
+                            size_t length) {
     je_slot *slot = find(table, key, word, length);
     if (__builtin_expect(slot->high != 0, 1)) return slot;
     if (table->used >= table->most_used) return NULL;
@@ -113,7 +116,7 @@ INLINE void hash_batch(const je_word_table *table, const uint8_t *text, size_t s
     for (size_t k = 0; k < count; k++) {
         size_t start = edges[2 * k];
         keys[k] = make_key(local.seed, text + start, edges[2 * k + 1] - start, size - start);
-        const je_slot *slot = local.slots + home(local.capacity, keys[k].hash);
+        const je_slot *slot = local.slots + first_slot(local.capacity, keys[k].hash);
         __builtin_prefetch(slot);
         __builtin_prefetch(slot + 1);
     }
@@ -123,13 +126,13 @@ size_t je_table_count(je_word_table *shared, const je_text_kernels *kernels, con
                       size_t from, size_t size, int64_t *tokens) {
     size_t edges[2 * JE_SPLIT_ROOM], count, stop = size;
     word_key keys[JE_SPLIT_ROOM];
-    je_word_table table = *shared; /* other threads' tables may share its cache line */
+    je_word_table table = *shared; /* a local copy avoids false sharing with other tables */
     while (stop == size && (count = kernels->split(text, from, size, edges))) {
         hash_batch(&table, text, size, edges, count, keys);
         size_t k = 0;
         for (; k < count; k++) {
             size_t start = edges[2 * k];
-            je_slot *slot = claim(&table, keys + k, text + start, edges[2 * k + 1] - start);
+            je_slot *slot = find_or_add(&table, keys + k, text + start, edges[2 * k + 1] - start);
             if (!slot) {
                 stop = start;
                 break;
@@ -158,7 +161,7 @@ size_t je_table_add(je_word_table *shared, const je_words *words, size_t from, b
         for (size_t k = 0; k < count; k++, from++) {
             size_t length = edges[2 * k + 1] - edges[2 * k];
             if (!length) continue;
-            je_slot *slot = claim(&table, keys + k, words->bytes + edges[2 * k], length);
+            je_slot *slot = find_or_add(&table, keys + k, words->bytes + edges[2 * k], length);
             if ((full = !slot)) break;
             if (summing || !slot->value) slot->value += words->values[from];
         }
@@ -208,7 +211,7 @@ size_t je_table_encode(const je_word_table *shared, const je_text_kernels *kerne
 void je_table_rehash(je_word_table *table, je_slot *slots, size_t capacity) {
     for (const je_slot *old = table->slots; old < table->slots + table->capacity; old++) {
         if (!old->high) continue;
-        size_t at = home(capacity, slot_hash(table, old));
+        size_t at = first_slot(capacity, slot_hash(table, old));
         while (slots[at].high) at = (at + 1) & (capacity - 1);
         slots[at] = *old;
     }
@@ -218,12 +221,13 @@ void je_table_rehash(je_word_table *table, je_slot *slots, size_t capacity) {
 void je_table_export(const je_word_table *table, int64_t least, size_t parts, int64_t *word_cursors,
                      int64_t *byte_cursors, je_words *out) {
     for (size_t first = 0; first < table->capacity; first += 64) {
-        /* Whether a slot is taken is a coin toss, so gather 64 answers without branching. */
+        /* A branch on each slot would be mispredicted half the time, so test 64 without one. */
         uint64_t wanted = 0;
         for (size_t k = 0; k < 64; k++)
             wanted |= (uint64_t)(table->slots[first + k].value >= least) << k;
         for (; wanted; wanted &= wanted - 1) {
             const je_slot *slot = table->slots + first + __builtin_ctzll(wanted);
+            /* Middle bits, as the top ones would give each part a narrow range of slots. */
             size_t length, part = slot_hash(table, slot) >> 20 & (parts - 1);
             const uint8_t *word = slot_word(table, slot, &length);
             int64_t index = word_cursors[part]++, start = byte_cursors[part];
@@ -238,7 +242,7 @@ void je_table_export(const je_word_table *table, int64_t least, size_t parts, in
 
 typedef struct {
     int64_t value;
-    uint64_t prefix;
+    uint64_t prefix; /* the first 8 bytes, which settle most ties without reading the word */
     const uint8_t *word;
     size_t length;
 } ranked_word;

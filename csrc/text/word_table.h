@@ -1,11 +1,11 @@
-/* A hash table from words to numbers, in memory that the caller owns, and lists of words. */
+/* A hash table from words to numbers, with linear probing, in memory that the caller owns. */
 #ifndef JE_WORD_TABLE_H
 #define JE_WORD_TABLE_H
 
 #include "text/text.h"
 
 /* A word of up to 15 bytes is its own key, with its length in the last byte, so that a look-up
- * touches one place. A longer word's key is its hash and its offset in the arena. */
+ * reads only the slot. A longer word's key is its hash and its offset in the arena. */
 typedef struct {
     uint64_t low, high; /* high is 0 in a free slot */
     int64_t value;
@@ -13,13 +13,13 @@ typedef struct {
 
 typedef struct {
     je_slot *slots; /* a power of two of them, zeroed */
-    size_t capacity, used, most_used;
-    uint8_t *arena;
+    size_t capacity, used, most_used; /* the table is full at `most_used` entries */
+    uint8_t *arena; /* the long words, each after its length in 8 bytes */
     size_t arena_capacity, arena_used;
     uint64_t seed;
 } je_word_table;
 
-/* Word k is bytes[ends[k - 1] .. ends[k]]. */
+/* A list of words with a value each. Word k is bytes[ends[k - 1] .. ends[k]]. */
 typedef struct {
     uint8_t *bytes;
     int64_t *ends, *values;
@@ -47,12 +47,13 @@ size_t je_table_encode(const je_word_table *table, const je_text_kernels *kernel
 /* Moves the entries to larger, zeroed slots. */
 void je_table_rehash(je_word_table *table, je_slot *slots, size_t capacity);
 
-/* Deals the words whose value is at least `least` to `parts` (a power of two) by their hash.
- * Each part's two cursors advance by its words and bytes; with no `out`, nothing else happens. */
+/* Copies the words whose value is at least `least` to `out`, partitioned by hash into `parts` (a
+ * power of two). Each part's cursors say where its next word and byte go, and are advanced. With
+ * a NULL `out` only the cursors move, which measures the parts. */
 void je_table_export(const je_word_table *table, int64_t least, size_t parts, int64_t *word_cursors,
                      int64_t *byte_cursors, je_words *out);
 
-/* By falling value, then as GloVe breaks ties. Returns false if memory ran out. */
+/* Sorts by falling value, then in GloVe's byte order. Returns false if memory ran out. */
 bool je_words_sort(const je_words *words, je_words *out);
 
 #endif

@@ -3,6 +3,8 @@
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 
+from jetools.formats._utf8 import count_lines, valid_prefix
+
 cdef extern from "text/word_table.h" nogil:
     ctypedef struct je_folding:
         const uint32_t *characters
@@ -12,8 +14,6 @@ cdef extern from "text/word_table.h" nogil:
         size_t out_size, deferred_size
         bint met_unknown
     ctypedef struct je_text_kernels:
-        size_t (*count_lines)(const uint8_t *, size_t) noexcept nogil
-        size_t (*valid_prefix)(const uint8_t *, size_t) noexcept nogil
         void (*fold)(const uint8_t *, size_t, je_folding *) noexcept nogil
         size_t (*splice)(const uint8_t *, size_t, const uint8_t *, size_t, uint8_t *) noexcept nogil
     const je_text_kernels *je_text_for(int build)
@@ -40,23 +40,6 @@ cdef extern from "text/word_table.h" nogil:
     void je_table_rehash(je_word_table *, je_slot *, size_t)
     void je_table_export(const je_word_table *, int64_t, size_t, int64_t *, int64_t *, je_words *)
     bint je_words_sort(const je_words *, je_words *)
-
-# Below this, winning the GIL back would take longer than the scan.
-cdef enum:
-    BRIEF_SCAN = 1 << 16
-
-
-def count_lines(int build, const uint8_t[::1] text):
-    return je_text_for(build).count_lines(&text[0], text.shape[0])
-
-
-def valid_prefix(int build, const uint8_t[::1] text):
-    cdef size_t size = text.shape[0]
-    if size < BRIEF_SCAN:
-        return je_text_for(build).valid_prefix(&text[0], size)
-    with nogil:
-        size = je_text_for(build).valid_prefix(&text[0], size)
-    return size
 
 
 def fold(int build, const uint8_t[::1] text, const uint32_t[::1] characters, bint normalised,
@@ -90,6 +73,8 @@ def sort_words(words, out):
 
 
 cdef class Table:
+    """The hash table of word_table.h. It holds `slots` and `arena` to keep their memory alive."""
+
     cdef je_word_table table
     cdef object slots, arena
 

@@ -13,6 +13,10 @@ VALUE_BYTES = JE_DECIMAL_BYTES
 
 
 def parse_rows(bytes text, float[:, ::1] rows, int64_t[:, ::1] places):
+    """Parses each plain line into the next row, and returns the number of lines seen.
+
+    `places` gets each line's start and the end of its word, which are equal for any other line.
+    """
     cdef const uint8_t *start = text
     cdef const uint8_t *line_end
     cdef Py_ssize_t size = len(text), at = 0, line = 0, row = 0
@@ -30,6 +34,7 @@ def parse_rows(bytes text, float[:, ::1] rows, int64_t[:, ::1] places):
 
 
 def format_rows(const float[:, ::1] rows, uint8_t separator, uint8_t[::1] text):
+    """Writes a line to `text` for each row, and returns the number of bytes."""
     cdef Py_ssize_t row, size = 0
     if rows.shape[1] == 0 or text.shape[0] < rows.shape[0] * rows.shape[1] * JE_DECIMAL_BYTES:
         raise ValueError("the rows are empty, or their text may not fit")

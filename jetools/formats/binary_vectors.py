@@ -5,18 +5,22 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from jetools.formats.text_vectors import BLOCK_BYTES, HEADER, VectorRows, is_utf16, trailing_numbers
+from jetools.formats.decoding import marked_encoding
+from jetools.formats.text_vectors import BLOCK_BYTES, HEADER, VectorRows, trailing_numbers
 from jetools.runtime.arrays import Floats
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.inputs import Input
 
+# Bounds the search for the end of a word, so that a corrupt file is refused at once.
 MAX_WORD_BYTES = 1 << 16
+# How far past its first space a word may go on. A longer search would match bytes of vectors.
+_MAX_PHRASE_BYTES = 256
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 
 
 def looks_binary(head: bytes) -> bool:
-    """Words may hold a stray control character; floats are full of them."""
-    return not is_utf16(head) and len(_CONTROL_BYTE.findall(head)) * 50 > len(head)
+    """Whether over 2% of the bytes are control codes. Random bytes have 9%, and text hardly any."""
+    return not marked_encoding(head) and len(_CONTROL_BYTE.findall(head)) * 50 > len(head)
 
 
 def is_word2vec_binary(head: bytes) -> bool:
@@ -51,7 +55,7 @@ class BinaryVectorReader:
             words: list[bytes] = []
             values = []
             while len(data) - at > (size + MAX_WORD_BYTES if more else 1):
-                at += data[at] == 10
+                at += data[at] == ord("\n")
                 space = data.find(b" ", at, at + MAX_WORD_BYTES)
                 if space < 0 or space + size >= len(data):
                     raise self._broken(done + len(words), cut_short=not more)
@@ -69,8 +73,8 @@ class BinaryVectorReader:
             yield VectorRows(words, vectors)
 
     def _end_of_spaced_word(self, data: bytes, space: int, row: int) -> int:
-        """The space that is one vector away from a line end."""
-        limit = space + 256
+        """Where a word with spaces in it ends: at the space that is one vector before an LF."""
+        limit = space + _MAX_PHRASE_BYTES
         while (space := data.find(b" ", space + 1, limit)) >= 0:
             if data.startswith(b"\n", space + 4 * self.dim + 1):
                 return space

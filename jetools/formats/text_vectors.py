@@ -11,6 +11,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from jetools.formats import _decimal
+from jetools.formats.decoding import as_utf8, marked_encoding
 from jetools.runtime.arrays import Floats
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.inputs import Input
@@ -18,7 +19,10 @@ from jetools.runtime.messages import counted, warn
 from jetools.runtime.threads import parallel_map
 
 BLOCK_BYTES = 1 << 20
+# Far more than a row of the most dimensions that are accepted, 65,536, at any usual precision.
 MAX_LINE_BYTES = 16 << 20
+# With no header, the dimension is the commonest among this many lines, so a few odd ones lose.
+_SAMPLED_LINES = 50
 HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*\n")
 _NUMBER = re.compile(rb"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|[-+]?(nan|inf|infinity)", re.I)
 
@@ -56,14 +60,14 @@ class TextVectorReader:
             self._line += header[0].count(b"\n")
             first = first[header.end() :]
         else:
-            lines = filter(bytes.strip, first.split(b"\n", 50)[:50])
+            lines = filter(bytes.strip, first.split(b"\n", _SAMPLED_LINES)[:_SAMPLED_LINES])
             widths = collections.Counter(map(trailing_numbers, lines))
             self.dim = widths.most_common(1)[0][0] if widths else 0
         self._blocks = itertools.chain([first], self._blocks)
 
     def rows(self, threads: int = 1) -> Iterator[VectorRows]:
         try:
-            for rows, lines in parallel_map(self._parse, self._blocks, min(threads, 8)):
+            for rows, lines in parallel_map(self._parse, self._blocks, threads):
                 self._line += lines
                 yield rows
         except _BadLine as bad:
@@ -74,8 +78,9 @@ class TextVectorReader:
 
     def _whole_lines(self, source: Input) -> Iterator[bytes]:
         pieces: Iterator[bytes] = iter(functools.partial(source.read, BLOCK_BYTES), b"")
-        if is_utf16(source.head):
-            pieces = (text.encode() for text in codecs.iterdecode(pieces, "utf-16", "replace"))
+        # Not a TextFile, which would drop the byte-order marks and NULs that some words hold.
+        if encoding := marked_encoding(source.head):
+            pieces = as_utf8(pieces, encoding, "replace")
         if b"\n" not in source.head:
             pieces = (piece.replace(b"\r\n", b"\n").replace(b"\r", b"\n") for piece in pieces)
         rest = b""
@@ -95,6 +100,7 @@ class TextVectorReader:
         lines = block.count(b"\n")
         # A value takes two bytes or more, so a false header cannot ask for much memory.
         vectors = np.empty((min(lines, len(block) // (2 * self.dim)) + 1, self.dim), np.float32)
+        # Where each line starts and its word ends; the two are equal if C could not parse it.
         places = np.empty((lines, 2), np.int64)
         _decimal.parse_rows(block, vectors, places)
         words: list[bytes] = []
@@ -119,7 +125,7 @@ class TextVectorReader:
         if found < len(values) == self.dim and found < self.dim - 1:
             value = values[-found - 1][:40].decode(errors="replace")
             raise _BadLine(place, f"{value!r} is not a number. {remedy}")
-        if found < self.dim or (found > self.dim and _is_like(word.split()[-1], values)):
+        if found < self.dim or (found > self.dim and _is_extra_value(word.split()[-1], values)):
             raise _BadLine(
                 place,
                 f"a word and {self.dim} numbers were expected, but the line ends in "
@@ -133,8 +139,11 @@ class TextVectorReader:
         return word, row
 
 
-def _is_like(number: bytes, values: list[bytes]) -> bool:
-    """Tells a value too many from the end of a word such as "web 2.0", by its decimals."""
+def _is_extra_value(number: bytes, values: list[bytes]) -> bool:
+    """Whether `number` is one value too many, not the end of a word such as "web 2.0".
+
+    A value has as many decimals as the shortest of the others, or three, which no name has.
+    """
     decimals = [len(text.partition(b".")[2]) for text in (number, *values)]
     return decimals[0] >= min(3, *decimals[1:])
 

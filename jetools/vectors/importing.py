@@ -9,19 +9,26 @@ from jetools.formats.binary_vectors import (
     looks_binary,
     read_glove_binary,
 )
+from jetools.formats.decoding import AS_WINDOWS_1252
 from jetools.formats.records import looks_like_glove_records
-from jetools.formats.text_vectors import TextVectorReader
+from jetools.formats.text_vectors import BLOCK_BYTES, TextVectorReader
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.io.inputs import Input
 from jetools.runtime.messages import counted, warn
+from jetools.runtime.planner import threads_that_fit
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 from jetools.vectors.settings import ModelOptions
 from jetools.vectors.table import WordVectors
 
+# Far above any published vectors, so a larger number in a header means another kind of file.
 MAX_DIM = 1 << 16
-# Its bytes, its string, and its entries in the tables of ids.
-_BYTES_A_WORD = 250
+# The memory for a word: its bytes, its string, and its entries in the tables of ids.
+_BYTES_PER_WORD = 250
+# A parsing thread holds two blocks of text, each with up to twice its size in parsed rows.
+_BYTES_PER_THREAD = 6 * BLOCK_BYTES
+# One thread reads the file and copies all the rows, and could not keep more parsers busy.
+_MAX_THREADS = 8
 _WANTED = "This needs a jetools model, or vectors in the format of word2vec, GloVe or fastText."
 _UNREADABLE = {
     b"\xba\x16\x4f\x2f": "it is a whole fastText model. Give its .vec file.",
@@ -53,9 +60,12 @@ def read_foreign_vectors(
     if options.side is not None:
         raise UsageError(f"{label}: it has only one vector a word. Leave out --side.")
     # A header that promises more than the file can hold is refused later, for that.
+    needed = 0
     if reader.count and reader.count * reader.dim < (source.size or 0):
-        resources.spare_memory(reader.count * (4 * reader.dim + _BYTES_A_WORD), f"loading {label}")
-    return _gather(reader, label, resources), kind
+        needed = reader.count * (4 * reader.dim + _BYTES_PER_WORD)
+    spare = resources.spare_memory(needed, f"loading {label}")
+    threads = threads_that_fit(spare, _BYTES_PER_THREAD, min(resources.threads, _MAX_THREADS))
+    return _read_table(reader, label, threads, resources), kind
 
 
 def _glove_binary(source: Input, options: ModelOptions, resources: Resources) -> WordVectors:
@@ -70,6 +80,7 @@ def _glove_binary(source: Input, options: ModelOptions, resources: Resources) ->
             "For GloVe's binary vectors, name their vocabulary with --vocab."
         )
     words = load_vocabulary(options.vocab, None, resources).words
+    # As float32, both sides take half of the file and their sum a quarter; an eighth is slack.
     resources.spare_memory((source.size or 0) * 7 // 8, f"reading {source.label}")
     word_rows, context_rows = read_glove_binary(source, len(words))
     chosen = {"word": word_rows, "context": context_rows}.get(options.side or "sum")
@@ -77,13 +88,13 @@ def _glove_binary(source: Input, options: ModelOptions, resources: Resources) ->
     return WordVectors(words, vectors, source.label)
 
 
-def _gather(
-    reader: BinaryVectorReader | TextVectorReader, label: str, resources: Resources
+def _read_table(
+    reader: BinaryVectorReader | TextVectorReader, label: str, threads: int, resources: Resources
 ) -> WordVectors:
     words: list[bytes] = []
     vectors = np.empty((0, reader.dim), np.float32)
     with Progress("reading vectors", reader.count, "words") as progress:
-        for rows in reader.rows(resources.threads):
+        for rows in reader.rows(threads):
             resources.spare_memory(rows.vectors.nbytes, f"holding even a part of {label}")
             start = len(words)
             words += rows.words
@@ -115,7 +126,7 @@ def _decoded(words: list[bytes], label: str) -> list[str]:
             decoded.append(word.decode())
         except UnicodeDecodeError:
             bad.append(len(decoded))
-            decoded.append(word.decode("cp1252", "replace"))
+            decoded.append(word.decode(errors=AS_WINDOWS_1252))
     if bad:
         warn(
             f"{label}: read {counted(len(bad), 'word')} with bytes that are not UTF-8 as "

@@ -28,18 +28,18 @@ def _damaged(label: str, cause: object) -> JetoolsError:
 
 
 class _Member:
-    """Words the errors of reading a member, which arise outside the loop over the archive."""
+    """A member's stream, whose read errors become messages that name the archive."""
 
     def __init__(self, stream: Any, label: str) -> None:
         self._stream, self._label = stream, label
 
     def read(self, size: int) -> Any:
-        return self._worded(self._stream.read, size)
+        return self._checked(self._stream.read, size)
 
     def readinto(self, buffer: Any) -> Any:
-        return self._worded(self._stream.readinto, buffer)
+        return self._checked(self._stream.readinto, buffer)
 
-    def _worded(self, read: Callable[[Any], Any], argument: Any) -> Any:
+    def _checked(self, read: Callable[[Any], Any], argument: Any) -> Any:
         try:
             return read(argument)
         except (tarfile.TarError, zipfile.BadZipFile) as error:
@@ -80,7 +80,7 @@ def tar_entries(source: Input) -> Iterator[Entry]:
                 tarfile.open(fileobj=stream, tarinfo=CheckedHeader, **options)
             )
             while member := archive.next():
-                vars(archive)["members"].clear()  # it would keep every header
+                vars(archive)["members"].clear()  # tarfile would keep every header in memory
                 if member.isreg():
                     yield member.name, functools.partial(open_member, member)
                 elif member.issym() or member.islnk():

@@ -6,27 +6,44 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator
 
-from jetools.corpus.reading.decoding import MAX_RECORD_BYTES
+from jetools.corpus.reading.corpus_file import ReadingRequest
+from jetools.corpus.reading.documents import NO_FIELDS, Document, FieldValues, Piece, fields_memory
 from jetools.corpus.reading.findings import Findings
-from jetools.corpus.reading.layouts import UNITS, DocumentReader, Piece
+from jetools.corpus.reading.layouts import LAYOUTS, DocumentReader
 from jetools.corpus.reading.sources import Corpus, Source, as_sources, is_location, source_names
 from jetools.corpus.settings import TextOptions
+from jetools.formats.lines import MAX_RECORD_BYTES
 from jetools.runtime.errors import JetoolsError, file_error
 from jetools.runtime.io.locations import STANDARD_STREAM, display_name, is_remote
 from jetools.runtime.memory import MIB, machine_limit
+from jetools.runtime.planner import threads_that_fit
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import chain_ahead
 
+# Milliseconds of work, which outweighs handing it to a thread. Just under two chunks of the
+# decoder, so that two always fill a block although each loses its last, partial token.
 BLOCK_BYTES = 500_000
-# Two blocks under way, their folded text and their ids.
+# What a tokenizing thread holds: two blocks, their lower-cased copies and their ids.
 _WORKER_BYTES = 4 * MIB
-_MOST_READERS = 8
+# What a reading thread holds at most: the decompressor's window for `xz -9`.
+_READER_BYTES = 64 * MIB
+_MAX_READERS = 8
+# Room for the copies of one record: as lines, joined, parsed, encoded and cut into pieces.
+_RECORD_COPIES = 8
+# Python's overhead for a short string, which may be far more than the document that it names.
+_NAME_BYTES = 64
+# Uncompressed files are read faster than they are tokenized, so a short queue is enough.
+_PLAIN_BLOCKS_AHEAD = 4
 _SLOW_TO_READ = re.compile(r"://|\.(t?gz|t?bz2|t?xz|t?zst|zip)$", re.IGNORECASE)
 
 
 @dataclasses.dataclass(frozen=True)
 class ReadingPlan:
-    """How reading shares out its part of --memory. `memory` is the sum."""
+    """How reading divides its part of --memory, whose total is `memory`.
+
+    `readers` threads decompress files, and queue up to `ahead_bytes` of blocks for the `workers`
+    threads that tokenize them. `record_limit` bounds a row, a JSON object or a <doc>.
+    """
 
     readers: int
     workers: int
@@ -36,22 +53,27 @@ class ReadingPlan:
 
     @classmethod
     def within(cls, resources: Resources) -> "ReadingPlan":
+        """Takes about a third of the limit at most, to leave the command's own data the rest."""
+        # With no --memory, a quarter of the machine, as several commands may share a pipe.
         limit = resources.memory or machine_limit() // 4
-        # For a decompressor's window (64 MiB after `xz -9`), or the copies of one long record.
-        decoding = min(limit // 4, 8 * MAX_RECORD_BYTES)
-        readers = min(resources.threads, _MOST_READERS, 1 + decoding // (128 * MIB))
-        workers = min(resources.threads, max(2, limit // (16 * _WORKER_BYTES)))
+        # Serves the decompressors' windows or the copies of one long record.
+        decoding = min(limit // 4, _RECORD_COPIES * MAX_RECORD_BYTES)
+        readers = threads_that_fit(decoding, _READER_BYTES, min(resources.threads, _MAX_READERS))
+        workers = threads_that_fit(limit // 8 - _WORKER_BYTES, _WORKER_BYTES, resources.threads)
         ahead = min(limit // 64, 512 * MIB)
-        record_limit = decoding // (8 * MIB) * MIB
+        record_limit = decoding // (_RECORD_COPIES * MIB) * MIB
         return cls(
             readers, workers, ahead, record_limit, decoding + ahead + workers * _WORKER_BYTES
         )
 
 
 class Blocks:
-    """Iterate once. Each block is a piece that stops at a blank; the notes come at the end.
+    """A corpus as pieces of about BLOCK_BYTES that stop between tokens. Iterate it once.
 
-    With a shard, `checksum` then covers the text of all shards, which tells corpora apart.
+    `usual_field` is the vocabulary's text field. `named` asks for each document's name, and
+    `fields` for its values in these columns or JSON keys, which every file must have.
+    Warnings and a summary are logged at the end. With --shard, `checksum` then covers the text
+    of all shards, so that `merge` can tell whether shards come from one corpus.
     """
 
     def __init__(
@@ -61,11 +83,13 @@ class Blocks:
         resources: Resources,
         usual_field: str | None = None,
         named: bool = False,
+        fields: Iterable[str] = (),
     ) -> None:
         self.sources, self.plan = as_sources(corpus), ReadingPlan.within(resources)
         self.findings, self.checksum = Findings(options.skip_unreadable), 0
         self._options, self._resources = options, resources
-        self._usual_field, self._named = usual_field, named
+        limit = self.plan.record_limit
+        self._request = ReadingRequest(options, usual_field, named, tuple(fields), limit)
 
     @property
     def label(self) -> str:
@@ -74,7 +98,7 @@ class Blocks:
 
     def __iter__(self) -> Iterator[Piece]:
         names = source_names(self.sources)
-        self._survey(names)
+        self._check_files(names)
         readers = [self._reader() for _ in self.sources]
         streams = map(DocumentReader.pieces, readers, self.sources, names)
         blocks = self._read_ahead(map(_joined, streams))
@@ -87,15 +111,23 @@ class Blocks:
         self._refuse_nothing_read()
         self.findings.describe(self._options.shard)
 
+    def documents(self) -> Iterator[Document]:
+        """Whole documents, each on one line, instead of blocks. It needs `named`."""
+        start: list[bytes] = []
+        for block in self:
+            *ended, unfinished = block.text.split(b"\n")
+            fields = block.fields or [NO_FIELDS] * len(ended)
+            for name, text, values in zip(block.names, ended, fields, strict=True):
+                yield Document(name, b"".join([*start, text]), values)
+                start = []
+            start.append(unfinished)
+
     def _reader(self) -> DocumentReader:
         findings = Findings(self._options.skip_unreadable)
-        limit = self.plan.record_limit
-        return DocumentReader(
-            self._options, self._usual_field, self._named, limit, self._resources, findings
-        )
+        return DocumentReader(self._request, self._resources, findings)
 
-    def _survey(self, names: list[str]) -> None:
-        """A mistyped path or a binary file should cost seconds, not the hours before its turn."""
+    def _check_files(self, names: list[str]) -> None:
+        """Finds a mistyped path or a binary file now, not hours later when its turn comes."""
         for location, name in zip(self.sources, names, strict=True):
             if not is_location(location) or location == STANDARD_STREAM or is_remote(location):
                 continue
@@ -104,27 +136,31 @@ class Blocks:
             except OSError as error:
                 raise file_error(display_name(location), "read it", error) from error
             if _is_on_disk(location) and not self._options.skip_unreadable:
-                self._reader().survey(location, name)
+                self._reader().check_files(location, name)
 
     def _read_ahead(self, streams: Iterable[Iterator[Piece]]) -> Iterator[Piece]:
-        """Pipes and callers' iterators stay on this thread: another could not be stopped."""
+        """Reads on background threads, unless a source is a pipe or a caller's iterator.
+
+        Those may block for ever, and a blocked background thread cannot be interrupted.
+        """
         names = [os.fspath(s) for s in self.sources if is_location(s)]
-        detachable = sum(is_remote(name) or _is_on_disk(name) for name in names)
-        if self._resources.threads == 1 or detachable < len(self.sources):
+        never_blocking = sum(is_remote(name) or _is_on_disk(name) for name in names)
+        if self._resources.threads == 1 or never_blocking < len(self.sources):
             return (piece for stream in streams for piece in stream)
         if not any(map(_SLOW_TO_READ.search, names)):
-            return chain_ahead(streams, 1, 4)
+            return chain_ahead(streams, 1, _PLAIN_BLOCKS_AHEAD)
         readers = min(self.plan.readers, len(names))
         return chain_ahead(streams, readers, self.plan.ahead_bytes // (2 * BLOCK_BYTES * readers))
 
     def _shard(self, pieces: Iterable[Piece], index: int, count: int) -> Iterator[Piece]:
         """Every `count`th document, so that the shares are even whatever the files' sizes."""
-        for text, names in pieces:
-            self.checksum = zlib.crc32(text, self.checksum)
-            *ended, unfinished = text.split(b"\n")
-            kept, kept_names = ended[index::count], names[index::count]
+        for piece in pieces:
+            self.checksum = zlib.crc32(piece.text, self.checksum)
+            *ended, unfinished = piece.text.split(b"\n")
+            ours = slice(index, None, count)
             index = (index - len(ended)) % count
-            yield b"\n".join([*kept, b"" if index else unfinished]), kept_names
+            text = b"\n".join([*ended[ours], b"" if index else unfinished])
+            yield Piece(text, piece.names[ours], piece.fields[ours])
 
     def _refuse_nothing_read(self) -> None:
         documents, field = self.findings.documents, self._options.text_field
@@ -140,7 +176,7 @@ class Blocks:
                 f"{self.label}: it is empty: there are no documents. Check the path, or the "
                 "command that writes it."
             )
-        if field is not None and not any(documents[unit] for unit in UNITS.values()):
+        if field is not None and not any(documents[layout.unit] for layout in LAYOUTS.values()):
             raise JetoolsError(
                 f"{self.label}: no file has a JSON field or a column {field!r}. "
                 "Check --text-field, or leave it out for plain text."
@@ -156,16 +192,19 @@ def _is_on_disk(source: Source) -> bool:
 
 
 def _joined(pieces: Iterable[Piece]) -> Iterator[Piece]:
+    """Joins pieces into blocks that take about BLOCK_BYTES, names and fields included."""
     texts: list[bytes] = []
     names: list[str] = []
+    fields: list[FieldValues] = []
     size = 0
-    for text, more_names in pieces:
-        texts.append(text)
-        names += more_names
-        # A name takes far more memory than an empty document does.
-        size += len(text) + 64 * len(more_names) + 1
+    for piece in pieces:
+        texts.append(piece.text)
+        names += piece.names
+        fields += piece.fields
+        size += len(piece.text) + _NAME_BYTES * len(piece.names) + 1
+        size += sum(map(fields_memory, piece.fields))
         if size >= BLOCK_BYTES:
-            yield b"".join(texts), names
-            texts, names, size = [], [], 0
+            yield Piece(b"".join(texts), names, fields)
+            texts, names, fields, size = [], [], [], 0
     if any(texts):
-        yield b"".join(texts), names
+        yield Piece(b"".join(texts), names, fields)

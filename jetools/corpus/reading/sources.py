@@ -9,8 +9,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeGuard
 
-from jetools.corpus.reading.findings import Findings, Oddity, UnreadableError
+from jetools.corpus.reading.findings import Findings, UnreadableError
 from jetools.corpus.settings import TextOptions
+from jetools.formats.oddities import Oddity
 from jetools.runtime.errors import JetoolsError, UsageError, file_error
 from jetools.runtime.io.inputs import Input, open_input
 from jetools.runtime.io.locations import STANDARD_STREAM, Location, display_name, is_remote
@@ -19,7 +20,10 @@ from jetools.runtime.resources import Resources
 Source = Location | Iterable[Iterable[str]]
 Corpus = Source | Iterable[Source]
 
+# Real archives nest two or three deep. The bound stops one that contains itself.
 MAX_ARCHIVE_DEPTH = 8
+_LINK = Oddity("link", "did not follow {count} in an archive (first: {first}).")
+# Dot files, and what macOS and Windows leave in folders.
 _HIDDEN = re.compile(r"(^|/)(\.(?!\.?/)|(__MACOSX|Thumbs\.db|desktop\.ini)(/|$))")
 _ARCHIVE_NAME = re.compile(r"\.(zip|tar(\.\w+)?|tgz|tbz2?|txz|tzst)$", re.IGNORECASE)
 
@@ -86,7 +90,10 @@ def walk(location: Location, include: Iterable[str] = ()) -> Iterator[tuple[str,
 
 @dataclasses.dataclass
 class Walker:
-    """With `quick`, archives that would have to be read through are passed over."""
+    """Opens the files of a folder or archive one by one.
+
+    With `quick`, it passes over archives that cannot be listed without reading them through.
+    """
 
     include: tuple[str, ...]
     findings: Findings
@@ -126,7 +133,8 @@ class Walker:
 
     def _unpacked(self, path: str, source: Input, depth: int) -> Iterator[tuple[str, Input]]:
         is_zip = source.head.startswith((b"PK\x03\x04", b"PK\x05\x06"))
-        if not is_zip and source.head[257:263] not in (b"ustar\0", b"ustar "):
+        is_tar = source.head[257:263] in (b"ustar\0", b"ustar ")
+        if not is_zip and not is_tar:
             if not path or self._included(path):
                 yield path, source
             return
@@ -146,7 +154,7 @@ class Walker:
                 if not self._worth_opening(inner):
                     continue
                 if open_member is None:
-                    self.findings.add(Oddity.LINK, label)
+                    self.findings.add(_LINK, label)
                     continue
                 try:
                     member = Input(open_member(), label)
@@ -174,7 +182,7 @@ def _is_folder(location: Location) -> bool:
 
 
 def _is_listed_folder(entry: os.DirEntry[str]) -> bool:
-    """The listing knows without another system call, except about links, which may loop."""
+    """Only a link needs another system call; `isdir` is used as it does not raise on a loop."""
     return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
 
 

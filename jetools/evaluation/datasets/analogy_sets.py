@@ -11,7 +11,7 @@ from jetools.evaluation.datasets.files import DataFile, dataset_names, read_file
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.locations import Location
 
-# Every two lines of a BATS file make two questions.
+# Every two lines of a BATS file make two questions, so this many make four million. BATS has 50.
 MAX_PAIRS = 2000
 
 
@@ -72,6 +72,7 @@ def _words(line: str) -> list[str]:
 
 
 def _holds_pairs(file: DataFile) -> bool:
+    """Whether most of the first lines have two words, as in BATS."""
     widths = [len(_words(line)) for _, line in file.numbered()[:50] if not line.startswith(":")]
     return 2 * widths.count(2) > len(widths)
 

@@ -5,10 +5,10 @@ import dataclasses
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from jetools.corpus.reading.decoding import read_lines
-from jetools.corpus.reading.findings import Findings
 from jetools.corpus.reading.sources import walk
 from jetools.corpus.settings import TextOptions
+from jetools.formats.lines import read_lines
+from jetools.formats.oddities import Oddities
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.io.locations import Location, display_name
 
@@ -45,17 +45,17 @@ class DataFile:
 
 def read_files(location: Location, text: TextOptions) -> list[DataFile]:
     """The file itself, or the data files in a folder or archive."""
-    findings = Findings()
+    oddities = Oddities()
     files = [
         DataFile(
             file.label,
             path or _base_name(file.label),
-            list(read_lines(file, text.encoding, gathered=findings)),
+            list(read_lines(file, text.encoding, oddities)),
         )
         for path, file in walk(location)
         if _NOT_DATA.isdisjoint(_base_name(path).lower().split("."))
     ]
-    findings.warn()
+    oddities.warn()
     if not files:
         raise JetoolsError(f"{display_name(location)}: it holds no data files. Check the path.")
     return files

@@ -1,23 +1,25 @@
 """One file of labelled texts: CSV, JSON Lines, `label<TAB>text`, or fastText's layout."""
 
-import csv
 import json
-import re
-import sys
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from jetools.evaluation.datasets.files import DataFile
+from jetools.formats import tables
+from jetools.formats.tables import Dialect, Quoting, TableHeader, unquoted
 from jetools.runtime.errors import JetoolsError
 
 LABEL_NAMES = ("label", "class", "category", "target", "topic", "sentiment")
 TEXT_NAMES = ("text", "sentence", "content", "body", "document", "review")
 FASTTEXT_PREFIX = "__label__"
-_SEPARATORS = ",\t;|"
 # A spreadsheet may have a title, and Excel a `sep=;` line, above the header.
 _HEADER_SEARCH_LINES = 10
+# A first cell that is longer than a line of a terminal is text, not a label.
 _MAX_LABEL_LENGTH = 80
-_QUOTED = re.compile(r'"[^"]*(?:""[^"]*)*"')
+# Labels repeat. A first column with a larger share of distinct values holds ids or texts.
+_MAX_DISTINCT_SHARE = 0.9
+# In a file this short, even labels may all differ.
+_FEW_ROWS = 10
 
 
 class Example(NamedTuple):
@@ -33,7 +35,7 @@ class Fields(NamedTuple):
 
     def find(self, names: Sequence[str]) -> tuple[int, int] | None:
         """The places of the label and the text among `names`."""
-        folded = [name.strip().casefold() for name in names]
+        folded = [tables.bare_name(name).casefold() for name in names]
         places = [
             next((folded.index(name) for name in wanted if name in folded), None)
             for wanted in (
@@ -54,11 +56,9 @@ def read_table(file: DataFile, fields: Fields) -> list[Example] | None:
         return list(_json_rows(file, fields))
     if first.startswith(FASTTEXT_PREFIX):
         return list(_fasttext_rows(file))
-    for number, line in lines[:_HEADER_SEARCH_LINES]:
-        for separator in _SEPARATORS:
-            header = [name.strip().strip('"') for name in line.split(separator)]
-            if places := fields.find(header):
-                return list(_csv_rows(file, number, separator, len(header), places))
+    last_searched, _ = lines[:_HEADER_SEARCH_LINES][-1]
+    if header := tables.find_header(file.lines[:last_searched], fields.find):
+        return list(_csv_rows(file, header))
     tabbed = sum("\t" in line.lstrip() for _, line in lines) > len(lines) / 2
     if any(fields) or (not tabbed and (".csv" in file.path.lower() or ".tsv" in file.path.lower())):
         raise _no_fields(file, lines[0][0], first)
@@ -105,8 +105,9 @@ def _fasttext_rows(file: DataFile) -> Iterator[Example]:
 def _tabbed_rows(file: DataFile) -> Iterator[Example]:
     lines = file.numbered()
     rows = [line.rstrip("\t").split("\t") for _, line in lines]
-    # Many columns, or a first one that never repeats (ids, or the texts), are not this layout.
-    if all(len(row) > 2 for row in rows) or len({row[0] for row in rows}) > 0.9 * len(rows) > 9:
+    distinct = len({row[0] for row in rows})
+    seldom_repeats = len(rows) > _FEW_ROWS and distinct > _MAX_DISTINCT_SHARE * len(rows)
+    if seldom_repeats or all(len(row) > 2 for row in rows):
         raise _no_fields(file, *lines[0])
     # An editor may have stripped the tab before an empty text.
     with_text = {row[0].strip() for row in rows if len(row) > 1}
@@ -116,42 +117,21 @@ def _tabbed_rows(file: DataFile) -> Iterator[Example]:
         is_bare = "\t" not in line and label.strip() not in with_text
         if is_title or is_bare or len(label) > _MAX_LABEL_LENGTH:
             raise file.error(number, f"expected a label, a tab and the text, not {line[:60]!r}")
-        yield _example(file, number, _unquoted(label), _unquoted(text))
+        yield _example(file, number, unquoted(label), unquoted(text))
 
 
-def _unquoted(cell: str) -> str:
-    return cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell
-
-
-def _csv_rows(
-    file: DataFile, header_line: int, separator: str, width: int, places: tuple[int, int]
-) -> Iterator[Example]:
-    csv.field_size_limit(sys.maxsize)
-    body = [f"{line}\n" for line in file.lines[header_line:]]
-    literal = separator == "\t" and _quotes_are_literal(file.lines[header_line:], width)
-    reader = csv.reader(
-        body,
-        delimiter=separator,
-        quotechar=None if literal else '"',
-        strict=True,
-        skipinitialspace=True,
-    )
-    header = [name.strip().strip('"') for name in file.lines[header_line - 1].split(separator)]
-    line = header_line + 1
-    try:
-        for row in reader:
-            if len(row) <= max(places) or any(cell.strip() for cell in row[width:]):
-                if any(cell.strip() for cell in row):
-                    raise file.error(line, f"it has {len(row)} columns, but the header {width}")
-            elif any(cell.strip() for cell in row) and row != header:
-                yield _example(file, line, row[places[0]], row[places[1]])
-            line = header_line + reader.line_num + 1
-    except csv.Error as error:
-        raise file.error(line, f"its quotes do not match ({error})") from error
-
-
-def _quotes_are_literal(lines: list[str], width: int) -> bool:
-    """Many tab-separated files quote nothing: each line is a row, and a quote is just text."""
-    rows = [line.split("\t") for line in lines if line.strip()]
-    quoted = (cell for row in rows for cell in row if cell.startswith('"'))
-    return all(len(row) == width for row in rows) and not all(map(_QUOTED.fullmatch, quoted))
+def _csv_rows(file: DataFile, header: TableHeader) -> Iterator[Example]:
+    body, width = file.lines[header.line :], len(header.names)
+    quoting = tables.tsv_quoting(body, width) if header.separator == "\t" else Quoting.STRICT
+    dialect = Dialect(header.separator, width, quoting, padded=True)
+    # Files that were joined with cat repeat their header.
+    repeated_header = list(map(tables.bare_name, header.names))
+    label_column, text_column = header.columns
+    for line, row in tables.read_rows(enumerate(body, header.line + 1), dialect):
+        if row is None:
+            raise file.error(line, 'its quotes do not match: one is not closed or not doubled ("")')
+        if not any(map(str.strip, row)) or row == repeated_header:
+            continue
+        if len(row) <= max(header.columns) or any(map(str.strip, row[width:])):
+            raise file.error(line, f"it has {len(row)} columns, but the header {width}")
+        yield _example(file, line, row[label_column], row[text_column])

@@ -27,14 +27,14 @@ def read_labelled_sets(
 ) -> Datasets:
     fields = Fields(label_field, text.text_field)
     datasets: Datasets = []
-    halves: dict[str, Examples] = {}
+    unpaired: dict[str, Examples] = {}
     for folder, files in gather_files(data, text):
         for found in _folder_sets(folder, files, fields):
-            if found.test is None and split_of(found.name) and found.name not in halves:
-                halves[found.name] = found.train
+            if found.test is None and split_of(found.name) and found.name not in unpaired:
+                unpaired[found.name] = found.train
             else:
                 datasets.append(found)
-    return datasets + pair_parts(halves, None)
+    return datasets + pair_parts(unpaired, None)
 
 
 def _folder_sets(name: str | None, files: list[DataFile], fields: Fields) -> Datasets:
@@ -47,7 +47,7 @@ def _folder_sets(name: str | None, files: list[DataFile], fields: Fields) -> Dat
             folders.setdefault(folder, []).append(dataclasses.replace(file, path=rest))
     if len(folders) == 1 and not loose:
         ((folder, inside),) = folders.items()
-        # It wraps the data, unless it is the one class of a training or test part.
+        # A lone folder just encloses the data, unless it is the only class in train/ or test/.
         if not split_of(name or "") or any("/" in file.path for file in inside):
             return _folder_sets(folder if split_of(folder) else name, inside, fields)
     if len(loose) > MAX_CLASS_FILES and not folders:
@@ -72,6 +72,7 @@ def _folder_sets(name: str | None, files: list[DataFile], fields: Fields) -> Dat
 def _file_classes(name: str | None, files: list[DataFile]) -> Examples:
     if len(files) == 1:
         raise JetoolsError(f"{files[0].label}: its lines have no labels. {_LAYOUTS}")
+    # Files of one or two lines are single documents, not classes with a text on each line.
     if len(files) > 2 and sum(len(file.numbered()) < 3 for file in files) > len(files) / 2:
         raise JetoolsError(f"{name or files[0].label}: its files have no classes. {_LAYOUTS}")
     if {"train", "test"} <= {split_of(file.path) for file in files}:

@@ -64,7 +64,7 @@ def pair_parts(parts: Mapping[str, Part], folder: str | None) -> list[Parts[Part
     """Group the named parts of a folder (None: of the command line) into data sets."""
     groups: dict[str, dict[str, str]] = {}
     splits = {name: split for name in parts if (split := split_of(name))}
-    # WNUT's files, for one, share nothing of their names but the folder.
+    # One file for each split is one data set, even if their names differ as WNUT's do.
     single = len(set(splits.values())) == len(splits)
     for name, split in splits.items():
         groups.setdefault("" if single else _without_split(name), {}).setdefault(split, name)

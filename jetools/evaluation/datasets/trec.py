@@ -46,6 +46,7 @@ def read_collections(
 
 
 def _role(file: DataFile) -> str:
+    """Which part of a collection a file is, judged by its start, where a preamble may stand."""
     opening = re.search(r"<(doc|top)[\s>]", "\n".join([*file.lines[:200], ""]), _FLAGS)
     if opening:
         return "documents" if opening[1].lower() == "doc" else "topics"
@@ -149,11 +150,11 @@ def _topic_id(number: str) -> str:
 
 def _check_judgements(collection: Collection, label: str, query_ids: str) -> None:
     queries, judgements = collection.queries, collection.judgements
-    strangers = [topic for topic in judgements if topic not in queries]
-    if strangers:
+    unmatched = [topic for topic in judgements if topic not in queries]
+    if unmatched:
         problem = (
-            f"{label}: {len(strangers):,} of its {counted(len(judgements), 'topic')} match no "
-            f"query (such as {', '.join(strangers[:3])})."
+            f"{label}: {len(unmatched):,} of its {counted(len(judgements), 'topic')} match no "
+            f"query (such as {', '.join(unmatched[:3])})."
         )
         positions = {str(position) for position in range(1, len(queries) + 1)}
         if query_ids == "auto" and set(judgements) <= positions:
@@ -161,7 +162,7 @@ def _check_judgements(collection: Collection, label: str, query_ids: str) -> Non
                 f"{problem} It seems to number the queries by position, as Cranfield does; "
                 "if so, use --query-ids position."
             )
-        if query_ids != "num" or len(strangers) == len(judgements):
+        if query_ids != "num" or len(unmatched) == len(judgements):
             raise JetoolsError(
                 f"{problem} Check that the files belong together; --query-ids num scores "
                 "just the topics whose numbers match."

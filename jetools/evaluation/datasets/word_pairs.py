@@ -1,22 +1,22 @@
 """Reads rated pairs of words, in the many layouts that their publishers chose."""
 
 import collections
-import csv
 import re
 from typing import NamedTuple
 
 from jetools.evaluation.datasets.files import DataFile
+from jetools.formats.tables import NumberedRow, list_separator, split_line
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.messages import note
 
-Row = tuple[int, list[str]]
-
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d{1,2})?")
+# The suffix in the lemma form of the MEN set, as in "sun-n".
 _PART_OF_SPEECH = re.compile(r"(?<=.)-[nvjar]$")
 _WORD_TITLE = re.compile(r"(word|term|concept)[ _]?[12ab]", re.I)
 _RATING_TITLE = re.compile(r"sim|score|mean|rating|human|gold|relatedness", re.I)
-# What stands where a rating is missing or damaged.
-_NO_TITLE = re.compile(r"^\W|\d|^(nan|inf|infinity|n/?a|null|none)$", re.I)
+# A missing or damaged rating, such as "n/a" or "#DIV/0!", which must not pass for a column's title.
+_BAD_RATING = re.compile(r"^\W|\d|^(nan|inf|infinity|n/?a|null|none)$", re.I)
+# The layout is judged by a majority of this many lines, so that a few bad ones cannot sway it.
 _SAMPLED_LINES = 200
 
 
@@ -28,8 +28,8 @@ class RatedPair(NamedTuple):
 
 def read_rated_pairs(file: DataFile, score_column: int | None = None) -> list[RatedPair]:
     lines = [(number, line) for number, line in file.numbered() if not line.startswith("#")]
-    separator = _separator([line for _, line in lines[:_SAMPLED_LINES]])
-    rows = [(n, cells) for n, line in lines if any(cells := _cells(line, separator))]
+    separator = list_separator([line for _, line in lines[:_SAMPLED_LINES]], columns=3)
+    rows = [(n, cells) for n, line in lines if any(cells := split_line(line, separator))]
     header, rows = _split_header(file, rows)
     first, second, rating = _columns(file, header, rows, score_column)
     pairs = []
@@ -44,30 +44,13 @@ def read_rated_pairs(file: DataFile, score_column: int | None = None) -> list[Ra
     return pairs
 
 
-def _separator(lines: list[str]) -> str | None:
-    """The first that cuts most lines into three or more; None stands for any white space."""
-    for separator in "\t;|,":
-        if 2 * sum(line.count(separator) >= 2 for line in lines) >= len(lines):
-            return separator
-    return None
-
-
-def _cells(line: str, separator: str | None) -> list[str]:
-    if separator is None:
-        return line.split()
-    cells = line.split(separator)
-    if '"' in line and len(line) < csv.field_size_limit() and "\0" not in line:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    return [cell.strip() for cell in cells]
-
-
 def _is_rated(cells: list[str]) -> bool:
     # A header may number its raters' columns.
     is_header = sum(bool(_WORD_TITLE.fullmatch(cell)) for cell in cells) == 2
     return sum(map(bool, cells)) >= 3 and any(map(_NUMBER.fullmatch, cells)) and not is_header
 
 
-def _split_header(file: DataFile, rows: list[Row]) -> tuple[list[str], list[Row]]:
+def _split_header(file: DataFile, rows: list[NumberedRow]) -> tuple[list[str], list[NumberedRow]]:
     """A header is a line without numbers before the ratings; titles may stand above it."""
     start = next((place for place, (_, cells) in enumerate(rows) if _is_rated(cells)), None)
     if start is None:
@@ -77,14 +60,14 @@ def _split_header(file: DataFile, rows: list[Row]) -> tuple[list[str], list[Row]
     place = next((place for place in range(start) if sum(map(bool, rows[place][1])) > 1), 0)
     number, header = rows[place]
     if not any(map(_WORD_TITLE.search, header)) and not any(map(_RATING_TITLE.search, header[2:])):
-        if len(header) < 3 or not header[2] or _NO_TITLE.search(header[2]):
+        if len(header) < 3 or not header[2] or _BAD_RATING.search(header[2]):
             raise file.error(number, "a header, or two words and a rating, were expected")
         note(f"{file.label}: took line {number}, which has no rating, for a header.")
     return header, rows[place + 1 :]
 
 
 def _columns(
-    file: DataFile, header: list[str], rows: list[Row], score_column: int | None
+    file: DataFile, header: list[str], rows: list[NumberedRow], score_column: int | None
 ) -> tuple[int, int, int]:
     """The columns of the words and the rating: by the header, else by what most rows hold."""
     sample = [cells for _, cells in rows[:_SAMPLED_LINES]]

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from jetools.corpus.reading.decoding import read_lines
+from jetools.formats.lines import read_lines
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.io.inputs import zstd
 

@@ -19,7 +19,7 @@ def read(*data, text_field=None, label_field=None):
     ("name", "content"),
     [
         ("x.txt", "a\tcafé, one\nb\ttwo\n"),
-        ("x.txt.gz", gzip.compress("a\tcafé, one\r\n\r\nb\ttwo".encode())),
+        ("x.txt.gz", gzip.compress("a\tcafé, one\r\n\r\nb\ttwo".encode(), mtime=0)),
         ("x.txt", '"a"\t"café, one"\n"b"\t"two"\n'),
         ("x.txt", "__label__a café, one\n__label__b two\n"),
         ("x.csv", 'id,Text,Label\n1,"café, one",a\n2,two,b\n'),

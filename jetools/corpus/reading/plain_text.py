@@ -1,0 +1,87 @@
+"""Plain text, in which a document is a line, a paragraph or a whole file.
+
+Documents may have any length here, so they go straight into pieces and are never held whole.
+"""
+
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+
+from jetools.corpus.reading.corpus_file import CorpusFile
+from jetools.corpus.reading.documents import Piece, on_one_line
+from jetools.formats.decoding import count_lines
+from jetools.formats.oddities import Oddity
+
+_WRAPPED = Oddity(
+    "file",
+    "the lines of {count} (first: {first}) look like wrapped prose, yet each line was read as "
+    "a document. Try --documents paragraph or --documents file.",
+)
+_SAMPLE_BYTES = 1 << 15
+_PUNCTUATION_IN_LINE = re.compile(r"\w\w[.,;?!] ")
+_SENTENCE_ENDS = (*".?!\"')”’»。।؟",)
+# From a newspaper's column to a wide terminal.
+_WRAP_WIDTHS = range(35, 133)
+
+
+def plain_pieces(file: CorpusFile, unit: str) -> Iterator[Piece]:
+    return {"line": _lines, "paragraph": _paragraphs, "file": _whole_file}[unit](file)
+
+
+def _lines(file: CorpusFile) -> Iterator[Piece]:
+    if file.request.options.documents == "auto" and _looks_wrapped(file.text.head):
+        file.findings.add(_WRAPPED, file.label)
+    line = 1
+    for chunk in _ending_with_lf(file.chunks):
+        numbers = range(line, line := line + count_lines(chunk)) if file.request.named else ()
+        yield Piece(chunk, [f"{file.name}:{number}" for number in numbers])
+
+
+def _whole_file(file: CorpusFile) -> Iterator[Piece]:
+    for chunk in file.chunks:
+        yield Piece(on_one_line(chunk))
+    yield Piece(b"\n", [file.name] if file.request.named else [])
+
+
+def _paragraphs(file: CorpusFile) -> Iterator[Piece]:
+    # `first_line` is where the open paragraph began, and 0 between paragraphs.
+    line, first_line, line_has_text = 1, 0, False
+    for chunk in itertools.chain(file.chunks, [b"\n\n"]):
+        text, names = [], []
+        for index, part in enumerate(chunk.split(b"\n")):
+            if index:
+                if line_has_text:
+                    text.append(b" ")
+                elif first_line:
+                    text.append(b"\n")
+                    names.append(f"{file.name}:{first_line}")
+                    first_line = 0
+                line, line_has_text = line + 1, False
+            if line_has_text or (part := part.lstrip()):
+                text.append(part)
+                line_has_text, first_line = True, first_line or line
+        yield Piece(b"".join(text), names if file.request.named else [])
+
+
+def _ending_with_lf(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    chunk = b"\n"
+    for chunk in chunks:
+        yield chunk
+    if not chunk.endswith(b"\n"):
+        yield b"\n"
+
+
+def _looks_wrapped(head: bytes) -> bool:
+    """Wrapped lines of prose are mostly of one width, and stop in the middle of sentences.
+
+    The thresholds are rules of thumb. They decide only whether to warn.
+    """
+    sample = head[:_SAMPLE_BYTES].decode(errors="replace")
+    lines = [line for line in map(str.rstrip, sample.split("\n")) if line]
+    # Too few lines to judge, or too little punctuation for prose.
+    if len(lines) < 8 or 4 * len(_PUNCTUATION_IN_LINE.findall(sample)) < len(lines):
+        return False
+    # The 90th percentile, as a URL or a table may run past the margin.
+    width = sorted(map(len, lines))[len(lines) * 9 // 10]
+    broken = sum(len(line) > 0.75 * width and not line.endswith(_SENTENCE_ENDS) for line in lines)
+    return width in _WRAP_WIDTHS and broken > 0.4 * len(lines)

@@ -1,0 +1,205 @@
+"""Turns a file's bytes, however they were saved, into UTF-8 with LF line ends.
+
+Python's incremental decoders do the decoding. This module picks the codec, and hooks in
+Windows-1252 for bytes that are not UTF-8.
+"""
+
+import codecs
+import functools
+import itertools
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from jetools.formats import _utf8
+from jetools.formats.oddities import Oddities, Oddity
+from jetools.runtime.arrays import AnyArray
+from jetools.runtime.errors import JetoolsError
+from jetools.runtime.io.inputs import Input
+from jetools.runtime.simd import active_build
+
+# Small enough to stay in a core's cache through the several scans that a chunk gets.
+CHUNK_BYTES = 1 << 18
+# The name of the error handler that reads invalid bytes as Windows-1252.
+AS_WINDOWS_1252 = "jetools.windows-1252"
+
+_NOT_UTF8 = Oddity(
+    "file",
+    "bytes that are not UTF-8 in {count} (first at {first}) were read as Windows-1252. "
+    "If that is wrong, give --encoding.",
+)
+_NULS = Oddity("file", "NUL bytes in {count} (first at {first}) were read as spaces.")
+
+# UTF-32 comes first, as its little-endian mark starts with UTF-16's.
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+# Its five unassigned bytes become the code points of the same number, as in web browsers.
+_WINDOWS_1252 = [bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256)]
+
+_BINARY_SIGNATURE = re.compile(
+    rb"%PDF-|\x89PNG|\x89JET|\xff\xd8\xff|GIF8[79]a|PK\x03\x04|\xd0\xcf\x11\xe0|\x7fELF|\x93NUMPY"
+)
+# Every byte but the 17 control codes that text has no use for.
+_TEXT_BYTES = bytes(set(range(256)) - {*range(0x07), *range(0x10, 0x1A)})
+# Those codes are 6.6% of random bytes, so a third of that share tells binary data from text.
+_BINARY_CONTROL_SHARE = 0.02
+_SAMPLE_BYTES = 1 << 13
+
+
+def _read_as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    invalid = error.object[error.start : error.end]
+    return invalid.decode("latin-1").translate(_WINDOWS_1252), error.end
+
+
+codecs.register_error(AS_WINDOWS_1252, _read_as_windows_1252)
+
+
+def count_lines(text: bytes | AnyArray) -> int:
+    return _utf8.count_lines(active_build(), text)
+
+
+def is_utf8(text: bytes | AnyArray) -> bool:
+    return _utf8.valid_prefix(active_build(), text) == len(text)
+
+
+def marked_encoding(head: bytes) -> str | None:
+    """The UTF-16 or UTF-32 codec that a byte-order mark at the start of a file announces."""
+    return next((name for mark, name in _BYTE_ORDER_MARKS.items() if head.startswith(mark)), None)
+
+
+def head_as_utf8(head: bytes, encoding: str | None) -> bytes:
+    """The start of a file, for judging what it holds. With no `encoding` it is left as it is."""
+    return head.decode(encoding, "replace").encode(errors="replace") if encoding else head
+
+
+def as_utf8(
+    chunks: Iterable[bytes],
+    encoding: str,
+    errors: str,
+    at_first_error: Callable[[UnicodeError], None] = lambda _error: None,
+) -> Iterator[bytes]:
+    """Decodes `chunks` into UTF-8 that is cut only between characters.
+
+    `at_first_error` may raise. If it returns, the handler named `errors` takes over.
+    """
+    decoder = codecs.getincrementaldecoder(encoding)()
+    is_utf8_already = codecs.lookup(encoding).name == "utf-8"
+    for chunk in itertools.chain(filter(None, chunks), [b""]):
+        final = not chunk
+        if is_utf8_already:
+            # Valid UTF-8 goes round the decoder: decoding and encoding English text would add
+            # about 40% to the CPU time of `vocab`, all of it holding the GIL.
+            chunk = decoder.getstate()[0] + chunk
+            decoder.reset()
+            valid = _utf8.valid_prefix(active_build(), chunk)
+            yield chunk[:valid]
+            chunk = chunk[valid:]
+        try:
+            yield decoder.decode(chunk, final).encode()
+        except UnicodeError as error:
+            at_first_error(error)
+            decoder.errors = errors
+            yield decoder.decode(chunk, final).encode()
+
+
+class TextFile:
+    """A file as UTF-8 with LF line ends, and without byte-order marks or NULs.
+
+    `head` is the start of the text, for judging its layout; `chunks` gives all of it.
+    """
+
+    def __init__(self, source: Input, encoding: str | None, oddities: Oddities) -> None:
+        self.label, self._source, self._oddities = source.label, source, oddities
+        self._encoding = _choose_encoding(source.head, encoding)
+        head = head_as_utf8(source.head, self._encoding)
+        self.is_binary = bool(_BINARY_SIGNATURE.match(source.head)) or _has_many_controls(head)
+        # A lone CR ends a line only where most lines end so. That keeps the line numbers of
+        # other files the same as in grep and editors.
+        self._cr_ends_lines = b"\r" in head and (
+            head.count(b"\r") - head.count(b"\r\n") > head.count(b"\n")
+        )
+        self.head = self._normalised(head)
+        self._line = 1
+        # A CR at the end of a chunk waits for the next, as it may be half of a CRLF.
+        self._pending_cr = b""
+
+    def chunks(self) -> Iterator[bytes]:
+        """No chunk is empty or stops inside a character."""
+        raw = iter(functools.partial(self._source.read, CHUNK_BYTES), b"")
+        has_nuls = False
+        for chunk in as_utf8(raw, self._encoding or "utf-8", AS_WINDOWS_1252, self._invalid_byte):
+            if b"\0" in chunk:
+                if not has_nuls:
+                    line = self._line_after(chunk[: chunk.index(b"\0")])
+                    self._oddities.add(_NULS, f"{self.label}:{line}")
+                chunk, has_nuls = chunk.replace(b"\0", b" "), True
+            chunk, self._pending_cr = self._pending_cr + chunk, b""
+            if chunk.endswith(b"\r"):
+                chunk, self._pending_cr = chunk[:-1], b"\r"
+            if chunk := self._normalised(chunk):
+                self._line += count_lines(chunk)
+                yield chunk
+        if self._pending_cr:
+            yield b"\n"
+
+    def _normalised(self, text: bytes) -> bytes:
+        if b"\r" in text:
+            text = text.replace(b"\r\n", b"\n")
+            if self._cr_ends_lines:
+                text = text.replace(b"\r", b"\n")
+        return without_marks(text)
+
+    def _line_after(self, text: bytes) -> int:
+        """The number of the line that is reached once `text` follows the chunks so far."""
+        return self._line + count_lines(self._normalised(self._pending_cr + text))
+
+    def _invalid_byte(self, error: UnicodeError) -> None:
+        """A warning if UTF-8 was only assumed, and an error if the encoding is known."""
+        before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+        line = self._line_after(head_as_utf8(before, self._encoding))
+        if self._encoding is not None:
+            raise JetoolsError(
+                f"{self.label}: line {line} is not valid {self._encoding}. "
+                "Give the right --encoding, or copy the file again."
+            ) from error
+        self._oddities.add(_NOT_UTF8, f"{self.label}:{line}")
+
+
+def without_marks(text: bytes) -> bytes:
+    """Drops every byte-order mark: files that were joined with cat have them in the middle."""
+    # Searching for the first byte alone is much quicker, and usually finds nothing.
+    return text.replace(codecs.BOM_UTF8, b"") if b"\xef" in text else text
+
+
+def _has_many_controls(head: bytes) -> bool:
+    sample = head[:_SAMPLE_BYTES]
+    controls = sample.translate(None, _TEXT_BYTES)
+    # Text may repeat up to three control codes often, as separators or ornaments, but not NUL.
+    varied = 0 in controls or len(set(controls)) > 3
+    return varied and len(controls) > _BINARY_CONTROL_SHARE * len(sample)
+
+
+def _choose_encoding(head: bytes, given: str | None) -> str | None:
+    """None stands for UTF-8 with Windows-1252 for stray bytes. A byte-order mark always wins."""
+    if marked := marked_encoding(head):
+        return marked
+    if head.startswith(codecs.BOM_UTF8):
+        return None if given is None else "utf-8"
+    if given is not None and codecs.lookup(given).name != "utf-16":
+        return given
+    if b"\0" in head:
+        # In UTF-16 without a mark, each space and line end has a NUL, always on the same side.
+        # Spaced text has one in every 16 characters or fewer. A few letters, such as U+0100,
+        # have theirs on the other side, so a majority of eight to one is enough.
+        even, odd = head[::2].count(0), head[1::2].count(0)
+        if max(even, odd) > max(len(head) // 32, 8 * min(even, odd), 1):
+            encoding = "utf-16-le" if odd > even else "utf-16-be"
+            # Arrays of small integers have the same pattern, but decode to control codes.
+            sample = "".join(head[:_SAMPLE_BYTES].decode(encoding, "ignore").split())
+            if given or sum(map(str.isprintable, sample)) > 0.98 * len(sample):
+                return encoding
+    return given and "utf-16-le"
