@@ -1,23 +1,23 @@
 /* Topics of a document and of its tokens, with the vectors fixed. */
 
-/* A multiple of every build's lanes. */
-JE_INLINE size_t pair_room(const je_ste_model *model, uint32_t windows) {
+/* The most pairs that so many windows hold, rounded up to a multiple of every build's lanes. */
+JE_INLINE size_t pair_capacity(const je_ste_model *model, uint32_t windows) {
     return ((size_t)windows * 2 * model->window + 15) / 16 * 16;
 }
 
 static size_t fit_bytes(const je_ste_model *model, uint32_t topics, uint32_t windows) {
-    return pair_room(model, windows) * count_pairings(model, topics) * sizeof(float);
+    return pair_capacity(model, windows) * count_pairings(model, topics) * sizeof(float);
 }
 
-/* Adds up to `reach` of the tokens on one side of `centre` that survive subsampling. */
-JE_INLINE void take_side(window *w, je_document document, size_t centre, ptrdiff_t direction,
-                         uint32_t reach, uint64_t *random) {
-    for (size_t t = centre + (size_t)direction; reach && t < document.length; t += (size_t)direction)
+/* Adds up to `radius` of the tokens on one side of `centre` that survive subsampling. */
+JE_INLINE void add_side(window *w, je_document document, size_t centre, ptrdiff_t direction,
+                         uint32_t radius, uint64_t *random) {
+    for (size_t t = centre + (size_t)direction; radius && t < document.length; t += (size_t)direction)
         if (survives(w->model, document.ids[t], random)) {
-            held_word *word = &w->held_inputs[w->inputs];
-            take_word(w->model, w->model->input, document.ids[t], w->mixture, 0, word);
+            word_copy *word = &w->input_copies[w->inputs];
+            copy_word(w->model, w->model->input, document.ids[t], w->mixture, 0, word);
             add_input(w, word);
-            reach--;
+            radius--;
         }
 }
 
@@ -26,7 +26,7 @@ JE_INLINE void take_side(window *w, je_document document, size_t centre, ptrdiff
 static size_t sample_likelihoods(window *w, je_document document, uint32_t windows, uint64_t random,
                                  float *likelihoods) {
     const je_ste_model *model = w->model;
-    const size_t room = pair_room(model, windows);
+    const size_t capacity = pair_capacity(model, windows);
     double kept = 0;
     for (size_t t = 0; t < document.length; t++) kept += model->keep[document.ids[t]];
     for (uint32_t p = 0; p < w->pairing_count; p++) w->pairings[p].log_prior = 0;
@@ -36,20 +36,20 @@ static size_t sample_likelihoods(window *w, je_document document, uint32_t windo
     for (uint32_t drawn = 0; drawn < windows; drawn++) {
         while (passed < (drawn + 0.5) * kept / windows && centre + 1 < document.length)
             passed += model->keep[document.ids[++centre]];
-        const uint32_t reach = draw_reach(model, &random);
+        const uint32_t radius = draw_radius(model, &random);
         w->inputs = 0;
-        take_side(w, document, centre, -1, reach, &random);
-        take_side(w, document, centre, 1, reach, &random);
-        take_outputs(w, document.ids[centre], &random);
+        add_side(w, document, centre, -1, radius, &random);
+        add_side(w, document, centre, 1, radius, &random);
+        copy_outputs(w, document.ids[centre], &random);
         score(w, 1);
-        weigh_pairings(w, 0);
+        e_step(w, 0);
         for (uint32_t p = 0; p < w->pairing_count; p++)
             for (uint32_t i = 0; i < w->inputs; i++)
-                likelihoods[p * room + pairs + i] = w->beliefs[p * w->cells + 4 * i];
+                likelihoods[p * capacity + pairs + i] = w->pair_weights[p * w->cells + 4 * i];
         pairs += w->inputs;
     }
     for (uint32_t p = 0; p < w->pairing_count; p++)
-        for (size_t i = pairs; i % JE_LANES; i++) likelihoods[p * room + i] = 0;
+        for (size_t i = pairs; i % JE_LANES; i++) likelihoods[p * capacity + i] = 0;
     return pairs;
 }
 
@@ -57,31 +57,32 @@ static void fit(const je_ste_model *model, je_document document, je_mixture mixt
                 uint32_t windows, uint32_t iterations, uint64_t random, void *scratch) {
     if (document.length < 2 || mixture.count < 2 || !iterations) return;
     window w = open_window(model, mixture, scratch);
-    float *likelihoods = w.extra, *priors = w.beliefs;
-    const size_t room = pair_room(model, windows);
+    float *likelihoods = w.extra, *priors = w.pair_weights;
+    const size_t capacity = pair_capacity(model, windows);
     const size_t pairs = sample_likelihoods(&w, document, windows, random, likelihoods);
     while (iterations--) {
         for (uint32_t p = 0; p < w.pairing_count; p++)
             priors[p] = pairing_prior(&w, w.pairings[p]) + 1e-12f;
-        memset(w.usage, 0, w.pairing_count * sizeof(vfloat));
+        memset(w.posterior_sums, 0, w.pairing_count * sizeof(vfloat));
         for (size_t i = 0; i < pairs; i += JE_LANES) {
             vfloat total = v_splat(1e-30f);
             for (uint32_t p = 0; p < w.pairing_count; p++)
-                total += priors[p] * v_load(likelihoods + p * room + i);
+                total += priors[p] * v_load(likelihoods + p * capacity + i);
             vfloat scale = 1.0f / total;
             for (uint32_t p = 0; p < w.pairing_count; p++) {
-                float *usage = w.usage + p * JE_LANES;
-                v_store(usage, v_load(usage) + priors[p] * v_load(likelihoods + p * room + i) * scale);
+                float *sum = w.posterior_sums + p * JE_LANES;
+                v_store(sum,
+                        v_load(sum) + priors[p] * v_load(likelihoods + p * capacity + i) * scale);
             }
         }
         update_shares(&w);
     }
 }
 
-/* log sum over z' of p(z'|z) l(i, z, z'), from `beliefs` as `score` left them. */
+/* log sum over z' of p(z'|z) l(i, z, z'), from `pair_weights` as `score` left them. */
 JE_INLINE float context_log_likelihood(const window *w, uint32_t input, uint32_t z) {
     const uint32_t topics = w->mixture.count;
-    const float *logs = w->beliefs + 4 * input;
+    const float *logs = w->pair_weights + 4 * input;
     if (w->pairing_count == topics) return logs[z * w->cells];
     const float log_share = logf(w->mixture.shares[z] + 1e-30f);
     float top = -INFINITY, total = 0;
@@ -100,7 +101,7 @@ static void softmax(float *logs, uint32_t count) {
 }
 
 /* A context word counts as often as training would have paired it with the token. Its negatives
- * depend only on its place, so a document may be cut into ranges anywhere. */
+ * depend only on its position, so a document may be cut into ranges anywhere. */
 static void posteriors(const je_ste_model *model, je_document document, je_mixture mixture,
                        size_t first, size_t last, uint64_t seed, float *rows, void *scratch) {
     window w = open_window(model, mixture, scratch);
@@ -108,19 +109,19 @@ static void posteriors(const je_ste_model *model, je_document document, je_mixtu
     for (size_t cell = 0; cell < (last - first) * topics; cell++)
         rows[cell] = cell < topics ? logf(mixture.shares[cell] + 1e-30f) : rows[cell - topics];
 
-    size_t taken = first;
+    size_t copied = first;
     for (size_t centre = first > widest ? first - widest : 0;
          topics > 1 && centre < last + widest && centre < document.length; centre++) {
         const size_t from = centre > first + widest ? centre - widest : first;
         const size_t to = centre + widest < last ? centre + widest + 1 : last;
-        for (; taken < to; taken++)
-            take_word(model, model->input, document.ids[taken], mixture, 0,
-                      &w.held_inputs[taken % slots]);
+        for (; copied < to; copied++)
+            copy_word(model, model->input, document.ids[copied], mixture, 0,
+                      &w.input_copies[copied % slots]);
         w.inputs = 0;
         for (size_t t = from; t < to; t++)
-            if (t != centre) add_input(&w, &w.held_inputs[t % slots]);
+            if (t != centre) add_input(&w, &w.input_copies[t % slots]);
         uint64_t random = je_random_stream(seed, centre);
-        take_outputs(&w, document.ids[centre], &random);
+        copy_outputs(&w, document.ids[centre], &random);
         score(&w, 1);
         for (size_t t = from, input = 0; t < to; t++) {
             if (t == centre) continue;

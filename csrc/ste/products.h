@@ -1,7 +1,7 @@
 /* A window's two matrix products, blocked for registers.
  *
- * Outputs come four at a time. A vector of scores holds one quad of lanes per input, with that
- * input's score against each of the four.
+ * Outputs come four at a time. A quad is four neighbouring lanes of a SIMD vector. A vector of
+ * scores holds one quad per input, with that input's score against each of the four outputs.
  */
 #include "simd.h"
 
@@ -58,7 +58,7 @@ JE_INLINE vfloat block_scores(float *const *inputs, int count, float *const *out
     return totals[0];
 }
 
-/* `inputs` is filled up with blanks to a multiple of QUADS. A window has as many words on each
+/* `inputs` is padded with zero rows to a multiple of QUADS. A window has as many words on each
  * side, so its last block is often just half full. */
 JE_INLINE void all_scores(float *const *inputs, uint32_t count, float *const *outputs, size_t stride,
                           float *scores) {

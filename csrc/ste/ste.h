@@ -27,7 +27,8 @@ typedef struct {
     uint32_t words, groups_per_word;
     uint32_t window, negatives, inner_iterations;
     int dynamic_window, shared_negatives;
-    float negative_weight, same_topic;
+    float negative_weight; /* of each negative's term in Eq. 9 */
+    float same_topic;      /* the chance that a context word has the word's topic */
     float shared_step; /* the part of a step that the shared row takes; the offset takes the rest */
     float shrinkage;
     float evidence_weight; /* of the context in Eq. 14 */
@@ -38,7 +39,7 @@ typedef struct {
     size_t length;
 } je_document;
 
-/* A document's live topics and their p(z|d). */
+/* A document's live topics, those that pruning has left it, and their p(z|d). */
 typedef struct {
     uint32_t count;
     uint16_t *topics;

@@ -1,21 +1,24 @@
 /* One pass of EM over a document. */
 
-/* The loss needs logarithms that a step may not, so only one window in so many reports it. */
-enum { LOSS_INTERVAL = 8, PREFETCH_AHEAD = 2 };
+/* The loss takes logarithms that the gradient may not need, so one window in so many reports it. */
+enum { LOSS_INTERVAL = 8 };
 
-/* A negative takes three loads, each waiting on the last: its cell of the alias table, its place
+/* A word's rows are prefetched so many tokens before they are copied. */
+enum { PREFETCH_AHEAD = 2 };
+
+/* A negative takes three loads, each waiting on the last: its cell of the alias table, its entry
  * in the index, and its rows. So it is drawn three steps early, and moves up one stage a step. */
 enum { NOISE_STAGES = 3 };
 
-/* The negatives of a lap of windows serve for several laps, by when the inputs are other words.
- * Their rows are then in this core's cache, and need not come from another core's. */
-enum { LAP_WINDOWS = 32, LAPS = 4 };
+/* The negatives of REUSE_WINDOWS windows are drawn REUSE_TIMES times over, each time against other
+ * inputs. Their rows are then in this core's cache, and need not come from another core's. */
+enum { REUSE_WINDOWS = 32, REUSE_TIMES = 4 };
 
 JE_INLINE void advance_negatives(window *w) {
     const je_ste_model *model = w->model;
-    if (model->shared_negatives && w->noise_steps % LAP_WINDOWS == 0) {
-        if (w->noise_steps % (LAPS * LAP_WINDOWS) == 0) w->lap_random = w->noise_random;
-        w->noise_random = w->lap_random;
+    if (model->shared_negatives && w->noise_steps % REUSE_WINDOWS == 0) {
+        if (w->noise_steps % (REUSE_TIMES * REUSE_WINDOWS) == 0) w->reuse_random = w->noise_random;
+        w->noise_random = w->reuse_random;
     }
     w->noise_steps++;
     uint32_t *next = w->negatives, *later = next + model->negatives;
@@ -45,23 +48,23 @@ JE_INLINE void train_window(window *w, uint32_t centre, float rate, je_ste_loss 
         if (in_place)
             w->output_rows[o] = model->output.shared + word * model->stride;
         else
-            take_word(model, model->output, word, w->mixture, 1, &w->held_outputs[o]);
+            copy_word(model, model->output, word, w->mixture, 1, &w->output_copies[o]);
     }
     if (loss || w->pairing_count > 1) {
         score(w, 1);
-        float log_likelihood = weigh_pairings(w, loss != NULL);
+        float log_likelihood = e_step(w, loss != NULL);
         if (loss) loss->sum -= log_likelihood, loss->pairs += w->inputs;
     } else {
         score(w, 0);
     }
     advance_negatives(w);
     for (uint32_t left = rate > 0 ? model->inner_iterations : 0; left; left--) {
-        ascend(w, rate);
+        m_step(w, rate);
         if (left > 1) score(w, 0);
     }
     for (uint32_t o = 0; rate > 0 && !in_place && o <= model->negatives; o++) {
-        w->held_outputs[o].uses = 1;
-        return_word(model, w->mixture, rate, &w->held_outputs[o]);
+        w->output_copies[o].uses = 1;
+        write_back(model, w->mixture, rate, &w->output_copies[o]);
     }
     w->inputs = 0;
 }
@@ -77,7 +80,7 @@ JE_INLINE void train_document(const je_ste_model *model, je_document document, j
     }
     if (length < 2) return;
 
-    /* Token t is held in slot t % slots from when it is in reach until it is out of it. */
+    /* A ring buffer: token t has its copy in slot t % slots while any window can include it. */
     const uint32_t widest = model->window, slots = 2 * widest + 1;
     uint32_t entering = 0;
     start_negatives(&w, je_random(&random));
@@ -88,41 +91,42 @@ JE_INLINE void train_document(const je_ste_model *model, je_document document, j
         if (front + 1 >= widest && front + 1 - widest < length)
             prefetch_word(model, model->output, kept[front + 1 - widest], mixture, 1);
         if (front < length)
-            take_word(model, model->input, kept[front], mixture, 1, &w.held_inputs[entering]);
+            copy_word(model, model->input, kept[front], mixture, 1, &w.input_copies[entering]);
         if (front >= widest && front - widest < length) {
             const size_t centre = front - widest;
-            const uint32_t reach = draw_reach(model, &random);
-            const uint32_t before = centre < reach ? (uint32_t)centre : reach;
-            const uint32_t after = length - 1 - centre < reach ? (uint32_t)(length - 1 - centre) : reach;
+            const uint32_t radius = draw_radius(model, &random);
+            const uint32_t before = centre < radius ? (uint32_t)centre : radius;
+            const uint32_t after =
+                length - 1 - centre < radius ? (uint32_t)(length - 1 - centre) : radius;
             je_ste_loss *report = rate == 0 || centre % LOSS_INTERVAL == 0 ? loss : NULL;
             uint32_t slot = entering + slots - widest - before;
             for (uint32_t left = before + after; left; left--, slot++) {
                 slot += left == after; /* over the centre */
                 slot -= slot >= slots ? slots : 0;
-                add_input(&w, &w.held_inputs[slot]);
+                add_input(&w, &w.input_copies[slot]);
                 if (left == 1 || !model->shared_negatives)
                     train_window(&w, kept[centre], rate, report);
             }
         }
         entering = entering + 1 < slots ? entering + 1 : 0;
         if (rate > 0 && front >= 2 * widest)
-            return_word(model, mixture, rate, &w.held_inputs[entering]);
+            write_back(model, mixture, rate, &w.input_copies[entering]);
     }
     if (rate > 0 && mixture.count > 1) update_shares(&w);
 }
 
-/* The defaults of jetools/ste/settings.py get copies of train_document in which they are constants,
- * which is a tenth quicker. Builds that few processors need are spared the time to compile them. */
-enum { USUAL_NEGATIVES = 3, USUAL_STRIDE = 112 };
+/* The defaults of jetools/ste/settings.py get versions of train_document in which they are
+ * constants, which is a tenth quicker. Rarely used builds go without, to compile sooner. */
+enum { DEFAULT_NEGATIVES = 3, DEFAULT_STRIDE = 112 };
 #if defined(__AVX2__) || (defined(__aarch64__) && JE_LANES == 4)
-enum { WITH_COPIES = 1 };
+enum { SPECIALIZE = 1 };
 #else
-enum { WITH_COPIES = 0 };
+enum { SPECIALIZE = 0 };
 #endif
 
-JE_INLINE void train_as_usual(je_ste_model model, je_document document, je_mixture mixture,
+JE_INLINE void train_with_defaults(je_ste_model model, je_document document, je_mixture mixture,
                               float rate, uint64_t random, je_ste_loss *loss, void *scratch) {
-    model.negatives = USUAL_NEGATIVES;
+    model.negatives = DEFAULT_NEGATIVES;
     model.shared_negatives = model.inner_iterations = 1;
     model.same_topic = 1;
     if (model.index || mixture.count > 1) {
@@ -137,13 +141,13 @@ JE_INLINE void train_as_usual(je_ste_model model, je_document document, je_mixtu
 static void train(const je_ste_model *model, je_document document, je_mixture mixture, float rate,
                   uint64_t random, je_ste_loss *loss, void *scratch) {
     je_ste_model copy = *model;
-    if (!WITH_COPIES || copy.negatives != USUAL_NEGATIVES || !copy.shared_negatives ||
+    if (!SPECIALIZE || copy.negatives != DEFAULT_NEGATIVES || !copy.shared_negatives ||
         copy.inner_iterations != 1 || copy.same_topic != 1) {
         train_document(&copy, document, mixture, rate, random, loss, scratch);
-    } else if (copy.stride == USUAL_STRIDE) {
-        copy.stride = USUAL_STRIDE;
-        train_as_usual(copy, document, mixture, rate, random, loss, scratch);
+    } else if (copy.stride == DEFAULT_STRIDE) {
+        copy.stride = DEFAULT_STRIDE;
+        train_with_defaults(copy, document, mixture, rate, random, loss, scratch);
     } else {
-        train_as_usual(copy, document, mixture, rate, random, loss, scratch);
+        train_with_defaults(copy, document, mixture, rate, random, loss, scratch);
     }
 }

@@ -52,6 +52,8 @@ cdef extern from "ste/ste.h" nogil:
 
 
 cdef class Scratch:
+    """A kernel call's working memory, aligned to a cache line."""
+
     cdef void *block
     cdef void *start
 
@@ -94,6 +96,8 @@ cdef void *address(array):
 
 
 cdef class Kernel:
+    """Points the C kernels at a model's arrays, and keeps those alive. Threads may share one."""
+
     cdef je_ste_model model
     cdef const je_ste_kernels *kernels
     cdef object arrays
@@ -118,6 +122,7 @@ cdef class Kernel:
         self.model.negative_weight = settings.negative_weight
         self.model.inner_iterations = settings.inner_iterations
         self.model.same_topic = settings.same_topic_chance
+        # A shared row and an offset take half of a step each, so their sum moves by one step.
         self.model.shared_step = 0.5 if settings.tied else 0
         self.model.evidence_weight = settings.evidence_weight
         self.model.shrinkage = settings.shrinkage if settings.tied else 0

@@ -23,6 +23,7 @@ def fill_bags(spans, uint32_t[::1] zeros, int64_t[::1] owners, int64_t[::1] word
             first = size
             for t in range(starts[d], ends[d]):
                 word = ids[t]
+                # Keeps the word only if it is new to the document, without a branch.
                 words[size] = word
                 size += zeros[word] == 0
                 zeros[word] += 1
@@ -59,6 +60,7 @@ def fill_bigram_keys(spans, mixtures, int word_bits, int topic_bits, uint64_t[::
     with nogil:
         for d in range(starts.shape[0]):
             for t in range(starts[d] + 1, ends[d]):
+                # A uniform number from 24 random bits picks the topic.
                 draw, z = (je_random(&random) >> 40) / 16777216.0, 0
                 while draw >= shares[d, z] and z + 1 < shares.shape[1] and shares[d, z + 1] > 0:
                     draw -= shares[d, z]
