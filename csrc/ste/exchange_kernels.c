@@ -10,7 +10,8 @@
 static void pack(je_run run, float *restrict changes, float *restrict copies) {
     const size_t width = run.dim + 2;
     for (size_t i = 0; i < run.count; i++, changes += width, copies += width) {
-        const float *row = run.rows + i * run.stride, *agreed = run.agreed + i * run.stride;
+        const size_t start = (size_t)run.numbers[i] * run.stride;
+        const float *row = run.rows + start, *agreed = run.agreed + start;
         vfloat squares = {0};
         for (size_t k = 0; k < run.stride; k += JE_LANES) {
             vfloat change = v_load(row + k) - v_load(agreed + k);
@@ -66,7 +67,8 @@ static void merge(je_run run, je_curvature curvature, const float *training, con
             float largest = curvature.cautious ? squares / row_dot(change, change, run.stride) : 1;
             scale(change, run.stride, curvature, training[i], ranks, largest < 1 ? largest : 1);
         }
-        float *restrict row = run.rows + i * run.stride, *restrict agreed = run.agreed + i * run.stride;
+        const size_t start = (size_t)run.numbers[i] * run.stride;
+        float *restrict row = run.rows + start, *restrict agreed = run.agreed + start;
         for (size_t k = 0; k < run.dim; k++) {
             agreed[k] += change[k];
             row[k] += change[k] - own[k];

@@ -3,9 +3,9 @@
 import dataclasses
 import functools
 import itertools
-import typing
 
 import numpy as np
+from numpy.typing import NDArray
 
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import Container, Header, corrupt, load_container, write_container
@@ -14,14 +14,13 @@ from jetools.runtime.arrays import Counts, Floats
 from jetools.runtime.errors import UsageError
 from jetools.runtime.io.locations import Location
 from jetools.runtime.io.outputs import Output
+from jetools.ste.core.constants import InferenceConstants
 from jetools.ste.core.parameters import Side, TopicVectors, sum_rows
 from jetools.ste.core.topic_map import TopicMap
 from jetools.ste.core.usage import BigramUsage, WordUsage
 from jetools.ste.settings import SteSettings
 
 KIND = "ste"
-# Below this share of its word, a topic is no sense of it, however often it occurs there.
-MIN_SENSE_SHARE = 0.01
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -38,6 +37,7 @@ class SteModel:
     typical_documents: list[list[str]]
     document_count: int
     document_frequencies: Counts
+    constants: InferenceConstants
 
     @property
     def options(self) -> Header:
@@ -79,14 +79,16 @@ class SteModel:
 
     def used_pairs(self) -> Counts:
         """The entries of `usage` that count as senses: frequent ones, and each word's commonest."""
-        usage, words = self.usage, self.usage.pairs.words
-        used = (usage.counts >= self.settings.min_sense_count) & (usage.shares >= MIN_SENSE_SHARE)
-        by_count = np.lexsort((-usage.counts, words))
-        used[by_count[np.diff(words, prepend=-1) > 0]] = True
-        return np.flatnonzero(used)
+        return np.flatnonzero(self._is_used)
+
+    def used_topics(self, word: int) -> Counts:
+        """The topics of the word's used pairs, by falling share; at least one."""
+        entries = slice(*self.usage.pairs.starts[word : word + 2])
+        count = max(int(self._is_used[entries].sum()), 1)
+        return np.argsort(-self.word_topics(word), kind="stable")[:count]
 
     def sense_table(self) -> tuple[Counts, Counts, Floats, Floats]:
-        """The word, topic, p(z|w) and vector of each pair that is really used."""
+        """The word, topic, p(z|w) and vector of each of the `used_pairs`."""
         used = self.used_pairs()
         words, topics = self.usage.pairs.words[used], self.usage.pairs.topics[used].astype(np.int64)
         return words, topics, self.usage.shares[used], self.senses(words, topics)
@@ -97,6 +99,7 @@ class SteModel:
             "options": self.options,
             "losses": self.losses,
             "documents": self.document_count,
+            **self.constants.header(),
         }
         arrays = {
             **self.vocabulary.arrays(),
@@ -136,12 +139,22 @@ class SteModel:
             [list(itertools.islice(names, count)) for count in name_counts.tolist()],
             documents,
             frequencies,
+            InferenceConstants.read(container),
         )
 
     @functools.cached_property
     def average_rows(self) -> Floats:
         """U averaged by p(z|w), with the padding."""
         return self._averaged(self.vectors.input)
+
+    @functools.cached_property
+    def _is_used(self) -> NDArray[np.bool_]:
+        usage, words = self.usage, self.usage.pairs.words
+        used = usage.counts >= self.settings.min_sense_count
+        used &= usage.shares >= self.constants.min_sense_share
+        by_count = np.lexsort((-usage.counts, words))
+        used[by_count[np.diff(words, prepend=-1) > 0]] = True
+        return used
 
     def _averaged(self, side: Side) -> Floats:
         if not len(side.offsets):
@@ -157,15 +170,7 @@ def load_ste(location: Location) -> SteModel:
 
 
 def _read_settings(container: Container) -> SteSettings:
-    """A setting that is newer than the file keeps its default."""
-    values, stored = {}, container.field("options", dict)
-    for name, kind in typing.get_type_hints(SteSettings).items():
-        if name not in stored:
-            continue
-        # A caller may have given 1 for 1.0.
-        allowed = kind | int if isinstance(0.5, kind) else kind
-        values[name] = container.field(f"options.{name}", allowed)
     try:
-        return SteSettings(**values)
+        return SteSettings.from_stored(container.field("options", dict))
     except UsageError as error:
         raise corrupt(container.label, str(error)) from error

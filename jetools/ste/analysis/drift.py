@@ -11,11 +11,8 @@ from jetools.runtime.threads import spans
 from jetools.ste.core.parameters import Side
 from jetools.ste.model import SteModel
 
-# What is left after the drift is partly noise.
-OWN_WEIGHT = 0.6
-RIDGE = 10.0
-# A pair seen so often has made about half of its topic's drift.
-HALF_DRIFT_COUNT = 30.0
+# Caps the leave-one-out correction at tenfold, for a word that alone decides part of the fit.
+MAX_LEVERAGE = 0.9
 ROWS_AT_ONCE = 4096
 
 
@@ -25,7 +22,7 @@ class DriftFreeSenses:
     def __init__(self, model: SteModel) -> None:
         self._model, self._side = model, model.vectors.input
         if model.settings.tied and len(model.vectors.index):
-            self._side = Side(model.average_rows, _own_offsets(model))
+            self._side = Side(model.average_rows, _residual_offsets(model))
 
     def __call__(self, word: int) -> Floats:
         """The word's vector in every topic."""
@@ -33,13 +30,13 @@ class DriftFreeSenses:
         return self._model.vectors.rows(self._side, np.full_like(topics, word), topics)
 
 
-def _own_offsets(model: SteModel) -> Floats:
+def _residual_offsets(model: SteModel) -> Floats:
     """For each pair with an offset: U[w,z] less the word's average, and less the topic's drift.
 
     The drift is an affine map of the word's average, fitted to the topic's other words.
     """
     index, side, dim = model.vectors.index, model.vectors.input, model.vectors.dim
-    averages, usage = model.average_rows, model.usage
+    averages, usage, constants = model.average_rows, model.usage, model.constants
     entries = usage.pairs.find(index.words, index.topics)
     counts = np.where(entries >= 0, usage.counts[entries], 0)
     result = paged_zeros(side.offsets.shape, np.float32)
@@ -47,12 +44,12 @@ def _own_offsets(model: SteModel) -> Floats:
     def regression_rows(rows: Counts) -> tuple[AnyArray, AnyArray]:
         words = index.words[rows]
         features = np.column_stack([averages[words, :dim], np.ones(len(rows), np.float32)])
-        features *= (counts[rows] / (counts[rows] + HALF_DRIFT_COUNT))[:, None]
+        features *= (counts[rows] / (counts[rows] + constants.drift_half_count))[:, None]
         return features, (side.shared[words] + side.offsets[rows] - averages[words])[:, :dim]
 
     def remove_drift(rows: Counts) -> None:
         parts = [rows[part] for part in spans(len(rows), ROWS_AT_ONCE)]
-        gram, moments = RIDGE * np.eye(dim + 1), np.zeros((dim + 1, dim))
+        gram, moments = constants.drift_ridge * np.eye(dim + 1), np.zeros((dim + 1, dim))
         for features, targets in map(regression_rows, parts):
             gram += features.T @ features
             moments += features.T @ targets
@@ -61,12 +58,12 @@ def _own_offsets(model: SteModel) -> Floats:
         for part in parts:
             features, targets = regression_rows(part)
             # Leave-one-out residuals: in a small topic the map could explain every word away.
-            leverages = np.einsum("ij,ij->i", features @ inverse, features).clip(0, 0.9)
+            leverages = np.einsum("ij,ij->i", features @ inverse, features).clip(0, MAX_LEVERAGE)
             result[part, :dim] = (targets - features @ drift) / (1 - leverages[:, None])
 
     order = np.argsort(index.topics, kind="stable")
     by_topic = np.split(order, np.flatnonzero(np.diff(index.topics[order])) + 1)
     for rows in by_topic:
         remove_drift(rows)
-    result *= OWN_WEIGHT
+    result *= constants.drift_residual_weight
     return result

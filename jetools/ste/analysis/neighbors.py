@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from jetools.runtime.arrays import Floats, unit_rows
-from jetools.runtime.settings import check_range
+from jetools.runtime.options import check_range
 from jetools.ste.analysis.senses import Sense, topics_share_a_space, word_senses
 from jetools.ste.inference.inferencer import Inferencer
 from jetools.ste.model import SteModel
-from jetools.vectors.table import best_first
+from jetools.vectors.top_k import top_k
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,7 +34,8 @@ class SenseSearch:
             cosines[self._topics != sense.topics[0]] = -np.inf
         best: Floats = np.full(len(self._model.vocabulary), -np.inf, np.float32)
         np.maximum.at(best, self._words, cosines)
-        nearest = [other for other in best_first(best, count, {word}) if best[other] > -np.inf]
+        best[word] = -np.inf
+        nearest = [other for other in top_k(best, count) if best[other] > -np.inf]
         neighbors = [(self._model.vocabulary.words[w], float(best[w])) for w in nearest]
         return WordSense(sense.topics, sense.share, sense.vector, neighbors)
 

@@ -1,4 +1,8 @@
-"""A word's senses: its topics, with those in which it means the same taken together."""
+"""A word's senses: its topics, with those in which it means the same taken together.
+
+A word's own vectors differ between topics whether or not its meaning does, so topics are compared
+by the word's neighbourhood in each: the centred mean of its nearest frequent words.
+"""
 
 import dataclasses
 from collections.abc import Iterator
@@ -7,16 +11,11 @@ import numpy as np
 
 from jetools.runtime.arrays import AnyArray, Counts, Floats, unit_rows
 from jetools.runtime.threads import spans
-from jetools.ste.model import MIN_SENSE_SHARE, SteModel
+from jetools.ste.model import SteModel
 from jetools.ste.settings import SteSettings
+from jetools.vectors.top_k import top_k
 
-# A word's own vectors do not tell a second meaning from a change of topic; its company does. That
-# is the centred mean of its nearest frequent words. A topic founds a sense if its company's cosine
-# with that of every earlier founder is under SAME_MEANING.
-FREQUENT_WORDS = 30_000
-NEAREST_COMPARED = 10
-SAME_MEANING = 0.6
-GROUP_COLUMNS = 24
+# Bounds the table of cosines with the frequent words.
 PAIRS_AT_ONCE = 256
 
 
@@ -41,65 +40,63 @@ def word_senses(model: SteModel, word: int) -> list[Sense]:
 
 def senses_of_words(model: SteModel, words: Counts) -> Iterator[list[Sense]]:
     """`word_senses` of each, at a fraction of the cost."""
-    landmarks = unit_rows(model.word_vectors()[:FREQUENT_WORDS])
-    centre = landmarks.mean(axis=0)
+    frequent = _FrequentWords(model)
+    threshold = model.constants.same_sense_cosine
     for part in spans(len(words), PAIRS_AT_ONCE // min(model.topic_count, 16)):
-        topics = [_used_topics(model, word) for word in words[part]]
+        topics = [model.used_topics(word) for word in words[part]]
         sizes = list(map(len, topics))
         pairs = np.repeat(words[part], sizes), np.concatenate(topics)
         vectors = model.senses(*pairs)
-        nearest = _nearest_words(model, landmarks, vectors, *pairs)
-        company = unit_rows(landmarks[nearest].mean(axis=1) - centre)
+        neighborhoods = frequent.neighborhoods(vectors, *pairs)
         for word, used, end in zip(words[part], topics, np.cumsum(sizes), strict=True):
             rows = slice(end - len(used), end)
-            yield _merge(used, model.word_topics(word)[used], vectors[rows], company[rows])
+            groups = _group_topics(neighborhoods[rows], threshold)
+            yield _merge(groups, used, model.word_topics(word)[used], vectors[rows])
 
 
-def _used_topics(model: SteModel, word: int) -> Counts:
-    shares = model.word_topics(word)
-    counts = shares * model.usage.word_totals[word]
-    used = (counts >= model.settings.min_sense_count) & (shares >= MIN_SENSE_SHARE)
-    return np.argsort(-shares, kind="stable")[: max(used.sum(), 1)]
+class _FrequentWords:
+    """The commonest words, among which neighbours are sought."""
+
+    def __init__(self, model: SteModel) -> None:
+        self._model, constants = model, model.constants
+        self._ids = model.vocabulary.by_frequency[: constants.sense_reference_words]
+        self._vectors = unit_rows(model.word_vectors()[self._ids])
+        self._ranks = np.full(len(model.vocabulary), -1, np.int32)
+        self._ranks[self._ids] = np.arange(len(self._ids))
+        self._centre = self._vectors.mean(axis=0)
+        # In a tiny vocabulary, more than a twentieth of the words would not be near at all.
+        self._neighbors = min(constants.sense_neighbors, len(self._ids) // 20 + 1)
+
+    def neighborhoods(self, vectors: Floats, words: Counts, topics: Counts) -> Floats:
+        """A unit row for each pair of a word and a topic, given the pair's vector."""
+        cosines = vectors @ self._vectors.T
+        if not topics_share_a_space(self._model.settings):
+            for topic in np.unique(topics):
+                own = unit_rows(self._model.senses(self._ids, np.full_like(self._ids, topic)))
+                cosines[topics == topic] = vectors[topics == topic] @ own.T
+        # A word is no neighbour of itself.
+        ranks = self._ranks[words]
+        cosines[np.flatnonzero(ranks >= 0), ranks[ranks >= 0]] = -np.inf
+        nearest = top_k(cosines, self._neighbors)
+        return unit_rows(self._vectors[nearest].mean(axis=1) - self._centre)
 
 
-def _nearest_words(
-    model: SteModel, landmarks: Floats, vectors: Floats, words: Counts, topics: Counts
-) -> Counts:
-    cosines = vectors @ landmarks.T
-    if not topics_share_a_space(model.settings):
-        frequent = np.arange(len(landmarks))
-        for topic in np.unique(topics):
-            own = unit_rows(model.senses(frequent, np.full_like(frequent, topic)))
-            cosines[topics == topic] = vectors[topics == topic] @ own.T
-    among = np.flatnonzero(words < len(landmarks))
-    cosines[among, words[among]] = -np.inf
-    count = min(NEAREST_COMPARED, len(landmarks) // 20 + 1)
-    return _best_columns(cosines, count)
+def _group_topics(neighborhoods: Floats, threshold: float) -> list[Counts]:
+    """Leader clustering of a word's topics, which come by falling share.
+
+    A topic leads a new group if its cosine with every earlier leader is under `threshold`. Each
+    of the others joins the closest leader.
+    """
+    cosines, leaders = neighborhoods @ neighborhoods.T, [0]
+    for row in range(1, len(cosines)):
+        if cosines[row, leaders].max() < threshold:
+            leaders.append(row)
+    labels = cosines[:, leaders].argmax(axis=1)
+    labels[leaders] = np.arange(len(leaders))
+    return [np.flatnonzero(labels == label) for label in range(len(leaders))]
 
 
-def _best_columns(scores: Floats, count: int) -> Counts:
-    """As argpartition, but quicker: the best columns lie in the groups with the best maxima."""
-    width = scores.shape[1] // GROUP_COLUMNS
-    columns = np.broadcast_to(np.arange(scores.shape[1]), scores.shape)
-    if width > count:
-        whole = GROUP_COLUMNS * width
-        maxima = scores[:, :whole].reshape(-1, GROUP_COLUMNS, width).max(axis=1)
-        groups = np.argpartition(maxima, -count)[:, -count:]
-        columns = np.hstack(
-            [*(groups + start for start in range(0, whole, width)), columns[:, whole:]]
-        )
-    best = np.argpartition(np.take_along_axis(scores, columns, 1), -count)[:, -count:]
-    return np.take_along_axis(columns, best, 1)
-
-
-def _merge(topics: Counts, shares: AnyArray, vectors: Floats, company: Floats) -> list[Sense]:
-    likeness, founders = company @ company.T, [0]
-    for place in range(1, len(topics)):
-        if likeness[place, founders].max() < SAME_MEANING:
-            founders.append(place)
-    homes = likeness[:, founders].argmax(axis=1)
-    homes[founders] = np.arange(len(founders))
-    groups = [np.flatnonzero(homes == home) for home in range(len(founders))]
+def _merge(groups: list[Counts], topics: Counts, shares: AnyArray, vectors: Floats) -> list[Sense]:
     totals = [shares[group].sum() for group in groups]
     senses = [
         Sense(

@@ -4,17 +4,19 @@ import dataclasses
 
 import numpy as np
 
-from jetools.corpus.settings import check_choice
 from jetools.runtime.arrays import AnyArray, Counts
+from jetools.runtime.options import check_choice
 from jetools.runtime.threads import spans
 from jetools.ste.model import SteModel
 from jetools.ste.settings import RANKINGS
+from jetools.vectors.top_k import top_k
 
-# Sievert and Shirley's weight of probability against lift.
+# The weight of probability against lift that Sievert and Shirley (2014) found best.
 RELEVANCE = 0.6
-# Frequency beyond that of the word at this rank earns nothing, or stop words would lead.
+# Document frequencies are capped at that of the word at this rank, or stop words would lead.
 FREQUENT_RANK = 200
-# Eq. 9 chooses among so many of the topic's most relevant bigrams for each one shown.
+# Eq. 9 alone favours rare names, so it only chooses among the topic's most relevant bigrams: so
+# many for each one shown.
 BIGRAM_SHORTLIST = 3
 
 
@@ -74,13 +76,13 @@ def top_bigrams(
     words, ranked = model.vocabulary.words, []
     for topic, rows in enumerate(shortlists):
         fits = _bigram_scores(model, firsts[rows], seconds[rows], topic)
-        best = rows[np.argsort(-fits, kind="stable")[:count]]
+        best = rows[top_k(fits, count)]
         ranked.append([(words[firsts[row]], words[seconds[row]]) for row in best])
     return ranked
 
 
 def relevance(counts: AnyArray, lifts: AnyArray) -> AnyArray:
-    """Up to a constant for each topic."""
+    """Sievert and Shirley's score, up to a constant for each topic. Lift is p(w|z) / p(w)."""
     scores: AnyArray = RELEVANCE * np.log(counts) + (1 - RELEVANCE) * np.log(lifts)
     return scores
 

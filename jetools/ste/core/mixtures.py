@@ -1,4 +1,4 @@
-"""p(z|d), kept only for each document's live topics."""
+"""p(z|d) in sparse form: only a document's live topics, those that pruning has left it."""
 
 import dataclasses
 

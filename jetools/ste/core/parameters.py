@@ -9,10 +9,7 @@ from numpy.typing import NDArray
 from jetools.formats.container import Container, corrupt
 from jetools.runtime.arrays import AnyArray, Counts, Floats, paged_zeros, row_stride
 from jetools.runtime.simd import active_build
-from jetools.runtime.threads import parallel_map, spans
 from jetools.ste.core._kernels import add_rows, find_offset_rows
-
-ROWS_PER_STREAM = 8192
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,7 +22,7 @@ class WordTopics:
 
     @classmethod
     def of(cls, words: AnyArray, topics: AnyArray, size: int, topic_count: int) -> "WordTopics":
-        """From pairs in order."""
+        """From pairs that are sorted by word, then by topic."""
         starts = np.searchsorted(words, np.arange(size + 1)).astype(np.int64)
         return cls(starts, topics.astype(np.uint16), topic_count)
 
@@ -106,11 +103,16 @@ class TopicVectors:
         return cls(input_side, output_side, WordTopics.empty(size, topic_count), dim)
 
     def with_offsets(self, index: WordTopics) -> "TopicVectors":
-        """The same shared rows, with zero offsets for these pairs."""
+        """The same shared rows, with offsets for these pairs: zero, unless a pair has one now."""
         shape = (len(index), row_stride(self.dim))
         input_side, output_side = (
             Side(side.shared, paged_zeros(shape, np.float32)) for side in (self.input, self.output)
         )
+        if len(self.index):
+            targets, ones = np.arange(len(index)), np.ones(len(index), np.float32)
+            rows = self.index.find(index.words, index.topics)
+            sum_rows(input_side.offsets, targets, self.input.offsets, rows, ones)
+            sum_rows(output_side.offsets, targets, self.output.offsets, rows, ones)
         return TopicVectors(input_side, output_side, index, self.dim)
 
     def rows(self, side: Side, words: AnyArray, topics: AnyArray) -> Floats:
@@ -140,18 +142,6 @@ class TopicVectors:
             for name in ("input", "output")
         )
         return cls(input_side, output_side, index, dim)
-
-
-def randomize(rows: Floats, dim: int, scale: float, seed: int, threads: int) -> None:
-    """Uniform values with an expected length of `scale`, the same at any thread count."""
-
-    def fill(part: slice) -> None:
-        random = np.random.default_rng([seed, part.start])
-        values = random.random((part.stop - part.start, dim), np.float32)
-        rows[part, :dim] = (values - 0.5) * (scale * (12 / dim) ** 0.5)
-
-    for _ in parallel_map(fill, spans(len(rows), ROWS_PER_STREAM), threads):
-        pass
 
 
 def sum_rows(

@@ -7,12 +7,13 @@ import numpy as np
 from jetools.runtime.arrays import Counts, Floats, Ids
 from jetools.ste.core._tallies import fill_alias_table
 
+# Negatives are drawn by count to this power, as in word2vec.
 NOISE_POWER = 0.75
 
 
 @dataclasses.dataclass(frozen=True)
 class Sampling:
-    """`keep` is each word's chance of surviving; `noise` is an alias table (csrc/alias.h)."""
+    """`keep` is each word's chance to survive subsampling; `noise` is an alias table (alias.h)."""
 
     keep: Floats
     noise: Ids

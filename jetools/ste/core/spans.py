@@ -12,7 +12,10 @@ from jetools.ste.core._tallies import fill_bags
 
 @dataclasses.dataclass(frozen=True)
 class Bags:
-    """An entry for each distinct word of each document, in the order of the documents."""
+    """Bags of words: an entry for each distinct word of each document, in order of document.
+
+    `owners` has the number of each entry's document.
+    """
 
     owners: Counts
     words: Counts
@@ -55,7 +58,7 @@ class Spans:
 
 
 def number_members(sizes: Counts) -> tuple[Counts, Counts]:
-    """For groups of these sizes, laid end to end: each member's group, and its place in it."""
+    """For groups of these sizes, laid end to end: each member's group and index in it."""
     groups = np.repeat(np.arange(len(sizes)), sizes)
     return groups, np.arange(len(groups)) - (np.cumsum(sizes) - sizes)[groups]
 

@@ -1,4 +1,4 @@
-"""Where the topics lie among mean document vectors: the first guess at any document's mixture."""
+"""Each topic's centroid among mean document vectors, for a first guess at any mixture."""
 
 import dataclasses
 
@@ -9,10 +9,9 @@ from jetools.runtime.arrays import AnyArray, Counts, Floats, unit_rows
 from jetools.ste.core.parameters import sum_rows
 from jetools.ste.core.spans import Spans
 
-SHARPNESS = 10.0
-
 
 def inverse_frequencies(document_frequencies: Counts, document_count: int) -> Floats:
+    """Smoothed, so that a word in no document or in every one has a finite, positive weight."""
     idf: Floats = np.log((document_count + 1) / (document_frequencies + 0.5)).astype(np.float32)
     return idf
 
@@ -33,14 +32,12 @@ class TopicMap:
     centre: Floats
     centroids: Floats
 
-    def points(self, spans: Spans, rows: Floats) -> Floats:
-        return unit_rows(mean_directions(spans, rows, self.word_weights) - self.centre)
-
-    def guess(self, spans: Spans, rows: Floats) -> Floats:
+    def guess(self, spans: Spans, rows: Floats, sharpness: float) -> Floats:
         """A dense mixture for each document, with no share at zero."""
+        points = unit_rows(mean_directions(spans, rows, self.word_weights) - self.centre)
         # Unlike BLAS, einsum rounds a row the same way whatever rows are around it.
-        cosines = np.einsum("di,ki->dk", self.points(spans, rows), self.centroids)
-        odds: Floats = np.exp(SHARPNESS * cosines)
+        cosines = np.einsum("di,ki->dk", points, self.centroids)
+        odds: Floats = np.exp(sharpness * cosines)
         odds /= odds.sum(axis=1, keepdims=True)
         return odds
 

@@ -11,11 +11,14 @@ from jetools.runtime.arrays import AnyArray, Doubles, Floats, Ids
 from jetools.runtime.threads import parallel_map
 from jetools.ste.core.parameters import WordTopics
 
-# A pair that is under both an expected count of 1 and this share of its word is forgotten.
+# A pair that is under both an expected count of 1 and this share of its word is dropped, which
+# keeps the table sparse.
 NEGLIGIBLE_SHARE = 0.01
+# Most bigrams are rarer than this; they would fill the file, and say little about a topic.
 MIN_BIGRAM_COUNT = 6
+# Two ids and a topic fill one 64-bit sort key. Bigrams with an id of 2^26 or more are left out.
 WORD_BITS, TOPIC_BITS = 26, 12
-SMALLEST_SHARED_SORT = 1 << 16
+SMALLEST_PARALLEL_SORT = 1 << 16
 
 
 @dataclasses.dataclass(frozen=True)
@@ -79,7 +82,7 @@ class BigramUsage:
         """From one key for each occurrence, as `fill_bigram_keys` packs them. Sorts `keys`."""
         size = len(keys)
         _sort(keys, threads)
-        # In sorted keys, a bigram is frequent where it is still the same a few places on.
+        # In sorted keys, a bigram is frequent where it is still the same `reach` keys later.
         frequent, reach = np.zeros(size, bool), MIN_BIGRAM_COUNT - 1
         for start in range(0, size - reach, 1 << 18):
             bigrams = keys[start : start + (1 << 18) + reach] >> TOPIC_BITS
@@ -106,8 +109,8 @@ class BigramUsage:
 
 
 def _sort(keys: AnyArray, threads: int) -> None:
-    """Parts the keys at their median, which is quick, and sorts the halves side by side."""
-    if threads == 1 or len(keys) < SMALLEST_SHARED_SORT:
+    """Partitions the keys at their median, which is quick, and sorts the halves in parallel."""
+    if threads == 1 or len(keys) < SMALLEST_PARALLEL_SORT:
         keys.sort()
         return
     middle = len(keys) // 2

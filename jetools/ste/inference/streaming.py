@@ -8,13 +8,15 @@ from typing import TypeVar
 import numpy as np
 
 from jetools.corpus.batches import Source, read_token_batches
-from jetools.corpus.settings import TextOptions, check_choice
+from jetools.corpus.settings import TextOptions
 from jetools.runtime.arrays import Floats
 from jetools.runtime.messages import counted, warn
+from jetools.runtime.options import check_choice
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import parallel_map
 from jetools.ste.core.spans import Spans, whole_documents
+from jetools.ste.inference.document_vectors import DocumentVectors
 from jetools.ste.inference.inferencer import Inferencer
 from jetools.ste.inference.workload import GROUP_FLOATS, GROUP_TOKENS, Workload
 from jetools.ste.model import SteModel
@@ -42,7 +44,10 @@ def map_documents(
     floats_each: int = 0,
     workload: Workload | None = None,
 ) -> Iterator[Result]:
-    """`work` gets some whole documents, their names, and the number of the first of them."""
+    """`work` gets some whole documents, their names, and the number of the first of them.
+
+    `floats_each` is the size of its result for one document.
+    """
     load = workload or Workload(model, resources, tags=False, vector_kind=None)
     batches = read_token_batches(sources, model.vocabulary, text, resources, names=True)
     most = GROUP_FLOATS // (floats_each + model.topic_count + model.settings.dim) + 1
@@ -55,7 +60,7 @@ def map_documents(
             progress.advance(len(spans))
 
     with Progress("inferring", None, "documents") as progress:
-        runs = itertools.groupby(numbered(progress), lambda g: load.goes_alone(g[0].lengths.sum()))
+        runs = itertools.groupby(numbered(progress), lambda g: load.runs_alone(g[0].lengths.sum()))
         for alone, groups in runs:
             yield from parallel_map(lambda g: work(*g), groups, 1 if alone else load.threads)
 
@@ -73,6 +78,7 @@ def infer_documents(
         check_choice("--vector-kind", vector_kind, VECTOR_KINDS)
     workload = Workload(model, resources, tokens, vector_kind)
     inferencer = Inferencer(model)
+    embed = DocumentVectors(inferencer, vector_kind) if vector_kind else None
     words = np.array(model.vocabulary.words, object)
 
     def tag(spans: Spans, mixtures: Floats) -> list[list[tuple[str, int]]]:
@@ -85,11 +91,11 @@ def infer_documents(
     def infer(spans: Spans, names: list[str], _first: int) -> tuple[list[DocumentTopics], int]:
         mixtures, absent = inferencer.mixtures(spans), [None] * len(spans)
         tagged = tag(spans, mixtures) if tokens else absent
-        vectors = inferencer.vectors(spans, vector_kind, mixtures) if vector_kind else absent
+        vectors = embed(spans, mixtures) if embed else absent
         results = list(map(DocumentTopics, names, mixtures, tagged, vectors))
         return results, int((spans.lengths == 0).sum())
 
-    width, unknown = inferencer.vector_width(vector_kind) if vector_kind else 0, 0
+    width, unknown = embed.width if embed else 0, 0
     for results, empty in map_documents(infer, model, sources, text, resources, width, workload):
         unknown += empty
         yield from results

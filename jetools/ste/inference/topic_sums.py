@@ -7,9 +7,8 @@ from jetools.ste.core.parameters import sum_rows
 from jetools.ste.core.spans import Bags, number_members
 from jetools.ste.model import SteModel
 
-SMALLEST_SHARE = 0.02
-# Keeps directions in which a topic's words hardly vary from being blown up.
-VARIANCE_FLOOR = 0.02
+# A topic with no more words than this is not centred: their mean is much of each of them.
+MOST_UNCENTRED_WORDS = 10
 
 
 class TopicSums:
@@ -29,14 +28,15 @@ class TopicSums:
         for topic in np.unique(self._topics):
             pairs = np.flatnonzero(self._topics == topic)
             rows = unit_rows(vectors.rows(vectors.input, words[pairs], self._topics[pairs]))
-            whitened = _whiten(rows, shares[pairs] / shares[pairs].sum())
+            weights = shares[pairs] / shares[pairs].sum()
+            whitened = _whiten(rows, weights, model.constants.sum_variance_floor)
             self._rows[pairs, : self._dim] = whitened * np.sqrt(shares[pairs, None])
 
     def __call__(self, bags: Bags, weights: Floats, documents: int) -> Floats:
         """A unit row for each document, given a weight for each entry of its bag."""
         sizes = self._starts[bags.words + 1] - self._starts[bags.words]
-        entries, places = number_members(sizes)
-        pairs = self._starts[bags.words][entries] + places
+        entries, positions = number_members(sizes)
+        pairs = self._starts[bags.words][entries] + positions
         sums = np.zeros((documents * self._topic_count, self._rows.shape[1]), np.float32)
         targets = bags.owners[entries] * self._topic_count + self._topics[pairs]
         sum_rows(sums, targets, self._rows, pairs, weights[entries])
@@ -44,12 +44,13 @@ class TopicSums:
 
 
 def kept_pairs(model: SteModel) -> Counts:
-    return np.flatnonzero(model.usage.shares >= min(SMALLEST_SHARE, 1 / model.topic_count))
+    """The entries of `usage` that get a row. Every word has a share of at least 1 / K."""
+    smallest = min(model.constants.sum_min_share, 1 / model.topic_count)
+    return np.flatnonzero(model.usage.shares >= smallest)
 
 
-def _whiten(rows: Floats, weights: Floats) -> Floats:
-    # The mean of a handful of words is the words themselves.
-    centred = rows - weights @ rows if len(rows) > 10 else rows
+def _whiten(rows: Floats, weights: Floats, variance_floor: float) -> Floats:
+    centred = rows - weights @ rows if len(rows) > MOST_UNCENTRED_WORDS else rows
     variances, axes = np.linalg.eigh(centred.T @ (centred * weights[:, None]))
-    scales = (np.abs(variances) + VARIANCE_FLOOR * variances.mean() + 1e-12) ** -0.5
+    scales = (np.abs(variances) + variance_floor * variances.mean() + 1e-12) ** -0.5
     return unit_rows(centred @ ((axes * scales) @ axes.T))

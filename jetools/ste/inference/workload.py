@@ -1,23 +1,27 @@
-"""Fits inference into --memory: how many threads, and which documents have to go alone."""
+"""Fits inference into --memory: how many threads, and which documents leave room for no others."""
 
+import functools
 import math
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from jetools.corpus.batches import TokenBatch, check_room_to_read, reader_memory
+from jetools.corpus.batches import TokenBatch, reader_memory
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.memory import MIB, format_size
+from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.resources import Resources
 from jetools.ste.inference.footprint import inference_bytes
 from jetools.ste.model import SteModel
 
+# A thread takes documents in groups of about so many tokens, and so many floats of results.
 GROUP_TOKENS = 1 << 13
 GROUP_FLOATS = 1 << 19
 # For a token's id and its copies; and for its word and topic as Python objects, and as text.
 BYTES_PER_ID, BYTES_PER_TAG = 12, 260
 # For each distinct word of a document; and for each of that word's topics, in per-topic sums.
 BYTES_PER_ENTRY, BYTES_PER_TOPIC_ENTRY = 100, 48
+# An estimate, used only to plan memory.
 USUAL_TOPICS_OF_A_WORD = 10
 
 
@@ -34,14 +38,19 @@ class Workload:
             topics = min(model.topic_count, USUAL_TOPICS_OF_A_WORD)
             self._entry_bytes += BYTES_PER_TOPIC_ENTRY * topics
         self._thread_bytes = 16 * GROUP_FLOATS + 4 * self._words
-        least = self._thread_bytes + 2 * self._cost(2 * GROUP_TOKENS)
-        needed = inference_bytes(model, vector_kind) + least
-        check_room_to_read(model.vocabulary, resources, needed, "inference with this model")
-        spare = resources.spare_memory(needed + reader_memory(model.vocabulary, resources))
-        self._budget = least + spare if self._limit else math.inf
-        self.threads = min(resources.threads, 1 + spare // least)
+        needs = Needs(
+            "inference with this model",
+            fixed=inference_bytes(model, vector_kind),
+            per_thread=self._thread_bytes + 2 * self._cost(2 * GROUP_TOKENS),
+            reading=functools.partial(reader_memory, model.vocabulary),
+        )
+        plan = plan_memory(resources, needs)
+        self.threads = plan.threads
+        # What all threads together may hold. Without --memory, no document is refused.
+        self._budget = plan.threads * needs.per_thread + plan.buffers if self._limit else math.inf
 
-    def goes_alone(self, tokens: int) -> bool:
+    def runs_alone(self, tokens: int) -> bool:
+        """Whether a group of so many tokens is too large for one thread's share of memory."""
         return self._thread_bytes + 2 * self._cost(tokens) > self._budget / self.threads
 
     def checked(self, batches: Iterable[TokenBatch]) -> Iterator[TokenBatch]:

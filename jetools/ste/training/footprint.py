@@ -1,56 +1,85 @@
-"""What training needs of memory, known from the counts of the words."""
+"""What training needs of memory, estimated from the counts of the words, and its plan."""
 
 import dataclasses
 
 import numpy as np
 
+from jetools.corpus.batches import reader_memory
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.runtime.arrays import Counts, row_stride
 from jetools.runtime.memory import MIB
-from jetools.runtime.messages import counted, note
+from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.resources import Resources
 from jetools.ste.settings import SteSettings
 from jetools.ste.training.summaries import BIGRAM_SAMPLE_TOKENS, sample_size
-from jetools.ste.training.token_store import PIECE_DOCUMENTS, SHELF_TOKENS
+from jetools.ste.training.token_store import BLOCK_TOKENS, CHUNK_DOCUMENTS
 
+# Counts, sampling tables and indices; and a pair's expected count with its temporary copies.
 BYTES_PER_WORD = 64
 BYTES_PER_USAGE_PAIR = 48
 
 
-def model_bytes(counts: Counts, settings: SteSettings, ranks: int) -> int:
-    """At most. How many pairs get an offset is known only after the warm start."""
+class TrainingPlan:
+    """Divides --memory, or refuses it, before any text is read.
+
+    The corpus stays in memory up to `store_bytes`. The table in which each word's topics are
+    counted may take `table_bytes`; a smaller one only takes more passes.
+    """
+
+    def __init__(
+        self, vocabulary: Vocabulary, settings: SteSettings, resources: Resources, ranks: int
+    ) -> None:
+        self._settings, self._resources, self._ranks = settings, resources, ranks
+        needs = training_needs(vocabulary.counts, settings, ranks)
+        self._planned = needs.fixed + needs.per_thread
+
+        def reading(within: Resources) -> int:
+            # The reader is done before the model is made, so only the larger of the two counts.
+            return max(reader_memory(vocabulary, within) - self._planned, 0)
+
+        plan = plan_memory(resources, dataclasses.replace(needs, reading=reading))
+        self.threads = plan.threads
+        self.store_bytes, self.table_bytes = plan.buffers * 3 // 4, plan.buffers // 4
+
+    def confirm(self, word_counts: Counts) -> None:
+        """Check the plan against the corpus's own counts.
+
+        A vocabulary that was counted on less text predicts too small a model.
+        """
+        needs = training_needs(word_counts, self._settings, self._ranks)
+        if needs.fixed + needs.per_thread > self._planned:
+            needs = dataclasses.replace(needs, most_threads=self.threads)
+            plan = plan_memory(self._resources, needs)
+            self.threads, self.table_bytes = plan.threads, min(self.table_bytes, plan.buffers)
+
+
+def training_needs(counts: Counts, settings: SteSettings, ranks: int) -> Needs:
+    tokens, row = int(counts.sum()), row_stride(settings.dim) * 4
+    # The sample's document vectors and its bigrams are never held at the same time.
+    points = 2 * min(sample_size(settings.topics), tokens) * row
+    summary = max(points, 12 * min(BIGRAM_SAMPLE_TOKENS, tokens))
+    fixed = _model_bytes(counts, settings, ranks) + 4 * min(BLOCK_TOKENS, tokens) + summary
+    return Needs("this model", fixed, _thread_bytes(tokens, settings))
+
+
+def _model_bytes(counts: Counts, settings: SteSettings, ranks: int) -> int:
+    """An upper bound: how many pairs get an offset is known only after the warm start."""
     size, topics = len(counts), settings.topics
     offsets = size * topics if topics > 1 else 0
     if offsets and settings.tied and settings.min_sense_count:
         offsets = int(np.minimum(counts // settings.min_sense_count, topics).sum())
     pairs = int(np.minimum(np.minimum(counts, topics) * 2, topics).sum())
     rows = 2 * (size + offsets) * row_stride(settings.dim) * 4
-    # Ranks also keep the rows that all of them agree on, and the changes under way.
+    # Ranks also keep the rows that all of them agree on, and the changes being sent.
     rows *= 3 if ranks > 1 else 1
     return rows + size * (BYTES_PER_WORD + topics // 4) + pairs * BYTES_PER_USAGE_PAIR
 
 
-def working_bytes(counts: Counts, settings: SteSettings, threads: int) -> int:
-    """Shelves of text in use, the largest summary, and each worker's scratch space."""
-    tokens, row = int(counts.sum()), row_stride(settings.dim) * 4
-    points = 2 * min(sample_size(settings.topics), tokens) * row
-    summary = max(points, 12 * min(BIGRAM_SAMPLE_TOKENS, tokens))
-    width = settings.mixture_width
+def _thread_bytes(tokens: int, settings: SteSettings) -> int:
+    """The kernel's scratch space for a window, and the vectors and mixtures of one chunk."""
+    width, row = settings.mixture_width, row_stride(settings.dim) * 4
     pairings = width**2 if settings.same_topic_chance < 1 else width
     window = 2 * settings.window * (settings.negative + 8) * 4 * pairings
     window += 2 * (2 * settings.window + settings.negative + 2) * width * row
-    piece = min(PIECE_DOCUMENTS, tokens) * (3 * row + 24 * settings.topics) // 2
-    return 4 * min(SHELF_TOKENS, tokens) + summary + threads * (window + piece + 2 * MIB)
-
-
-def with_threads_that_fit(
-    counts: Counts, settings: SteSettings, resources: Resources, model: int
-) -> Resources:
-    """A large server's threads must not turn a model that fits in --memory into a refusal."""
-    if resources.memory is None:
-        return resources
-    one, two = (working_bytes(counts, settings, threads) for threads in (1, 2))
-    threads = 1 + resources.spare_memory(model + one, "this model") * 3 // 4 // (two - one)
-    if threads >= resources.threads:
-        return resources
-    note(f"--memory has room for {counted(threads, 'thread')} of {resources.threads}")
-    return dataclasses.replace(resources, threads=threads)
+    chunk = min(CHUNK_DOCUMENTS, tokens) * (3 * row + 24 * settings.topics) // 2
+    return window + chunk + 2 * MIB

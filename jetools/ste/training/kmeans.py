@@ -10,10 +10,16 @@ from jetools.runtime.signals import abandon_if_stopping
 from jetools.runtime.threads import parallel_map, spans
 from jetools.ste.core.parameters import sum_rows
 
-MAX_ROUNDS = 30
+# EM refines the topics afterwards, so k-means stops early: after so many iterations, or once the
+# mean cosine of the points with their centroids gains less than this.
+MAX_ITERATIONS, TOLERANCE = 30, 2e-5
 # Restarts times clusters: one bad seed matters less among many clusters, and restarts cost more.
 RESTART_BUDGET = 160
-TWIN_COSINE = 0.85
+# Centroids with a higher cosine are merged. Plain k-means would rather halve a large group of
+# near copies than separate two small groups.
+DUPLICATE_COSINE = 0.85
+# Seeding takes a pass for each cluster, so it uses a sample, and tries so many points for each.
+SEEDING_POINTS, SEEDING_POINTS_PER_CLUSTER, SEEDING_TRIALS = 2000, 10, 8
 POINTS_PER_PRODUCT = 2048
 
 
@@ -24,25 +30,25 @@ def spherical_kmeans(
 
     def restart(number: int) -> tuple[float, Floats]:
         random = np.random.default_rng([seed, number])
-        return _refine(points, weights, _spread_seeds(points, weights, count, random))
+        return _refine(points, weights, _choose_seeds(points, weights, count, random))
 
     restarts = team.share(min(max(RESTART_BUDGET // count, 2), 8))
     results = itertools.chain(*team.gather(list(parallel_map(restart, restarts, threads))))
     return max(results, key=lambda result: result[0])[1]
 
 
-def _spread_seeds(
+def _choose_seeds(
     points: Floats, weights: AnyArray, count: int, random: np.random.Generator
 ) -> Floats:
-    """Greedy k-means++ on a sample: of a few far points, the one that helps the others most."""
-    size = min(max(10 * count, 2000), len(points))
+    """Greedy k-means++ on a sample: of a few far points, take the one that cuts distances most."""
+    size = min(max(SEEDING_POINTS_PER_CLUSTER * count, SEEDING_POINTS), len(points))
     points = points[random.choice(len(points), size, replace=False, p=weights / weights.sum())]
     chosen = [0]
     distances = np.maximum(1 - points @ points[0], 1e-6)
     for _ in range(1, count):
         abandon_if_stopping()
         odds = distances.astype(np.float64) ** 2
-        trials = random.choice(len(points), 8, p=odds / odds.sum())
+        trials = random.choice(len(points), SEEDING_TRIALS, p=odds / odds.sum())
         outcomes = np.clip(1 - points[trials] @ points.T, 1e-6, distances)
         best = int(outcomes.sum(axis=1).argmin())
         chosen.append(int(trials[best]))
@@ -52,28 +58,29 @@ def _spread_seeds(
 
 def _refine(points: Floats, weights: AnyArray, centroids: Floats) -> tuple[float, Floats]:
     fit = -np.inf
-    for _ in range(MAX_ROUNDS):
+    for _ in range(MAX_ITERATIONS):
         nearest, cosines = _assign(points, centroids)
         # A cluster that nearly copies an earlier one hands its points over to it.
-        nearest = _earliest_twins(centroids)[nearest]
-        # A cluster that has lost all its points starts again from the worst served one.
+        nearest = _first_duplicates(centroids)[nearest]
+        # A cluster that has lost all its points starts again from the worst fitted point.
         empty = np.flatnonzero(np.bincount(nearest, minlength=len(centroids)) == 0)
         if len(empty):
             nearest[np.argsort(cosines)[: len(empty)]] = empty
         sums = np.zeros_like(centroids)
         sum_rows(sums, nearest, points, np.arange(len(points)), weights)
         centroids, previous, fit = unit_rows(sums), fit, float(np.average(cosines, weights=weights))
-        if fit - previous < 2e-5 and not len(empty):
+        if fit - previous < TOLERANCE and not len(empty):
             break
     return fit, centroids
 
 
-def _earliest_twins(centroids: Floats) -> AnyArray:
-    twins = np.arange(len(centroids))
+def _first_duplicates(centroids: Floats) -> AnyArray:
+    """For each centroid, the first one that is nearly the same; usually itself."""
+    firsts = np.arange(len(centroids))
     for part in spans(len(centroids), 256):
-        alike = centroids[part] @ centroids.T > TWIN_COSINE
-        twins[part] = np.where(alike.any(axis=1), alike.argmax(axis=1), twins[part])
-    return twins
+        alike = centroids[part] @ centroids.T > DUPLICATE_COSINE
+        firsts[part] = np.where(alike.any(axis=1), alike.argmax(axis=1), firsts[part])
+    return firsts
 
 
 def _assign(points: Floats, centroids: Floats) -> tuple[AnyArray, Floats]:

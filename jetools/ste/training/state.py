@@ -10,6 +10,7 @@ from jetools.checkpoint import Checkpointer, Snapshot
 from jetools.formats.container import Rows, corrupt
 from jetools.runtime.arrays import AnyArray
 from jetools.runtime.mpi import Ask, Ranks
+from jetools.ste.core.constants import InferenceConstants
 from jetools.ste.core.parameters import TopicVectors
 from jetools.ste.core.topic_map import TopicMap
 from jetools.ste.settings import SteSettings
@@ -17,9 +18,10 @@ from jetools.ste.training.token_store import TokenStore
 
 
 class TrainingState:
-    """`position` counts this rank's tokens so far, and `round` the rounds that all have ended.
+    """`position` counts this rank's tokens so far, and `round` the rounds that have ended.
 
-    `topic_map` is set during an epoch that rescores the topics.
+    `topic_map` is set during an epoch that rescores the topics. Rescoring uses the model's
+    `constants`, so a resumed run keeps those that it began with.
     """
 
     def __init__(
@@ -27,11 +29,13 @@ class TrainingState:
     ) -> None:
         self._documents, self._size, self._settings, self._team = documents, size, settings, team
         self._loss_sums = np.zeros((settings.epochs or 1, 2))
-        self._own = {**vars(documents.mixtures), "losses": self._loss_sums}
-        self._own_shapes = team.gather({name: array.shape for name, array in self._own.items()})
+        # Each rank has arrays of its own; the vectors are the same on all.
+        self._local = {**vars(documents.mixtures), "losses": self._loss_sums}
+        self._local_shapes = team.gather({name: array.shape for name, array in self._local.items()})
         self.vectors = TopicVectors.zeros(size, settings.dim, settings.topics)
         self.position = self.round = 0
         self.has_topics = False
+        self.constants = InferenceConstants()
         self.topic_map: TopicMap | None = None
 
     def add_loss(self, epoch: int, loss: float, pairs: float) -> float:
@@ -49,18 +53,19 @@ class TrainingState:
         def snapshot(ask: Ask) -> Snapshot:
             header = {"positions": positions, "round": self.round, "has_topics": self.has_topics}
             arrays = self.vectors.arrays() | (self.topic_map.arrays() if self.topic_map else {})
-            return header, {**arrays, **self._rank_arrays(ask)}
+            return header | self.constants.header(), {**arrays, **self._rank_arrays(ask)}
 
-        checkpointer.poll_together(self._team, snapshot, self._answer)
+        checkpointer.poll_together(self._team, snapshot, self._local_rows)
 
     def restore(self, checkpointer: Checkpointer, rounds: int) -> bool:
         """Whether there was a checkpoint to go on from. An epoch has so many `rounds`."""
         settings, vectors, documents = self._settings, self.vectors, self._documents
         shared = {"input.shared": vectors.input.shared, "output.shared": vectors.output.shared}
-        saved = checkpointer.restore({**shared, **self._rank_arrays(lambda _question: [])})
+        saved = checkpointer.restore({**shared, **self._rank_arrays(lambda _request: [])})
         if saved is None:
             return False
         self.vectors = TopicVectors.read(saved, self._size, settings.dim, settings.topics)
+        self.constants = InferenceConstants.read(saved)
         positions = saved.field("positions", list)
         self.round, self.has_topics = saved.field("round", int), saved.field("has_topics", bool)
         if "map.centroids" in saved.arrays:
@@ -69,7 +74,7 @@ class TrainingState:
         if (
             [type(position) for position in positions] != [int] * self._team.size
             or not np.isfinite(self._loss_sums).all()
-            or any(topics[numbers].max() >= settings.topics for numbers in documents.pieces())
+            or any(topics[numbers].max() >= settings.topics for numbers in documents.chunks())
         ):
             raise corrupt(saved.label, "a position, a loss or a topic is out of range")
         self.position, epoch = positions[self._team.rank], self.round // rounds
@@ -83,25 +88,25 @@ class TrainingState:
     def _rank_arrays(self, ask: Ask) -> dict[str, Rows]:
         return {
             f"rank.{rank}.{name}": _RankRows(
-                self._own[name].dtype, shape, rank, name, ask, self._fill
+                self._local[name].dtype, shape, rank, name, ask, self._fill
             )
-            for rank, shapes in enumerate(self._own_shapes)
+            for rank, shapes in enumerate(self._local_shapes)
             for name, shape in shapes.items()
         }
 
-    def _answer(self, question: tuple[int, str, slice]) -> AnyArray | None:
-        rank, name, rows = question
+    def _local_rows(self, request: tuple[int, str, slice]) -> AnyArray | None:
+        rank, name, rows = request
         self._documents.release()
-        return self._own[name][rows] if rank == self._team.rank else None
+        return self._local[name][rows] if rank == self._team.rank else None
 
-    def _fill(self, question: tuple[int, str, slice], values: AnyArray) -> None:
-        if (rows := self._answer(question)) is not None:
+    def _fill(self, request: tuple[int, str, slice], values: AnyArray) -> None:
+        if (rows := self._local_rows(request)) is not None:
             rows[:] = values
 
 
 @dataclasses.dataclass(frozen=True)
 class _RankRows:
-    """One rank's array, a run of rows at a time: it may be on another machine, or on disk."""
+    """One rank's array, read and written in slices: it may be on another machine, or on disk."""
 
     dtype: np.dtype[Any]
     shape: tuple[int, ...]

@@ -1,5 +1,6 @@
 """Passes over the training corpus that count and measure, between and after the epochs."""
 
+import dataclasses
 import heapq
 from collections.abc import Callable, Iterator
 from typing import TypeVar
@@ -18,12 +19,17 @@ from jetools.ste.core.usage import TOPIC_BITS, WORD_BITS, BigramUsage, WordUsage
 from jetools.ste.settings import SteSettings
 from jetools.ste.training.kmeans import spherical_kmeans
 from jetools.ste.training.token_store import TokenStore
+from jetools.vectors.top_k import top_k
 
 Result = TypeVar("Result")
 
+# K-means and the topic map use a sample, so that their time and memory do not grow with the
+# corpus. With very many topics it is larger, to leave each centroid enough documents.
 SAMPLE_DOCUMENTS = 30_000
 SAMPLE_PER_TOPIC = 40
+# The most that `topics` can list for a topic.
 TYPICAL_DOCUMENTS = 20
+# Bigrams are counted by sorting a key for each token, so their text is bounded too.
 BIGRAM_SAMPLE_TOKENS, BIGRAM_TOKENS_PER_TOPIC = 1 << 22, 1 << 20
 
 
@@ -31,33 +37,42 @@ def sample_size(topics: int) -> int:
     return max(SAMPLE_DOCUMENTS, SAMPLE_PER_TOPIC * topics)
 
 
+@dataclasses.dataclass(frozen=True)
+class CorpusCounts:
+    """Of all ranks' text together. The vocabulary's counts may be from other text."""
+
+    documents: int
+    document_frequencies: Counts
+    word_counts: Counts
+
+    @classmethod
+    def of(cls, documents: TokenStore, size: int, threads: int, team: Ranks) -> "CorpusCounts":
+        totals = document_frequencies, word_counts = np.zeros((2, size), np.int64)
+        for _, bags in _bags(documents, size, threads):
+            np.add.at(document_frequencies, bags.words, 1)
+            np.add.at(word_counts, bags.words, bags.counts.astype(np.int64))
+        team.add_up(totals)
+        return cls(sum(team.gather(len(documents))), document_frequencies, word_counts)
+
+
 class Summarizer:
-    """`sample` numbers the documents that k-means and the other summaries look at."""
+    """All ranks must make each call together. `table_bytes` bounds the table of `word_usage`."""
 
     def __init__(
         self,
         documents: TokenStore,
-        size: int,
+        counts: CorpusCounts,
         settings: SteSettings,
         threads: int,
-        spare: int,
+        table_bytes: int,
         team: Ranks,
     ) -> None:
-        self._documents, self._size, self._settings = documents, size, settings
-        self._threads, self._spare = threads, min(team.gather(spare))
-        self._team = team
-        self.document_count = sum(team.gather(len(documents)))
-        totals = self.document_frequencies, self.word_counts = np.zeros((2, size), np.int64)
-        for _, bags in self._bags():
-            np.add.at(self.document_frequencies, bags.words, 1)
-            np.add.at(self.word_counts, bags.words, bags.counts.astype(np.int64))
-        team.add_up(totals)
+        self._documents, self.counts, self._settings = documents, counts, settings
+        self._size, self._threads, self._team = len(counts.word_counts), threads, team
+        self._table_bytes = min(team.gather(table_bytes))
         count = min(sample_size(settings.topics) // team.size + 1, len(documents))
         random = np.random.default_rng([settings.seed, len(documents)])
-        self.sample = np.sort(random.choice(len(documents), count, replace=False))
-
-    def limit_memory(self, spare: int) -> None:
-        self._spare = min(self._spare, *self._team.gather(spare))
+        self._sample = np.sort(random.choice(len(documents), count, replace=False))
 
     def word_usage(self) -> WordUsage:
         """Expected counts: each token is shared out by its document's mixture."""
@@ -65,39 +80,40 @@ class Summarizer:
 
         def count(words: slice) -> Doubles:
             table = np.zeros((words.stop - words.start, topics))
-            for numbers, bags in self._bags():
+            for numbers, bags in _bags(self._documents, self._size, self._threads):
                 add_topic_counts(bags, self._documents.mixtures[numbers], words.start, table)
             self._team.add_up(table)
             return table
 
-        words_per_pass = max(self._spare // (16 * topics), 1024)
+        words_per_pass = max(self._table_bytes // (16 * topics), 1024)
         return WordUsage.from_tables(map(count, slices(self._size, words_per_pass)), topics)
 
     def cluster(self, rows: Floats) -> TopicMap:
+        """The topic map that k-means finds in the sample, given a vector for each word."""
         weights, centre, points = self._locate_sample(rows)
         settings = self._settings
         points = np.concatenate(self._team.gather(points))
-        # A crowd of stubs from one template must not win a topic of its own.
-        lengths = np.concatenate(self._team.gather(self._documents.spans(self.sample).lengths))
-        votes = np.minimum(lengths, lengths.mean())
+        # Short documents weigh less, so that many stubs from one template do not get a topic.
+        lengths = np.concatenate(self._team.gather(self._documents.spans(self._sample).lengths))
+        point_weights = np.minimum(lengths, lengths.mean())
         centroids = spherical_kmeans(
-            points, votes, settings.topics, settings.seed, self._threads, self._team
+            points, point_weights, settings.topics, settings.seed, self._threads, self._team
         )
         return TopicMap(weights, centre, centroids)
 
     def locate_topics(self, rows: Floats) -> TopicMap:
-        """The map that the present mixtures give."""
+        """The topic map whose centroids are the sample's means under the present mixtures."""
         return self._locate_mixtures(rows)[0]
 
     def describe_topics(self, rows: Floats) -> tuple[TopicMap, list[list[str]]]:
-        """That map, and the documents nearest each centroid."""
+        """The map of `locate_topics`, and the names of each topic's most typical documents."""
         topic_map, points, topics, shares = self._locate_mixtures(rows)
         typical = []
         for topic, centroid in enumerate(topic_map.centroids):
             members, columns = np.nonzero((topics == topic) & (shares > 0))
             scores = shares[members, columns] * (1 + points[members] @ centroid)
-            best = np.argsort(-scores, kind="stable")[:TYPICAL_DOCUMENTS]
-            names = map(self._documents.name, self.sample[members[best]])
+            best = top_k(scores, TYPICAL_DOCUMENTS)
+            names = map(self._documents.name, self._sample[members[best]])
             typical.append(list(zip((-scores[best]).tolist(), names, strict=True)))
             self._documents.release()
         ranked = (heapq.merge(*lists) for lists in zip(*self._team.gather(typical), strict=True))
@@ -106,11 +122,11 @@ class Summarizer:
 
     def bigram_usage(self) -> BigramUsage:
         """From the sample, thinned to a bounded number of tokens."""
-        room = min(BIGRAM_SAMPLE_TOKENS, BIGRAM_TOKENS_PER_TOPIC * self._settings.topics)
-        documents, room = self._documents, room // self._team.size
-        step = documents.tokens * len(self.sample) // len(documents) // room + 1
-        keys, size = np.empty(min(room, documents.tokens), np.uint64), 0
-        for numbers in documents.pieces(self.sample[::step]):
+        capacity = min(BIGRAM_SAMPLE_TOKENS, BIGRAM_TOKENS_PER_TOPIC * self._settings.topics)
+        documents, capacity = self._documents, capacity // self._team.size
+        step = documents.tokens * len(self._sample) // len(documents) // capacity + 1
+        keys, size = np.empty(min(capacity, documents.tokens), np.uint64), 0
+        for numbers in documents.chunks(self._sample[::step]):
             spans, mixtures = documents.spans(numbers), documents.mixtures[numbers]
             size += fill_bigram_keys(spans, mixtures, WORD_BITS, TOPIC_BITS, keys[size:])
         parts = self._team.gather(keys[:size])
@@ -120,7 +136,7 @@ class Summarizer:
     def _locate_mixtures(self, rows: Floats) -> tuple[TopicMap, Floats, AnyArray, Floats]:
         """The map, and the sample's points, topics and shares."""
         weights, centre, points = self._locate_sample(rows)
-        mixtures = list(self._map(self._documents.mixtures.__getitem__, self.sample))
+        mixtures = self._map_sample(self._documents.mixtures.__getitem__)
         topics = np.concatenate([part.topics for part in mixtures])
         shares = np.concatenate([part.shares for part in mixtures])
         sums = np.zeros((self._settings.topics, rows.shape[1]), np.float32)
@@ -130,14 +146,15 @@ class Summarizer:
         return TopicMap(weights, centre, unit_rows(sums)), points, topics, shares
 
     def _locate_sample(self, rows: Floats) -> tuple[Floats, Floats, Floats]:
+        """A topic map's word weights and centre, and a unit point for each sampled document."""
         lengths = np.sqrt(np.einsum("wi,wi->w", rows, rows))
-        idf = inverse_frequencies(self.document_frequencies, self.document_count)
+        idf = inverse_frequencies(self.counts.document_frequencies, self.counts.documents)
         weights = idf / np.maximum(lengths, 1e-12)
 
         def locate(numbers: Counts) -> Floats:
             return mean_directions(self._documents.spans(numbers), rows, weights)
 
-        points = np.concatenate(list(self._map(locate, self.sample)))
+        points = np.concatenate(self._map_sample(locate))
         sums, counts = zip(
             *self._team.gather((points.sum(0, np.float64), len(points))), strict=True
         )
@@ -145,10 +162,12 @@ class Summarizer:
         points -= centre
         return weights, centre, unit_rows(points)
 
-    def _bags(self) -> Iterator[tuple[Counts, Bags]]:
-        return self._map(lambda numbers: (numbers, self._documents.spans(numbers).bags(self._size)))
+    def _map_sample(self, work: Callable[[Counts], Result]) -> list[Result]:
+        return list(parallel_map(work, self._documents.chunks(self._sample), self._threads))
 
-    def _map(
-        self, work: Callable[[Counts], Result], chosen: Counts | None = None
-    ) -> Iterator[Result]:
-        return parallel_map(work, self._documents.pieces(chosen), self._threads)
+
+def _bags(documents: TokenStore, size: int, threads: int) -> Iterator[tuple[Counts, Bags]]:
+    """Each chunk's document numbers, and their bags of words."""
+    return parallel_map(
+        lambda numbers: (numbers, documents.spans(numbers).bags(size)), documents.chunks(), threads
+    )

@@ -17,29 +17,34 @@ from jetools.ste.core.spans import Spans, group_by_length, number_members
 from jetools.ste.settings import MAX_DOCUMENT_TOKENS, SteSettings
 from jetools.ste.training.growing_array import GrowingArray
 
-# A shelf is a run of documents that is in memory together. Its size is fixed, so that --memory
-# never changes the order of training.
-SHELF_TOKENS = 1 << 22
-SHELF_DOCUMENTS = 1 << 17
-PIECE_TOKENS = 1 << 16
-PIECE_DOCUMENTS = 4096
+# A block is a run of documents that is in memory together. An epoch shuffles the blocks, and the
+# documents within each. Their size is fixed, so that --memory never changes the order of training.
+BLOCK_TOKENS = 1 << 22
+BLOCK_DOCUMENTS = 1 << 17
+# A chunk is what one thread takes at a time, in the passes that only count and measure.
+CHUNK_TOKENS = 1 << 16
+CHUNK_DOCUMENTS = 4096
+# Documents that must be split without --split-docs become parts about as long as an article.
 FALLBACK_PART_TOKENS = 1000
 
 
 class TokenStore:
-    """Empty documents are left out, and long ones are split into parts that share a name."""
+    """Empty documents are left out, and long ones are split into parts that share a name.
+
+    Each array has a share of `memory` bytes, and moves to a spill file when it outgrows that.
+    """
 
     def __init__(
         self,
         batches: Iterable[TokenBatch],
         settings: SteSettings,
-        allowance: int,
+        memory: int,
         resources: Resources,
     ) -> None:
-        self._settings, self._resources, self._allowance = settings, resources, allowance
-        self._spools: list[GrowingArray] = []
-        ids, bounds = self._spool(np.uint32, 0.7), self._spool(np.int64, 0.05)
-        names, name_bounds = self._spool(np.uint8, 0.05), self._spool(np.int64, 0.05)
+        self._settings, self._resources, self._memory = settings, resources, memory
+        self._arrays: list[GrowingArray] = []
+        ids, bounds = self._new_array(np.uint32, 0.7), self._new_array(np.int64, 0.05)
+        names, name_bounds = self._new_array(np.uint8, 0.05), self._new_array(np.int64, 0.05)
         bounds.append(np.zeros(1))
         self._oversized = checksum = bounds_checksum = done = 0
         for batch in batches:
@@ -60,7 +65,7 @@ class TokenStore:
         self.tokens = len(self._ids)
         self.digest = f"{self.tokens}-{checksum:08x}-{bounds_checksum:08x}"
         self._finish_splitting()
-        self.shelves = list(self._find_shelves())
+        self._blocks = list(self._find_blocks())
         self.mixtures = self._blank_mixtures()
 
     def __len__(self) -> int:
@@ -73,26 +78,26 @@ class TokenStore:
         start, end = self._name_bounds[number]
         return str(self._names[start:end].tobytes(), "utf-8")
 
-    def pieces(self, chosen: Counts | None = None) -> Iterator[Counts]:
+    def chunks(self, chosen: Counts | None = None) -> Iterator[Counts]:
         """The numbers of all documents, or of those `chosen` (ascending), a few at a time."""
-        for shelf in self.shelves:
-            numbers = np.arange(shelf.start, shelf.stop)
+        for block in self._blocks:
+            numbers = np.arange(block.start, block.stop)
             if chosen is not None:
-                numbers = chosen[slice(*np.searchsorted(chosen, [shelf.start, shelf.stop]))]
-            yield from self._cut(numbers, PIECE_TOKENS)
+                numbers = chosen[slice(*np.searchsorted(chosen, [block.start, block.stop]))]
+            yield from self._cut(numbers, CHUNK_TOKENS)
 
-    def shuffled_pieces(
+    def shuffled_chunks(
         self, seed: list[int], tokens: int, skip: int = 0
     ) -> Iterator[tuple[Counts, int]]:
-        """One epoch's pieces with their lengths, but for those in its first `skip` tokens."""
-        for place in np.random.default_rng(seed).permutation(len(self.shelves)):
-            shelf = self.shelves[place]
-            if skip >= (held := int(self._bounds[shelf.stop] - self._bounds[shelf.start])):
-                skip -= held
+        """One epoch's chunks with their lengths, but for those in its first `skip` tokens."""
+        for index in np.random.default_rng(seed).permutation(len(self._blocks)):
+            block = self._blocks[index]
+            if skip >= (size := int(self._bounds[block.stop] - self._bounds[block.start])):
+                skip -= size
                 continue
-            order = np.random.default_rng([*seed, place + 1]).permutation(shelf.stop - shelf.start)
-            for numbers in self._cut(shelf.start + order, tokens):
-                # The run that is resumed may have cut its pieces elsewhere.
+            order = np.random.default_rng([*seed, index + 1]).permutation(block.stop - block.start)
+            for numbers in self._cut(block.start + order, tokens):
+                # The run that is resumed may have cut its chunks elsewhere.
                 ends = np.cumsum(self.spans(numbers).lengths)
                 if skip <= 0:
                     yield numbers, int(ends[-1])
@@ -101,18 +106,19 @@ class TokenStore:
                 skip -= int(ends[-1])
 
     def release(self) -> None:
-        for spool in self._spools:
-            spool.release()
+        """Drop from memory what has been read of the spill files."""
+        for array in self._arrays:
+            array.release()
 
     def _cut(self, numbers: Counts, tokens: int) -> Iterator[Counts]:
         self.release()
-        for group in group_by_length(self.spans(numbers).lengths, tokens, PIECE_DOCUMENTS):
+        for group in group_by_length(self.spans(numbers).lengths, tokens, CHUNK_DOCUMENTS):
             abandon_if_stopping()
             yield numbers[group]
 
-    def _spool(self, dtype: type[np.generic], share: float) -> GrowingArray:
-        self._spools.append(GrowingArray(dtype, int(share * self._allowance), self._resources))
-        return self._spools[-1]
+    def _new_array(self, dtype: type[np.generic], share: float) -> GrowingArray:
+        self._arrays.append(GrowingArray(dtype, int(share * self._memory), self._resources))
+        return self._arrays[-1]
 
     def _split(self, bounds: Counts, part: int | None = None) -> tuple[Counts, Counts]:
         """The ends of equal parts of these documents, and the document that each is from."""
@@ -124,8 +130,8 @@ class TokenStore:
             parts = np.where(oversized, -(-lengths // fallback), lengths > 0)
         else:
             parts = -(-lengths // part)
-        owners, places = number_members(parts)
-        return bounds[owners] + (places + 1) * lengths[owners] // parts[owners], owners
+        owners, indices = number_members(parts)
+        return bounds[owners] + (indices + 1) * lengths[owners] // parts[owners], owners
 
     def _finish_splitting(self) -> None:
         topics = self._settings.topics
@@ -144,18 +150,18 @@ class TokenStore:
             ends, owners = self._split(self._bounds, part)
             self._bounds, self._name_bounds = np.concatenate([[0], ends]), self._name_bounds[owners]
 
-    def _find_shelves(self) -> Iterator[slice]:
+    def _find_blocks(self) -> Iterator[slice]:
         edges = [0]
         while (start := edges[-1]) < len(self):
-            nearby = self._bounds[start + 1 : start + 1 + SHELF_DOCUMENTS]
-            full = int(np.searchsorted(nearby, self._bounds[start] + SHELF_TOKENS)) + 1
+            nearby = self._bounds[start + 1 : start + 1 + BLOCK_DOCUMENTS]
+            full = int(np.searchsorted(nearby, self._bounds[start] + BLOCK_TOKENS)) + 1
             edges.append(start + min(full, len(nearby)))
             self.release()
         return itertools.starmap(slice, itertools.pairwise(edges))
 
     def _blank_mixtures(self) -> Mixtures:
         width = self._settings.mixture_width
-        topics, shares = self._spool(np.uint16, 0.05), self._spool(np.float32, 0.1)
+        topics, shares = self._new_array(np.uint16, 0.05), self._new_array(np.float32, 0.1)
         for part in slices(len(self) * width, 1 << 18):
             topics.append(np.zeros(part.stop - part.start, np.uint16))
             shares.append(np.zeros(part.stop - part.start, np.float32))

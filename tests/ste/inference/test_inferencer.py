@@ -8,11 +8,11 @@ from jetools.api.infer import infer
 from jetools.api.topics import topics
 from jetools.runtime.resources import Resources
 from jetools.ste.analysis.drift import DriftFreeSenses
-from jetools.ste.analysis.senses import _best_columns
 from jetools.ste.core.parameters import TopicVectors, WordTopics
 from jetools.ste.core.spans import Spans
 from jetools.ste.core.usage import WordUsage
 from jetools.ste.inference import inferencer as inference
+from jetools.ste.inference.document_vectors import DocumentVectors
 from jetools.ste.inference.inferencer import Inferencer
 from tests.ste import planted
 
@@ -70,7 +70,9 @@ def test_document_vectors_follow_equation_17(model, monkeypatch):
     senses = np.array([model.vectors.rows(model.vectors.input, [w] * 4, range(4)) for w in ids])
     vectors = np.einsum("tz,tzk->tk", inferencer.token_posteriors(ids), senses)
     expected = np.average(vectors, axis=0, weights=(1 + np.log(counts)) * idf / counts)
-    np.testing.assert_allclose(inferencer.vectors(Spans.whole(ids), "mean")[0], expected, atol=1e-5)
+    np.testing.assert_allclose(
+        DocumentVectors(inferencer)(Spans.whole(ids))[0], expected, atol=1e-5
+    )
 
 
 def test_the_command_gives_a_row_for_every_document(jetools, folder, model, tmp_path):
@@ -121,11 +123,5 @@ def test_per_topic_sums_put_a_document_into_its_topics_block(folder, model):
     learned, inferencer = learned_topics(folder / "ste.bin"), Inferencer(model)
     for topic in range(4):
         ids = [model.vocabulary.ids[f"{part}{topic}"] for part in ("first", "last")]
-        blocks = inferencer.vectors(Spans.whole(ids), "per-topic").reshape(4, -1)
+        blocks = DocumentVectors(inferencer, "per-topic")(Spans.whole(ids)).reshape(4, -1)
         assert np.linalg.norm(blocks[learned[topic]]) == pytest.approx(1, abs=0.02)
-
-
-@pytest.mark.parametrize("size", [5, 143, 1000, 1007])
-def test_the_best_columns_are_those_of_a_full_sort(size):
-    scores = np.random.default_rng(size).random((30, size), np.float32)
-    assert np.array_equal(np.sort(_best_columns(scores, 5)), np.sort(scores.argsort()[:, -5:]))

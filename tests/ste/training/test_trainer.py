@@ -14,14 +14,13 @@ from jetools.corpus.settings import VocabSettings
 from jetools.corpus.vocabulary.files import load_vocabulary
 from jetools.runtime.errors import JetoolsError, Stopped, UsageError
 from jetools.runtime.memory import resident_size
+from jetools.runtime.planner import Plan
 from jetools.runtime.resources import Resources
 from jetools.runtime.settings import Checkpointing
 from jetools.ste.analysis.senses import word_senses
 from jetools.ste.model import load_ste
 from jetools.ste.settings import SteSettings
-from jetools.ste.training import token_store as documents
-from jetools.ste.training import trainer as training
-from jetools.ste.training.footprint import model_bytes
+from jetools.ste.training import footprint, token_store
 from jetools.ste.training.trainer import Trainer
 from tests.ste import planted
 
@@ -109,7 +108,7 @@ def test_one_line_is_split_with_a_warning_or_as_asked(train, tmp_path, caplog, m
     line = planted.write(tmp_path / "line.txt", 60, 2, phrases=150, separator=" ")
     assert load_ste(train(line, epochs=1)).document_count > 4
     assert "only 1 document" in caplog.text and "--split-docs" in caplog.text
-    monkeypatch.setattr(documents, "MAX_DOCUMENT_TOKENS", 5000)
+    monkeypatch.setattr(token_store, "MAX_DOCUMENT_TOKENS", 5000)
     train(line, epochs=1)
     assert "1 document of more than 5,000 words" in caplog.text
     caplog.clear()
@@ -128,25 +127,25 @@ def test_many_topics_store_few_offsets_and_none_is_empty(train):
 
 
 def test_threads_and_spilling_change_no_deterministic_byte(train, monkeypatch):
-    monkeypatch.setattr(documents, "SHELF_TOKENS", 5000)
+    monkeypatch.setattr(token_store, "BLOCK_TOKENS", 5000)
     expected = train(resources=Resources(threads=1)).read_bytes()
     assert train(seed=1).read_bytes() != expected
-    monkeypatch.setattr(Resources, "spare_memory", lambda *_: 4000)
+    monkeypatch.setattr(footprint, "plan_memory", lambda *_: Plan(threads=3, buffers=4000))
     assert train(resources=Resources(threads=3)).read_bytes() == expected
 
 
 @pytest.mark.parametrize("changes", [{}, {**ALGORITHM_1, "epochs": 1}, {"topics": 1}], ids=str)
 def test_a_run_stopped_again_and_again_gives_the_same_bytes(train, tmp_path, monkeypatch, changes):
-    monkeypatch.setattr(documents, "SHELF_TOKENS", 5000)
-    positions, train_piece = [], training.Trainer._train_piece
+    monkeypatch.setattr(token_store, "BLOCK_TOKENS", 5000)
+    positions, train_chunk = [], Trainer._train_chunk
 
-    def counting(self, kernel, fold_in, piece):
-        positions.append(piece.position)
+    def counting(self, kernel, fold_in, chunk):
+        positions.append(chunk.position)
         if stopping and len(positions) % 47 == 0:
             os.kill(os.getpid(), signal.SIGTERM)
-        return train_piece(self, kernel, fold_in, piece)
+        return train_chunk(self, kernel, fold_in, chunk)
 
-    monkeypatch.setattr(training.Trainer, "_train_piece", counting)
+    monkeypatch.setattr(Trainer, "_train_chunk", counting)
     stopping = False
     expected, unbroken = train(**changes).read_bytes(), positions.copy()
     positions.clear()
@@ -190,7 +189,7 @@ def test_the_size_is_checked_again_if_the_vocabulary_is_from_less_text(folder, t
         train_ste(
             [folder / "train.txt"], tmp_path / "m", vocab=words, settings=settings, resources=room
         )
-    assert model_bytes(load_vocabulary(words).counts, settings, 1) < 100 << 20
+    assert footprint.training_needs(load_vocabulary(words).counts, settings, 1).fixed < 100 << 20
 
 
 @pytest.mark.parametrize("text", ["unknown words only\n", "the\nof\nthe\n" * 9])

@@ -1,15 +1,16 @@
-from jetools.runtime.arrays import Floats
+from jetools.runtime.arrays import Counts, Floats
 from jetools.ste.training.distributed.curvature import Curvature
 
 DIRECTIONS: int
 
 def pack_changes(
-    build: int, rows: Floats, agreed: Floats, changes: Floats, copies: Floats
+    build: int, rows: Floats, agreed: Floats, numbers: Counts, changes: Floats, copies: Floats
 ) -> None: ...
 def merge_changes(
     build: int,
     rows: Floats,
     agreed: Floats,
+    numbers: Counts,
     curvature: Curvature,
     cautious: bool,
     training: Floats,

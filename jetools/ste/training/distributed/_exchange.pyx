@@ -1,7 +1,9 @@
 # distutils: sources = csrc/ste/exchange_kernels.c
-"""The kernels of csrc/ste/exchange.h. A change has the rows' real columns, and two more."""
+"""The kernels of csrc/ste/exchange.h. A change is a row without padding, and two more floats."""
 
 import numpy as np
+
+from libc.stdint cimport int64_t
 
 
 cdef extern from "ste/exchange.h" nogil:
@@ -9,6 +11,7 @@ cdef extern from "ste/exchange.h" nogil:
     ctypedef struct je_run:
         float *rows
         float *agreed
+        const int64_t *numbers
         size_t count, stride, dim
     ctypedef struct je_curvature:
         const float *by_direction
@@ -25,21 +28,23 @@ cdef extern from "ste/exchange.h" nogil:
 DIRECTIONS = JE_DIRECTIONS
 
 
-cdef je_run run_of(float[:, ::1] rows, float[:, ::1] agreed, size_t width):
-    return je_run(&rows[0, 0], &agreed[0, 0], rows.shape[0], rows.shape[1], width - 2)
+cdef je_run run_of(
+    float[:, ::1] rows, float[:, ::1] agreed, const int64_t[::1] numbers, size_t width
+):
+    return je_run(&rows[0, 0], &agreed[0, 0], &numbers[0], numbers.shape[0], rows.shape[1], width - 2)
 
 
-def pack_changes(int build, rows, agreed, float[:, ::1] changes, float[:, ::1] copies):
-    cdef je_run run = run_of(rows, agreed, changes.shape[1])
+def pack_changes(int build, rows, agreed, numbers, float[:, ::1] changes, float[:, ::1] copies):
+    cdef je_run run = run_of(rows, agreed, numbers, changes.shape[1])
     with nogil:
         je_exchange_for(build).pack(run, &changes[0, 0], &copies[0, 0])
 
 
 def merge_changes(
-    int build, rows, agreed, curvature, bint cautious, const float[::1] training,
+    int build, rows, agreed, numbers, curvature, bint cautious, const float[::1] training,
     const float[:, ::1] own, const float[:, ::1] sums,
 ):
-    cdef je_run run = run_of(rows, agreed, own.shape[1])
+    cdef je_run run = run_of(rows, agreed, numbers, own.shape[1])
     cdef const float[:, ::1] by_direction = curvature.directions
     cdef const float[:, ::1] by_column = np.ascontiguousarray(curvature.directions.T)
     cdef const float[::1] stiffness = curvature.stiffness

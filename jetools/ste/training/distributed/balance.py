@@ -13,7 +13,8 @@ from jetools.runtime.threads import spans
 from jetools.ste.core.parameters import TopicVectors
 from jetools.ste.core.sampling import NOISE_POWER
 
-# Of the input side's component to the output side's. One process ends near a fifth.
+# The input side's component is cut to at most this part of the output side's. A single process,
+# which does not drift, ends near a fifth.
 LARGEST_RATIO = 1 / 8
 BLOCK_ROWS = 4096
 

@@ -5,35 +5,43 @@ from functools import partial
 
 import numpy as np
 
-from jetools.runtime.arrays import Doubles, Floats, paged_zeros
+from jetools.runtime.arrays import Counts, Doubles, Floats, paged_zeros
 from jetools.runtime.mpi import Ranks
 from jetools.runtime.simd import active_build
 from jetools.runtime.threads import parallel_map, spans
 from jetools.ste.core.parameters import TopicVectors
+from jetools.ste.core.spans import number_members
 from jetools.ste.settings import SteSettings
 from jetools.ste.training.distributed._exchange import merge_changes, pack_changes
 from jetools.ste.training.distributed.curvature import Curvature
 
-# A word's training is the sum, over its pairs, of the learning rate times this share: the slope
-# of the sigmoid, summed over a pair and its negatives.
+# A word's "training" measures how far SGD has pushed it: the sum, over its pairs, of the learning
+# rate times this estimate of the sigmoid's slope, summed over a pair and its negatives.
 SLOPE = 0.8
-# A word is exchanged about whenever it has had so much training on all ranks together. Two ranks
-# can wait longer than many: at worst, they waste half of their work.
+# A word is exchanged about whenever it has had so much training on all ranks together. Under
+# FEW_RANKS it waits longer: two ranks at worst duplicate half of their work.
 TRAINING_PER_EXCHANGE, FEW_RANKS = 6.0, 8
-# More text makes each exchange better informed, and calls for no more of them. So a corpus with
-# more uses in an epoch than these follows the schedule of one with so many.
+# A corpus with more subsampled tokens than this exchanges as often in an epoch as one of this
+# size. Otherwise traffic would grow with the corpus, to terabytes an epoch.
 PLANNED_USES = 8e6
-# Changes arrive a round late, which would make rows swing. So they count as so many rounds more.
-LATENESS = 6
+# Changes arrive a round damping, which would make rows oscillate. To damp that, they are scaled as
+# if they had had so many more rounds of training.
+DAMPING_ROUNDS = 6
+# The curvature is measured on so many words, drawn by use; after the first epoch, when it changes
+# slowly, only once in so many rounds.
 SAMPLE_WORDS, MEASURING_PERIOD = 1024, 8
+# Words in one message of `settle`, which bounds its memory, and in one thread's task.
 SETTLE_WORDS, TASK_WORDS = 4096, 512
 
 
 class Exchange:
     """Ranks send how far their rows have moved from the agreed ones; csrc/ste/exchange.h sums them.
 
-    `uses` is how often each word is trained on in a round, by falling count, and `rate_in` gives
-    a round's learning rate. All copies must be equal when round `first` begins.
+    `uses` is how often each word is trained on in a round, and `by_frequency` has the ids from the
+    commonest down. `rate_in` gives a round's learning rate, and an epoch has so many `rounds`. All
+    copies must be equal when round `first` begins.
+
+    Tiers, runs of words and the arrays kept here all go by position in `by_frequency`, not by id.
     """
 
     def __init__(
@@ -42,6 +50,7 @@ class Exchange:
         vectors: TopicVectors,
         settings: SteSettings,
         uses: Doubles,
+        by_frequency: Counts,
         rate_in: Callable[[int], float],
         rounds: int,
         first: int,
@@ -49,14 +58,14 @@ class Exchange:
     ) -> None:
         self._team, self._vectors, self._settings = team, vectors, settings
         self._build, self._rate_in, self._threads = active_build(), rate_in, threads
+        self._ids, uses = by_frequency, uses[by_frequency]
         self._tables = [t for s in (vectors.input, vectors.output) for t in (s.shared, s.offsets)]
         self._agreed = [_paged_copy(table) for table in self._tables]
         pairs = settings.window + 1 if settings.dynamic_window else 2 * settings.window
         self._training = (SLOPE * pairs * settings.inner_iterations * uses).astype(np.float32)
         self._round, self._sent_in = first, np.full(len(uses), first, np.int64)
-        self._sample = uses.cumsum().searchsorted(
-            (np.arange(SAMPLE_WORDS) + 0.5) / SAMPLE_WORDS * uses.sum()
-        )
+        quantiles = (np.arange(SAMPLE_WORDS) + 0.5) / SAMPLE_WORDS
+        self._sample = by_frequency[uses.cumsum().searchsorted(quantiles * uses.sum())]
         self._rounds, self._planned_share = rounds, min(PLANNED_USES / (uses.sum() * rounds), 1)
         self._tiers, self._curvatures = self._plan_tiers(), self._measure()
         # Room for every row, of which only the pages that a message reaches are ever resident.
@@ -74,10 +83,9 @@ class Exchange:
         self._round += 1
         if self._round % self._rounds == 0:
             self._tiers = self._plan_tiers()
-        # The vectors' shape changes quickly only while they first grow.
         if self._round < self._rounds or self._round % MEASURING_PERIOD == 0:
             self._curvatures = self._measure()
-        self._finish = self._start(list(self._words_due()), LATENESS, wants_pause)
+        self._finish = self._start(list(self._words_due()), DAMPING_ROUNDS, wants_pause)
 
     def settle(self) -> None:
         """Make all copies equal. The workers must be at rest."""
@@ -89,7 +97,10 @@ class Exchange:
             table[:] = agreed
 
     def _plan_tiers(self) -> list[int]:
-        """Tier t is exchanged every 2^t rounds; the last at least twice an epoch, or once."""
+        """The bounds of the tiers. Tier t is exchanged every 2^t rounds.
+
+        The last is exchanged at least twice an epoch, or once if there are two ranks.
+        """
         longest = self._rounds // (1 if self._team.size == 2 else 2)
         periods = 2 ** np.arange(longest.bit_length() - 1)
         wanted = TRAINING_PER_EXCHANGE * max(FEW_RANKS / self._team.size, 1)
@@ -116,28 +127,27 @@ class Exchange:
 
         return against(*self._agreed[2:]) + against(*self._agreed[:2])
 
-    def _start(self, word_runs: list[slice], late: int, wants_pause: bool) -> Callable[[], bool]:
+    def _start(self, runs_due: list[slice], damping: int, wants_pause: bool) -> Callable[[], bool]:
+        """Send these words' changes. The result waits for the sums, and merges them."""
         starts, size = self._vectors.index.starts, 0
         # Untied topics drift into spaces of their own, where other directions are stiff.
         cautious = not self._settings.tied and len(self._vectors.index) > 0
         packs: list[Callable[[], None]] = []
         merges: list[Callable[[], None]] = []
-        for words in _cut_up(word_runs):
-            rounds = (self._round - self._sent_in[words] + late).astype(np.float32)
+        for words in _split_into_tasks(runs_due):
+            rounds = (self._round - self._sent_in[words] + damping).astype(np.float32)
             self._sent_in[words] = self._round
             training = self._training[words] * rounds * np.float32(self._rate_in(self._round))
-            # A word's offsets and its shared row mend the same errors, so they are scaled alike.
-            bounds = starts[words.start : words.stop + 1]
-            runs = (
-                (words, training),
-                (slice(bounds[0], bounds[-1]), training.repeat(np.diff(bounds))),
-            )
+            # A word's offsets and its shared row correct the same errors, so they are scaled alike.
+            ids = self._ids[words]
+            owners, indices = number_members(starts[ids + 1] - starts[ids])
+            runs = ((ids, training), (starts[ids][owners] + indices, training[owners]))
             for table, agreed, curvature, (rows, amounts) in zip(
                 self._tables, self._agreed, self._curvatures, runs * 2, strict=True
             ):
                 if len(amounts):
                     part, size = slice(size, size + len(amounts)), size + len(amounts)
-                    copies = (self._build, table[rows], agreed[rows])
+                    copies = (self._build, table, agreed, rows)
                     messages = (self._own[part], self._sums[part])
                     packs.append(partial(pack_changes, *copies, *messages))
                     merges.append(
@@ -159,7 +169,7 @@ class Exchange:
             pass
 
 
-def _cut_up(runs: list[slice]) -> Iterator[slice]:
+def _split_into_tasks(runs: list[slice]) -> Iterator[slice]:
     for run in runs:
         for part in spans(run.stop - run.start, TASK_WORDS):
             yield slice(run.start + part.start, run.start + part.stop)

@@ -3,7 +3,7 @@ import pytest
 
 from jetools.runtime.arrays import row_stride
 from jetools.runtime.mpi import Ranks
-from jetools.ste.core.parameters import TopicVectors
+from jetools.ste.core.parameters import TopicVectors, WordTopics
 from jetools.ste.settings import SteSettings
 from jetools.ste.training.distributed._exchange import merge_changes, pack_changes
 from jetools.ste.training.distributed.curvature import REST_MARGIN, Curvature
@@ -26,11 +26,13 @@ def stretched_sample(dim, random):
 def merged(build, ranks, agreed, curvature, training, dim, cautious=False, meanwhile=0):
     """The first rank's rows and the agreed ones, after one exchange."""
     own, copies = np.empty((2, len(ranks), len(agreed), dim + 2), np.float32)
+    numbers = np.arange(len(agreed))
     for rank, rows in enumerate(ranks):
-        pack_changes(build, rows, agreed, own[rank], copies[rank])
+        pack_changes(build, rows, agreed, numbers, own[rank], copies[rank])
     rows, agreed = ranks[0] + np.float32(meanwhile), agreed.copy()
     amounts = np.array(training, np.float32)
-    merge_changes(build, rows, agreed, curvature, cautious, amounts, own[0], copies.sum(axis=0))
+    sums = copies.sum(axis=0)
+    merge_changes(build, rows, agreed, numbers, curvature, cautious, amounts, own[0], sums)
     return rows, agreed
 
 
@@ -85,7 +87,9 @@ def exchanges_in_an_epoch(uses, rounds, threads):
     size, team = 20_000, Listener()
     vectors, shares = TopicVectors.zeros(size, 4, 1), 1 / np.arange(50, size + 50)
     per_round = shares / shares.sum() * uses / rounds
-    exchange = Exchange(team, vectors, SteSettings(), per_round, lambda _: 0.02, rounds, 0, threads)
+    exchange = Exchange(
+        team, vectors, SteSettings(), per_round, np.arange(size), lambda _: 0.02, rounds, 0, threads
+    )
     vectors.input.shared[:, 0] = np.arange(1, size + 1)
     for _ in range(rounds):
         exchange.end_round(False)
@@ -99,3 +103,38 @@ def test_frequent_words_are_exchanged_most_and_more_text_adds_no_traffic():
     assert (np.diff(usual) <= 0).all()
     assert np.array_equal(exchanges_in_an_epoch(512 * PLANNED_USES, 128, threads=3), usual)
     assert exchanges_in_an_epoch(PLANNED_USES / 8, 128, threads=1).sum() < usual.sum() / 2
+
+
+class Doubler(Ranks):
+    """Answers as if a second rank had made the same changes."""
+
+    size = 2
+
+    def start_adding_up(self, array):
+        array *= 2
+        return lambda: None
+
+
+def test_the_order_of_the_ids_changes_no_exchange():
+    size, random = 3000, np.random.default_rng(0)
+    uses, present = 3000 / np.arange(1, size + 1), random.random((size, 3)) < 0.5
+    steps = padded(random.normal(0, 0.1, (6, 2, size, 4, 5)))
+
+    def agreed_rows(ranks):
+        """By rank, given the frequency rank of each id."""
+        ids, index = np.argsort(ranks), WordTopics.of(*np.nonzero(present[ranks]), size, 3)
+        vectors = TopicVectors.zeros(size, 5, 3).with_offsets(index)
+        exchange = Exchange(
+            Doubler(), vectors, SteSettings(), uses[ranks], ids, lambda _: 0.02, 40, 0, 1
+        )
+        for step in steps:
+            for side, moves in zip((vectors.input, vectors.output), step, strict=True):
+                side.shared[:] += moves[ranks, 3]
+                side.offsets[:] += moves[ranks[index.words], index.topics]
+            exchange.end_round(False)
+        exchange.settle()
+        return vectors.rows(vectors.input, ids.repeat(3), np.tile(np.arange(3), size))
+
+    expected = agreed_rows(np.arange(size))
+    assert expected.all()
+    np.testing.assert_array_equal(agreed_rows(random.permutation(size)), expected)

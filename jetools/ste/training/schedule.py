@@ -1,0 +1,88 @@
+"""When things happen in a run: rounds, learning rates, chunk sizes and the epochs that rescore.
+
+An epoch is a fixed number of rounds; MPI ranks exchange their updates between two rounds. A round
+is a number of chunks, each of which one thread trains.
+"""
+
+import dataclasses
+import math
+
+import numpy as np
+
+from jetools.runtime.arrays import Counts
+from jetools.ste.settings import SteSettings
+
+# A signal is answered only between chunks, so a chunk must not take long.
+LARGEST_CHUNK_TOKENS = 1 << 17
+# The rate is constant within a chunk, and each thread needs its own, so a small corpus needs many.
+CHUNKS_PER_EPOCH = 128
+# For each thread, under MPI, whose messages advance only between chunks.
+CHUNKS_PER_ROUND = 8
+# On each rank: enough work for many threads, yet only seconds for one, as a checkpoint under MPI
+# waits for the end of a round.
+ROUND_TOKENS = 1 << 21
+# Keeps the ranks' copies close on a small corpus, and lets the warm start end within an epoch.
+FEWEST_ROUNDS = 40
+# The rate falls linearly to this part of --learning-rate, as in word2vec.
+FINAL_RATE = 1e-4
+# Epochs in which every document is fitted over all topics again. Each costs a fold-in of the
+# whole corpus, so they are few.
+RESCORING_EPOCHS = 2
+
+
+@dataclasses.dataclass(frozen=True)
+class Chunk:
+    """The documents with these `numbers`. `position` counts the tokens of the run before them."""
+
+    numbers: Counts
+    tokens: int
+    position: int
+
+
+class Schedule:
+    """`tokens` is the size of this rank's text, and `all_tokens` that of all `ranks` together.
+
+    The first `warm_fraction` of the run is plain skip-gram.
+    """
+
+    def __init__(
+        self, settings: SteSettings, warm_fraction: float, tokens: int, all_tokens: int, ranks: int
+    ) -> None:
+        self._settings, self._tokens = settings, tokens
+        self.epochs = settings.epochs or 1
+        self.rounds_per_epoch = max(all_tokens // ranks // ROUND_TOKENS, FEWEST_ROUNDS)
+        self.rounds = self.epochs * self.rounds_per_epoch
+        self.tokens_per_round = all_tokens / self.rounds_per_epoch
+        self.first_topic_round = math.inf
+        if settings.topics > 1:
+            self.first_topic_round = math.ceil(warm_fraction * self.epochs * self.rounds_per_epoch)
+
+    def rate_in_round(self, number: int) -> float:
+        return self._rate(number / self.rounds)
+
+    def rate_at(self, position: int) -> float:
+        """The learning rate after so many of this rank's tokens."""
+        return self._rate(position / (self.epochs * self._tokens))
+
+    def round_is_over(self, number: int, position: int) -> bool:
+        return position * self.rounds_per_epoch >= (number + 1) * self._tokens
+
+    def chunk_tokens(self, threads: int, distributed: bool) -> int:
+        settings = self._settings
+        # Settings that make a token slower get smaller chunks, which then take about as long.
+        cost = settings.inner_iterations * (1 if settings.shared_negatives else settings.window)
+        cost *= 1 if settings.prune else settings.topics
+        size = min(LARGEST_CHUNK_TOKENS // cost, self._tokens // CHUNKS_PER_EPOCH)
+        if distributed:
+            size = min(size, self._tokens // (self.rounds_per_epoch * CHUNKS_PER_ROUND * threads))
+        return size + 1
+
+    def rescores_in(self, epoch: int) -> bool:
+        """Those epochs are evenly spaced through EM, and follow at least a whole epoch of it."""
+        first = self.first_topic_round / self.rounds_per_epoch
+        if not self._settings.prune or epoch < first + 1:
+            return False
+        return epoch in np.round(np.linspace(first, self.epochs, RESCORING_EPOCHS + 2)[1:-1])
+
+    def _rate(self, elapsed: float) -> float:
+        return self._settings.learning_rate * max(1 - elapsed, FINAL_RATE)

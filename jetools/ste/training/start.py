@@ -1,0 +1,84 @@
+"""Where a run starts: its first vectors, and the documents' first topic mixtures.
+
+The trainer asks a `Start` for both, unless a checkpoint already holds them.
+"""
+
+import dataclasses
+import functools
+from collections.abc import Callable
+
+import numpy as np
+
+from jetools.runtime.arrays import Counts, Floats
+from jetools.runtime.threads import parallel_map, spans
+from jetools.ste.core.constants import InferenceConstants
+from jetools.ste.core.parameters import TopicVectors, WordTopics
+from jetools.ste.core.spans import Spans
+from jetools.ste.settings import SteSettings
+from jetools.ste.training.summaries import Summarizer
+
+# The expected length of a random input vector. Output vectors start at zero, as in word2vec, and
+# their first steps are proportional to this.
+INITIAL_LENGTH = 0.3
+# Each block of so many rows has its own random stream, so threads do not change the values.
+ROWS_PER_STREAM = 8192
+
+# Given some documents and their numbers, a row of K weights for each. Many threads call it at once.
+FirstMixtures = Callable[[Spans, Counts], Floats]
+
+
+@dataclasses.dataclass(frozen=True)
+class Start:
+    """`vectors` is given zeros, and returns the first vectors, the same on every rank.
+
+    After `warm_fraction` of the run as plain skip-gram, all ranks call `topics` together, with
+    the vectors as they are then.
+    """
+
+    vectors: Callable[[TopicVectors], TopicVectors]
+    topics: Callable[[Summarizer, TopicVectors, InferenceConstants], FirstMixtures]
+    warm_fraction: float
+
+
+def start_from_scratch(settings: SteSettings, rank_seed: int, threads: int) -> Start:
+    """The start that --init names."""
+    vectors = functools.partial(random_vectors, settings, threads)
+    if settings.init == "warm":
+        return Start(vectors, kmeans_topics, settings.warm_fraction)
+    return Start(vectors, lambda *_: random_mixtures(settings.topics, rank_seed), 0)
+
+
+def random_vectors(settings: SteSettings, threads: int, zeros: TopicVectors) -> TopicVectors:
+    """Uniform input vectors: one for each word or, untied with no warm start, for each pair."""
+    vectors, rows, dim = zeros, zeros.input.shared, zeros.dim
+    if settings.init == "random" and not settings.tied and settings.topics > 1:
+        vectors = zeros.with_offsets(WordTopics.complete(len(rows), settings.topics))
+        rows = vectors.input.offsets
+
+    def fill(part: slice) -> None:
+        random = np.random.default_rng([settings.seed, part.start])
+        values = random.random((part.stop - part.start, dim), np.float32)
+        rows[part, :dim] = (values - 0.5) * (INITIAL_LENGTH * (12 / dim) ** 0.5)
+
+    for _ in parallel_map(fill, spans(len(rows), ROWS_PER_STREAM), threads):
+        pass
+    return vectors
+
+
+def kmeans_topics(
+    summarizer: Summarizer, vectors: TopicVectors, constants: InferenceConstants
+) -> FirstMixtures:
+    """A topic for each cluster of the documents' mean vectors."""
+    rows = vectors.input.shared
+    topic_map = summarizer.cluster(rows)
+    return lambda documents, _numbers: topic_map.guess(documents, rows, constants.map_sharpness)
+
+
+def random_mixtures(topics: int, seed: int) -> FirstMixtures:
+    """Exponential weights, which once normalised are a draw from the flat Dirichlet."""
+
+    def draw(_documents: Spans, numbers: Counts) -> Floats:
+        random = np.random.default_rng([seed, numbers[0]])
+        return random.standard_exponential((len(numbers), topics), np.float32)
+
+    return draw

@@ -1,0 +1,60 @@
+import dataclasses
+
+import numpy as np
+import pytest
+
+from jetools.corpus.settings import TextOptions
+from jetools.corpus.vocabulary.files import load_vocabulary
+from jetools.runtime.mpi import Ranks
+from jetools.runtime.resources import Resources
+from jetools.runtime.settings import Checkpointing
+from jetools.ste.analysis.topics import top_words
+from jetools.ste.core.parameters import TopicVectors, WordTopics
+from jetools.ste.training.run import train_on_text
+from jetools.ste.training.start import Start
+from tests.ste import planted
+from tests.ste.conftest import SMALL
+
+
+def trained(folder, vocabulary, start=None, **changes):
+    settings = dataclasses.replace(SMALL, **changes)
+    options = settings, TextOptions(), Resources(1), Checkpointing(), Ranks()
+    return train_on_text([folder / "train.txt"], vocabulary, "vocab.bin", *options, start)
+
+
+def planted_topics(model):
+    return [planted.planted_topic(words) for words in top_words(model, 8)]
+
+
+@pytest.mark.parametrize("topic_of_group", [[0, 1, 2, 3], [2, 0, 3, 1]])
+def test_training_begins_from_the_given_vectors_and_topics(folder, model, topic_of_group):
+    def vectors(zeros):
+        zeros.input.shared[:] = model.vectors.input.shared
+        zeros.output.shared[:] = model.vectors.output.shared
+        return zeros
+
+    def mixtures(_documents, numbers):
+        return np.eye(4)[topic_of_group][numbers % 4]
+
+    start = Start(vectors, lambda *_: mixtures, warm_fraction=0)
+    result = trained(folder, model.vocabulary, start, epochs=1, learning_rate=1e-6)
+    np.testing.assert_allclose(result.vectors.input.shared, model.vectors.input.shared, atol=0.01)
+    assert planted_topics(result) == np.argsort(topic_of_group).tolist()
+
+
+def test_offsets_survive_a_change_of_the_pairs():
+    before = WordTopics.of(np.array([0, 1, 1]), np.array([1, 0, 1]), 2, 2)
+    after = WordTopics.of(np.array([0, 0, 1]), np.array([0, 1, 1]), 2, 2)
+    vectors = TopicVectors.zeros(2, 1, 2).with_offsets(before)
+    vectors.input.offsets[:, 0], vectors.output.offsets[:, 0] = [1, 2, 3], [4, 5, 6]
+    changed = vectors.with_offsets(after)
+    assert changed.input.offsets[:, 0].tolist() == [0, 1, 3]
+    assert changed.output.offsets[:, 0].tolist() == [0, 4, 6]
+
+
+def test_a_vocabulary_in_any_order_gives_the_planted_topics(folder):
+    vocabulary = load_vocabulary(folder / "vocab.bin")
+    order = np.random.default_rng(0).permutation(len(vocabulary))
+    words = [vocabulary.words[word] for word in order]
+    shuffled = dataclasses.replace(vocabulary, words=words, counts=vocabulary.counts[order])
+    assert set(planted_topics(trained(folder, shuffled))) == {0, 1, 2, 3}
