@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import Container, Header, corrupt, load_container, write_container
 from jetools.formats.strings import pack_strings, unpack_strings
-from jetools.runtime.arrays import Counts, Floats
+from jetools.runtime.arrays import AnyArray, Counts, Floats
 from jetools.runtime.errors import UsageError
 from jetools.runtime.io.locations import Location
 from jetools.runtime.io.outputs import Output
@@ -79,13 +79,21 @@ class SteModel:
 
     def used_pairs(self) -> Counts:
         """The entries of `usage` that count as senses: frequent ones, and each word's commonest."""
-        return np.flatnonzero(self._is_used)
+        usage, words = self.usage, self.usage.pairs.words
+        used = self._is_frequent(usage.counts, usage.shares)
+        by_count = np.lexsort((-usage.counts, words))
+        used[by_count[np.diff(words, prepend=-1) > 0]] = True
+        return np.flatnonzero(used)
 
     def used_topics(self, word: int) -> Counts:
-        """The topics of the word's used pairs, by falling share; at least one."""
-        entries = slice(*self.usage.pairs.starts[word : word + 2])
-        count = max(int(self._is_used[entries].sum()), 1)
-        return np.argsort(-self.word_topics(word), kind="stable")[:count]
+        """The same for one word: its topics, by falling share.
+
+        Counts are rebuilt from the shares, so rounding can drop one of exactly --min-sense-count.
+        Using the stored counts would change the senses that existing models give.
+        """
+        shares = self.word_topics(word)
+        used = self._is_frequent(shares * self.usage.word_totals[word], shares)
+        return np.argsort(-shares, kind="stable")[: max(used.sum(), 1)]
 
     def sense_table(self) -> tuple[Counts, Counts, Floats, Floats]:
         """The word, topic, p(z|w) and vector of each of the `used_pairs`."""
@@ -147,14 +155,9 @@ class SteModel:
         """U averaged by p(z|w), with the padding."""
         return self._averaged(self.vectors.input)
 
-    @functools.cached_property
-    def _is_used(self) -> NDArray[np.bool_]:
-        usage, words = self.usage, self.usage.pairs.words
-        used = usage.counts >= self.settings.min_sense_count
-        used &= usage.shares >= self.constants.min_sense_share
-        by_count = np.lexsort((-usage.counts, words))
-        used[by_count[np.diff(words, prepend=-1) > 0]] = True
-        return used
+    def _is_frequent(self, counts: AnyArray, shares: Floats) -> NDArray[np.bool_]:
+        enough = counts >= self.settings.min_sense_count
+        return enough & (shares >= self.constants.min_sense_share)
 
     def _averaged(self, side: Side) -> Floats:
         if not len(side.offsets):

@@ -41,12 +41,9 @@ def test_senses_do_not_depend_on_the_order_of_the_ids(model):
     assert topics(reordered(model, rarest_first), np.arange(len(rarest_first))) == expected
 
 
-def test_a_topic_with_exactly_the_minimum_count_is_used(model):
-    """Whatever the word's total, by which a share would be rounded."""
-    size = len(model.vocabulary)
-    counts = np.tile(np.float32([9, 10, 0, 0.5]), (size, 1))
-    counts[:, 2] = 11 + np.arange(size)
-    usage = WordUsage(WordTopics.complete(size, 4), counts.ravel())
+def test_a_used_topic_has_enough_count_and_share_or_is_the_commonest(model):
+    counts = np.float32([[9, 11, 40, 1], [2, 1, 3, 1], [20, 5000, 60, 1]])
+    usage = WordUsage(WordTopics.complete(3, 4), counts.ravel())
     model = dataclasses.replace(model, usage=usage)
-    assert {tuple(model.used_topics(word)) for word in range(size)} == {(2, 1)}
-    assert usage.pairs.topics[model.used_pairs()].tolist() == [1, 2] * size
+    assert [model.used_topics(word).tolist() for word in range(3)] == [[2, 1], [2], [1, 2]]
+    assert usage.pairs.topics[model.used_pairs()].tolist() == [1, 2, 2, 1, 2]
