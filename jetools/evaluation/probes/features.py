@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse
+from sklearn.feature_extraction.text import TfidfTransformer
 
 from jetools.corpus.tokens.tokenizers import tokenize
 from jetools.models import Model
@@ -89,13 +90,9 @@ def check_coverage(model: Model, dataset: str, covered: AnyArray) -> tuple[int, 
 
 def tfidf(counts: Matrix, seen: Counts) -> Matrix:
     """Unit rows of (1 + log tf) · idf, with document frequencies from the rows in `seen` alone."""
-    frequencies = np.bincount(counts[seen].indices, minlength=counts.shape[1])
-    weights = counts.copy()
-    idf = 1 + np.log((1 + len(seen)) / (1 + frequencies))
-    weights.data = ((1 + np.log(counts.data)) * idf[counts.indices]).astype(np.float32)
-    squares = np.asarray(weights.power(2).sum(axis=1)).ravel()
-    weights.data /= np.repeat(np.sqrt(squares), np.diff(weights.indptr))
-    return weights
+    if not counts.shape[1]:  # texts without a single token, which scikit-learn refuses
+        return counts
+    return TfidfTransformer(sublinear_tf=True).fit(counts[seen]).transform(counts)
 
 
 def standardize(vectors: Floats, seen: Counts) -> Floats:

@@ -19,7 +19,7 @@ from jetools.evaluation.probes.features import (
     standardize,
     tfidf,
 )
-from jetools.evaluation.probes.svm import choose_cost, fit_svm
+from jetools.evaluation.probes.svm import FITTING_BYTES_PER_VALUE, choose_cost, fit_svm
 from jetools.evaluation.scoring.label_metrics import CLASS_METRICS
 from jetools.evaluation.scoring.scores import Measure, Measurer
 from jetools.evaluation.settings import ClassifyTask
@@ -28,6 +28,7 @@ from jetools.runtime.arrays import Counts, Floats
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.io.locations import Location
 from jetools.runtime.messages import counted, note, warn
+from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import parallel_map, spans
 from jetools.ste.core.spans import Spans
@@ -103,20 +104,22 @@ class Classification:
 
     def svm_guesses(self, featurize: Featurizer) -> tuple[Counts, float]:
         """The guesses and the cost, which is chosen once, within the first fold's training part."""
-        cost, threads, guesses = self._task.cost, self._resources.threads, []
+        cost, guesses = self._task.cost, []
         for fold in self.folds:
             features, labels = featurize(fold.train), self.labels[fold.train]
             training = _rows(features, fold.train)
-            cost = cost or choose_cost(training, labels, self._task.seed, threads)
-            machine = fit_svm(training, labels, cost, threads)
+            cost = cost or choose_cost(training, labels, self._task.seed)
+            machine = fit_svm(training, labels, cost)
             guesses.append(machine.predict(_rows(features, fold.test)))
         return np.concatenate(guesses), cost or 0.0
 
     def _featurizer(self, model: Model, tokens: Tokens) -> Featurizer:
         kind, topics = self._task.features, model.ste.topic_count if model.ste else 1
         width = {"mean": model.table.dim, "per-topic": topics * model.table.dim, "topics": topics}
-        # The features, and a copy of the rows that train the SVM.
-        self._resources.spare_memory(8 * len(self.labels) * width[kind], f"classifying {self.name}")
+        # The float32 features, and for the training rows a float32 copy and the SVM's own.
+        training = max(len(fold.train) for fold in self.folds)
+        needed = width[kind] * (4 * len(self.labels) + (4 + FITTING_BYTES_PER_VALUE) * training)
+        plan_memory(self._resources, Needs(f"classifying {self.name}", fixed=needed))
         if model.ste is None:
             if kind == "topics":
                 raise UsageError(f"{model.label}: it has no topics. Leave out --features.")

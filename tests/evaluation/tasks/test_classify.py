@@ -4,7 +4,6 @@ import sys
 import numpy as np
 import pytest
 import scipy.sparse
-from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import precision_recall_fscore_support
 from sklearn.svm import LinearSVC
 
@@ -16,6 +15,7 @@ from jetools.evaluation.probes import svm
 from jetools.evaluation.probes.features import tfidf
 from jetools.evaluation.scoring.label_metrics import CLASS_METRICS
 from jetools.evaluation.settings import FEATURES, ClassifyTask
+from jetools.runtime.arrays import unit_rows
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.resources import Resources
 from jetools.ste.settings import SteSettings
@@ -81,20 +81,22 @@ def test_a_resample_scores_as_its_items_do_in_scikit_learn():
 
 @pytest.mark.parametrize("classes", [2, 4])
 @pytest.mark.parametrize("layout", [np.asarray, scipy.sparse.csr_matrix])
-def test_the_svm_finds_liblinears_optimum(classes, layout, monkeypatch):
-    monkeypatch.setattr(svm, "BLOCK_VALUES", 1000)
+def test_the_svm_finds_liblinears_optimum(classes, layout):
     generator = np.random.default_rng(0)
     labels = generator.integers(classes, size=300)
     features = (generator.normal(0, 0.2, (300, 12)) + 0.3 * np.eye(12)[labels]).astype(np.float32)
     wanted = LinearSVC(C=2, tol=1e-8).fit(features, labels).decision_function(features)
-    found = svm.fit_svm(layout(features), labels, 2.0, threads=3).margins(features)
+    found = svm.fit_svm(layout(features), labels, 2.0).margins(features)
     assert (found[:, 1] if classes == 2 else found) == pytest.approx(wanted, abs=0.03)
 
 
 def test_tfidf_learns_its_frequencies_from_the_training_rows():
     counts = scipy.sparse.csr_matrix(np.random.default_rng(0).poisson(0.5, (20, 9)).astype("f"))
-    wanted = TfidfTransformer(sublinear_tf=True).fit(counts[:12]).transform(counts)
-    assert tfidf(counts, np.arange(12)).toarray() == pytest.approx(wanted.toarray(), abs=1e-6)
+    dense = counts.toarray()
+    idf = 1 + np.log(13 / (1 + np.count_nonzero(dense[:12], axis=0)))
+    wanted = unit_rows((dense > 0) * (1 + np.log(np.maximum(dense, 1))) * idf)
+    found = tfidf(counts, np.arange(12))
+    assert found.toarray() == pytest.approx(wanted, abs=1e-6) and found.dtype == np.float32
 
 
 def test_folds_are_seeded_stratified_and_disjoint():
