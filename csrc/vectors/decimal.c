@@ -42,6 +42,7 @@ static const uint8_t *parse_number(const uint8_t *at, float *value) {
         at = read_digits(at, &mantissa);
         decimals = at - fraction;
     }
+    /* Any 19 digits fit in 64 bits. The limit on decimals keeps the exponent small. */
     if (digits + decimals == 0 || digits + decimals - zeros > 19 || decimals > 99) return NULL;
     int exponent = -(int)decimals;
     if (*at == 'e' || *at == 'E') {
@@ -86,7 +87,8 @@ static uint8_t *format_number(float value, uint8_t *at) {
     if (signbit(value)) *at++ = '-';
     float size = fabsf(value);
     if (size == 0) return write_digits(0, 2, 1, at);
-    /* Start from six or seven significant digits; nine always identify a float. */
+    /* Start from six or seven significant digits; nine always identify a float.
+       0.30103 is log10(2). */
     int exponent = (int)floor(ilogbf(size) * 0.30103) - 5;
     uint64_t mantissa;
     for (;; exponent--) {
@@ -94,7 +96,9 @@ static uint8_t *format_number(float value, uint8_t *at) {
         double read_back = scaled((double)mantissa, exponent);
         if (read_back < FLOAT_LIMIT && (float)read_back == size) break;
     }
+    /* Drop trailing zeros, but keep one decimal, as in "1.0". */
     for (; mantissa % 10 == 0 && exponent != -1; mantissa /= 10) exponent++;
+    /* With more than 13 decimals, the plain form could outgrow JE_DECIMAL_BYTES. */
     if (exponent < 0 && exponent >= -13) return write_digits(mantissa, 1 - exponent, -exponent, at);
     at = write_digits(mantissa, 1, 0, at);
     *at++ = 'e';

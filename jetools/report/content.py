@@ -6,54 +6,64 @@ from typing import Any
 import numpy as np
 
 from jetools.corpus.reading.blocks import Blocks
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.models import Model
 from jetools.report.lexicon import Lexicon, build_lexicon, lexicon_bytes
 from jetools.report.quotes import passage, read_openings
 from jetools.report.word_map import TSNE_BYTES, has_tsne, word_map
 from jetools.runtime.arrays import AnyArray
 from jetools.runtime.messages import counted, warn
+from jetools.runtime.options import option_name
+from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.resources import Resources
-from jetools.runtime.settings import option_name
 from jetools.ste.analysis.topics import describe_topics, top_words
 from jetools.ste.model import SteModel
-from jetools.wemap.model import WemapModel
 
 Json = dict[str, Any]
 
+# What fits on a topic's card.
 TOPIC_WORDS = 12
 TOPIC_BIGRAMS = 6
 TOPIC_DOCUMENTS = 3
-MAX_DOCUMENTS = 1500
+# A topic's top words that choose, and are highlighted in, its passages. They are more than the
+# card lists, so that a short document is likely to hold some.
 KEYWORDS = 50
-LONGEST_NAME = 200
+# About a screenful of cards, in full rows of two, three or four.
 AMBIGUOUS_WORDS = 24
-VARIANCE_POINTS = 2500
+# The line of medians has a point for each of so many equal ranges of the log count.
 VARIANCE_BINS = 24
+# These bound the page's size, whatever the model's.
+MAX_DOCUMENTS = 1500
+LONGEST_NAME = 200
+VARIANCE_POINTS = 2500
 MAX_EPOCHS = 1000
 
 
 def gather(model: Model, corpus: Blocks | None, resources: Resources) -> Json:
     needed = lexicon_bytes(model) + (TSNE_BYTES if has_tsne() else 0)
-    resources.spare_memory(max(needed, corpus.plan.memory if corpus else 0), "the report")
-    # The corpus comes first: a mistyped path should not cost the wait for the rest.
-    topics = None if model.ste is None else _topics(model.ste, corpus)
+    # The corpus is read to its end before the lexicon is built, so only the larger need counts.
+    needed = max(needed, corpus.plan.memory if corpus else 0)
+    plan_memory(resources, Needs("the report", fixed=needed))
+    # Reading comes first, so that a mistyped path is reported before the slow steps.
+    topics = _topics(model.require_ste("the report"), corpus) if model.has_topics else None
     lexicon = build_lexicon(model, resources)
-    trained = model.trained
+    facts, columns = model.facts(), model.columns()
+    counts, variances = columns.get("count"), columns.get("variance")
     return {
         "kind": model.kind,
         "vocabulary": len(model),
         "dim": lexicon.candidates.units.shape[1],
-        "tokens": trained and int(trained.vocabulary.counts.sum()),
-        "documents": model.ste and model.ste.document_count,
+        "tokens": None if counts is None else int(counts.sum()),
+        "documents": facts.get("documents"),
         "words": model.words[: len(lexicon)],
-        "counts": trained and trained.vocabulary.counts[: len(lexicon)].tolist(),
+        "counts": None if counts is None else counts[: len(lexicon)].tolist(),
         "senses": _senses(lexicon),
-        "ambiguous": model.ste and lexicon.most_ambiguous(model.words, AMBIGUOUS_WORDS),
+        "ambiguous": topics and lexicon.most_ambiguous(model.words, AMBIGUOUS_WORDS),
         "map": word_map(lexicon),
         "topics": topics,
         "quoted": corpus is not None,
-        "variances": _variances(trained) if isinstance(trained, WemapModel) else None,
-        "training": trained and _training(trained),
+        "variances": None if variances is None else _variances(model.vocabulary, variances),
+        "training": _training(model) if facts else None,
     }
 
 
@@ -100,38 +110,42 @@ def _senses(lexicon: Lexicon) -> list[list[list[Any]]]:
     ]
 
 
-def _variances(model: WemapModel) -> Json:
-    """Ranks in equal ratios give a sample that is about even along the axis of counts."""
-    counts, variances = np.maximum(model.vocabulary.counts, 1), model.variances
+def _variances(vocabulary: Vocabulary, variances: AnyArray) -> Json:
+    """A sample of the words, and the medians of all, for the plot of variance against count."""
+    counts = np.maximum(vocabulary.counts, 1)
+    # By Zipf's law, geometrically spaced ranks are spread about evenly along a log axis of counts.
     sample = np.unique(np.geomspace(1, len(counts), VARIANCE_POINTS).round().astype(int)) - 1
     logs = np.log(counts)
     bins = np.digitize(logs, np.linspace(logs.min(), logs.max(), VARIANCE_BINS + 1)[1:-1])
     groups = [bins == number for number in np.unique(bins)]
     return {
         "learned": bool(variances.min() < variances.max()),
-        "words": [model.vocabulary.words[word][:LONGEST_NAME] for word in sample],
+        "words": [vocabulary.words[word][:LONGEST_NAME] for word in sample],
         "counts": counts[sample].tolist(),
-        "values": _short(variances[sample]),
+        "values": _rounded(variances[sample]),
         "medians": [
-            _short(np.array([np.median(a[g]) for a in (counts, variances)])) for g in groups
+            _rounded(np.array([np.median(a[g]) for a in (counts, variances)])) for g in groups
         ],
     }
 
 
-def _training(model: SteModel | WemapModel) -> Json:
-    epochs = np.unique(np.linspace(0, len(model.losses) - 1, MAX_EPOCHS).round().astype(int))
-    losses = [[int(e) + 1, float(f"{model.losses[e]:.5g}")] for e in epochs if model.losses]
+def _training(model: Model) -> Json:
+    """The losses as [epoch, loss], the epoch at which a warm start ended, and the settings."""
+    facts = model.facts()
+    options, losses = facts["options"], facts["losses"]
+    epochs = np.unique(np.linspace(0, len(losses) - 1, MAX_EPOCHS).round().astype(int))
     topics_start = None
-    if isinstance(model, SteModel) and model.topic_count > 1 and model.settings.init == "warm":
-        topics_start = model.settings.warm_fraction * len(model.losses)
+    if facts.get("topics", 1) > 1:
+        settings = model.require_ste("the report").settings
+        topics_start = settings.warm_fraction * len(losses) if settings.init == "warm" else None
     vocabulary = model.vocabulary
     counting = {key: vocabulary.options.get(key) for key in ("min_count", "max_vocab")}
     if stopwords := vocabulary.options.get("stopwords"):
         counting["stopwords"] = counted(len(stopwords), "word")
     return {
-        "losses": losses,
+        "losses": [[int(e) + 1, float(f"{losses[e]:.5g}")] for e in epochs if losses],
         "topicsStart": topics_start,
-        "settings": _settings({**model.options, "tokenizer": vocabulary.tokenizer, **counting}),
+        "settings": _settings({**options, "tokenizer": model.tokenizer, **counting}),
     }
 
 
@@ -148,5 +162,5 @@ def _settings(options: Json) -> list[tuple[str, str]]:
     return sorted(rows)
 
 
-def _short(values: AnyArray) -> list[float]:
+def _rounded(values: AnyArray) -> list[float]:
     return [float(f"{value:.4g}") for value in values.tolist()]

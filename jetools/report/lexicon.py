@@ -12,6 +12,7 @@ from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 from jetools.ste.analysis.senses import Sense, senses_of_words, topics_share_a_space
 from jetools.ste.model import SteModel
+from jetools.vectors.top_k import top_k
 
 # The most frequent words are taken until one of these is reached. They bound the page's size and
 # the time taken to make it, whatever the model's.
@@ -21,6 +22,10 @@ MAX_SENSES = 40_000
 MAX_VECTORS = 100_000
 MAX_NUMBERS = 20_000_000
 
+# The memory for a sense and its list of neighbours, as Python objects.
+_SENSE_BYTES = 2500
+
+# As many as `jetools neighbors` lists by default.
 NEIGHBORS = 10
 # Among rarer words, differences between topics are mostly noise.
 AMBIGUITY_RANKS = 5000
@@ -32,7 +37,8 @@ _NO_WORD = re.compile(r"[\W\d_]+|[ -~]{1,2}")
 class Lexicon:
     """For words 0 to len - 1. `neighbors[w][s]` has (word, cosine) pairs for sense s of word w.
 
-    A model without topics has one sense a word, with no topics.
+    `shares` has p(topic | word) for each of the candidates. A model without topics has one sense a
+    word, with no topics.
     """
 
     candidates: Candidates
@@ -45,6 +51,9 @@ class Lexicon:
 
     def most_ambiguous(self, spellings: list[str], count: int) -> list[int]:
         """The words with two senses that are both common and have unlike neighbours.
+
+        Two senses with shares p and q score sqrt(p q) d², where d is the cosine distance between
+        the centroids of their neighbours. A word has the score of its best pair.
 
         The senses' own vectors would mislead: those of a general word such as "use" drift far with
         each topic, while their neighbours stay alike.
@@ -59,34 +68,36 @@ class Lexicon:
                 roots = np.sqrt([sense.share for sense in self.senses[word]])
                 pairs = np.outer(roots, roots) * (1 - centres @ centres.T) ** 2
                 scores[word] = np.triu(pairs, 1).max()
-        return [int(w) for w in np.argsort(-scores, kind="stable")[:count] if scores[w]]
+        return [word for word in top_k(scores, count).tolist() if scores[word]]
 
 
 def lexicon_bytes(model: Model) -> int:
     """At most three copies of the vectors, and each sense's neighbours as Python objects."""
-    if model.ste is None:
+    if not model.has_topics:
         rows, dim, whole = min(len(model), MAX_WORDS), model.table.dim, 0
     else:
-        rows, dim = min(len(model.ste.usage.pairs), MAX_VECTORS), model.ste.settings.dim
+        ste = model.require_ste("the report")
+        rows, dim = min(len(ste.usage.pairs), MAX_VECTORS), ste.settings.dim
         # The mapped word side, and the copy of it that senses are made from.
-        side = model.ste.vectors.input
+        side = ste.vectors.input
         whole = 2 * (side.shared.nbytes + side.offsets.nbytes)
-    return whole + 12 * min(rows * dim, MAX_NUMBERS) + 2500 * min(rows, MAX_SENSES)
+    return whole + 12 * min(rows * dim, MAX_NUMBERS) + _SENSE_BYTES * min(rows, MAX_SENSES)
 
 
 def build_lexicon(model: Model, resources: Resources) -> Lexicon:
     spelling = np.cumsum([len(word.encode(errors="replace")) for word in model.words[:MAX_WORDS]])
     size = max(int(np.searchsorted(spelling, MAX_SPELLING_BYTES, "right")), 1)
-    if model.ste is None:
+    if not model.has_topics:
         vectors = model.vectors[: min(size, MAX_NUMBERS // model.table.dim)]
         senses = [[Sense([], 1.0, vector)] for vector in vectors]
         words = np.arange(len(vectors))
         candidates = Candidates(words, np.zeros_like(words), unit_rows(vectors))
-        shares = np.ones(len(words), np.float32)
+        shares, own_topic_only = np.ones(len(words), np.float32), False
     else:
-        senses, candidates, shares = _ste_senses(model.ste, size)
+        ste = model.require_ste("the report")
+        senses, candidates, shares = _ste_senses(ste, size)
+        own_topic_only = not topics_share_a_space(ste.settings)
     flat = [(word, sense) for word, listed in enumerate(senses) for sense in listed]
-    own_topic_only = model.ste is not None and not topics_share_a_space(model.ste.settings)
     found = nearest_words(flat, candidates, NEIGHBORS, own_topic_only, resources)
     return Lexicon(candidates, shares, senses, [[next(found) for _ in s] for s in senses])
 

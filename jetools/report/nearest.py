@@ -6,12 +6,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from jetools.runtime.arrays import Counts, Floats, unit_rows
+from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import parallel_map, spans
 from jetools.ste.analysis.senses import Sense
 from jetools.vectors.top_k import top_k
 
+# Senses in one matrix product. It affects only speed and memory.
 BLOCK_SENSES = 128
 
 
@@ -48,9 +50,9 @@ def nearest_words(
             for (word, _), cosines, rows in ranked
         ]
 
-    block_bytes = 4 * BLOCK_SENSES * len(words)
-    spare = resources.spare_memory(block_bytes, "the report")
-    threads = min(resources.threads, 1 + spare // (2 * block_bytes))
+    # Each thread holds the float32 cosines of one block.
+    needs = Needs("the report", per_thread=4 * BLOCK_SENSES * len(words))
+    threads = plan_memory(resources, needs).threads
     blocks = parallel_map(search, spans(len(senses), BLOCK_SENSES), threads)
     with Progress("finding neighbours", len(senses), "senses") as progress:
         results = [listed for block in progress.over(blocks) for listed in block]

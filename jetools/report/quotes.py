@@ -2,15 +2,17 @@
 
 from collections.abc import Collection
 
-import numpy as np
-
 from jetools.corpus.reading.blocks import Blocks
-from jetools.corpus.tokens.tokenizers import separate_tokens
+from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.runtime.progress import Progress
 
+# Only the start of a document is searched, which bounds the memory and time for very long ones.
 SEARCHED_BYTES = 20_000
+# A passage is a few lines on a topic's card. The limit on characters is for unspaced scripts.
 PASSAGE_WORDS = 45
 PASSAGE_CHARACTERS = 400
+# Words quoted before a passage's first keyword, so that it is read in context.
+LEAD_IN_WORDS = 5
 ELLIPSIS = "…"
 
 
@@ -30,16 +32,17 @@ def read_openings(blocks: Blocks, names: Collection[str]) -> dict[str, str]:
     return openings
 
 
-def passage(text: str, keywords: set[str], tokenizer: str) -> list[str]:
-    """The stretch richest in keywords, as plain and marked text by turns; [] if it has none."""
+def passage(text: str, keywords: set[str], tokenizer: Tokenizer) -> list[str]:
+    """The passage with the most keywords, as alternating plain and highlighted strings, or []."""
     words = text.split()
     # Line ends survive tokenizing, so each word's tokens stay on a line of their own.
-    lines = bytes(separate_tokens("\n".join(words).encode(), tokenizer)).decode().split("\n")
+    lines = bytes(tokenizer.separate("\n".join(words).encode())).decode().split("\n")
     hits = [keywords.intersection(line.split()) for line in lines]
-    starts = [max(place - 5, 0) for place in np.flatnonzero([bool(hit) for hit in hits]).tolist()]
+    matches = (place for place, hit in enumerate(hits) if hit)
+    starts = [max(place - LEAD_IN_WORDS, 0) for place in matches]
     if not starts:
         return []
-    # Different keywords, not repeats of one: a table or a signature should not win.
+    # Distinct keywords are counted, so that a table that repeats one of them is not chosen.
     first = max(starts, key=lambda s: len(set().union(*hits[s : s + PASSAGE_WORDS])))
     parts, length, place = [f"{ELLIPSIS} " if first else ""], 0, first
     while place < min(first + PASSAGE_WORDS, len(words)) and length < PASSAGE_CHARACTERS:

@@ -10,12 +10,17 @@ from jetools.runtime.arrays import AnyArray, Floats
 from jetools.runtime.errors import import_extra
 from jetools.runtime.messages import warn
 
+# Few enough words that most of them can be labelled after a little zooming.
 MAP_WORDS = 500
 # Bounds t-SNE's time, and keeps the map readable.
 MAX_POINTS = 2500
+# With fewer points there are no neighbourhoods for t-SNE to keep, and PCA is used.
 TSNE_MIN_POINTS = 10
+# Fewer than scikit-learn's 1,000, to save time; the first 250 are its early exaggeration.
 TSNE_STEPS = 600
+# The memory set aside for importing scikit-learn and running t-SNE.
 TSNE_BYTES = 120 << 20
+# Coordinates are sent as integers up to this, which are short in JSON. map.js has the same number.
 GRID = 10_000
 
 
@@ -29,6 +34,7 @@ def word_map(lexicon: Lexicon) -> dict[str, Any]:
     rows = np.flatnonzero(candidates.words < MAP_WORDS)
     total = len(rows)
     if total > MAX_POINTS:
+        # Keep each word's commonest topic, and then the points with the largest shares.
         by_share = rows[np.argsort(-lexicon.shares[rows], kind="stable")]
         commonest = by_share[np.unique(candidates.words[by_share], return_index=True)[1]]
         others = by_share[~np.isin(by_share, commonest)]
@@ -65,6 +71,8 @@ def _principal_components(units: Floats) -> AnyArray:
 
 def _tsne(units: Floats, start: AnyArray) -> AnyArray:
     tsne = import_extra("sklearn.manifold", "report").TSNE
+    # The perplexity and the scale of the start are scikit-learn's defaults. Each point has three
+    # times the perplexity in neighbours, so a small map needs a lower one.
     layout = tsne(
         perplexity=min(30, (len(units) - 1) / 3),
         init=1e-4 * start / start[:, 0].std(),

@@ -18,6 +18,10 @@ def improve(
     float[:, ::1] best,
     int64_t[:, ::1] answers,
 ):
+    """Update each question's `best` scores and `answers` with one block of `candidates`.
+
+    `cosines` is [words, candidates]. A question is three indices into `words`.
+    """
     cdef Py_ssize_t q, i
     cdef int64_t excluded[3]
     with nogil:

@@ -7,16 +7,18 @@ with a block of candidates, and a question then costs a few operations a candida
 import numpy as np
 
 from jetools.runtime.arrays import Counts
+from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import parallel_map, spans
 from jetools.vectors import _analogies
 from jetools.vectors.table import MISSING, WordVectors
 
+# The sizes of one matrix product. They affect only speed and memory.
 BATCH_QUESTIONS = 2048
 BLOCK_CANDIDATES = 512
-# What one batch may hold if no two of its questions share a word.
-_BATCH_ROWS = 3 * BATCH_QUESTIONS
+# The distinct words of a batch, if no two of its questions share one.
+_BATCH_WORDS = 3 * BATCH_QUESTIONS
 
 
 def solve_analogies(table: WordVectors, questions: Counts, resources: Resources) -> Counts:
@@ -37,12 +39,14 @@ def solve_analogies(table: WordVectors, questions: Counts, resources: Resources)
             _analogies.improve(cosines, spellings[block], words, rows, best, answers)
         return answers
 
-    batch_bytes = _BATCH_ROWS * 8 * (BLOCK_CANDIDATES + table.dim)
-    spare = resources.spare_memory(batch_bytes, "solving analogies")
-    threads = min(resources.threads, 1 + spare // batch_bytes)
+    batches = list(spans(len(questions), BATCH_QUESTIONS))
+    # Each of a batch's words has a float32 vector and a row of cosines, and a copy of each.
+    per_thread = _BATCH_WORDS * 8 * (BLOCK_CANDIDATES + table.dim)
+    needs = Needs("solving analogies", per_thread=per_thread, most_threads=len(batches))
+    threads = plan_memory(resources, needs).threads
     solved = [np.empty((0, 2), np.int64)]
     with Progress("analogies", len(questions), "questions") as progress:
-        for answers in parallel_map(solve, spans(len(questions), BATCH_QUESTIONS), threads):
+        for answers in parallel_map(solve, batches, threads):
             solved.append(answers)
             progress.advance(len(answers))
     return np.concatenate(solved).T

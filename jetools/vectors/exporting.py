@@ -19,7 +19,10 @@ from jetools.runtime.messages import counted, warn
 from jetools.runtime.progress import Progress
 from jetools.runtime.threads import parallel_map, spans
 
+# Values formatted in one piece of work for a thread. It affects only speed and memory.
 BLOCK_VALUES = 1 << 16
+# Each thread holds the text of a few blocks, so this bounds the memory on a large server.
+MAX_THREADS = 8
 # The safetensors library refuses a longer header.
 MAX_SAFETENSORS_HEADER = 100_000_000
 _SEPARATOR = re.compile(r"[ \t\n\r\v\f]")
@@ -99,7 +102,7 @@ class Exporter:
 
         blocks = spans(len(starts), 1 + BLOCK_VALUES // self.vectors.shape[1])
         with Progress("writing", len(starts), "words") as progress:
-            for done in parallel_map(lines, blocks, min(self.threads, 8)):
+            for done in parallel_map(lines, blocks, min(self.threads, MAX_THREADS)):
                 self.output.write(b"".join(done))
                 progress.advance(len(done))
 

@@ -6,6 +6,7 @@ import pytest
 
 import jetools
 from jetools.corpus.reading.blocks import Blocks
+from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.report import lexicon, word_map
 from jetools.report.quotes import PASSAGE_CHARACTERS, SEARCHED_BYTES, passage, read_openings
 from tests.report.pages import HOSTILE, Page
@@ -67,11 +68,15 @@ def test_another_corpus_is_not_quoted(report, folder, tmp_path, caplog):
 
 def test_a_passage_is_the_stretch_with_most_keywords():
     text = "Orbit! " * 9 + "filler " * 100 + "The Moon's orbit, by NASA. " + "x" * 999 + " end"
-    parts = passage(text, {"orbit", "nasa"}, "words")
+    parts = passage(text, {"orbit", "nasa"}, Tokenizer("words"))
     assert parts[0] == "… filler filler filler The Moon's "
     assert parts[1::2] == ["orbit,", "NASA."]
     assert len("".join(parts)) <= PASSAGE_CHARACTERS + 4
-    assert passage(text, {"absent"}, "words") == passage("", {"orbit"}, "words") == []
+    assert (
+        passage(text, {"absent"}, Tokenizer("words"))
+        == passage("", {"orbit"}, Tokenizer("words"))
+        == []
+    )
 
 
 def test_only_the_start_of_a_long_document_is_kept(tmp_path):

@@ -10,7 +10,7 @@ import numpy as np
 import scipy.sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 
-from jetools.corpus.tokens.tokenizers import tokenize
+from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.models import Model
 from jetools.runtime.arrays import AnyArray, Counts, Floats, unit_rows
 from jetools.runtime.errors import JetoolsError
@@ -23,11 +23,11 @@ Matrix: TypeAlias = Any
 
 @dataclasses.dataclass(frozen=True)
 class Tokens:
-    """Document i is `ids[offsets[i] : offsets[i + 1]]`. Every id is below `kinds`."""
+    """Document i is `ids[offsets[i] : offsets[i + 1]]`. Every id is below `id_count`."""
 
     ids: AnyArray
     offsets: Counts
-    kinds: int
+    id_count: int
 
     @property
     def lengths(self) -> Counts:
@@ -36,16 +36,16 @@ class Tokens:
     def split(self) -> list[Counts]:
         return np.split(self.ids, self.offsets[1:-1])
 
-    def renumbered(self, new_ids: Counts, kinds: int) -> "Tokens":
+    def renumbered(self, new_ids: Counts, id_count: int) -> "Tokens":
         """A token whose new id is MISSING is left out."""
         ids = new_ids.astype(np.int32)[self.ids]
         kept = np.flatnonzero(ids != MISSING)
-        return Tokens(ids[kept], np.searchsorted(kept, self.offsets), kinds)
+        return Tokens(ids[kept], np.searchsorted(kept, self.offsets), id_count)
 
     def counts(self) -> Matrix:
-        """Documents by ids."""
+        """The sparse matrix of counts, with a row for each document and a column for each id."""
         parts = (np.ones(len(self.ids), np.float32), self.ids.copy(), self.offsets.copy())
-        matrix = scipy.sparse.csr_matrix(parts, shape=(len(self.lengths), self.kinds))
+        matrix = scipy.sparse.csr_matrix(parts, shape=(len(self.lengths), self.id_count))
         matrix.sum_duplicates()
         return matrix
 
@@ -55,27 +55,29 @@ class Documents:
 
     def __init__(self, texts: Iterable[str]) -> None:
         self._texts = list(texts)
-        self._cut: dict[str, tuple[list[str], Tokens]] = {}
+        self._by_tokenizer: dict[Tokenizer, tuple[list[str], Tokens]] = {}
 
-    def terms(self, tokenizer: str) -> tuple[list[str], Tokens]:
-        """Every distinct token, and the texts as places in that list."""
-        if tokenizer not in self._cut:
+    def terms(self, rules: str) -> tuple[list[str], Tokens]:
+        """For a baseline with no model: the distinct tokens, and the texts as indices of them."""
+        return self._tokenized(Tokenizer(rules))
+
+    def known(self, model: Model) -> tuple[Tokens, float]:
+        """`model.token_ids` of every text, and the share of the tokens that the model knows."""
+        terms, tokens = self._tokenized(model.vocabulary.tokenizer)
+        known = tokens.renumbered(model.table.find_all(terms), len(model))
+        return known, len(known.ids) / max(len(tokens.ids), 1)
+
+    def _tokenized(self, tokenizer: Tokenizer) -> tuple[list[str], Tokens]:
+        if tokenizer not in self._by_tokenizer:
             numbers: dict[str, int] = collections.defaultdict(itertools.count().__next__)
             rows = [
-                np.fromiter(map(numbers.__getitem__, tokenize(text, tokenizer)), np.int32)
+                np.fromiter(map(numbers.__getitem__, tokenizer.tokens(text)), np.int32)
                 for text in self._texts
             ]
             offsets = np.cumsum([0, *map(len, rows)])
             tokens = Tokens(np.concatenate(rows), offsets, len(numbers))
-            self._cut[tokenizer] = list(numbers), tokens
-        return self._cut[tokenizer]
-
-    def known(self, model: Model) -> tuple[Tokens, float]:
-        """The texts as the model's word ids, and the share of their tokens that it knows."""
-        terms, tokens = self.terms(model.tokenizer)
-        word_ids = np.fromiter(map(model.table.find, terms), np.int64, len(terms))
-        known = tokens.renumbered(word_ids, len(model))
-        return known, len(known.ids) / max(len(tokens.ids), 1)
+            self._by_tokenizer[tokenizer] = list(numbers), tokens
+        return self._by_tokenizer[tokenizer]
 
 
 def check_coverage(model: Model, dataset: str, covered: AnyArray) -> tuple[int, int]:
@@ -96,10 +98,12 @@ def tfidf(counts: Matrix, seen: Counts) -> Matrix:
 
 
 def standardize(vectors: Floats, seen: Counts) -> Floats:
-    """In place: unit rows, less the mean of those in `seen`, made unit rows again.
+    """In place: normalise the rows, subtract the mean of those in `seen`, and normalise again.
 
     Sums of word vectors share one large direction, which says nothing about a document.
+    Rows of zeros stay zero.
     """
+    # Blocks of a million values keep the temporary arrays small.
     blocks = np.array_split(vectors, 1 + vectors.size // (1 << 20))
     for block in blocks:
         block[:] = unit_rows(block)

@@ -15,8 +15,11 @@ from jetools.evaluation.probes.features import Matrix
 from jetools.evaluation.probes.svm import fit_svm
 from jetools.runtime.arrays import Counts, Floats, unit_rows
 
+# The SVM's C. It is fixed, as a search would multiply the time, and low, as most spelling features
+# occur too rarely to be trusted.
 COST = 0.1
-# The weight of a unit word vector beside the 0-or-1 features.
+# The length of a word vector. It is near that of the word's own six 0-or-1 features (2.4), so that
+# the SVM's penalty favours neither.
 VECTOR_LENGTH = 2.0
 # Neighbours' vectors are cut to their leading principal components, which keeps the SVM quick.
 NEIGHBOUR_DIM = 24
@@ -43,7 +46,7 @@ class TaggedText:
 
 
 def shape(word: str) -> str:
-    """`McCain-2008` gives `AaAa-0`."""
+    """`McCain-2008` gives `AaAa-0`. It is cut short, so that long words share their shapes."""
     kinds = (
         "A" if c.isupper() else "a" if c.isalpha() else "0" if c.isdigit() else c for c in word
     )

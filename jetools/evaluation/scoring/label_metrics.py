@@ -8,9 +8,9 @@ from jetools.evaluation.scoring.statistics import Statistic
 from jetools.runtime.arrays import Doubles
 
 
-def _ratio(above: Doubles, below: Doubles) -> Doubles:
+def _ratio(numerator: Doubles, denominator: Doubles) -> Doubles:
     """Zero where nothing was guessed or nothing is true, as in scikit-learn and conlleval."""
-    return np.asarray(above / np.maximum(below, 1))
+    return np.asarray(numerator / np.maximum(denominator, 1))
 
 
 def _from_counts(metric: str, right: Doubles, guessed: Doubles, true: Doubles) -> Doubles:

@@ -18,6 +18,7 @@ from jetools.runtime.threads import spans
 
 Flags = NDArray[np.bool_]
 
+# The customary significance level, which gives 95% intervals.
 LEVEL = 0.05
 # Weights drawn at a time: few enough to stay in cache.
 _BLOCK_WEIGHTS = 1 << 16
@@ -49,7 +50,7 @@ class Measure:
 
     @property
     def is_baseline(self) -> bool:
-        """Such a row owes nothing to the model, so it is not compared with another model's."""
+        """Such a row does not use the model, so it is not compared with another model's."""
         return "baseline" in self.labels
 
 
@@ -112,10 +113,10 @@ def score_measures(
 
     A row with no score is left out; a data set with no score at all is an error.
     """
-    rivals = {other.key: other for other in others or () if not other.is_baseline}
+    counterparts = {other.key: other for other in others or () if not other.is_baseline}
     if others is not None:
-        _warn_of_unpaired(measures, rivals)
-    sides = [[m, rivals[m.key]] if m.key in rivals else [m] for m in measures]
+        _warn_of_unpaired(measures, counterparts)
+    sides = [[m, counterparts[m.key]] if m.key in counterparts else [m] for m in measures]
     attempts = [_estimate(side, bootstrap or Bootstrap()) for side in sides]
     estimates = [e for e in attempts if np.isfinite(e.values[:, 0]).all()]
     scored = {estimate.measure.dataset for estimate in estimates}
@@ -128,8 +129,10 @@ def score_measures(
     return [_score(task, estimate) for estimate in estimates]
 
 
-def _warn_of_unpaired(measures: Sequence[Measure], rivals: Mapping[Any, Measure]) -> None:
-    alone = dict.fromkeys(m.metric for m in measures if not (m.key in rivals or m.is_baseline))
+def _warn_of_unpaired(measures: Sequence[Measure], counterparts: Mapping[Any, Measure]) -> None:
+    alone = dict.fromkeys(
+        m.metric for m in measures if not (m.key in counterparts or m.is_baseline)
+    )
     if alone:
         warn(f"the other model has no counterpart to some rows of {', '.join(alone)}.")
 
@@ -149,6 +152,7 @@ def _no_score(attempt: _Estimate) -> JetoolsError:
 
 
 def _estimate(sides: Sequence[Measure], bootstrap: Bootstrap, stream: int = 0) -> _Estimate:
+    """`sides` has one measure, or one for each of two models. Paired ones share their resamples."""
     if len(sides) > 1 and not sides[0].paired:
         apart = [_estimate([side], bootstrap, place) for place, side in enumerate(sides)]
         values = np.vstack(np.broadcast_arrays(*(estimate.values for estimate in apart)))
@@ -185,16 +189,17 @@ def _distinct_rows(table: Doubles) -> tuple[Counts, Counts]:
 def _weights(counts: Counts, resamples: int, generator: np.random.Generator) -> Iterator[Doubles]:
     """The sample itself, then its resamples, as the number of times each distinct row occurs."""
     yield counts[None].astype(np.float64)
-    items, kinds = int(counts.sum()), len(counts)
-    kind_of_item = np.repeat(np.arange(kinds), counts)
-    for block in spans(resamples, max(1, _BLOCK_WEIGHTS // kinds)):
+    items, distinct = int(counts.sum()), len(counts)
+    row_of_item = np.repeat(np.arange(distinct), counts)
+    for block in spans(resamples, max(1, _BLOCK_WEIGHTS // distinct)):
         rows = block.stop - block.start
-        if kinds * 8 < items:
+        # Both ways draw from the same distribution. The first is quicker if many items are alike.
+        if distinct * 8 < items:
             drawn = generator.multinomial(items, counts / items, rows)
         else:
-            picks = kind_of_item[generator.integers(items, size=(rows, items), dtype=np.uint32)]
-            picks += np.arange(rows)[:, None] * kinds
-            drawn = np.bincount(picks.ravel(), minlength=rows * kinds).reshape(rows, kinds)
+            picks = row_of_item[generator.integers(items, size=(rows, items), dtype=np.uint32)]
+            picks += np.arange(rows)[:, None] * distinct
+            drawn = np.bincount(picks.ravel(), minlength=rows * distinct).reshape(rows, distinct)
         yield drawn.astype(np.float64)
 
 
@@ -230,6 +235,7 @@ def _compare(ours: Doubles, theirs: Doubles) -> Comparison:
     if not len(drawn):
         return plain
     tail = min(int((drawn <= 0).sum()), int((drawn >= 0).sum()))
+    # Two-sided. Adding 1 keeps a finite number of resamples from giving a p-value of 0.
     p_value = min(1.0, 2 * (tail + 1) / (len(drawn) + 1))
     return Comparison(plain.against, plain.difference, *_interval(drawn), p_value, p_value < LEVEL)
 

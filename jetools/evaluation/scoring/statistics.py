@@ -17,15 +17,6 @@ def mean(outcomes: Doubles, weights: Doubles) -> Doubles:
     return np.asarray(weights @ outcomes[:, 0] / weights.sum(axis=1))
 
 
-def of_rows(function: Callable[[Doubles], float]) -> Statistic:
-    """A statistic from a function of one resample's rows: simpler to write, but slower."""
-
-    def statistic(outcomes: Doubles, weights: Doubles) -> Doubles:
-        return np.array([function(outcomes.repeat(row, axis=0)) for row in weights.astype(int)])
-
-    return statistic
-
-
 def spearman(outcomes: Doubles, weights: Doubles) -> Doubles:
     """The rank correlation of two columns; tied values share their mean rank."""
     first, second = (_centred_ranks(column, weights) for column in outcomes.T)
@@ -41,7 +32,8 @@ def _centred_ranks(values: Doubles, weights: Doubles) -> Doubles:
     ordered = values[order]
     below = np.zeros((len(weights), len(values) + 1))
     np.cumsum(weights.take(order, axis=1), axis=1, out=below[:, 1:])
-    # Twice the distance of a tie's middle from the middle of all the items.
+    # The items below a value plus those up to and including it, less all the items: that is twice
+    # its mean rank, centred on zero. The factor of two cancels in a correlation.
     ranks = below.take(np.searchsorted(ordered, values, "left"), axis=1)
     ranks += below.take(np.searchsorted(ordered, values, "right"), axis=1)
     ranks -= below[:, -1:]

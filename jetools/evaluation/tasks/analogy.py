@@ -14,7 +14,7 @@ from jetools.models import Model
 from jetools.runtime.io.locations import Location
 from jetools.runtime.resources import Resources
 from jetools.vectors.analogies import solve_analogies
-from jetools.vectors.table import MISSING, WordVectors, fold
+from jetools.vectors.table import MISSING, WordVectors
 
 METRICS = ("accuracy", "accuracy_3cosmul")
 
@@ -39,16 +39,14 @@ def measure(
     table: WordVectors, dataset: str, questions: Sequence[Question], resources: Resources
 ) -> list[Measure]:
     """The whole data set's rows, then each section's."""
-
-    @functools.cache
-    def find(word: str) -> int:
-        return table.folded_ids.get(fold(word), MISSING)
+    words = list({word for q in questions for word in (q.a, q.b, q.c, *q.answers)})
+    id_of = dict(zip(words, table.find_folded(words).tolist(), strict=True))
 
     @functools.cache
     def known(answers: tuple[str, ...]) -> set[int]:
-        return set(map(find, answers)) - {MISSING}
+        return {id_of[answer] for answer in answers} - {MISSING}
 
-    given = np.array([(find(q.a), find(q.b), find(q.c)) for q in questions], np.int64)
+    given = np.array([(id_of[q.a], id_of[q.b], id_of[q.c]) for q in questions], np.int64)
     given = given.reshape(-1, 3)
     right = [known(question.answers) for question in questions]
     covered = (given != MISSING).all(axis=1) & np.array(list(map(bool, right)), np.bool_)

@@ -37,7 +37,10 @@ from jetools.ste.inference.inferencer import Inferencer
 # Every document's features, given the numbers of the training documents.
 Featurizer = Callable[[Counts], Matrix]
 
+# Documents in one piece of work for a thread. It affects only speed.
 DOCUMENTS_AT_ONCE = 256
+# If more documents than this each have a label of their own, the column holds ids, not classes.
+MAX_SINGLETON_CLASSES = 20
 
 
 def prepare(
@@ -58,7 +61,7 @@ class Classification:
         self.documents = Documents(example.text for example in examples)
         classes, self.labels = np.unique([e.label for e in examples], return_inverse=True)
         trained = set(self.labels[: len(parts.train)].tolist())
-        if len(trained) < 2 or len(trained) == len(parts.train) > 20:
+        if len(trained) < 2 or len(trained) == len(parts.train) > MAX_SINGLETON_CLASSES:
             raise JetoolsError(
                 f"{self.name}: its {counted(len(parts.train), 'training document')} have "
                 f"{counted(len(trained), 'label')}. It needs two or more, each with several "
@@ -114,24 +117,29 @@ class Classification:
         return np.concatenate(guesses), cost or 0.0
 
     def _featurizer(self, model: Model, tokens: Tokens) -> Featurizer:
-        kind, topics = self._task.features, model.ste.topic_count if model.ste else 1
-        width = {"mean": model.table.dim, "per-topic": topics * model.table.dim, "topics": topics}
-        # The float32 features, and for the training rows a float32 copy and the SVM's own.
-        training = max(len(fold.train) for fold in self.folds)
-        needed = width[kind] * (4 * len(self.labels) + (4 + FITTING_BYTES_PER_VALUE) * training)
-        plan_memory(self._resources, Needs(f"classifying {self.name}", fixed=needed))
-        if model.ste is None:
+        kind = self._task.features
+        if not model.has_topics:
             if kind == "topics":
                 raise UsageError(f"{model.label}: it has no topics. Leave out --features.")
             if kind == "per-topic":
                 note(f"{model.label}: it has no topics, so its features are the one mean")
+            self._check_memory(model.table.dim)
             counts = tokens.counts()
             return lambda train: standardize(tfidf(counts, train) @ model.vectors, train)
-        vectors = np.empty((len(self.labels), width[kind]), np.float32)
-        self._infer(Inferencer(model.ste), tokens, vectors)
+        topics, dim = model.require_ste("--features").topic_count, model.table.dim
+        width = {"mean": dim, "per-topic": topics * dim, "topics": topics}[kind]
+        self._check_memory(width)
+        vectors = np.empty((len(self.labels), width), np.float32)
+        self._infer(model.inferencer, tokens, vectors)
         if len(self.folds) == 1:
             return functools.partial(standardize, vectors)
         return lambda train: standardize(vectors.copy(), train)
+
+    def _check_memory(self, width: int) -> None:
+        """The float32 features, and for the training rows a float32 copy and the SVM's own."""
+        training = max(len(fold.train) for fold in self.folds)
+        needed = width * (4 * len(self.labels) + (4 + FITTING_BYTES_PER_VALUE) * training)
+        plan_memory(self._resources, Needs(f"classifying {self.name}", fixed=needed))
 
     def _infer(self, inferencer: Inferencer, tokens: Tokens, vectors: Floats) -> None:
         documents = Spans(tokens.ids.view(np.uint32), tokens.offsets[:-1], tokens.offsets[1:])
@@ -160,7 +168,7 @@ class Classification:
 
 
 def _warn_of_odd_labels(name: str, classes: list[str], labels: Counts, trained: set[int]) -> None:
-    """They are scored as they are, but most often they are slips of typing, or a header."""
+    """Such labels are scored as given, but are usually typing errors or a stray header row."""
     plain = [unicodedata.normalize("NFKC", label).casefold().strip(".") for label in classes]
     spellings, sizes = collections.Counter(plain), np.bincount(labels)
     odd = {

@@ -12,7 +12,7 @@ import numpy as np
 from jetools.corpus.batches import read_token_batches
 from jetools.corpus.reading.decoding import read_lines
 from jetools.corpus.settings import TextOptions
-from jetools.corpus.tokens.tokenizers import tokenize
+from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.evaluation.datasets.files import DataFile, dataset_names
 from jetools.evaluation.scoring.scores import Measure
@@ -32,6 +32,9 @@ from jetools.ste.analysis.topics import top_words
 
 # Added to the probability of a pair, as gensim does, so that the figures can be compared.
 EPSILON = 1e-12
+# A list of topics is taken to come from lower-cased text without punctuation if the `words`
+# tokenizer leaves this share of it unchanged. It is under 1 so that a few odd words do not decide.
+PLAIN_SHARE = 0.8
 _WANTED = "This needs an STE model, or a text file with a topic's words on each line."
 
 
@@ -41,15 +44,15 @@ class Topics:
 
     label: str
     words: list[list[str]]
-    tokenizer: str
+    tokenizer: Tokenizer
 
 
 def load_topics(given: Model | Location, task: CoherenceTask) -> Topics:
     if isinstance(given, Model):
-        if given.ste is None:
+        if not given.has_topics:
             raise JetoolsError(f"{given.label}: it has no topics. {_WANTED}")
-        words = top_words(given.ste, max(task.top), task.ranking)
-        return Topics(given.label, words, given.tokenizer)
+        words = top_words(given.require_ste("coherence"), max(task.top), task.ranking)
+        return Topics(given.label, words, given.vocabulary.tokenizer)
     with open_input(given) as source:
         if is_container(source):
             return load_topics(read_model(source), task)
@@ -61,8 +64,9 @@ def load_topics(given: Model | Location, task: CoherenceTask) -> Topics:
     if not words:
         raise JetoolsError(f"{file.label}: it is empty. {_WANTED}")
     tokens = [word for topic in words for word in topic]
-    is_plain = sum(tokenize(word, "words") == [word] for word in tokens) >= 0.8 * len(tokens)
-    return Topics(file.label, words, "words" if is_plain else "whitespace")
+    plain = Tokenizer("words")
+    is_plain = sum(plain.tokens(word) == [word] for word in tokens) >= PLAIN_SHARE * len(tokens)
+    return Topics(file.label, words, plain if is_plain else Tokenizer("whitespace"))
 
 
 def _topic(file: DataFile, number: int, line: str) -> list[str]:
@@ -95,7 +99,8 @@ def measure_topics(
         raise UsageError("the two models split text differently. Choose a way with --tokenizer.")
     every_topic = [topic for topics in models for topic in topics.words]
     words = list(dict.fromkeys(itertools.chain.from_iterable(every_topic)))
-    vocabulary = Vocabulary(words, np.ones(len(words), np.int64), tokenizer or models[0].tokenizer)
+    chosen = Tokenizer(tokenizer) if tokenizer else models[0].tokenizer
+    vocabulary = Vocabulary(words, np.ones(len(words), np.int64), chosen)
     listed = {pair for topic in every_topic for pair in itertools.combinations(topic, 2)}
     place_of = {pair: place for place, pair in enumerate(listed)}
     pairs = np.array([[vocabulary.ids[word] for word in pair] for pair in place_of], np.int64)
@@ -132,7 +137,7 @@ def measure_topics(
 
 
 def pair_scores(counts: WindowCounts, pairs: Counts) -> dict[str, Doubles]:
-    """A pair with an unseen word scores 0, and one that never meets scores no more than that."""
+    """A pair with an unseen word scores 0. A pair that shares no window scores at most 0."""
     windows = max(counts.windows, 1)
     joint = counts.pairs / windows + EPSILON
     by_chance = (counts.words[pairs] / windows).prod(axis=1)

@@ -14,31 +14,32 @@ from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.locations import Location
 from jetools.runtime.resources import Resources
 from jetools.ste.core.spans import Spans
-from jetools.ste.inference.inferencer import Inferencer
 from jetools.ste.inference.streaming import map_documents
 
 
 def prepare(
     data: Sequence[Location], task: HeldoutTask, text: TextOptions, resources: Resources
 ) -> Measurer:
+    # What each model's likelihood depends on. Scores under different objectives do not compare.
     objectives: set[tuple[object, ...]] = set()
 
     def measure(model: Model) -> list[Measure]:
-        if model.ste is None:
+        if not model.has_topics:
             raise JetoolsError(
                 f"{model.label}: the held-out score is STE's own. Give a model from "
                 "`jetools train-ste`; --topics 1 makes the skip-gram baseline."
             )
-        settings = model.ste.settings
+        ste = model.require_ste("the held-out score")
+        settings = ste.settings
         pairs = (settings.window, settings.dynamic_window, settings.sample)
         noise = (settings.negative, settings.shared_negatives)
-        objectives.add((model.ste.vocabulary.digest(), *pairs, *noise))
+        objectives.add((model.vocabulary.digest(), *pairs, *noise))
         if len(objectives) > 1:
             raise JetoolsError(
                 f"{model.label}: held-out scores can be compared only between models with the same "
                 "vocabulary, --window, --sample and --negative. Train the two alike."
             )
-        inferencer = Inferencer(model.ste)
+        inferencer = model.inferencer
 
         def complete(spans: Spans, _names: list[str], first: int) -> Doubles:
             middles = (spans.starts + spans.ends) // 2
@@ -50,7 +51,7 @@ def prepare(
 
         measures = []
         for name, source in zip(dataset_names(data), data, strict=True):
-            parts = map_documents(complete, model.ste, [source], text, resources)
+            parts = map_documents(complete, ste, [source], text, resources)
             sums = np.concatenate([np.zeros((0, 2)), *parts])
             measures.append(Measure(name, "log_likelihood", sums, sums[:, 1] > 0, _per_pair))
         return measures
@@ -59,4 +60,5 @@ def prepare(
 
 
 def _per_pair(outcomes: Doubles, weights: Doubles) -> Doubles:
+    """A document's outcome is its summed log-likelihood and its number of word pairs."""
     return (weights @ outcomes[:, 0]) / (weights @ outcomes[:, 1])

@@ -1,6 +1,6 @@
 """The similarity of two words, each in a context of its own: the core of SCWS and WiC."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +12,15 @@ from jetools.ste.analysis.drift import DriftFreeSenses
 from jetools.ste.core.spans import Spans
 from jetools.vectors.table import MISSING
 
+# The length of the context's vector beside the word's unit vector. It is well under 1 so that the
+# context shades the word's meaning and does not replace it.
 CONTEXT_WEIGHT = 0.25
+# Pairs whose topics are inferred in one call. It affects only speed and memory.
 BATCH_PAIRS = 64
 METHODS = ("avgsimc", "maxsimc", "contextual", "plain")
+
+# Gives a word's unit vector in a context, from its id and its topic posterior there.
+_OwnVector = Callable[[int, Floats], Floats]
 
 
 class Occurrence(NamedTuple):
@@ -38,7 +44,7 @@ def similarities(
 ) -> dict[str, Doubles]:
     """Each pair's similarity by each of METHODS; NaN where a word is unknown."""
     centre = _mean_context(model)
-    drift_free = None if model.ste is None else DriftFreeSenses(model.ste)
+    own_vector = _own_vectors(model)
     values = np.full((len(METHODS), len(pairs)), np.nan)
     encoded = ((_encode(model, first), _encode(model, second)) for first, second in pairs)
     known = [(place, a, b) for place, (a, b) in enumerate(encoded) if a and b]
@@ -47,13 +53,13 @@ def similarities(
         posteriors = _posteriors(model, uses)
         rows = np.array(
             [
-                _vectors(model, *both, centre, drift_free)
+                _vectors(model, *both, centre, own_vector)
                 for both in zip(uses, posteriors, strict=True)
             ]
         )
         places = [place for place, _, _ in known[batch]]
         values[:, places] = np.einsum("pmi,pmi->mp", rows[::2], rows[1::2])
-    # Rounding errors must not rank one word's likeness to itself above another's.
+    # Pairs of a word with itself must tie, which rounding errors in the cosine would prevent.
     values[values > 1 - 1e-6] = 1
     return dict(zip(METHODS, values, strict=True))
 
@@ -68,28 +74,36 @@ def _encode(model: Model, occurrence: Occurrence) -> _Use | None:
 
 def _posteriors(model: Model, uses: Sequence[_Use]) -> Floats:
     """Each word's probability of each topic in its context; a model without topics has one."""
-    if model.ste is None:
+    if not model.has_topics:
         return np.ones((len(uses), 1), np.float32)
     bounds = np.cumsum([0, *(len(use.ids) for use in uses)])
     ids = np.concatenate([use.ids for use in uses]).astype(np.uint32)
     texts, inferencer = Spans(ids, bounds[:-1], bounds[1:]), model.inferencer
     runs = inferencer.token_topics(texts, inferencer.mixtures(texts))
-    rows = np.concatenate([run.posteriors.dense(model.ste.topic_count) for run in runs])
+    topics = model.require_ste("inference").topic_count
+    rows = np.concatenate([run.posteriors.dense(topics) for run in runs])
     return np.asarray(rows[bounds[:-1] + [use.place for use in uses]])
 
 
+def _own_vectors(model: Model) -> _OwnVector:
+    """With topics, the expected sense, less the shift that a topic gives to all of its words."""
+    if not model.has_topics:
+        return lambda word, _posterior: model.table.unit(word)
+    senses = DriftFreeSenses(model.require_ste("finding senses"))
+    return lambda word, posterior: unit_rows(posterior @ unit_rows(senses(word)))
+
+
 def _vectors(
-    model: Model, use: _Use, posterior: Floats, centre: Floats, drift_free: DriftFreeSenses | None
+    model: Model, use: _Use, posterior: Floats, centre: Floats, own_vector: _OwnVector
 ) -> Floats:
     """A vector for each of METHODS, such that a dot product gives that method's similarity."""
     word = int(use.ids[use.place])
     plain = model.table.unit(word)
-    senses = plain[None] if model.ste is None else unit_rows(model.ste.sense_vectors(word))
+    senses = unit_rows(model.sense_vectors(word))
     # AvgSimC's double sum over topics is the dot product of two expected unit vectors.
     expected = posterior @ senses
     context = _context_vector(model, np.delete(use.ids, use.place), centre)
-    own = plain if drift_free is None else unit_rows(posterior @ unit_rows(drift_free(word)))
-    mixed = unit_rows(own + CONTEXT_WEIGHT * context)
+    mixed = unit_rows(own_vector(word, posterior) + CONTEXT_WEIGHT * context)
     return np.array([expected, senses[posterior.argmax()], mixed, plain], np.float32)
 
 
@@ -100,6 +114,7 @@ def _context_vector(model: Model, ids: Counts, centre: Floats) -> Floats:
 
 
 def _mean_context(model: Model) -> Floats:
+    """The TF-IDF-weighted mean of the unit vectors over the whole training corpus."""
     table = model.table
     weights = np.maximum(model.vocabulary.counts, 1) * model.inverse_document_frequencies
     weights /= weights.sum()

@@ -19,11 +19,12 @@ from jetools.models import Model
 from jetools.runtime.arrays import Counts, Floats
 from jetools.runtime.io.locations import Location
 from jetools.runtime.messages import counted, note
+from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.resources import Resources
-from jetools.vectors.table import MISSING
 
 # The linear tagger holds a feature value in SciPy's layout twice, and in LIBLINEAR's once.
 _BYTES_PER_VALUE = 40
+# A token's feature values besides its own vector: its neighbours' vectors, and the spelling.
 _OTHER_VALUES = 64
 
 
@@ -61,15 +62,16 @@ class Tagging:
 
     def measure(self, model: Model) -> list[Measure]:
         text = self._text
-        ids = np.fromiter(map(model.table.find, text.words), np.int64, len(text.words))
-        known = ids != MISSING
+        found = model.vectors_for(text.words)
+        known = found.known
         covered = np.logical_or.reduceat(known[text.word_of], text.offsets[:-1])[self._tested]
         coverage = check_coverage(model, self._name, covered)
         if self._task.probe == "linear":
             values = len(text.word_of) * (model.table.dim + _OTHER_VALUES)
-            self._resources.spare_memory(values * _BYTES_PER_VALUE, f"tagging {self._name}")
+            needs = Needs(f"tagging {self._name}", fixed=values * _BYTES_PER_VALUE)
+            plan_memory(self._resources, needs)
         ours = self._measures(
-            model.vectors[ids] * known[:, None],
+            found.vectors,
             details={"known_tokens": float(known[text.word_of].mean())},
             coverage=coverage,
         )

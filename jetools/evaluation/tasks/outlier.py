@@ -14,7 +14,6 @@ from jetools.runtime.arrays import Floats, unit_rows
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.locations import Location
 from jetools.runtime.resources import Resources
-from jetools.vectors.table import fold
 
 
 class Group(NamedTuple):
@@ -68,7 +67,10 @@ def measure(model: Model, dataset: str, groups: Sequence[Group]) -> list[Measure
 
 
 def _position(vectors: Floats) -> float:
-    """The share of members whose removal leaves a less compact set than the last word's does."""
+    """The outlier's position, from 0 to 1. The outlier is the last row.
+
+    It is the share of the members that are closer to the rest of the set than the outlier is.
+    """
     units = unit_rows(vectors).astype(np.float64)
     closeness = (units * (units.sum(axis=0) - units)).sum(axis=1)
     return float(np.mean(closeness[:-1] > closeness[-1]))
@@ -76,9 +78,9 @@ def _position(vectors: Floats) -> float:
 
 def phrase_vector(model: Model, phrase: str) -> Floats | None:
     """The phrase's own vector, else the mean of its known words'."""
-    table, words = model.table, phrase.replace("_", " ").split()
-    for spelling in (phrase, "_".join(words), " ".join(words)):
-        if (whole := table.folded_ids.get(fold(spelling))) is not None:
-            return np.array(table.vectors[whole])
+    words = phrase.replace("_", " ").split()
+    whole = model.table.vectors_for([phrase, "_".join(words), " ".join(words)], ignore_case=True)
+    if whole.known.any():
+        return np.asarray(whole.vectors[whole.known][0])
     ids = model.token_ids(" ".join(words))
-    return np.asarray(table.vectors[ids].mean(axis=0)) if len(ids) else None
+    return np.asarray(model.vectors[ids].mean(axis=0)) if len(ids) else None

@@ -29,7 +29,9 @@ from jetools.vectors.top_k import top_k
 Ranking = dict[str, float]
 
 METRICS = ("map", "ndcg")
+# Documents ranked for each query, as in TREC's runs.
 DEPTH = 1000
+# The cosine's shares of the score that tuning tries.
 WEIGHTS = np.arange(11) / 10
 # Lucene's and Elasticsearch's defaults.
 K1, B = 1.2, 0.75

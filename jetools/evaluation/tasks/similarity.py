@@ -10,9 +10,10 @@ from jetools.evaluation.datasets.word_pairs import RatedPair, read_rated_pairs
 from jetools.evaluation.scoring.scores import Measure, Measurer
 from jetools.evaluation.scoring.statistics import spearman
 from jetools.evaluation.settings import SimilarityTask
+from jetools.runtime.arrays import unit_rows
 from jetools.runtime.io.locations import Location
 from jetools.runtime.resources import Resources
-from jetools.vectors.table import MISSING, WordVectors
+from jetools.vectors.table import WordVectors
 
 
 def prepare(
@@ -26,11 +27,11 @@ def prepare(
 
 
 def measure(table: WordVectors, dataset: str, pairs: Sequence[RatedPair]) -> Measure:
-    first = table.find_folded(pair.first for pair in pairs)
-    second = table.find_folded(pair.second for pair in pairs)
-    cosines = np.einsum("ij,ij->i", table.unit(first), table.unit(second))
-    # Rounding must not rank one word's likeness to itself above another's.
-    cosines[first == second] = 1
+    first = table.vectors_for((pair.first for pair in pairs), ignore_case=True)
+    second = table.vectors_for((pair.second for pair in pairs), ignore_case=True)
+    cosines = np.einsum("ij,ij->i", unit_rows(first.vectors), unit_rows(second.vectors))
+    # Pairs of a word with itself must tie, which rounding errors in the cosine would prevent.
+    cosines[first.known & (first.ids == second.ids)] = 1
     outcomes = np.column_stack([cosines, [pair.rating for pair in pairs]])
-    covered = (first != MISSING) & (second != MISSING)
+    covered = first.known & second.known
     return Measure(dataset, "spearman", outcomes, covered, spearman)

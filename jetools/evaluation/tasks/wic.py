@@ -62,7 +62,7 @@ def prepare(
 
 
 def best_threshold(values: Doubles, same: Flags) -> float:
-    """The cut that gets most pairs right when those above it are called the same."""
+    """The threshold that gets most pairs right, if those above it are said to share a sense."""
     known = ~np.isnan(values)
     levels, level_of = np.unique(values[known], return_inverse=True)
     if not len(levels):

@@ -1,5 +1,6 @@
 // The training curve, and variance against frequency.
 
+// About five ticks, at multiples of 1, 2 or 5 times a power of ten.
 function roundTicks(low, high, smallestStep) {
   const rough = Math.max((high - low) / 5, smallestStep);
   const unit = 10 ** Math.floor(Math.log10(rough));
@@ -24,23 +25,23 @@ function axis(title, values, { log = false, whole = false } = {}) {
   return { title, place, ticks: ticks.filter((tick) => place(tick) >= 0 && place(tick) <= 1) };
 }
 
-// `marks(x, y, edges)` makes the plot's elements from two functions of a value to pixels.
-function chart(plot, across, up, marks) {
+// `marks(x, y, edges)` makes the plot's elements; x and y convert values to pixels.
+function chart(plot, xAxis, yAxis, marks) {
   const label = (value) => value.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 5 });
   drawOnResize(plot, () => {
     const { width, height } = plot.getBoundingClientRect();
     const [left, right, top, bottom] = [56, width - 16, 34, height - 46];
-    const x = (value) => left + across.place(value) * (right - left);
-    const y = (value) => bottom - up.place(value) * (bottom - top);
+    const x = (value) => left + xAxis.place(value) * (right - left);
+    const y = (value) => bottom - yAxis.place(value) * (bottom - top);
     plot.replaceChildren();
     fill(plot, {}, [
-      up.ticks.flatMap((tick) => [
+      yAxis.ticks.flatMap((tick) => [
         svg("line", { class: "grid", x1: left, x2: right, y1: y(tick), y2: y(tick) }),
         svg("text", { x: left - 8, y: y(tick) + 4, "text-anchor": "end" }, label(tick)),
       ]),
-      across.ticks.map((tick) => svg("text", { x: x(tick), y: bottom + 18, "text-anchor": "middle" }, label(tick))),
-      svg("text", { x: (left + right) / 2, y: height - 10, "text-anchor": "middle" }, across.title),
-      svg("text", { x: 12, y: 20 }, up.title),
+      xAxis.ticks.map((tick) => svg("text", { x: x(tick), y: bottom + 18, "text-anchor": "middle" }, label(tick))),
+      svg("text", { x: (left + right) / 2, y: height - 10, "text-anchor": "middle" }, xAxis.title),
+      svg("text", { x: 12, y: 20 }, yAxis.title),
       marks(x, y, { top, bottom }),
     ]);
   });
@@ -54,11 +55,11 @@ function setUpTraining() {
   byId("settings").append(...settings.map(term));
   byId("loss-table").append(table(["epoch", "mean loss"], losses));
   if (!losses.length) return;
-  const across = axis("epoch", losses.map(([epoch]) => epoch), { whole: true });
-  // An epoch's mean is drawn at its number, and so its start lies half an epoch before.
+  const xAxis = axis("epoch", losses.map(([epoch]) => epoch), { whole: true });
+  // Epoch n is drawn at x = n and spans n ± 0.5, so the time t epochs into training is at t + 0.5.
   const start = topicsStart + 0.5;
   const showsStart = topicsStart !== null && start > 1 && start < losses.at(-1)[0];
-  chart(byId("loss-plot"), across, axis("loss", losses.map(([, loss]) => loss)), (x, y, { top, bottom }) => [
+  chart(byId("loss-plot"), xAxis, axis("loss", losses.map(([, loss]) => loss)), (x, y, { top, bottom }) => [
     showsStart && svg("line", { class: "event", x1: x(start), x2: x(start), y1: top, y2: bottom }),
     showsStart && svg("text", { x: x(start), y: top - 6, "text-anchor": "middle" }, "topics start"),
     curve(losses, x, y),
@@ -74,9 +75,9 @@ function setUpVariances() {
   reveal("variances", "The noise that the model learned for each context word: the higher, the less that word's counts are trusted. "
     + "The points are a sample of words; the line is the median of all.");
   byId("variance-table").append(table(["count", "median variance"], medians.map(([count, value]) => [number(count), value])));
-  const across = axis("times seen", counts, { log: true });
-  const up = axis("variance", [...values, ...medians.map(([, value]) => value)], { log: true });
-  chart(byId("variance-plot"), across, up, (x, y) => [
+  const xAxis = axis("times seen", counts, { log: true });
+  const yAxis = axis("variance", [...values, ...medians.map(([, value]) => value)], { log: true });
+  chart(byId("variance-plot"), xAxis, yAxis, (x, y) => [
     ...words.map((word, i) => svg("circle", { cx: x(counts[i]), cy: y(values[i]), r: 3 },
       svg("title", {}, `${word}: ${values[i]}, seen ${counted(counts[i], "time")}`))),
     curve(medians, x, y),

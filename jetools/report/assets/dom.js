@@ -42,6 +42,7 @@ function table(headings, rows) {
     rows.map((row) => html("tr", {}, row.map((cell) => html("td", {}, String(cell))))));
 }
 
+// Shows a section, sets its opening sentence, and adds it to the table of contents.
 function reveal(id, lead) {
   const section = byId(id);
   section.hidden = false;

@@ -22,7 +22,8 @@ setUpMap();
 if (data.variances) setUpVariances();
 if (data.training) setUpTraining();
 
-// Something to look at before the first search, from below the commonest function words.
+// The word shown before any search: the most ambiguous one, else one that is frequent but ranks
+// below the function words.
 const firstWord = data.ambiguous?.[0] ?? Math.min(250, data.words.length >> 1);
 byId("query").value = data.words[firstWord];
 showWord(firstWord);

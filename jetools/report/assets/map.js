@@ -1,5 +1,6 @@
 // The map of frequent words: points, as many labels as fit, zooming and moving.
 
+// The points' coordinates run from 0 to this, as GRID in word_map.py.
 const MAP_GRID = 10000;
 const MAP_MARGIN = 28;
 const MAX_ZOOM = 32;
@@ -11,7 +12,8 @@ const mapView = { x: MAP_GRID / 2, y: MAP_GRID / 2, zoom: 1, topic: null, word: 
 const mapPoints = data.map.points
   .map(([word, topic, share, x, y]) => ({ word, topic, share, x, y }))
   .sort((a, b) => a.share - b.share);
-const ruler = Object.assign(document.createElement("canvas").getContext("2d"), {
+// A canvas that is never shown, for measuring the widths of labels.
+const textMeasurer = Object.assign(document.createElement("canvas").getContext("2d"), {
   font: `12px ${getComputedStyle(document.body).fontFamily}`,
 });
 
@@ -36,11 +38,12 @@ function drawMap() {
   mapLabels.replaceChildren(...fittingLabels(labelled, scale));
 }
 
-// In order of importance, each unless it would cover another or repeat one close by.
+// Labels for the points in their order, but for any that would overlap an earlier label or repeat
+// the same word nearby. Distances are in pixels.
 function fittingLabels(points, { width, height }) {
   const placed = [];
   for (const { word, left, top, chosen } of points) {
-    const half = ruler.measureText(data.words[word]).width / 2 + 3;
+    const half = textMeasurer.measureText(data.words[word]).width / 2 + 3;
     if (left < 0 || left > width || top < 16 || top > height) continue;
     const x = Math.max(half, Math.min(left, width - half));
     const clashes = (other) => other.word === word
@@ -52,6 +55,7 @@ function fittingLabels(points, { width, height }) {
     svg("text", { x, y: top - 7, "text-anchor": "middle", class: chosen ? "chosen" : "" }, data.words[word]));
 }
 
+// Moves the view by pixels and multiplies the zoom by `factor`; a factor of 0 zooms fully out.
 function moveMap(right, down, factor = 1) {
   const scale = mapScale();
   mapView.zoom = Math.max(1, Math.min(mapView.zoom * factor, MAX_ZOOM));
@@ -96,6 +100,7 @@ function listenToMap() {
   });
   mapPlot.addEventListener("click", (event) => {
     const point = mapPoints.find(({ circle }) => circle === event.target);
+    // The end of a drag is a click too, and must not choose a word.
     if (point && dragged < 5) goToWord(point.word);
   });
   mapPlot.addEventListener("dblclick", (event) => zoomAtPointer(event, 2));

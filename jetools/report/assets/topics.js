@@ -3,7 +3,8 @@
 const hasTopics = data.topics?.length > 1;
 const topicsByShare = [...(data.topics ?? [])].sort((a, b) => b.share - a.share);
 const topicRanks = new Map(topicsByShare.map(({ topic }, rank) => [topic, rank]));
-// Deep and pale by turns, and the other way round for the second ten.
+// OKLCH hues, by a topic's rank. The first ten topics alternate deep and pale shades, and the second
+// ten take the same hues in the opposite shades.
 const HUES = [255, 60, 145, 200, 25, 345, 300, 110, 75, 270];
 // More colours than this could not be told apart, so the smaller topics share a grey.
 const COLOURED_TOPICS = 2 * HUES.length;

@@ -49,11 +49,11 @@ function wordsStartingWith(start, count) {
   return data.words.filter((_, id) => foldedWords[id].startsWith(start)).slice(0, count);
 }
 
-function search(complain) {
+function search(reportMissing) {
   const query = byId("query").value.trim();
   const id = wordIds.get(query) ?? foldedWords.indexOf(fold(query));
   if (id >= 0) return showWord(id);
-  if (!complain || !query) return;
+  if (!reportMissing || !query) return;
   let offered = [];
   for (let length = query.length; length && !offered.length; length--) {
     offered = wordsStartingWith(fold(query).slice(0, length), 6);

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from jetools.evaluation.scoring.scores import Measure, score_measures
-from jetools.evaluation.scoring.statistics import of_rows, spearman
+from jetools.evaluation.scoring.statistics import spearman
 from jetools.evaluation.settings import Bootstrap, SimilarityTask
 from jetools.runtime.errors import JetoolsError
 
@@ -18,8 +18,8 @@ def test_weighted_spearman_is_scipys_on_repeated_items():
     generator = np.random.default_rng(0)
     outcomes = generator.integers(8, size=(40, 2)).astype(float)
     weights = generator.integers(4, size=(6, 40)).astype(float)
-    by_scipy = of_rows(lambda rows: stats.spearmanr(rows).statistic)
-    assert spearman(outcomes, weights) == pytest.approx(by_scipy(outcomes, weights))
+    by_scipy = [stats.spearmanr(outcomes.repeat(row.astype(int), 0)).statistic for row in weights]
+    assert spearman(outcomes, weights) == pytest.approx(by_scipy)
 
 
 @pytest.mark.parametrize("draw", ["flags", "distinct values"])

@@ -14,13 +14,16 @@ from jetools.evaluation.settings import ProbeTask
 from jetools.runtime.arrays import AnyArray, Counts, Floats
 from jetools.runtime.resources import Resources
 
+# Usual sizes for a BiLSTM-CNN tagger. They are the same for every model, so scores compare.
 LETTER_DIM = 25
 LETTER_FILTERS = 30
-MAX_LETTERS = 24
-STATE = 200
+HIDDEN_UNITS = 200
 DROPOUT = 0.5
 BATCH = 16
-# Without vectors, words seen this often in training get embeddings of their own.
+# Spellings are padded to the longest, so one long URL must not set the width.
+MAX_LETTERS = 24
+# Without vectors, words seen this often in training get embeddings of their own. Rarer words
+# share one, which thereby learns to stand for unseen words.
 LEARNED_DIM, LEARNED_MIN_COUNT = 50, 2
 CASES = (str.isdigit, str.islower, str.isupper, str.istitle, str.isalpha, str.isalnum)
 
@@ -43,10 +46,10 @@ class EntityLstm(torch.nn.Module):
         self.convolution = torch.nn.Conv1d(LETTER_DIM, LETTER_FILTERS, 3, padding=1)
         width = embedding.embedding_dim + len(CASES) + LETTER_FILTERS
         self.lstms = torch.nn.ModuleList(
-            torch.nn.LSTM(width, STATE, batch_first=True) for _ in ("forward", "backward")
+            torch.nn.LSTM(width, HIDDEN_UNITS, batch_first=True) for _ in ("forward", "backward")
         )
         self.dropout = torch.nn.Dropout(DROPOUT)
-        self.output = torch.nn.Linear(2 * STATE, tags)
+        self.output = torch.nn.Linear(2 * HIDDEN_UNITS, tags)
 
     def forward(self, words: torch.Tensor) -> torch.Tensor:
         distinct, places = words.unique(return_inverse=True)

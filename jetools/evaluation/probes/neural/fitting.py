@@ -11,8 +11,10 @@ from jetools.runtime.arrays import Counts, Floats
 from jetools.runtime.progress import Progress
 from jetools.runtime.threads import spans
 
+# Epochs without a gain before training stops; several, as a small held-out set's score is noisy.
 PATIENCE = 5
-# Tools' vectors differ tenfold in length, which would otherwise act as a learning rate.
+# The standard deviation to which input vectors are scaled. Tools' vectors differ tenfold in length,
+# which would otherwise act as a learning rate.
 INPUT_SPREAD = 0.3
 
 
@@ -48,6 +50,7 @@ def batches(
     items: Counts, lengths: Counts, size: int, generator: np.random.Generator
 ) -> list[Counts]:
     """Items of about the same length together, which wastes little on padding; in random order."""
+    # Random factors on the lengths give different batches in each epoch.
     jittered = lengths[items] * generator.uniform(0.7, 1.3, len(items))
     ordered = items[np.argsort(jittered)]
     groups = [ordered[span] for span in spans(len(items), size)]
@@ -83,7 +86,7 @@ def train(
             with torch.no_grad():
                 score = validate()
             progress.advance(1, float(np.mean(losses)))
-            # A tie counts as progress: a tagger scores 0 until it dares to mark an entity.
+            # A tie counts as progress: a tagger scores 0 in the epochs before it marks any entity.
             if score >= best_score:
                 best_score, best_epoch = score, epoch
                 best_state = copy.deepcopy(network.state_dict())

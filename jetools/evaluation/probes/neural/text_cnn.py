@@ -11,11 +11,13 @@ from jetools.evaluation.settings import ProbeTask
 from jetools.runtime.arrays import Counts, Floats
 from jetools.runtime.resources import Resources
 
+# These five are the settings of Kim's paper.
 WIDTHS = (3, 4, 5)
 FILTERS = 100
 DROPOUT = 0.5
 MAX_NORM = 3.0
 BATCH = 50
+# Longer documents are cut, which bounds the time and memory of a batch.
 MAX_TOKENS = 500
 
 
