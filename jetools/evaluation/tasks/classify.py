@@ -32,6 +32,7 @@ from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import parallel_map, spans
 from jetools.ste.core.spans import Spans
+from jetools.ste.inference.document_vectors import DocumentVectors
 from jetools.ste.inference.inferencer import Inferencer
 
 # Every document's features, given the numbers of the training documents.
@@ -144,11 +145,11 @@ class Classification:
     def _infer(self, inferencer: Inferencer, tokens: Tokens, vectors: Floats) -> None:
         documents = Spans(tokens.ids.view(np.uint32), tokens.offsets[:-1], tokens.offsets[1:])
 
+        kind = self._task.features
+        embed = inferencer.mixtures if kind == "topics" else DocumentVectors(inferencer, kind)
+
         def fill(block: slice) -> None:
-            if self._task.features == "topics":
-                vectors[block] = inferencer.mixtures(documents[block])
-            else:
-                vectors[block] = inferencer.vectors(documents[block], self._task.features)
+            vectors[block] = embed(documents[block])
 
         list(parallel_map(fill, spans(len(vectors), DOCUMENTS_AT_ONCE), self._resources.threads))
 

@@ -25,7 +25,7 @@ class WindowCounts:
 
 @dataclasses.dataclass(frozen=True)
 class _Chunk:
-    """A run of tokens. Its document i has `windows[i]` windows, the first of them at `starts[i]`."""
+    """Tokens whose document i has `windows[i]` windows, the first of them at `starts[i]`."""
 
     ids: Ids
     starts: Counts

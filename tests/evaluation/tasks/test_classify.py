@@ -14,7 +14,7 @@ from jetools.evaluation.datasets.splits import cross_validation
 from jetools.evaluation.probes import svm
 from jetools.evaluation.probes.features import tfidf
 from jetools.evaluation.scoring.label_metrics import CLASS_METRICS
-from jetools.evaluation.settings import FEATURES, ClassifyTask
+from jetools.evaluation.settings import ClassifyTask
 from jetools.runtime.arrays import unit_rows
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.resources import Resources
@@ -124,7 +124,7 @@ def test_cross_validation_never_tests_what_it_trained_on(tmp_path):
     assert (scores[0].total, scores[0].details["known_tokens"]) == (100, 0.5)
 
 
-@pytest.mark.parametrize("features", FEATURES)
+@pytest.mark.parametrize("features", ["mean", "per-topic", "topics"])
 def test_every_kind_of_ste_feature_tells_planted_classes(ste_files, features):
     task = ClassifyTask(features=features, folds=3, cost=1, baseline=False)
     assert values(evaluate(task, *ste_files, resources=Resources(threads=2)))["accuracy"] > 0.9
