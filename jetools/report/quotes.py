@@ -21,9 +21,9 @@ def read_openings(blocks: Blocks, names: Collection[str]) -> dict[str, str]:
     openings: dict[str, str] = {}
     start = b""
     with Progress("finding quotations", None, "documents") as progress:
-        for block, ended_names in blocks:
-            *ended, unfinished = block.split(b"\n")
-            for name, document in zip(ended_names, ended, strict=True):
+        for block in blocks:
+            *ended, unfinished = block.text.split(b"\n")
+            for name, document in zip(block.names, ended, strict=True):
                 if name in names and name not in openings:
                     openings[name] = (start + document)[:SEARCHED_BYTES].decode(errors="ignore")
                 start = b""

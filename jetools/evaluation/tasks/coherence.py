@@ -10,7 +10,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from jetools.corpus.batches import read_token_batches
-from jetools.corpus.reading.decoding import read_lines
 from jetools.corpus.settings import TextOptions
 from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
@@ -20,6 +19,7 @@ from jetools.evaluation.settings import CoherenceTask
 from jetools.evaluation.tasks.windows import WindowCounts, count_windows
 from jetools.formats.binary_vectors import looks_binary
 from jetools.formats.container import is_container
+from jetools.formats.lines import read_lines
 from jetools.formats.text_vectors import trailing_numbers
 from jetools.models import Model, read_model
 from jetools.runtime.arrays import Counts, Doubles
