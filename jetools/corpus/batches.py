@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterator
 
 from jetools.corpus.reading.blocks import Blocks, ReadingPlan
-from jetools.corpus.reading.layouts import Piece
+from jetools.corpus.reading.documents import Piece
 from jetools.corpus.reading.sources import Corpus as Corpus
 from jetools.corpus.reading.sources import Source as Source
 from jetools.corpus.settings import TextOptions
@@ -12,7 +12,6 @@ from jetools.corpus.tokens.advice import with_advice
 from jetools.corpus.tokens.word_table import IdTable
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.runtime.arrays import Counts, Ids
-from jetools.runtime.memory import HEADROOM, MIB, resident_size
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import parallel_map
 
@@ -32,19 +31,6 @@ class TokenBatch:
 def reader_memory(vocabulary: Vocabulary, resources: Resources) -> int:
     """The bytes to set aside for `read_token_batches`."""
     return IdTable.memory(len(vocabulary)) + ReadingPlan.within(resources).memory
-
-
-def check_room_to_read(
-    vocabulary: Vocabulary, resources: Resources, needed: int, what: str
-) -> None:
-    """Refuse a --memory too small for the reader and `needed` more, and name one that will do.
-
-    The reader's share grows with the limit, so the sum at the present limit would not.
-    """
-    enough, fixed = resources, resident_size() + HEADROOM + needed
-    while enough.memory and (total := fixed + reader_memory(vocabulary, enough)) > enough.memory:
-        enough = dataclasses.replace(enough, memory=total + 8 * MIB)
-    resources.spare_memory(needed + reader_memory(vocabulary, enough), what)
 
 
 def read_token_batches(
@@ -67,8 +53,8 @@ def encode_blocks(
     encoder = vocabulary.encoder(keep_unknown)
 
     def encode(block: Piece) -> TokenBatch:
-        ids, ends = encoder.block(block[0])
-        return TokenBatch(ids, ends, block[1] if names else None)
+        ids, ends = encoder.block(block.text)
+        return TokenBatch(ids, ends, block.names if names else None)
 
     pieces = with_advice(blocks, vocabulary.tokenizer, choosing=False)
     return parallel_map(encode, pieces, blocks.plan.workers)
@@ -81,10 +67,5 @@ def read_documents(
     usual_field: str | None = None,
 ) -> Iterator[tuple[str, str]]:
     """Each document's name and its text on one line. `usual_field` is the vocabulary's."""
-    start: list[bytes] = []
-    for block, names in Blocks(sources, text, resources or Resources(), usual_field, named=True):
-        *ended, unfinished = block.split(b"\n")
-        for name, document in zip(names, ended, strict=True):
-            yield name, b"".join([*start, document]).decode()
-            start = []
-        start.append(unfinished)
+    blocks = Blocks(sources, text, resources or Resources(), usual_field, named=True)
+    return ((document.name, document.text.decode()) for document in blocks.documents())

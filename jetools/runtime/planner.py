@@ -6,7 +6,7 @@ A command states its `Needs` once, and passes the sizes in the `Plan` to the cod
 import dataclasses
 from collections.abc import Callable
 
-from jetools.runtime.memory import HEADROOM, MIB, resident_size
+from jetools.runtime.memory import HEADROOM, MIB, machine_limit, resident_size
 from jetools.runtime.messages import counted, note
 from jetools.runtime.resources import MAX_THREADS, Resources
 
@@ -45,10 +45,14 @@ def plan_memory(resources: Resources, needs: Needs) -> Plan:
     reading = needs.reading(_enough_to_read(resources, least, needs.reading))
     spare = resources.spare_memory(least + reading, needs.what)
     wanted = max(min(resources.threads, needs.most_threads), 1)
-    threads = threads_that_fit(spare, needs.per_thread, wanted)
+    # Without --memory, buffers keep to a part of the machine, but threads may use any of it.
+    room = spare if resources.memory else machine_limit() - resident_size() - least - reading
+    threads = threads_that_fit(room, needs.per_thread, wanted)
     if threads < wanted:
-        note(f"--memory has room for {counted(threads, 'thread')} of {wanted}")
-    return Plan(threads, needs.buffers + spare - (threads - 1) * needs.per_thread)
+        limit = "--memory" if resources.memory else "the machine's memory"
+        note(f"{limit} has room for {counted(threads, 'thread')} of {wanted}")
+    left = max(spare - (threads - 1) * needs.per_thread, spare // 2)
+    return Plan(threads, needs.buffers + left)
 
 
 def threads_that_fit(spare: int, per_thread: int, wanted: int) -> int:

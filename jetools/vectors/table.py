@@ -128,13 +128,3 @@ class WordVectors:
         cosines = self.vectors @ unit_rows(vector) / self.lengths
         best = [i for i in top_k(cosines, count + len(exclude)).tolist() if i not in exclude]
         return [(self.words[i], float(cosines[i])) for i in best[:count]]
-
-
-def best_first(scores: Floats, count: int, exclude: Collection[int] = ()) -> list[int]:
-    """The places of the highest scores; of equal ones, the earlier first."""
-    wanted = min(count + len(exclude), len(scores))
-    if count < 1 or not wanted:
-        return []
-    good = np.flatnonzero(scores >= np.partition(scores, -wanted)[-wanted])
-    ranked = good[np.argsort(-scores[good], kind="stable")][:wanted]
-    return [place for place in ranked.tolist() if place not in exclude][:count]

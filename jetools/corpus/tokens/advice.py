@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from jetools.corpus.reading.layouts import Piece
+from jetools.corpus.reading.documents import Piece
 from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.runtime.messages import warn
 
@@ -18,7 +18,7 @@ def with_advice(blocks: Iterable[Piece], tokenizer: Tokenizer, choosing: bool) -
     """Warns on the first block, while stopping the command still saves time."""
     for number, block in enumerate(blocks):
         if number == 0:
-            advise_on_tokens(block[0], tokenizer, choosing)
+            advise_on_tokens(block.text, tokenizer, choosing)
         yield block
 
 

@@ -56,11 +56,3 @@ class Tokenizer:
                 "Upgrade jetools."
             )
         return cls(rules)
-
-
-def tokenize(text: str, tokenizer: object) -> list[str]:
-    return Tokenizer(str(tokenizer)).tokens(text)
-
-
-def separate_tokens(text: bytes, tokenizer: object) -> bytes | AnyArray:
-    return Tokenizer(str(tokenizer)).separate(text)

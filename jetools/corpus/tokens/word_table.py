@@ -7,6 +7,7 @@ import numpy as np
 
 from jetools.corpus import _text
 from jetools.corpus.tokens.word_counts import WordCounts
+from jetools.formats.decoding import count_lines
 from jetools.runtime.arrays import AnyArray, Counts, Ids, paged_zeros
 from jetools.runtime.simd import active_build
 
@@ -118,6 +119,6 @@ class IdTable:
         """The ids, and how many of them come before each LF."""
         build = active_build()
         ids = np.empty(len(text) // 2 + 1, np.uint32)
-        ends = np.empty(_text.count_lines(build, text), np.int64)
+        ends = np.empty(count_lines(text), np.int64)
         # Callers keep batches, and a slice would keep the whole worst-case buffer.
         return ids[: self._table.encode(build, text, self._unknown, ids, ends)].copy(), ends

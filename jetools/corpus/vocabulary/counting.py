@@ -9,8 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from jetools.corpus.reading.blocks import Blocks
-from jetools.corpus.reading.decoding import read_lines
-from jetools.corpus.reading.layouts import Piece
+from jetools.corpus.reading.documents import Piece
 from jetools.corpus.reading.sources import Corpus
 from jetools.corpus.settings import MAX_WORDS, TextOptions, VocabSettings
 from jetools.corpus.tokens.advice import with_advice
@@ -20,6 +19,7 @@ from jetools.corpus.vocabulary.tally import RankedWords, Tally
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import ContainerWriter, Header
 from jetools.formats.glove_vocabulary import MAX_WORD_BYTES, write_glove_vocabulary
+from jetools.formats.lines import read_word_list
 from jetools.runtime.arrays import Counts
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.io.locations import Location, display_name
@@ -102,7 +102,7 @@ def count_words(
     with Tally(plan.buffers + threads * SMALLEST_BUDGET, threads, resources) as tally:
 
         def count(block: Piece) -> int:
-            return tally.counter().count(tokenizer.separate(block[0]))
+            return tally.counter().count(tokenizer.separate(block.text))
 
         options["tokens"] = 0
         with Progress("counting", None, "tokens") as progress:
@@ -154,8 +154,7 @@ def read_stopwords(location: Location | None, tokenizer: Tokenizer) -> list[str]
         raise JetoolsError(
             f"{location}: no such file, and the only built-in list is {ENGLISH}. Check --stopwords."
         )
-    lines = (line for line in read_lines(location) if not line.startswith("# "))
-    words = sorted(set(tokenizer.tokens(" ".join(lines))))
+    words = sorted(set(tokenizer.tokens(" ".join(read_word_list(location)))))
     if sum(len(word.encode()) + 2 for word in words) > MAX_STOPWORD_BYTES:
         raise JetoolsError(
             f"{display_name(location)}: over the limit of {MAX_STOPWORD_BYTES >> 20} MiB of stop "

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from jetools.corpus.reading.decoding import read_lines
 from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.corpus.vocabulary.vocabulary import Vocabulary, check_room_for_words
 from jetools.formats.container import Container, ContainerReader, is_container
 from jetools.formats.glove_vocabulary import parse_glove_vocabulary
+from jetools.formats.lines import read_lines
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.io.inputs import Input, open_input
 from jetools.runtime.io.locations import Location

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from jetools.corpus.reading.decoding import is_utf8
 from jetools.corpus.settings import VocabSettings
 from jetools.corpus.shards import Shard, check_shards
 from jetools.corpus.tokens.tokenizers import Tokenizer
@@ -14,6 +13,7 @@ from jetools.corpus.tokens.word_counts import WordCounts
 from jetools.corpus.vocabulary.counting import SMALLEST_BUDGET, Counted, select_words
 from jetools.corpus.vocabulary.tally import PIECE_BYTES, Tally
 from jetools.formats.container import Container, Header, corrupt, load_container, read_container
+from jetools.formats.decoding import is_utf8
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.io.inputs import Input
 from jetools.runtime.io.locations import Location

@@ -6,7 +6,6 @@ import unicodedata
 import numpy as np
 import pytest
 
-from jetools.corpus import _text
 from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.corpus.tokens.word_table import CountTable, IdTable
 
@@ -102,17 +101,3 @@ def test_tables_see_the_tokens_that_python_sees(build):
         kept = [[known.index(token) for token in line if token in known] for line in lines]
         ids, ends = IdTable(known).encode(text.encode())
         assert [part.tolist() for part in np.split(ids, ends)] == kept
-
-
-def test_the_utf8_check_agrees_with_pythons(build):
-    rng = random.Random(3)
-    edges = b"\x7f\x80\x8f\x90\x9f\xa0\xbf\xc0\xc2\xdf\xe0\xed\xef\xf0\xf4\xf5"
-    for _ in range(3000):
-        data = b"a" * rng.randrange(70) + bytes(rng.choices(edges, k=rng.randrange(1, 5)))
-        data += b"\n" * rng.choice([0, 70])
-        try:
-            expected = len(data.decode().encode())
-        except UnicodeDecodeError as error:
-            expected = error.start
-        assert _text.valid_prefix(build, data) == expected
-        assert _text.count_lines(build, data) == data.count(b"\n")
