@@ -13,10 +13,10 @@ import numpy as np
 
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.models import Model
-from jetools.runtime.io.outputs import open_output
 from jetools.runtime.simd import runnable_builds
 from jetools.vectors.table import WordVectors
 from jetools.wemap.model import WemapModel
+from tests.wemap.synthetic import write_wemap
 
 COMMAND = str(Path(sys.executable).with_name("jetools"))
 
@@ -75,8 +75,7 @@ def small_wemap(tmp_path):
     columns = generator.random((3, len(words)), np.float32)
     vocabulary = Vocabulary(words, np.arange(len(words), 0, -1))
     model = WemapModel(vocabulary, {"dim": 3}, [0.5, 0.25], *rows, *columns)
-    with open_output(tmp_path / "wemap.bin") as output:
-        model.write(output)
+    write_wemap(tmp_path / "wemap.bin", model)
     return tmp_path / "wemap.bin", model
 
 

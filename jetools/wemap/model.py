@@ -43,20 +43,6 @@ class WemapModel:
             return self.word_rows if side == "word" else self.context_rows
         raise UsageError(f"--side must be sum, word or context, not {side!r}.")
 
-    def write(self, output: Output) -> None:
-        arrays = {
-            "word.rows": self.word_rows,
-            "context.rows": self.context_rows,
-            "word.biases": self.word_biases,
-            "context.biases": self.context_biases,
-            "variances": self.variances,
-        }
-        if self.metric is not None:
-            arrays["metric"] = self.metric
-        if self.vectors is not None:
-            arrays["vectors"] = self.vectors
-        write_model(output, self.vocabulary, self.options, self.losses, arrays)
-
     @classmethod
     def from_container(cls, container: Container) -> "WemapModel":
         vocabulary = Vocabulary.from_container(container)

@@ -12,6 +12,7 @@ from jetools.formats.container import write_container
 from jetools.formats.records import RECORD
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.outputs import open_output
+from tests.wemap.synthetic import write_wemap
 
 VOCABULARY = Vocabulary(["a", "b"], np.array([2**33, 2]), Tokenizer("words"))
 
@@ -78,8 +79,7 @@ def test_gloves_records_are_counted_without_their_vocabulary(files):
 def test_verify_finds_numbers_that_are_not_finite(small_wemap):
     path, model = small_wemap
     model.variances[1] = np.nan
-    with open_output(path) as output:
-        model.write(output)
+    write_wemap(path, model)
     with pytest.raises(JetoolsError, match="variances holds NaN"):
         info(path, verify=True)
 
