@@ -1,5 +1,6 @@
 """Sizes, and the bound that --memory puts on the process's peak resident size."""
 
+import contextlib
 import os
 import re
 import resource
@@ -35,6 +36,14 @@ def format_size(size: int) -> str:
 def machine_limit() -> int:
     physical = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     return min(physical, cgroup.memory_limit() or physical)
+
+
+def release_freed_memory() -> None:
+    """glibc keeps some freed memory for later use, and it would count as resident."""
+    import ctypes  # slow to import, and --help does not need it
+
+    with contextlib.suppress(AttributeError):  # another C library
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def resident_size() -> int:

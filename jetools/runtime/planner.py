@@ -6,7 +6,7 @@ A command states its `Needs` once, and passes the sizes in the `Plan` to the cod
 import dataclasses
 from collections.abc import Callable
 
-from jetools.runtime.memory import HEADROOM, MIB, machine_limit, resident_size
+from jetools.runtime.memory import HEADROOM, MIB, machine_limit, release_freed_memory, resident_size
 from jetools.runtime.messages import counted, note
 from jetools.runtime.resources import MAX_THREADS, Resources
 
@@ -41,6 +41,7 @@ class Plan:
 
 def plan_memory(resources: Resources, needs: Needs) -> Plan:
     """Refuses a limit that is too small for one thread, and names one that is enough."""
+    release_freed_memory()
     least = needs.fixed + needs.per_thread + needs.buffers
     reading = needs.reading(_enough_to_read(resources, least, needs.reading))
     spare = resources.spare_memory(least + reading, needs.what)
