@@ -6,7 +6,7 @@ import click
 
 from jetools.corpus.batches import read_documents
 from jetools.corpus.settings import TextOptions
-from jetools.corpus.tokens.tokenizers import tokenize
+from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.outputs import open_output
 from jetools.runtime.threads import spans
@@ -16,12 +16,12 @@ MAX_LINE_TOKENS = 9_999
 
 
 def write_tokens(documents: Iterable[str], output: str, inputs: Sequence[str], tokens: int) -> None:
-    """Prints the number of tokens written."""
-    written = 0
+    """Stop after the document that reaches `tokens` (0 for all), and print the count."""
+    tokenizer, written = Tokenizer("words"), 0
     try:
         with open_output(output, inputs, binary=False) as file:
             for document in documents:
-                words = tokenize(document, "words")
+                words = tokenizer.tokens(document)
                 for line in spans(len(words), MAX_LINE_TOKENS):
                     file.write(f"{' '.join(words[line])}\n".encode())
                 written += len(words)
