@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
-from jetools.formats.container import Container, Header, corrupt, load_container, write_container
+from jetools.formats.container import Container, Header, corrupt, write_container
 from jetools.formats.strings import pack_strings, unpack_strings
 from jetools.runtime.arrays import AnyArray, Counts, Floats
 from jetools.runtime.errors import UsageError
-from jetools.runtime.io.locations import Location
 from jetools.runtime.io.outputs import Output
 from jetools.ste.core.constants import InferenceConstants
 from jetools.ste.core.parameters import Side, TopicVectors, sum_rows
@@ -166,10 +165,6 @@ class SteModel:
         offsets = self.vectors.index.find(pairs.words, pairs.topics)
         sum_rows(rows, pairs.words, side.offsets, offsets, self.usage.shares)
         return rows
-
-
-def load_ste(location: Location) -> SteModel:
-    return SteModel.from_container(load_container(location, [KIND]))
 
 
 def _read_settings(container: Container) -> SteSettings:

@@ -4,11 +4,16 @@ import pytest
 
 from jetools.api.train_ste import train_ste
 from jetools.api.vocab import vocab
-from jetools.ste.model import load_ste
+from jetools.formats.container import load_container
+from jetools.ste.model import SteModel
 from jetools.ste.settings import SteSettings
 from tests.ste import planted
 
 SMALL = SteSettings(topics=4, dim=24, window=4, sample=1e-2, epochs=8, deterministic=True)
+
+
+def load_ste(path):
+    return SteModel.from_container(load_container(path, ["ste"]))
 
 
 @pytest.fixture(scope="session")

@@ -81,13 +81,6 @@ class Inferencer:
             words = spans.ids[starts[runs] + positions].astype(np.int64)
             yield TokenTopics(token_owners, words, Mixtures(live.topics[token_owners], rows))
 
-    def vectors(self, spans: Spans, kind: str = "mean") -> Floats:
-        """Superseded by `DocumentVectors`."""
-        import importlib
-
-        module = importlib.import_module("jetools.ste.inference.document_vectors")
-        return np.asarray(module.DocumentVectors(self, kind)(spans))
-
     def log_likelihoods(self, spans: Spans, mixtures: Floats, numbers: Counts) -> Doubles:
         """For each document, the sum of Eq. 9 mixed over its topics, and the pairs in that sum."""
         live = self._likeliest_topics(mixtures)

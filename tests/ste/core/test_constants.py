@@ -12,7 +12,7 @@ from jetools.ste.core.constants import VALUES_IF_ABSENT, InferenceConstants
 from jetools.ste.core.spans import Spans
 from jetools.ste.inference.document_vectors import DocumentVectors
 from jetools.ste.inference.inferencer import Inferencer
-from jetools.ste.model import load_ste
+from tests.ste.conftest import load_ste
 
 OTHER_VALUES = {
     "map_sharpness": 1,

@@ -18,11 +18,11 @@ from jetools.runtime.planner import Plan
 from jetools.runtime.resources import Resources
 from jetools.runtime.settings import Checkpointing
 from jetools.ste.analysis.senses import word_senses
-from jetools.ste.model import load_ste
 from jetools.ste.settings import SteSettings
 from jetools.ste.training import footprint, token_store
 from jetools.ste.training.trainer import Trainer
 from tests.ste import planted
+from tests.ste.conftest import load_ste
 
 ALGORITHM_1 = {
     "tied": False,

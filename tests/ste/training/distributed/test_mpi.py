@@ -6,9 +6,9 @@ import signal
 import numpy as np
 import pytest
 
-from jetools.ste.model import load_ste
 from jetools.ste.training.distributed.balance import LARGEST_RATIO
 from tests.conftest import COMMAND
+from tests.ste.conftest import load_ste
 from tests.ste.training.test_trainer import recovered
 from tests.wemap.training.test_mpi import MPIEXEC, SAVING, launch
 
