@@ -15,7 +15,7 @@ import zipfile
 from pathlib import Path
 
 from jetools.cli.main import cli
-from jetools.corpus.tokens.tokenizers import separate_tokens, tokenize
+from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.corpus.tokens.word_table import IdTable
 from jetools.runtime.errors import JetoolsError
 from tests.corpus.tokens.test_tokenizers import TRICKY, words_by_the_book
@@ -56,11 +56,11 @@ class Tokenizers(Target):
     def run(self, data):
         _give(data)
         text = data.decode(errors="replace")
-        assert tokenize(text, "words") == words_by_the_book(text)
-        for tokenizer in ("words", "whitespace"):
-            tokens = tokenize(text, tokenizer)
+        assert Tokenizer("words").tokens(text) == words_by_the_book(text)
+        for tokenizer in map(Tokenizer, ("words", "whitespace")):
+            tokens = tokenizer.tokens(text)
             words = sorted(set(tokens)) or ["none"]
-            ids, ends = IdTable(words).encode(separate_tokens(text.encode(), tokenizer))
+            ids, ends = IdTable(words).encode(tokenizer.separate(text.encode()))
             assert [words[number] for number in ids] == tokens
             assert len(ends) == text.count("\n")
         return 1

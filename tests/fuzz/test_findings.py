@@ -1,13 +1,18 @@
 """Inputs on which fuzzing once met a traceback or a crash. All have correct checksums."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import jetools
 from jetools.formats.records import RECORD
+from jetools.ste.training import schedule
 from jetools.ste.training import trainer as training
-from tests.fixtures.make import STE, STORED, WEMAP, trainer
+from tests.fixtures.make import STE, WEMAP, trainer
 from tests.fuzz.mutations import PREAMBLE_BYTES, join, split
+
+STORED = Path(__file__).parents[1] / "fixtures" / "v1"
 
 
 @pytest.fixture
@@ -99,17 +104,17 @@ def test_a_checkpoint_whose_round_and_position_disagree(changed, state):
         resume("ste", changed("ste.checkpoint", lambda blocks: blocks[0][1]["state"].update(state)))
 
 
-def test_a_checkpoint_from_the_middle_of_a_piece(changed, monkeypatch):
-    """Ranks that resume with other threads cut the epoch into other pieces."""
-    trained, train_piece = [], training.Trainer._train_piece
+def test_a_checkpoint_from_the_middle_of_a_chunk(changed, monkeypatch):
+    """Ranks that resume with other threads cut the epoch into other chunks."""
+    trained, train_chunk = [], training.Trainer._train_chunk
 
-    def noting(self, kernel, fold_in, piece):
-        trained.extend(piece.numbers)
-        return train_piece(self, kernel, fold_in, piece)
+    def noting(self, kernel, fold_in, chunk):
+        trained.extend(chunk.numbers)
+        return train_chunk(self, kernel, fold_in, chunk)
 
-    monkeypatch.setattr(training.Trainer, "_train_piece", noting)
+    monkeypatch.setattr(training.Trainer, "_train_chunk", noting)
     resume("ste", changed("ste.checkpoint", lambda _blocks: None))
     expected, trained[:] = list(trained), []
-    monkeypatch.setattr(training, "PIECES_PER_EPOCH", 1)
+    monkeypatch.setattr(schedule, "CHUNKS_PER_EPOCH", 1)
     resume("ste", changed("ste.checkpoint", lambda _blocks: None))
     assert trained == expected != []
