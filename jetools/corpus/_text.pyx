@@ -3,8 +3,6 @@
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 
-from jetools.formats._utf8 import count_lines, valid_prefix
-
 cdef extern from "text/word_table.h" nogil:
     ctypedef struct je_folding:
         const uint32_t *characters

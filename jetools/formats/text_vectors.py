@@ -42,10 +42,6 @@ def trailing_numbers(line: bytes) -> int:
     return sum(1 for _ in itertools.takewhile(_NUMBER.fullmatch, line.split()[:0:-1]))
 
 
-def is_utf16(head: bytes) -> bool:
-    return head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-
-
 class TextVectorReader:
     """`count` is what the header promises, if there is one. `dim` is 0 if these are no vectors."""
 

@@ -3,8 +3,7 @@
 import dataclasses
 import sys
 import types
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 # A document's values in the columns or JSON keys that were asked for. One that it lacks is absent.
 FieldValues = Mapping[str, str]
@@ -31,13 +30,6 @@ class Piece:
     text: bytes
     names: list[str] = dataclasses.field(default_factory=list)
     fields: Sequence[FieldValues] = ()
-
-    # The tuple's interface, until its users have moved.
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.text, self.names))
-
-    def __getitem__(self, index: int) -> Any:
-        return (self.text, self.names)[index]
 
 
 def fields_memory(fields: FieldValues) -> int:

@@ -13,10 +13,10 @@ from jetools.corpus.reading.documents import (
     NO_FIELDS,
     Document,
     FieldValues,
+    Piece,
     fields_memory,
     on_one_line,
 )
-from jetools.corpus.reading.documents import Piece as Piece
 from jetools.corpus.reading.findings import SKIPPED_TOKEN, Findings, UnreadableError
 from jetools.corpus.reading.json_documents import open_json
 from jetools.corpus.reading.plain_text import plain_pieces
