@@ -63,7 +63,7 @@ class Settings:
 
     @classmethod
     def earlier_values(cls) -> dict[str, Any]:
-        """By field, the value that a setting takes in a file that lacks it."""
+        """By field, the value that a file without it stands for, if that is not the default."""
         values = {field.name: declaration(field).earlier for field in dataclasses.fields(cls)}
         return {name: value for name, value in values.items() if value is not dataclasses.MISSING}
 
@@ -71,10 +71,8 @@ class Settings:
     def from_stored(cls: type[AnySettings], stored: Mapping[str, Any]) -> AnySettings:
         """The settings in a file's header. Those that only a later release knows are left out."""
         values = {**cls.earlier_values(), **stored}
-        names = [field.name for field in dataclasses.fields(cls)]
-        if absent := [name for name in names if name not in values]:
-            raise UsageError(f"{option_name(absent[0])} is not recorded")
-        return cls(**{name: values[name] for name in names})
+        names = {field.name for field in dataclasses.fields(cls)}
+        return cls(**{name: value for name, value in values.items() if name in names})
 
 
 def option_name(field: str) -> str:

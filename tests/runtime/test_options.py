@@ -34,9 +34,6 @@ def test_a_file_without_a_setting_gets_the_earlier_value_and_not_the_default():
     stored = dataclasses.asdict(jetools.SteSettings(dim=8))
     assert Extended.from_stored(stored) == Extended(dim=8, momentum=0.0)
     assert Extended.from_stored({**stored, "momentum": 0.5, "later": 1}).momentum == 0.5
-    del stored["window"]
-    with pytest.raises(jetools.UsageError, match="--window is not recorded"):
-        Extended.from_stored(stored)
 
 
 def test_numpys_numbers_and_whole_floats_become_the_declared_types():
