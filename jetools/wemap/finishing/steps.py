@@ -1,15 +1,13 @@
-"""Runs the finishing steps in order, and writes the model."""
+"""Runs the finishing steps in order."""
 
 from collections.abc import Callable
 from typing import Protocol, TypeVar
 
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
-from jetools.formats.container import Arrays, Header
+from jetools.formats.container import Arrays, ArraySources
 from jetools.runtime.arrays import Floats
-from jetools.runtime.io.outputs import Output
 from jetools.wemap.finishing.spelling import blend_relatives, spelling_bytes
 from jetools.wemap.finishing.whitening import VectorsOf, Whitening, whitening_bytes
-from jetools.wemap.model import write_model
 from jetools.wemap.settings import WemapSettings
 
 Result = TypeVar("Result")
@@ -22,10 +20,7 @@ class Trained(Protocol):
     """
 
     vocabulary: Vocabulary
-    losses: list[float]
     reading_threads: int
-
-    def options(self) -> Header: ...
 
     def on_leader(self, work: Callable[[VectorsOf, Arrays], Result]) -> Result:
         """Run `work` on the leading rank, and return its result on all.
@@ -45,8 +40,8 @@ def finishing_bytes(words: int, settings: WemapSettings) -> int:
     return max(whitening, spelling)
 
 
-def finish_and_write(trained: Trained, settings: WemapSettings, output: Output | None) -> None:
-    """Every rank calls this; only the leader has an `output`."""
+def finish(trained: Trained, settings: WemapSettings, save: Callable[[ArraySources], None]) -> None:
+    """Every rank calls this. On the leader, it passes the finished model's arrays to `save`."""
     vocabulary, recipe, dim = trained.vocabulary, settings.recipe(), settings.dim
     extras: dict[str, Floats] = {}
     # With no more words than dimensions, some directions would have no spread to even out.
@@ -57,12 +52,10 @@ def finish_and_write(trained: Trained, settings: WemapSettings, output: Output |
         trained.multiply(whitening.transform)
         extras["metric"] = whitening.metric
 
-    def write(vectors_of: VectorsOf, arrays: Arrays) -> None:
-        assert output is not None
+    def last_steps(vectors_of: VectorsOf, arrays: Arrays) -> None:
         blend, threads = None, trained.reading_threads
         if recipe.spelling:
             blend = blend_relatives(vocabulary, vectors_of, dim, recipe.spelling, threads)
-        finished = {**arrays, **extras, **({"vectors": blend} if blend else {})}
-        write_model(output, vocabulary, trained.options(), trained.losses, finished)
+        save({**arrays, **extras, **({"vectors": blend} if blend else {})})
 
-    trained.on_leader(write)
+    trained.on_leader(last_steps)

@@ -4,6 +4,7 @@ import contextlib
 from concurrent.futures import ThreadPoolExecutor
 
 from jetools.cooccur.stream import RecordReader, no_records
+from jetools.formats.container import ArraySources
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.io.locations import Location, is_local_file, is_remote
 from jetools.runtime.io.outputs import Output
@@ -14,7 +15,8 @@ from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 from jetools.runtime.settings import Checkpointing
-from jetools.wemap.finishing.steps import finish_and_write, finishing_bytes
+from jetools.wemap.finishing.steps import finish, finishing_bytes
+from jetools.wemap.model import write_model
 from jetools.wemap.settings import WemapSettings
 from jetools.wemap.tiling.consistency import check_glove_records
 from jetools.wemap.tiling.grid import Grid, choose_blocks
@@ -83,7 +85,12 @@ def train(
         if ranks.size > 1:
             sent = sum(ranks.gather(ranks.bytes_sent))
             note(f"{ranks.size} ranks exchanged {format_size(sent)} in all")
-        finish_and_write(trainer, settings, output)
+
+        def save(arrays: ArraySources) -> None:
+            assert output is not None
+            write_model(output, vocabulary, trainer.options(), trainer.losses, arrays)
+
+        finish(trainer, settings, save)
     return (
         f"trained {counted(len(vocabulary), 'word')} on {counted(tiles.records, 'record')} for "
         f"{counted(len(trainer.losses), 'epoch')}; last loss {trainer.losses[-1]:.4f}"
