@@ -6,7 +6,6 @@ import re
 from jetools.runtime.errors import UsageError
 from jetools.runtime.io.locations import Location
 from jetools.runtime.options import Settings, option
-from jetools.runtime.options import check_choice as check_choice
 
 TOKENIZERS = ("whitespace", "words")
 INPUT_FORMATS = ("auto", "text", "jsonl", "csv", "wikiextractor")

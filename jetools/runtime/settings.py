@@ -6,12 +6,9 @@ import os
 from collections.abc import Iterable
 
 from jetools.runtime.errors import UsageError
-from jetools.runtime.errors import diverged as diverged
 from jetools.runtime.io.locations import Location, is_local_file
 from jetools.runtime.io.outputs import check_writable
-from jetools.runtime.options import Settings, option
-from jetools.runtime.options import check_range as check_range
-from jetools.runtime.options import option_name as option_name
+from jetools.runtime.options import Settings, check_range, option
 
 MAX_DIM = 4096
 
