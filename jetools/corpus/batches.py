@@ -1,13 +1,13 @@
 """A corpus as batches of word ids, or as whole documents."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from jetools.corpus.reading.blocks import Blocks, ReadingPlan
-from jetools.corpus.reading.documents import Piece
+from jetools.corpus.reading.documents import FieldValues, Piece
 from jetools.corpus.reading.sources import Corpus as Corpus
 from jetools.corpus.reading.sources import Source as Source
-from jetools.corpus.settings import TextOptions
+from jetools.corpus.settings import TextField, TextOptions
 from jetools.corpus.tokens.advice import with_advice
 from jetools.corpus.tokens.word_table import IdTable
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
@@ -21,11 +21,13 @@ class TokenBatch:
     """`ends` has the offset in `ids` at which each document ends, and `names` one name per end.
 
     The ids after the last end belong to a document that goes on in the next batch.
+    `fields` has an entry per end if any were asked for. An empty or missing value is absent.
     """
 
     ids: Ids
     ends: Counts
     names: list[str] | None
+    fields: Sequence[FieldValues] = ()
 
 
 def reader_memory(vocabulary: Vocabulary, resources: Resources) -> int:
@@ -40,9 +42,13 @@ def read_token_batches(
     resources: Resources,
     names: bool = False,
     keep_unknown: bool = False,
+    fields: Iterable[str] = (),
 ) -> Iterator[TokenBatch]:
-    """Tokens outside the vocabulary are dropped, or with `keep_unknown` get `len(vocabulary)`."""
-    blocks = Blocks(sources, text, resources, vocabulary.text_field, names)
+    """Tokens outside the vocabulary are dropped, or with `keep_unknown` get `len(vocabulary)`.
+
+    `fields` names the columns or JSON keys whose values each document is to carry.
+    """
+    blocks = Blocks(sources, text, resources, vocabulary.text_field, names, fields)
     return encode_blocks(blocks, vocabulary, names, keep_unknown)
 
 
@@ -54,7 +60,7 @@ def encode_blocks(
 
     def encode(block: Piece) -> TokenBatch:
         ids, ends = encoder.block(block.text)
-        return TokenBatch(ids, ends, block.names if names else None)
+        return TokenBatch(ids, ends, block.names if names else None, block.fields)
 
     pieces = with_advice(blocks, vocabulary.tokenizer, choosing=False)
     return parallel_map(encode, pieces, blocks.plan.workers)
@@ -64,7 +70,7 @@ def read_documents(
     sources: Corpus,
     text: TextOptions,
     resources: Resources | None = None,
-    usual_field: str | None = None,
+    usual_field: TextField = None,
 ) -> Iterator[tuple[str, str]]:
     """Each document's name and its text on one line. `usual_field` is the vocabulary's."""
     blocks = Blocks(sources, text, resources or Resources(), usual_field, named=True)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+from collections.abc import Sequence
 
 from jetools.runtime.errors import UsageError
 from jetools.runtime.io.locations import Location
@@ -11,13 +12,26 @@ TOKENIZERS = ("whitespace", "words")
 INPUT_FORMATS = ("auto", "text", "jsonl", "csv", "wikiextractor")
 MAX_WORDS = 2**31 - 1
 
+# The columns or JSON keys that hold a document's text: none given, one, or several to be joined.
+TextField = tuple[str, ...] | str | None
+
+
+def as_text_field(names: Sequence[str] | str | None) -> TextField:
+    """The one form in which these names are compared and stored: a tuple only for several."""
+    distinct = tuple(dict.fromkeys(field_names(names)))
+    return distinct if len(distinct) > 1 else next(iter(distinct), None)
+
+
+def field_names(names: Sequence[str] | str | None) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names or ())
+
 
 def check_encoding(encoding: str | None) -> None:
     try:
-        "a".encode(encoding or "utf-8")
+        "a".encode("utf-8" if encoding is None else encoding)
     except (LookupError, ValueError) as error:
         raise UsageError(
-            f"--encoding {encoding} is not a known text encoding. "
+            f"--encoding {encoding or repr('')} is not a known text encoding. "
             "Give a name such as utf-8, latin-1, cp1251 or gb18030."
         ) from error
 

@@ -11,7 +11,7 @@ from jetools.corpus.reading.documents import NO_FIELDS, Document, FieldValues, P
 from jetools.corpus.reading.findings import Findings
 from jetools.corpus.reading.layouts import LAYOUTS, DocumentReader
 from jetools.corpus.reading.sources import Corpus, Source, as_sources, is_location, source_names
-from jetools.corpus.settings import TextOptions
+from jetools.corpus.settings import TextField, TextOptions
 from jetools.formats.lines import MAX_RECORD_BYTES
 from jetools.runtime.errors import JetoolsError, file_error
 from jetools.runtime.io.locations import STANDARD_STREAM, display_name, is_remote
@@ -81,7 +81,7 @@ class Blocks:
         corpus: Corpus,
         options: TextOptions,
         resources: Resources,
-        usual_field: str | None = None,
+        usual_field: TextField = None,
         named: bool = False,
         fields: Iterable[str] = (),
     ) -> None:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from jetools.corpus.reading.findings import SKIPPED_RECORD, Findings, UnreadableError
-from jetools.corpus.settings import TextOptions
+from jetools.corpus.settings import TextField, TextOptions, field_names
 from jetools.formats.decoding import TextFile
 from jetools.formats.lines import split_lines
 from jetools.formats.oddities import Oddity
@@ -31,14 +31,14 @@ class ReadingRequest:
     """
 
     options: TextOptions
-    usual_field: str | None
+    usual_field: TextField
     named: bool
     fields: tuple[str, ...]
     record_limit: int
 
     @property
     def text_field(self) -> str:
-        return self.options.text_field or self.usual_field or "text"
+        return field_names(self.options.text_field or self.usual_field or "text")[0]
 
 
 @dataclasses.dataclass
