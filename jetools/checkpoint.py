@@ -159,7 +159,7 @@ class Checkpointer:
         if differences:
             raise JetoolsError(
                 f"{saved.label}: the checkpoint is from another run: {'; '.join(differences)}. "
-                "Give the same data and options, or delete it to start afresh."
+                "Give the same data and options, or name another --checkpoint to start afresh."
             )
         for key in newer:
             warn(f"{saved.label} is from a jetools without {key}; going on with {key} {ours[key]}")

@@ -4,6 +4,8 @@ import difflib
 
 import click
 
+from jetools.cli.repeats import warn_of_repeats
+
 
 class LazyGroup(click.Group):
     """click suggests only commands that are loaded already, so this looks at the listed names."""
@@ -15,4 +17,7 @@ class LazyGroup(click.Group):
         close = difflib.get_close_matches(args[0], names, 1)
         if close and args[0] not in names and not ctx.resilient_parsing:
             ctx.fail(f"No such command {args[0]!r}. Did you mean {close[0]!r}?")
-        return super().resolve_command(ctx, args)
+        name, command, rest = super().resolve_command(ctx, args)
+        if command is not None and not ctx.resilient_parsing:
+            warn_of_repeats(command, rest)
+        return name, command, rest

@@ -14,6 +14,7 @@ import click
 from jetools import __version__
 from jetools.cli.completion import answer_shell
 from jetools.cli.groups import LazyGroup
+from jetools.cli.repeats import warn_of_repeats
 from jetools.runtime.errors import JetoolsError, Stopped, file_error
 from jetools.runtime.messages import logger, printable
 from jetools.runtime.progress import Progress
@@ -121,6 +122,7 @@ def run_program(program: click.Command) -> NoReturn:
 def _run(program: click.Command) -> int:
     try:
         if not answer_shell(program):
+            warn_of_repeats(program, sys.argv[1:])
             with program.make_context(program.name, sys.argv[1:]) as context:
                 program.invoke(context)
         return 0
@@ -136,6 +138,11 @@ def _run(program: click.Command) -> int:
         return error.exit_status
     except OSError as error:
         logger.error("%s", file_error(str(error.filename or "a file"), "use it", error))
+        return 1
+    except RuntimeError as error:
+        if "start new thread" not in str(error):
+            raise
+        logger.error("the system refuses more threads. Lower --threads, or raise ulimit -u or -v.")
         return 1
     except MemoryError:
         logger.error("out of memory. Set --memory to what this job may really use.")

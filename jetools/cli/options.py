@@ -7,12 +7,20 @@ import click
 from jetools.cli.fields import field_option, settings_options
 from jetools.corpus.settings import TOKENIZERS, TextOptions
 from jetools.runtime.io.locations import STANDARD_STREAM
+from jetools.runtime.io.overlap import guarded_output
 from jetools.runtime.messages import logger
 from jetools.runtime.resources import Resources
 from jetools.runtime.settings import Checkpointing
 from jetools.vectors.settings import ModelOptions
 
 _TEXT_FIELDS = ("documents", "input_format", "text_field", "id_field", "include", ...)
+
+
+def _guard_standard_output(ctx: click.Context, _option: click.Parameter, as_json: bool) -> bool:
+    """Every command that prints results has --json. None may read the file that it prints to."""
+    if not ctx.resilient_parsing:
+        ctx.with_resource(guarded_output(STANDARD_STREAM))
+    return as_json
 
 
 def _silence(_ctx: click.Context, _option: click.Parameter, quiet: bool) -> None:
@@ -29,7 +37,11 @@ output_option = click.option(
     help="Where to write the result.",
 )
 json_option = click.option(
-    "--json", "as_json", is_flag=True, help="Print one JSON object per line."
+    "--json",
+    "as_json",
+    is_flag=True,
+    callback=_guard_standard_output,
+    help="Print one JSON object per line.",
 )
 quiet_option = click.option(
     "-q",

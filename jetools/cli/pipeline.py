@@ -75,7 +75,8 @@ def command(
     try:
         run_pipeline(corpus, outdir, settings, text, resources, force)
     except Stopped as stop:
-        raise Stopped(stop.exit_status - 128, "run the same command to go on") from stop
+        same = "the same command without --force" if force else "the same command"
+        raise Stopped(stop.exit_status - 128, f"run {same} to go on") from stop
 
 
 def main() -> NoReturn:

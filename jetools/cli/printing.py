@@ -1,6 +1,7 @@
 """Results on standard output: always UTF-8, with a failed write reported."""
 
 import json
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -8,6 +9,9 @@ from typing import Any
 from jetools.runtime.io.locations import STANDARD_STREAM
 from jetools.runtime.io.outputs import open_output
 from jetools.runtime.messages import printable
+
+# JSON allows these unescaped, but they end a line for some readers, or control a terminal.
+_UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029]")
 
 
 def print_lines(lines: Iterable[str]) -> None:
@@ -17,7 +21,12 @@ def print_lines(lines: Iterable[str]) -> None:
 
 
 def print_json(rows: Iterable[Mapping[str, Any]]) -> None:
-    print_lines(json.dumps(row, ensure_ascii=False, allow_nan=False) for row in rows)
+    print_lines(map(json_line, rows))
+
+
+def json_line(row: Mapping[str, Any]) -> str:
+    line = json.dumps(row, ensure_ascii=False, allow_nan=False)
+    return _UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
 
 
 def print_table(rows: Iterable[Sequence[str]]) -> None:

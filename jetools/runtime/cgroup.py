@@ -32,7 +32,9 @@ def _folders(controller: str) -> Iterator[Path]:
         _, controllers, group = line.split(":", 2)
         if not controllers or controller in controllers.split(","):
             relative = Path(group.lstrip("/"))
-            yield from (ROOT / controllers / part for part in (relative, *relative.parents))
+            # In v1, "cpuacct,cpu" may be mounted as "cpu,cpuacct"; each name is a link to it.
+            for mount in {controllers, controllers and controller}:
+                yield from (ROOT / mount / part for part in (relative, *relative.parents))
 
 
 def _numbers(path: Path) -> list[int]:

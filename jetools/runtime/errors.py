@@ -31,7 +31,10 @@ class Stopped(BaseException):
     def __init__(self, signal_number: int, detail: str = "") -> None:
         name = signal.Signals(signal_number).name
         super().__init__(f"stopped by {name}" + (f"; {detail}" if detail else ""))
-        self.exit_status = 128 + signal_number
+        self.exit_status, self._arguments = 128 + signal_number, (signal_number, detail)
+
+    def __reduce__(self) -> tuple[type["Stopped"], tuple[int, str]]:
+        return type(self), self._arguments
 
 
 _REMEDIES = {
@@ -43,6 +46,7 @@ _REMEDIES = {
     errno.ENOSPC: "Free some space, or choose another disk.",
     errno.EDQUOT: "Free some space, or choose another disk.",
     errno.EFBIG: "Raise the file size limit (ulimit -f), or choose another disk.",
+    errno.ENAMETOOLONG: "Choose a shorter name.",
     errno.EMFILE: "Raise the limit on open files (ulimit -n).",
 }
 

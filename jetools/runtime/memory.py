@@ -16,6 +16,9 @@ SMALLEST_LIMIT = 128 * MIB
 # Reserved from every limit for what no plan counts: thread stacks, the allocator's overhead, and
 # modules that are imported later.
 HEADROOM = 24 * MIB
+# Address space for each of --threads: in each of up to three pools, a stack of 8 MiB and one of
+# glibc's arenas of 64 MiB. Little of it is ever resident, but `ulimit -v` counts it all.
+THREAD_ADDRESS_BYTES = 3 * 72 * MIB
 _UNITS = "KMGT"
 
 
@@ -34,8 +37,23 @@ def format_size(size: int) -> str:
 
 
 def machine_limit() -> int:
+    """The largest resident size that the machine, the cgroup and `ulimit -v` allow."""
     physical = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    return min(physical, cgroup.memory_limit() or physical)
+    return min(physical, cgroup.memory_limit() or physical, _address_ceiling(1) or physical)
+
+
+def address_limit() -> int | None:
+    """The bytes that `ulimit -v` allows, if it is set."""
+    limit = resource.getrlimit(resource.RLIMIT_AS)[0]
+    return None if limit == resource.RLIM_INFINITY else limit
+
+
+def _address_ceiling(threads: int) -> int | None:
+    """The resident size at which `ulimit -v` would be reached, with room for `threads`."""
+    if (limit := address_limit()) is None:
+        return None
+    virtual, resident = _process_sizes()
+    return max(limit - virtual + resident - (threads - 1) * THREAD_ADDRESS_BYTES, 1)
 
 
 def release_freed_memory() -> None:
@@ -47,14 +65,21 @@ def release_freed_memory() -> None:
 
 
 def resident_size() -> int:
-    try:
-        return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
-    except OSError:
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        return peak if sys.platform == "darwin" else peak * 1024
+    return _process_sizes()[1]
 
 
-def spare_memory(limit: int | None, needed: int = 0, what: str = "this stage") -> int:
+def _process_sizes() -> tuple[int, int]:
+    """This process's virtual and resident sizes, in bytes."""
+    if sys.platform == "darwin":  # which has no /proc, and whose getrusage gives only the peak
+        import psutil
+
+        sizes = psutil.Process().memory_info()
+        return sizes.vms, sizes.rss
+    virtual, resident = map(int, Path("/proc/self/statm").read_text().split()[:2])
+    return virtual * resource.getpagesize(), resident * resource.getpagesize()
+
+
+def spare_memory(limit: int | None, needed: int, what: str, threads: int = 1) -> int:
     """The bytes left for buffers once `needed` more are taken; an error if they do not fit.
 
     With no `limit`, buffers get what is left of a quarter of the machine, as three stages may
@@ -62,13 +87,15 @@ def spare_memory(limit: int | None, needed: int = 0, what: str = "this stage") -
     """
     taken = resident_size() + HEADROOM + needed
     ceiling = limit or machine_limit()
+    allowed = "--memory is" if limit else "this machine allows"
+    remedy = "Raise --memory" if limit else "Use a larger machine"
+    if (addressable := _address_ceiling(threads)) and addressable <= ceiling:
+        ceiling, allowed, remedy = addressable, "ulimit -v leaves", "Raise that limit"
     if taken > ceiling:
-        allowed = "--memory is" if limit else "this machine allows"
-        remedy = "Raise --memory" if limit else "Use a larger machine"
         raise JetoolsError(
             f"{what} needs {format_size(taken + 8 * MIB)} of memory, but {allowed} "
             f"{format_size(ceiling)}. {remedy}, or make the vocabulary or the model smaller."
         )
-    if limit:
-        return limit - taken
+    if limit == ceiling:
+        return ceiling - taken
     return max(ceiling // 4 - taken, min(256 * MIB, (ceiling - taken) // 2))

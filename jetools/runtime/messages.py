@@ -1,6 +1,7 @@
 """Notes and warnings. They go through `logging`, so the library prints nothing unasked."""
 
 import logging
+import unicodedata
 
 logger = logging.getLogger("jetools")
 logger.addHandler(logging.NullHandler())
@@ -23,5 +24,9 @@ def printable(text: str) -> str:
     """Users' text, safe for one line of a terminal: control characters become escapes."""
     if text.isprintable():
         return text
-    joiners = "\u200c\u200d"
-    return "".join(c if c.isprintable() or c in joiners else ascii(c)[1:-1] for c in text)
+    return "".join(c if c.isprintable() or _is_spacing(c) else ascii(c)[1:-1] for c in text)
+
+
+def _is_spacing(character: str) -> bool:
+    """No-break and other spaces, and the joiners that Persian words and emoji contain."""
+    return unicodedata.category(character) == "Zs" or character in "\u200c\u200d"

@@ -12,12 +12,15 @@ from jetools.runtime.io.locations import Location, is_local_file
 from jetools.runtime.memory import (
     HEADROOM,
     SMALLEST_LIMIT,
+    THREAD_ADDRESS_BYTES,
+    address_limit,
     format_size,
     machine_limit,
     parse_size,
     resident_size,
     spare_memory,
 )
+from jetools.runtime.messages import counted, note
 from jetools.runtime.options import Settings, option
 from jetools.runtime.threads import available_cpus
 
@@ -50,10 +53,19 @@ class Resources(Settings):
             raise UsageError(f"--memory must be at least {format_size(SMALLEST_LIMIT)}.")
         if self.temp_dir is not None and not os.path.isdir(self.temp_dir):
             raise UsageError(f"{self.temp_dir}: no such folder. Check --temp-dir.")
+        if (limit := address_limit()) is not None:
+            self._keep_within(limit)
+
+    def _keep_within(self, address_space: int) -> None:
+        """`ulimit -v` bounds --memory, and threads may reserve up to half of it."""
+        object.__setattr__(self, "memory", self.memory and min(self.memory, address_space))
+        if (most := max(address_space // (2 * THREAD_ADDRESS_BYTES), 1)) < self.threads:
+            note(f"ulimit -v has room for {counted(most, 'thread')} of {self.threads}")
+            object.__setattr__(self, "threads", most)
 
     def spare_memory(self, needed: int = 0, what: str = "this stage") -> int:
         """The bytes left for buffers once `needed` more are taken; an error if they do not fit."""
-        return spare_memory(self.memory, needed, what)
+        return spare_memory(self.memory, needed, what, self.threads)
 
     def check_loading(self, needed: int, what: str) -> None:
         """Refuse to load an input that alone would exceed the limit.

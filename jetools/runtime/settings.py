@@ -47,5 +47,5 @@ class Checkpointing(Settings):
         if os.path.exists(self.path) and not self.resume:
             raise UsageError(
                 f"{self.path}: the checkpoint file exists. Add --resume to go on from it, "
-                "or delete it to start afresh."
+                "or name another --checkpoint to start afresh."
             )

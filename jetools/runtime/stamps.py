@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import fcntl
 import hashlib
+import itertools
 import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -11,7 +12,7 @@ from pathlib import Path
 from jetools.runtime.errors import JetoolsError, file_error
 from jetools.runtime.io.locations import Location
 from jetools.runtime.io.outputs import open_output
-from jetools.runtime.messages import note
+from jetools.runtime.messages import note, warn
 from jetools.runtime.settings import Checkpointing
 
 STATE_FOLDER = ".pipeline"
@@ -52,6 +53,8 @@ class Stamps:
             note(f"{path} is up to date")
             return path
         note(f"making {path}")
+        if path.exists() and not stamp.exists():
+            warn(f"{path} was not made by this pipeline; it is kept as {_set_aside(path)}")
         checkpoint = state / f"{name}.{wanted}.checkpoint"
         if self.force:
             checkpoint.unlink(missing_ok=True)
@@ -62,6 +65,12 @@ class Stamps:
         for finished in state.glob(f"{name}.*.checkpoint"):
             finished.unlink()
         return path
+
+
+def _set_aside(path: Path) -> Path:
+    """Rename the file to NAME.1, or to the first such name that is free."""
+    names = (path.with_name(f"{path.name}.{number}") for number in itertools.count(1))
+    return path.rename(next(name for name in names if not os.path.lexists(name)))
 
 
 @contextlib.contextmanager

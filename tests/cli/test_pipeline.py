@@ -118,3 +118,19 @@ def test_an_error_is_a_line_and_an_exit_status(tmp_path):
     assert result.returncode == 1
     assert result.stderr.startswith("jetools-pipeline: error: empty.txt")
     assert result.stderr.count("\n") == 1
+
+
+def test_a_file_that_the_pipeline_did_not_make_is_kept(run, tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/wemap.bin").write_text("mine")
+    assert run() == {*OUTPUTS, "wemap.bin.1"}
+    assert (tmp_path / "out/wemap.bin.1").read_text() == "mine"
+
+
+def test_a_stopped_forced_run_advises_a_command_that_keeps_its_work(run, monkeypatch):
+    def stop(*_arguments, **_options):
+        raise jetools.Stopped(signal.SIGTERM)
+
+    monkeypatch.setattr(stages, "train_ste", stop)
+    with pytest.raises(jetools.Stopped, match="same command without --force"):
+        run("--force")

@@ -99,6 +99,7 @@ def _redirect(stdout, stderr):
 
 def _limit(largest_file, spare_handles):
     signal.alarm(SECONDS_ALLOWED)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)  # under nohup, the job would inherit it ignored
     if largest_file is not None:
         resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, largest_file))
     if spare_handles is not None:

@@ -13,13 +13,10 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from jetools.runtime.errors import JetoolsError, UsageError, file_error
+from jetools.runtime.io.compression import zstd
 from jetools.runtime.io.locations import STANDARD_STREAM, Location, display_name, is_remote
+from jetools.runtime.io.overlap import check_input
 from jetools.runtime.io.remote import RemoteReader
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 # The start of an input, from which its format is recognised.
 HEAD_BYTES = 1 << 16
@@ -114,6 +111,8 @@ class Input(io.BufferedReader):
     """
 
     def __init__(self, stream: Any, label: str, descriptor: int | None = None) -> None:
+        if descriptor is not None:
+            check_input(os.fstat(descriptor), label)
         raw, layers = _Peeked(stream, label), 0
         while start := next((s for magic, s in _DECOMPRESSORS if magic.match(raw.head)), None):
             if (layers := layers + 1) > MAX_LAYERS:

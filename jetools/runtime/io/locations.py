@@ -13,9 +13,17 @@ def is_remote(location: Location) -> bool:
     return re.match(r"[A-Za-z][A-Za-z0-9+]+://", os.fspath(location)) is not None
 
 
+def descriptor_of(location: Location) -> int | None:
+    """The open descriptor that a name such as /dev/stdout or /dev/fd/3 stands for."""
+    name = os.fspath(location)
+    if match := re.fullmatch(r"/(?:dev|proc/self)/fd/(\d{1,9})", name):
+        return int(match[1])
+    return {"/dev/stdout": 1, "/dev/stderr": 2}.get(name)
+
+
 def is_local_file(location: Location) -> bool:
     """Whether this is a regular file, or would be if it were written."""
-    if location == STANDARD_STREAM or is_remote(location):
+    if location == STANDARD_STREAM or is_remote(location) or descriptor_of(location) is not None:
         return False
     return os.path.isfile(location) or not os.path.exists(location)
 

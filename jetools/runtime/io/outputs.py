@@ -1,6 +1,7 @@
 """An output appears under its name only when it is complete."""
 
 import contextlib
+import errno
 import fcntl
 import os
 import secrets
@@ -10,13 +11,16 @@ from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
 from jetools.runtime.errors import UsageError, file_error
+from jetools.runtime.io.compression import compressor_for
 from jetools.runtime.io.locations import (
     STANDARD_STREAM,
     Location,
+    descriptor_of,
     display_name,
     is_local_file,
     is_remote,
 )
+from jetools.runtime.io.overlap import guarded_output
 from jetools.runtime.io.remote import remote_output
 
 # After so many bytes, the system is asked to start writing them to disk.
@@ -26,20 +30,32 @@ _WRITE_BACK_BYTES = 32 << 20
 class Output:
     """A stream of bytes whose write errors are JetoolsErrors that name the file."""
 
-    def __init__(self, stream: IO[bytes], label: str, will_sync: bool = False) -> None:
+    def __init__(
+        self, stream: IO[bytes], label: str, will_sync: bool = False, compressor: Any = None
+    ) -> None:
         self._stream, self.label, self._will_sync = stream, label, will_sync
+        self._compressor = compressor
         self._written = self._written_back = 0
 
     def write(self, data: Any) -> int:
+        whole = memoryview(data).cast("B") if len(data) else memoryview(b"")
+        self._store(whole if self._compressor is None else self._compressor.compress(whole))
+        return len(whole)
+
+    def finish(self) -> None:
+        if self._compressor is not None:
+            self._store(self._compressor.flush())
+        self.flush()
+
+    def _store(self, data: bytes | memoryview) -> None:
         with _write_errors(self.label):
             # Under PYTHONUNBUFFERED, standard output is a raw stream and may take only a part.
-            rest = whole = memoryview(data).cast("B") if len(data) else memoryview(b"")
+            rest = memoryview(data)
             while rest:
                 rest = rest[self._stream.write(rest) :]
-            self._written += len(whole)
+            self._written += len(data)
             if self._will_sync and self._written - self._written_back >= _WRITE_BACK_BYTES:
                 self._start_write_back()
-            return len(whole)
 
     def flush(self) -> None:
         with _write_errors(self.label):
@@ -59,24 +75,28 @@ class Output:
 
 @contextlib.contextmanager
 def open_output(
-    location: Location, inputs: Iterable[Location | None] = (), binary: bool = True
+    location: Location,
+    inputs: Iterable[Location | None] = (),
+    binary: bool = True,
+    costly: bool = False,
 ) -> Iterator[Output]:
     """Enter this before the work starts, so that a bad path costs nothing.
 
-    If the block fails, an earlier file of that name is untouched.
+    If the block fails, an earlier file of that name is untouched. A name such as x.gz compresses.
+    A `costly` result, such as a model, is kept in a local file if its upload fails.
     """
     label = display_name(location, "standard output")
-    _refuse_overwriting(location, inputs)
-    with contextlib.ExitStack() as stack:
+    with guarded_output(location, inputs), contextlib.ExitStack() as stack:
         with _write_errors(label):
-            stream = stack.enter_context(_open(location))
+            stream = stack.enter_context(_open(location, costly))
         if binary and not is_remote(location) and stream.isatty():
             raise UsageError("refusing to write binary data to a terminal. Use -o FILE or a pipe.")
         if not is_remote(location):
             _widen_pipe(stream)
-        yield Output(stream, label, will_sync=is_local_file(location))
+        output = Output(stream, label, is_local_file(location), compressor_for(label))
+        yield output
+        output.finish()
         with _write_errors(label):
-            stream.flush()
             stack.close()
 
 
@@ -96,15 +116,24 @@ class _Abandoned(Exception):
     pass
 
 
-def _open(location: Location) -> contextlib.AbstractContextManager[IO[bytes]]:
+def _open(location: Location, costly: bool) -> contextlib.AbstractContextManager[IO[bytes]]:
+    name = os.fspath(location).removeprefix("file://")
     if location == STANDARD_STREAM:
+        if sys.stdout is None:
+            raise UsageError("standard output is closed. Redirect it to a file, or to /dev/null.")
         return contextlib.nullcontext(sys.stdout.buffer)
-    if is_remote(location):
-        uri = os.fspath(location)
-        return _open(uri[len("file://") :]) if uri.startswith("file://") else remote_output(uri)
-    if is_local_file(location):
-        return _replacing(os.path.realpath(location))
-    return closing_quietly(open(location, "wb"))
+    if is_remote(name):
+        return remote_output(name, costly)
+    if (descriptor := descriptor_of(name)) is not None:
+        # Opening the name again would empty the file behind it, and lose the shell's position.
+        return closing_quietly(open(descriptor, "wb", closefd=False))
+    if name.endswith("/"):
+        raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
+    if is_local_file(name):
+        with contextlib.suppress(FileNotFoundError):
+            os.stat(name)  # a name that is too long would otherwise fail only at the final rename
+        return _replacing(os.path.realpath(name))
+    return closing_quietly(open(name, "wb"))
 
 
 @contextlib.contextmanager
@@ -161,28 +190,6 @@ def _sync_folder(folder: str) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
-
-
-def _refuse_overwriting(location: Location, inputs: Iterable[Location | None]) -> None:
-    if not is_remote(location) and not os.path.exists(location):
-        return  # `inputs` may be a long walk through folders
-    for source in inputs:
-        if source is not None and _same_file(source, location):
-            raise UsageError(
-                f"{display_name(location)}: the output would replace an input. Choose another name."
-            )
-
-
-def _same_file(source: Location, output: Location) -> bool:
-    if is_remote(output):
-        return source == output
-    if not is_local_file(output):
-        return False
-    try:
-        read = os.fstat(0) if source == STANDARD_STREAM else os.stat(source)
-        return os.path.samestat(read, os.stat(output))
-    except OSError:
-        return False
 
 
 @contextlib.contextmanager

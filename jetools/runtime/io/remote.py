@@ -4,6 +4,7 @@ The libraries' own messages quote the URI, secrets and all, so none of them is e
 """
 
 import contextlib
+import importlib
 import io
 import os
 import shutil
@@ -12,7 +13,8 @@ import time
 from collections.abc import Iterator
 from typing import IO, Any, cast
 
-from jetools.runtime.errors import JetoolsError, UsageError, import_extra
+from jetools import __version__
+from jetools.runtime.errors import JetoolsError, Stopped, UsageError, import_extra
 from jetools.runtime.io.locations import display_name
 from jetools.runtime.messages import warn
 
@@ -24,6 +26,13 @@ S3_PART_BYTES = 100 << 20
 
 _WEB = ("http", "https")
 _S3 = ("s3", "s3a", "s3n", "s3u")
+_PRECONDITION_FAILED = 412
+# Some sites, such as Wikimedia's, refuse the generic User-Agent of an HTTP library.
+_WEB_PARAMETERS = {
+    "timeout": TIMEOUT_SECONDS,
+    "headers": {"User-Agent": f"jetools/{__version__}", "Accept-Encoding": "identity"},
+}
+_AZURE_VARIABLE = "AZURE_STORAGE_CONNECTION_STRING"
 _CREDENTIALS = "Check the credentials."
 _REMEDIES = {401: _CREDENTIALS, 403: _CREDENTIALS, 404: "Check the address."}
 
@@ -55,7 +64,11 @@ class RemoteReader(io.RawIOBase):
                         break
                     self._stream.seek(self._position)
                 data = self._stream.read(len(buffer))
-            except Exception:
+            except Exception as error:
+                if _answer(error)[0] == _PRECONDITION_FAILED:
+                    raise JetoolsError(
+                        f"{self._label}: it was replaced while it was being read. Try again."
+                    ) from None
                 continue
             if data or self._position >= self._size:
                 buffer[: len(data)] = data
@@ -68,7 +81,7 @@ class RemoteReader(io.RawIOBase):
 
     def _connect(self) -> list[str | None]:
         """Returns what would differ if the file had changed."""
-        self._stream = _open(self._uri, "rb", {"timeout": TIMEOUT_SECONDS} if self._is_web else {})
+        self._stream = _open_to_read(self._uri)
         headers = self._stream.response.headers if self._is_web else {}
         return [headers.get(name) for name in ("ETag", "Last-Modified", "Content-Length")]
 
@@ -90,31 +103,96 @@ class _Upload(io.RawIOBase):
 
 
 @contextlib.contextmanager
-def remote_output(uri: str) -> Iterator[IO[bytes]]:
-    """Nothing appears at `uri` unless the block succeeds."""
+def remote_output(uri: str, costly: bool) -> Iterator[IO[bytes]]:
+    """Nothing appears at `uri` unless the block succeeds.
+
+    S3 takes the data as it comes, unless it is `costly` to make again. Otherwise the finished file
+    is uploaded from a local copy, which is kept if the upload fails.
+    """
     scheme = _scheme(uri)
     if scheme in _WEB:
         raise UsageError(f"{display_name(uri)}: HTTP is for reading only. Choose another -o.")
+    if scheme not in _S3:
+        _warn_if_unreachable(uri)
+    elif costly:
+        # Starting an upload checks the bucket and the credentials. It could expire during the work.
+        with _remote_errors(uri, "write it"):
+            _open(uri, "wb", {}).terminate()
+    else:
+        with _s3_upload(uri) as stream:
+            yield stream
+        return
+    with tempfile.TemporaryFile() as copy:
+        yield copy
+        try:
+            copy.seek(0)
+            with (
+                _remote_errors(uri, "write it"),
+                _s3_upload(uri) if scheme in _S3 else _open(uri, "wb", {}) as upload,
+            ):
+                shutil.copyfileobj(copy, upload)
+        except (JetoolsError, Stopped) as error:
+            kept = f"the result is kept in {_rescue(copy, uri)}, to be uploaded by hand"
+            if isinstance(error, Stopped):
+                raise Stopped(error.exit_status - 128, kept) from None
+            raise JetoolsError(f"{error} Nothing is lost: {kept}.") from None
+
+
+@contextlib.contextmanager
+def _s3_upload(uri: str) -> Iterator[IO[bytes]]:
     # On disk, the part being gathered does not count against --memory.
-    with tempfile.TemporaryFile() as spool:
-        if scheme in _S3:
+    with tempfile.TemporaryFile() as part:
+        with _remote_errors(uri, "write it"):
+            upload = _open(uri, "wb", {"part_size": S3_PART_BYTES, "writebuffer": part})
+        try:
+            yield cast(IO[bytes], _Upload(upload, uri))
             with _remote_errors(uri, "write it"):
-                upload = _open(uri, "wb", {"part_size": S3_PART_BYTES, "writebuffer": spool})
-            try:
-                yield cast(IO[bytes], _Upload(upload, uri))
-                with _remote_errors(uri, "write it"):
-                    upload.close()
-            except BaseException:
-                with contextlib.suppress(Exception):
-                    upload.terminate()
-                raise
-            return
-        # Other stores may show what has been written so far, so they get only a finished file.
-        _check_transport(uri)
-        yield spool
-        spool.seek(0)
-        with _remote_errors(uri, "write it"), _open(uri, "wb", {}) as upload:
-            shutil.copyfileobj(spool, upload)
+                upload.close()
+        except BaseException:
+            with contextlib.suppress(Exception):
+                upload.terminate()
+            raise
+
+
+def _warn_if_unreachable(uri: str) -> None:
+    """Only a warning, as a store may allow writing where it forbids reading."""
+    try:
+        _open(uri, "rb", {}).close()
+    except JetoolsError:
+        raise
+    except Exception as error:
+        if (
+            "not found" not in str(error).lower()
+            and _answer(error)[0] != 404
+            and not isinstance(error, FileNotFoundError)
+        ):
+            warn(
+                f"{display_name(uri)}: a trial read failed: {_cause(error)} If the upload fails "
+                "too, the result is kept in a local file."
+            )
+
+
+def _rescue(copy: IO[bytes], uri: str) -> str:
+    """Save the file in the working folder, or else the temporary one, and return its path."""
+    name = display_name(uri).rpartition("/")[2][-100:]
+    folder = os.getcwd() if os.access(".", os.W_OK) else None
+    with tempfile.NamedTemporaryFile(
+        prefix="jetools-", suffix=f"-{name}", dir=folder, delete=False
+    ) as kept:
+        copy.seek(0)
+        shutil.copyfileobj(copy, kept)
+    return kept.name
+
+
+def _open_to_read(uri: str) -> Any:
+    if _scheme(uri) not in _S3:
+        return _open(uri, "rb", _WEB_PARAMETERS if _scheme(uri) in _WEB else {})
+    # smart_open resumes a dropped read by itself. If-Match ties each request to one version.
+    unread = _open(uri, "rb", {"defer_seek": True})
+    version = {"VersionId": unread._version_id} if unread._version_id else {}
+    first = unread._client.get_object(Bucket=unread._bucket, Key=unread._key, **version)
+    first["Body"].close()
+    return _open(uri, "rb", {"client_kwargs": {"S3.Client.get_object": {"IfMatch": first["ETag"]}}})
 
 
 def _scheme(uri: str) -> str:
@@ -125,7 +203,16 @@ def _open(uri: str, mode: str, parameters: dict[str, Any]) -> Any:
     _check_transport(uri)
     import smart_open
 
+    if _scheme(uri) == "azure":
+        parameters = {**parameters, "client": _azure_client(uri)}
     return smart_open.open(uri, mode, compression="disable", transport_params=parameters)
+
+
+def _azure_client(uri: str) -> Any:
+    if _AZURE_VARIABLE not in os.environ:
+        raise UsageError(f"{display_name(uri)}: no account is given. Set {_AZURE_VARIABLE}.")
+    service = importlib.import_module("azure.storage.blob").BlobServiceClient
+    return service.from_connection_string(os.environ[_AZURE_VARIABLE])
 
 
 def _check_transport(uri: str) -> None:
@@ -159,24 +246,35 @@ def _remote_errors(uri: str, action: str) -> Iterator[None]:
         raise JetoolsError(f"{display_name(uri)}: cannot {action}: {_cause(error)}") from None
 
 
+def _chain(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+def _answer(error: BaseException) -> tuple[int | None, str]:
+    """The HTTP status behind an error, if there is one, and S3's name for it."""
+    for link in _chain(error):
+        response = getattr(link, "response", None)
+        if isinstance(response, dict):  # botocore's
+            code = response.get("Error", {}).get("Code", "")
+            return response.get("ResponseMetadata", {}).get("HTTPStatusCode"), code
+        if status := getattr(response, "status_code", None):
+            return status, ""
+    return None, ""
+
+
 def _cause(error: BaseException) -> str:
     """The server's status, else the system's error, else the kind of exception."""
-    link: BaseException | None = error
-    while link is not None:
-        response = getattr(link, "response", None)
-        status, code = getattr(response, "status_code", None), ""
-        if isinstance(response, dict):  # botocore's
-            status = response.get("ResponseMetadata", {}).get("HTTPStatusCode")
-            code = f" {response.get('Error', {}).get('Code', '')}".rstrip()
-        if status:
-            return (
-                f"the server answered {status}{code}. {_REMEDIES.get(status, 'Try again later.')}"
-            )
+    status, code = _answer(error)
+    if status:
+        answer = f"{status} {code}".rstrip()
+        return f"the server answered {answer}. {_REMEDIES.get(status, 'Try again later.')}"
+    for link in _chain(error):
         if "Credentials" in type(link).__name__:
             return f"no credentials were found. {_CREDENTIALS}"
         if type(link).__name__ == "gaierror":
             return "the host is unknown. Check the address and the network."
         if isinstance(link, OSError) and link.errno and "SSL" not in type(link).__name__:
             return f"{os.strerror(link.errno)}. Check the address and the network."
-        link = link.__cause__ or link.__context__
     return f"{type(error).__name__}. Check the address and the network."

@@ -1,9 +1,15 @@
+import bz2
+import gzip
+import lzma
 import os
 
+import numpy as np
 import pytest
 
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.io import outputs
+from jetools.runtime.io.compression import zstd
+from jetools.runtime.io.inputs import open_input
 from jetools.runtime.io.outputs import open_output
 
 
@@ -52,3 +58,41 @@ def test_a_missing_folder_is_found_on_opening(path):
 def test_a_full_device_is_an_error():
     with pytest.raises(JetoolsError, match="Free some space"), open_output("/dev/full") as output:
         output.write(b"data")
+
+
+@pytest.mark.parametrize(
+    ("suffix", "library"), [("gz", gzip), ("bz2", bz2), ("XZ", lzma), ("zst", zstd)]
+)
+def test_a_name_asks_for_compression(tmp_path, suffix, library):
+    with open_output(tmp_path / f"out.{suffix}") as output:
+        assert output.write(b"word " * 1000) == 5000
+        output.flush()
+        output.write(np.arange(3, dtype="<u2"))
+    assert (
+        library.decompress((tmp_path / f"out.{suffix}").read_bytes())
+        == b"word " * 1000 + b"\0\0\1\0\2\0"
+    )
+
+
+def test_a_file_cannot_be_read_while_it_is_an_output(path):
+    with pytest.raises(UsageError, match="replace an input"), open_output(path), open_input(path):
+        pass
+    with open_input(path) as source:
+        assert source.read() == b"old"
+
+
+def test_a_descriptor_is_written_through(tmp_path):
+    with open(tmp_path / "all", "wb", buffering=0) as shell:
+        shell.write(b"head ")
+        with open_output(f"/dev/fd/{shell.fileno()}") as output:
+            output.write(b"ours")
+        shell.write(b" tail")
+    assert (tmp_path / "all").read_bytes() == b"head ours tail"
+
+
+@pytest.mark.parametrize(
+    ("name", "remedy"), [("x" * 300, "shorter name"), ("new/", "not a folder")]
+)
+def test_an_impossible_name_is_found_on_opening(tmp_path, name, remedy):
+    with pytest.raises(JetoolsError, match=remedy):
+        open_output(f"{tmp_path}/{name}").__enter__()

@@ -3,6 +3,7 @@
 import http.server
 import os
 import random
+import socket
 import threading
 import traceback
 
@@ -24,7 +25,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests += 1
         path = self.path.partition("?")[0]
-        if path == "/private":
+        if path == "/private" or not self.headers["User-Agent"].startswith("jetools/"):
             self.send_error(403)
             return
         wanted = self.headers.get("Range") if "no-ranges" not in path else None
@@ -166,3 +167,44 @@ def test_an_upload_is_all_or_nothing(s3, monkeypatch):
 def test_a_missing_bucket_is_found_before_the_work(s3):
     shown = failure(lambda uri: open_output(uri).__enter__(), f"s3://dummy:{SECRET}@absent/out")
     assert "s3://absent/out: cannot write it" in shown and "NoSuchBucket" in shown
+
+
+def test_an_object_that_is_replaced_during_a_dropped_read_is_an_error(s3):
+    s3.put_object(Bucket="bucket", Key="text", Body=BODY)
+    reader = remote.RemoteReader("s3://bucket/text")
+    assert reader.read(100) == BODY[:100]
+    reader._stream._raw_reader.close()  # as smart_open does when the connection drops
+    s3.put_object(Bucket="bucket", Key="text", Body=BODY.upper())
+    with pytest.raises(JetoolsError, match="replaced while it was being read"):
+        reader.readall()
+
+
+def test_a_model_outlives_its_failed_upload(s3, tmp_path, monkeypatch):
+    def train(uri, meanwhile=lambda: None):
+        with open_output(uri, costly=True) as output:
+            meanwhile()
+            output.write(b"model")
+
+    monkeypatch.chdir(tmp_path)
+    train("s3://bucket/model")
+    assert (read("s3://bucket/model"), os.listdir()) == (b"model", [])
+    s3.create_bucket(Bucket="doomed")
+    shown = failure(
+        lambda uri: train(uri, lambda: s3.delete_bucket(Bucket="doomed")), "s3://doomed/model"
+    )
+    [kept] = tmp_path.iterdir()
+    assert kept.read_bytes() == b"model" and str(kept) in shown
+
+
+def test_another_store_is_tried_before_the_work_and_its_result_kept(tmp_path, monkeypatch, caplog):
+    def write(uri):
+        with open_output(uri) as output:
+            assert "a trial read failed: Connection refused" in caplog.text
+            output.write(b"records")
+
+    monkeypatch.chdir(tmp_path)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        shown = failure(write, f"ftp://me:{SECRET}@127.0.0.1:{deaf.getsockname()[1]}/out")
+    [kept] = tmp_path.iterdir()
+    assert kept.read_bytes() == b"records" and str(kept) in shown
