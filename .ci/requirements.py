@@ -1,11 +1,15 @@
-"""Print the packages that jetools needs with the given extras, one per line."""
+"""Print the packages that jetools needs with the given extras, one per line.
+
+With --lowest, those of the build too, each pinned to the lowest version allowed.
+"""
 
 import sys
 from collections.abc import Iterator
 
 from setuptools.config.pyprojecttoml import load_file
 
-PROJECT = load_file("pyproject.toml")["project"]
+SETTINGS = load_file("pyproject.toml")
+PROJECT = SETTINGS["project"]
 
 
 def requirements(extra: str) -> Iterator[str]:
@@ -18,5 +22,9 @@ def requirements(extra: str) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    extras = [requirement for extra in sys.argv[1:] for requirement in requirements(extra)]
-    print(*PROJECT["dependencies"], *extras, sep="\n")
+    extras = [name for name in sys.argv[1:] if name != "--lowest"]
+    wanted = [*PROJECT["dependencies"], *(line for extra in extras for line in requirements(extra))]
+    if "--lowest" in sys.argv:
+        wanted += SETTINGS["build-system"]["requires"]
+        wanted = [line.replace(">=", "==", 1) for line in wanted]
+    print(*wanted, sep="\n")
