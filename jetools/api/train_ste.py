@@ -45,7 +45,7 @@ def train_ste(
         stream = None
         if team.leads:
             checkpointing.check(output, inputs)
-            stream = stack.enter_context(open_output(output, inputs))
+            stream = stack.enter_context(open_output(output, inputs, costly=True))
         vocabulary = load_vocabulary(vocab, tokenizer, resources)
         model = train_on_text(
             sources, vocabulary, display_name(vocab), settings, text, resources, checkpointing, team

@@ -16,7 +16,7 @@ from jetools.runtime.io.outputs import Output
 from jetools.ste.core.constants import InferenceConstants
 from jetools.ste.core.parameters import Side, TopicVectors, sum_rows
 from jetools.ste.core.topic_map import TopicMap
-from jetools.ste.core.usage import BigramUsage, WordUsage
+from jetools.ste.core.usage import BigramUsage, Cooccurrences, WordUsage
 from jetools.ste.settings import SteSettings
 
 KIND = "ste"
@@ -24,7 +24,13 @@ KIND = "ste"
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class SteModel:
-    """`losses` holds the mean loss of each epoch; `typical_documents` a list of names per topic."""
+    """`losses` holds the mean loss of each epoch; `typical_documents` a list of names per topic.
+
+    `typical_passages` has a row for each of those: the document's number in the corpus, and the
+    passage's first and end among its known words. `document_count` and `document_frequencies`
+    count the passages that were trained on, and `corpus_documents` the documents that they are
+    from. A topic's name is empty unless it was seeded. What older files lack is None.
+    """
 
     vocabulary: Vocabulary
     settings: SteSettings
@@ -37,6 +43,10 @@ class SteModel:
     document_count: int
     document_frequencies: Counts
     constants: InferenceConstants
+    corpus_documents: int
+    topic_names: list[str]
+    typical_passages: list[Counts] | None
+    cooccurrences: Cooccurrences | None
 
     @property
     def options(self) -> Header:
@@ -106,6 +116,8 @@ class SteModel:
             "options": self.options,
             "losses": self.losses,
             "documents": self.document_count,
+            "corpus_documents": self.corpus_documents,
+            "topic_names": self.topic_names,
             **self.constants.header(),
         }
         arrays = {
@@ -117,7 +129,10 @@ class SteModel:
             **pack_strings("typical", list(itertools.chain(*self.typical_documents))),
             "typical.counts": np.array([len(names) for names in self.typical_documents], np.int64),
             "document_frequencies": self.document_frequencies,
+            **(self.cooccurrences.arrays() if self.cooccurrences else {}),
         }
+        if self.typical_passages is not None:
+            arrays["typical.passages"] = np.concatenate(self.typical_passages)
         write_container(output, KIND, header, arrays)
 
     @classmethod
@@ -135,6 +150,7 @@ class SteModel:
             or min(frequencies.min(initial=0), name_counts.min()) < 0
         ):
             raise corrupt(container.label, "a loss or a count is not a valid number")
+        stored = container.header
         return cls(
             vocabulary,
             settings,
@@ -147,6 +163,10 @@ class SteModel:
             documents,
             frequencies,
             InferenceConstants.read(container),
+            container.field("corpus_documents", int) if "corpus_documents" in stored else documents,
+            _read_topic_names(container, topics),
+            _read_typical_passages(container, name_counts),
+            Cooccurrences.read(container, size, topics),
         )
 
     @functools.cached_property
@@ -172,3 +192,19 @@ def _read_settings(container: Container) -> SteSettings:
         return SteSettings.from_stored(container.field("options", dict))
     except UsageError as error:
         raise corrupt(container.label, str(error)) from error
+
+
+def _read_topic_names(container: Container, topics: int) -> list[str]:
+    names = container.header.get("topic_names", [""] * topics)
+    if not isinstance(names, list) or [type(name) for name in names] != [str] * topics:
+        raise corrupt(container.label, "topic_names is not a name for each topic")
+    return names
+
+
+def _read_typical_passages(container: Container, counts: Counts) -> list[Counts] | None:
+    if "typical.passages" not in container.arrays:
+        return None
+    places = container.array("typical.passages", np.int64, int(counts.sum()), 3)
+    if (places < 0).any():
+        raise corrupt(container.label, "the place of a typical document is negative")
+    return np.split(places, np.cumsum(counts)[:-1])

@@ -14,6 +14,8 @@ MAX_WINDOW = 100
 MAX_NEGATIVES = 100
 # Longer documents are split: they would hold one thread, and a checkpoint, for too long.
 MAX_DOCUMENT_TOKENS = 100_000
+# A passage is about a paragraph: short enough to have one subject, long enough to show which.
+PASSAGE_TOKENS = 100
 # Shared negatives together weigh as much as word2vec's default of five separate ones.
 NOISE_MASS = 5
 
@@ -83,12 +85,37 @@ class SteSettings(Settings):
     )
     split_docs: int | None = option(
         None,
-        "Split documents into parts of at most N known words.",
+        "Split documents into passages of at most N known words.",
         range=(2, MAX_DOCUMENT_TOKENS),
         metavar="N",
+        shown=f"{PASSAGE_TOKENS}; none with --topics 1 or --whole-documents",
     )
     seed: int = option(0, "Seed of all random choices.", range=(0, MAX_SEED))
     deterministic: bool = option(False, "Give the same bytes each time, on one thread.")
+    passages: bool = option(
+        True,
+        "Whether a long document is fitted as passages, with their average as its mixture.",
+        flags="--passages/--whole-documents",
+        earlier=False,
+    )
+    keep_copies: bool = option(
+        False, "Learn topics from every copy of a text, not only the first.", earlier=True
+    )
+    share_out: str = option(
+        "passages",
+        "What the ranks of --mpi take in turn. With documents, each tokenizes only its own.",
+        choices=("passages", "documents"),
+        earlier="documents",
+    )
+
+    @property
+    def part_tokens(self) -> int | None:
+        """The most known words that training takes as one document, if it splits them all."""
+        return self.split_docs or (PASSAGE_TOKENS if self.passages and self.topics > 1 else None)
+
+    @property
+    def drops_copies(self) -> bool:
+        return self.topics > 1 and not self.keep_copies
 
     @property
     def same_topic_chance(self) -> float:
@@ -106,7 +133,9 @@ class SteSettings(Settings):
     def resolved(self, tokens: int) -> "SteSettings":
         """With no None left that shapes the training, for a corpus of this size."""
         epochs = self.epochs or default_epochs(tokens)
-        return dataclasses.replace(self, epochs=epochs, same_topic=self.same_topic_chance)
+        return dataclasses.replace(
+            self, epochs=epochs, same_topic=self.same_topic_chance, split_docs=self.part_tokens
+        )
 
 
 def default_epochs(tokens: int) -> int:

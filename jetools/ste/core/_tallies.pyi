@@ -1,9 +1,17 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from jetools.runtime.arrays import Counts, Doubles, Floats, Ids
+from jetools.runtime.arrays import AnyArray, Counts, Doubles, Floats, Ids
 from jetools.ste.core.mixtures import Mixtures
 from jetools.ste.core.spans import Bags, Spans
+
+def drop_unknown(
+    ids: Ids, unknown: int, after_gap: bool, known: Ids, gaps: AnyArray, ends: Counts
+) -> tuple[int, bool]:
+    """Fills `known` and `gaps`, and moves `ends`. Returns their size, and the next `after_gap`."""
+
+def mark_copies(spans: Spans, hashes: AnyArray, copies: AnyArray) -> None:
+    """Marks the spans whose hash is in the table, and enters each in turn."""
 
 def fill_bags(spans: Spans, zeros: Ids, owners: Counts, words: Counts, counts: Floats) -> int:
     """Lists each document's distinct words. `zeros` has a cell for every word, and is left so."""
@@ -12,7 +20,12 @@ def add_topic_counts(bags: Bags, mixtures: Mixtures, first_word: int, table: Dou
     """table[word - first_word, topic] += count * p(topic|document), for words in the table."""
 
 def fill_bigram_keys(
-    spans: Spans, mixtures: Mixtures, word_bits: int, topic_bits: int, keys: NDArray[np.uint64]
+    spans: Spans,
+    gaps: AnyArray,
+    mixtures: Mixtures,
+    word_bits: int,
+    topic_bits: int,
+    keys: NDArray[np.uint64],
 ) -> int:
     """Packs each bigram with a topic drawn from its document's mixture, while there is room."""
 

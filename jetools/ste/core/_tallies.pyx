@@ -1,6 +1,6 @@
 """Loops over tokens and words, outside the training kernel."""
 
-from libc.stdint cimport int64_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 
 cdef extern from "random.h" nogil:
@@ -11,6 +11,38 @@ cdef extern from "alias.h" nogil:
     ctypedef struct je_alias_cell:
         pass
     void je_fill_aliases(double *heights, uint32_t size, je_alias_cell *cells)
+
+
+def drop_unknown(
+    const uint32_t[::1] ids, uint32_t unknown, bint after_gap, uint32_t[::1] known,
+    uint8_t[::1] gaps, int64_t[::1] ends,
+):
+    cdef Py_ssize_t d, t = 0, size = 0
+    with nogil:
+        for d in range(ends.shape[0] + 1):
+            while t < (ends[d] if d < ends.shape[0] else ids.shape[0]):
+                known[size], gaps[size] = ids[t], after_gap
+                after_gap = ids[t] >= unknown
+                size += not after_gap
+                t += 1
+            if d < ends.shape[0]:
+                ends[d] = size
+    return size, after_gap
+
+
+def mark_copies(spans, uint64_t[::1] hashes, uint8_t[::1] copies):
+    cdef const uint32_t[::1] ids = spans.ids
+    cdef const int64_t[::1] starts = spans.starts, ends = spans.ends
+    cdef Py_ssize_t d, t, slot
+    cdef uint64_t state
+    with nogil:
+        for d in range(starts.shape[0]):
+            state = ends[d] - starts[d]
+            for t in range(starts[d], ends[d]):
+                state = (state ^ state >> 32) * 0x9E3779B97F4A7C15ULL + ids[t]
+            state = je_random(&state)
+            slot = state % <uint64_t>hashes.shape[0]
+            copies[d], hashes[slot] = hashes[slot] == state, state
 
 
 def fill_bags(spans, uint32_t[::1] zeros, int64_t[::1] owners, int64_t[::1] words, float[::1] counts):
@@ -49,7 +81,9 @@ def add_topic_counts(bags, mixtures, int64_t first_word, double[:, ::1] table):
                     table[row, topics[owners[i], z]] += counts[i] * shares[owners[i], z]
 
 
-def fill_bigram_keys(spans, mixtures, int word_bits, int topic_bits, uint64_t[::1] keys):
+def fill_bigram_keys(
+    spans, const uint8_t[::1] gaps, mixtures, int word_bits, int topic_bits, uint64_t[::1] keys
+):
     cdef const uint32_t[::1] ids = spans.ids
     cdef const int64_t[::1] starts = spans.starts, ends = spans.ends
     cdef const uint16_t[:, ::1] topics = mixtures.topics
@@ -65,7 +99,7 @@ def fill_bigram_keys(spans, mixtures, int word_bits, int topic_bits, uint64_t[::
                 while draw >= shares[d, z] and z + 1 < shares.shape[1] and shares[d, z + 1] > 0:
                     draw -= shares[d, z]
                     z += 1
-                if size < keys.shape[0] and (ids[t - 1] | ids[t]) >> word_bits == 0:
+                if size < keys.shape[0] and not gaps[t] and (ids[t - 1] | ids[t]) >> word_bits == 0:
                     keys[size] = (
                         (<uint64_t>ids[t - 1] << word_bits | ids[t]) << topic_bits | topics[d, z]
                     )

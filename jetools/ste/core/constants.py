@@ -4,7 +4,7 @@ import dataclasses
 from typing import Any
 
 from jetools.formats.container import Container, Header, corrupt
-from jetools.ste.settings import MAX_TOPICS
+from jetools.ste.settings import MAX_DOCUMENT_TOKENS, MAX_TOPICS
 
 HEADER_KEY = "inference"
 
@@ -30,6 +30,7 @@ VALUES_IF_ABSENT: dict[str, Any] = {
     "drift_residual_weight": 0.6,
     "drift_ridge": 10.0,
     "drift_half_count": 30.0,
+    "passage_tokens": 0,
 }
 
 
@@ -89,6 +90,10 @@ class InferenceConstants:
     # Offsets start at zero, so a pair seen n times is taken to have made n / (n + this) of the
     # drift.
     drift_half_count: float = _constant(30.0, 1e-6, 1e9)
+
+    # A document's mixture is the average over equal passages of at most so many known words, as in
+    # training. With 0, it is fitted whole.
+    passage_tokens: int = _constant(0, 0, MAX_DOCUMENT_TOKENS)
 
     def header(self) -> Header:
         return {HEADER_KEY: dataclasses.asdict(self)}

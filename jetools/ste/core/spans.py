@@ -49,6 +49,17 @@ class Spans:
     def lengths(self) -> Counts:
         return self.ends - self.starts
 
+    def passages(self, size: int) -> tuple["Spans", Counts]:
+        """Equal parts of at most `size` tokens, and the document that each is from.
+
+        An empty document gives one empty part, and a size of 0 leaves the documents whole.
+        """
+        counts = np.maximum(-(-self.lengths // size), 1) if size else np.ones(len(self), np.int64)
+        owners, indices = number_members(counts)
+        starts, lengths, counts = self.starts[owners], self.lengths[owners], counts[owners]
+        firsts, ends = (starts + (indices + i) * lengths // counts for i in (0, 1))
+        return Spans(self.ids, firsts, ends), owners
+
     def bags(self, vocabulary_size: int) -> Bags:
         room = int(np.minimum(self.lengths, vocabulary_size).sum()) + 1
         owners, words = np.empty((2, room), np.int64)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from jetools.formats.container import Container, corrupt
-from jetools.runtime.arrays import AnyArray, Doubles, Floats, Ids
+from jetools.runtime.arrays import AnyArray, Counts, Doubles, Floats, Ids
 from jetools.runtime.threads import parallel_map
 from jetools.ste.core.parameters import WordTopics
 
@@ -106,6 +106,36 @@ class BigramUsage:
         if (table[:, :3] >= [size, size, topic_count]).any() or not table[:, 3].all():
             raise corrupt(container.label, "a bigram is out of range")
         return cls(table)
+
+
+@dataclasses.dataclass(frozen=True)
+class Cooccurrences:
+    """Of so many `passages`, counts[z, i, j] hold both words[z, i] and words[z, j].
+
+    `words` has each topic's most relevant ones, padded with -1. Coherence follows from these.
+    """
+
+    words: Counts
+    counts: Counts
+    passages: int
+
+    def arrays(self) -> dict[str, AnyArray]:
+        return {
+            "cooccurrences.words": self.words,
+            "cooccurrences.counts": self.counts,
+            "cooccurrences.passages": np.array([self.passages], np.int64),
+        }
+
+    @classmethod
+    def read(cls, container: Container, size: int, topic_count: int) -> "Cooccurrences | None":
+        if "cooccurrences.words" not in container.arrays:
+            return None
+        words = container.array("cooccurrences.words", np.int64, topic_count, None)
+        counts = container.array("cooccurrences.counts", np.int64, *words.shape, words.shape[1])
+        passages = int(container.array("cooccurrences.passages", np.int64, 1)[0])
+        if ((words < -1) | (words >= size)).any() or ((counts < 0) | (counts > passages)).any():
+            raise corrupt(container.label, "a count of co-occurrences is out of range")
+        return cls(words, counts, passages)
 
 
 def _sort(keys: AnyArray, threads: int) -> None:

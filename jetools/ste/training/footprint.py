@@ -11,6 +11,7 @@ from jetools.runtime.memory import MIB
 from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.resources import Resources
 from jetools.ste.settings import SteSettings
+from jetools.ste.training.parts import SPLITTER_BYTES
 from jetools.ste.training.summaries import BIGRAM_SAMPLE_TOKENS, sample_size
 from jetools.ste.training.token_store import BLOCK_TOKENS, CHUNK_DOCUMENTS
 
@@ -35,7 +36,7 @@ class TrainingPlan:
 
         def reading(within: Resources) -> int:
             # The reader is done before the model is made, so only the larger of the two counts.
-            return max(reader_memory(vocabulary, within) - self._planned, 0)
+            return max(reader_memory(vocabulary, within) + SPLITTER_BYTES - self._planned, 0)
 
         plan = plan_memory(resources, dataclasses.replace(needs, reading=reading))
         self.threads = plan.threads

@@ -16,6 +16,7 @@ from jetools.runtime.settings import Checkpointing
 from jetools.ste.model import KIND, SteModel
 from jetools.ste.settings import SteSettings
 from jetools.ste.training.footprint import TrainingPlan
+from jetools.ste.training.parts import Splitter
 from jetools.ste.training.start import Start, start_from_scratch
 from jetools.ste.training.state import TrainingState
 from jetools.ste.training.summaries import CorpusCounts, Summarizer
@@ -38,14 +39,14 @@ def train_on_text(
 
     With no `start`, the run begins from random vectors, and its topics as --init says.
     """
-    if team.size > 1:
-        text = dataclasses.replace(text, shard=(team.rank, team.size))
     settings = resumed_settings(settings, checkpointing)
     plan = TrainingPlan(vocabulary, settings, resources, team.size)
+    splitter = Splitter(settings, len(vocabulary), plan.table_bytes, resources, team)
+    text = dataclasses.replace(text, shard=splitter.shard or text.shard)
     reading = dataclasses.replace(resources, threads=plan.threads)
-    batches = read_token_batches(sources, vocabulary, text, reading, names=True)
-    documents = TokenStore(batches, settings, plan.store_bytes, resources)
-    _check_enough_text(documents, settings, vocabulary_name)
+    batches = read_token_batches(sources, vocabulary, text, reading, names=True, keep_unknown=True)
+    documents = TokenStore(splitter.parts(batches), settings.topics, plan.store_bytes, resources)
+    _check_enough_text(documents, settings, vocabulary_name, team)
     tokens = sum(team.gather(documents.tokens))
     settings = settings.resolved(tokens)
     note(f"training {counted(settings.epochs or 1, 'epoch')} on {tokens:,} words")
@@ -57,7 +58,9 @@ def train_on_text(
         "corpus": team.gather(documents.digest),
         "number of ranks": team.size,
     }
-    counts = CorpusCounts.of(documents, len(vocabulary), plan.threads, team)
+    counts = CorpusCounts.of(
+        documents, splitter.corpus_documents(), len(vocabulary), plan.threads, team
+    )
     plan.confirm(counts.word_counts)
 
     summarizer = Summarizer(documents, counts, settings, plan.threads, plan.table_bytes, team)
@@ -71,7 +74,15 @@ def train_on_text(
     return model
 
 
-def _check_enough_text(documents: TokenStore, settings: SteSettings, vocabulary_name: str) -> None:
+def _check_enough_text(
+    documents: TokenStore, settings: SteSettings, vocabulary_name: str, team: Ranks
+) -> None:
+    shares = team.gather(documents.tokens)
+    if min(shares) < 2 * settings.topics <= max(shares):
+        raise JetoolsError(
+            f"the corpus has too few documents to give each of {team.size} ranks a share. Split "
+            "them with --split-docs N and --share-out passages, or start fewer ranks."
+        )
     if documents.tokens < 2 * settings.topics or documents.tokens == len(documents):
         raise JetoolsError(
             f"{vocabulary_name}: the corpus has {counted(documents.tokens, 'word')} of this "

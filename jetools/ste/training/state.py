@@ -21,13 +21,15 @@ class TrainingState:
     """`position` counts this rank's tokens so far, and `round` the rounds that have ended.
 
     `topic_map` is set during an epoch that rescores the topics. Rescoring uses the model's
-    `constants`, so a resumed run keeps those that it began with.
+    `constants`, so a resumed run keeps those that it began with. So it does with `always_rescores`,
+    which checkpoints of release 5fe8c50 lack.
     """
 
     def __init__(
         self, documents: TokenStore, size: int, settings: SteSettings, team: Ranks
     ) -> None:
         self._documents, self._size, self._settings, self._team = documents, size, settings, team
+        documents.reset_mixtures(settings.mixture_width)
         self._loss_sums = np.zeros((settings.epochs or 1, 2))
         # Each rank has arrays of its own; the vectors are the same on all.
         self._local = {**vars(documents.mixtures), "losses": self._loss_sums}
@@ -35,7 +37,9 @@ class TrainingState:
         self.vectors = TopicVectors.zeros(size, settings.dim, settings.topics)
         self.position = self.round = 0
         self.has_topics = False
-        self.constants = InferenceConstants()
+        self.always_rescores = True
+        passage = settings.part_tokens if settings.passages else None
+        self.constants = InferenceConstants(passage_tokens=passage or 0)
         self.topic_map: TopicMap | None = None
 
     def add_loss(self, epoch: int, loss: float, pairs: float) -> float:
@@ -52,6 +56,7 @@ class TrainingState:
 
         def snapshot(ask: Ask) -> Snapshot:
             header = {"positions": positions, "round": self.round, "has_topics": self.has_topics}
+            header["always_rescores"] = self.always_rescores
             arrays = self.vectors.arrays() | (self.topic_map.arrays() if self.topic_map else {})
             return header | self.constants.header(), {**arrays, **self._rank_arrays(ask)}
 
@@ -66,6 +71,7 @@ class TrainingState:
             return False
         self.vectors = TopicVectors.read(saved, self._size, settings.dim, settings.topics)
         self.constants = InferenceConstants.read(saved)
+        self.always_rescores = saved.header.get("always_rescores") is True
         positions = saved.field("positions", list)
         self.round, self.has_topics = saved.field("round", int), saved.field("has_topics", bool)
         if "map.centroids" in saved.arrays:

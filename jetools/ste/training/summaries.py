@@ -13,12 +13,14 @@ from jetools.runtime.threads import parallel_map
 from jetools.runtime.threads import spans as slices
 from jetools.ste.core._tallies import add_topic_counts, fill_bigram_keys
 from jetools.ste.core.parameters import sum_rows
+from jetools.ste.core.ranking import relevant_entries
 from jetools.ste.core.spans import Bags
 from jetools.ste.core.topic_map import TopicMap, inverse_frequencies, mean_directions
-from jetools.ste.core.usage import TOPIC_BITS, WORD_BITS, BigramUsage, WordUsage
+from jetools.ste.core.usage import TOPIC_BITS, WORD_BITS, BigramUsage, Cooccurrences, WordUsage
 from jetools.ste.settings import SteSettings
 from jetools.ste.training.kmeans import spherical_kmeans
 from jetools.ste.training.token_store import TokenStore
+from jetools.ste.training.typical import CANDIDATES, COMPARED_TOKENS, Candidate, distinct_documents
 from jetools.vectors.top_k import top_k
 
 Result = TypeVar("Result")
@@ -27,8 +29,10 @@ Result = TypeVar("Result")
 # corpus. With very many topics it is larger, to leave each centroid enough documents.
 SAMPLE_DOCUMENTS = 30_000
 SAMPLE_PER_TOPIC = 40
-# The most that `topics` can list for a topic.
-TYPICAL_DOCUMENTS = 20
+# Coherence is usually measured on a topic's top ten words.
+COOCCURRING_WORDS = 10
+# Bounds the table of which documents hold those words to a few megabytes.
+TOPICS_AT_ONCE = 16
 # Bigrams are counted by sorting a key for each token, so their text is bounded too.
 BIGRAM_SAMPLE_TOKENS, BIGRAM_TOKENS_PER_TOPIC = 1 << 22, 1 << 20
 
@@ -39,20 +43,26 @@ def sample_size(topics: int) -> int:
 
 @dataclasses.dataclass(frozen=True)
 class CorpusCounts:
-    """Of all ranks' text together. The vocabulary's counts may be from other text."""
+    """Of all ranks' text together. The vocabulary's counts may be from other text.
 
+    `documents` counts the parts that are trained on, and `whole_documents` what they are from.
+    """
+
+    whole_documents: int
     documents: int
     document_frequencies: Counts
     word_counts: Counts
 
     @classmethod
-    def of(cls, documents: TokenStore, size: int, threads: int, team: Ranks) -> "CorpusCounts":
+    def of(
+        cls, documents: TokenStore, whole: int, size: int, threads: int, team: Ranks
+    ) -> "CorpusCounts":
         totals = document_frequencies, word_counts = np.zeros((2, size), np.int64)
         for _, bags in _bags(documents, size, threads):
             np.add.at(document_frequencies, bags.words, 1)
             np.add.at(word_counts, bags.words, bags.counts.astype(np.int64))
         team.add_up(totals)
-        return cls(sum(team.gather(len(documents))), document_frequencies, word_counts)
+        return cls(whole, sum(team.gather(len(documents))), document_frequencies, word_counts)
 
 
 class Summarizer:
@@ -105,20 +115,48 @@ class Summarizer:
         """The topic map whose centroids are the sample's means under the present mixtures."""
         return self._locate_mixtures(rows)[0]
 
-    def describe_topics(self, rows: Floats) -> tuple[TopicMap, list[list[str]]]:
-        """The map of `locate_topics`, and the names of each topic's most typical documents."""
+    def describe_topics(self, rows: Floats) -> tuple[TopicMap, list[list[Candidate]]]:
+        """The map of `locate_topics`, and each topic's most typical documents."""
         topic_map, points, topics, shares = self._locate_mixtures(rows)
         typical = []
         for topic, centroid in enumerate(topic_map.centroids):
             members, columns = np.nonzero((topics == topic) & (shares > 0))
             scores = shares[members, columns] * (1 + points[members] @ centroid)
-            best = top_k(scores, TYPICAL_DOCUMENTS)
-            names = map(self._documents.name, self._sample[members[best]])
-            typical.append(list(zip((-scores[best]).tolist(), names, strict=True)))
+            best = top_k(scores, CANDIDATES)
+            ranked = map(self._candidate, scores[best].tolist(), self._sample[members[best]])
+            typical.append(distinct_documents(ranked))
             self._documents.release()
-        ranked = (heapq.merge(*lists) for lists in zip(*self._team.gather(typical), strict=True))
-        named = [list(dict.fromkeys(name for _, name in r))[:TYPICAL_DOCUMENTS] for r in ranked]
-        return topic_map, named
+        return topic_map, [
+            distinct_documents(heapq.merge(*lists, key=lambda candidate: -candidate.score))
+            for lists in zip(*self._team.gather(typical), strict=True)
+        ]
+
+    def cooccurrences(self, usage: WordUsage, document_frequencies: Counts) -> Cooccurrences:
+        """Of each topic's most relevant words, in the sample."""
+        words = np.full((self._settings.topics, COOCCURRING_WORDS), -1)
+        for row, entries in zip(
+            words, relevant_entries(usage, document_frequencies, COOCCURRING_WORDS), strict=True
+        ):
+            row[: len(entries)] = usage.pairs.words[entries]
+        # A row of bits for each distinct word, with one for each sampled document.
+        distinct, rows = np.unique(words, return_inverse=True)
+        row_of = np.full(self._size, -1)
+        row_of[distinct[distinct >= 0]] = np.flatnonzero(distinct >= 0)
+        counts, rows = (
+            np.zeros((*words.shape, COOCCURRING_WORDS), np.int64),
+            rows.reshape(words.shape),
+        )
+        for numbers in self._documents.chunks(self._sample):
+            bags = self._documents.spans(numbers).bags(self._size)
+            wanted = row_of[bags.words] >= 0
+            bits = np.zeros((len(distinct), -(-len(numbers) // 8)), np.uint8)
+            octets, shifts = np.divmod(bags.owners[wanted], 8)
+            np.add.at(bits, (row_of[bags.words[wanted]], octets), (1 << shifts).astype(np.uint8))
+            for part in slices(len(words), TOPICS_AT_ONCE):
+                present = np.unpackbits(bits[rows[part]], axis=2).astype(np.float32)
+                counts[part] += (present @ present.transpose(0, 2, 1)).astype(np.int64)
+        self._team.add_up(counts)
+        return Cooccurrences(words, counts, sum(self._team.gather(len(self._sample))))
 
     def bigram_usage(self) -> BigramUsage:
         """From the sample, thinned to a bounded number of tokens."""
@@ -128,10 +166,18 @@ class Summarizer:
         keys, size = np.empty(min(capacity, documents.tokens), np.uint64), 0
         for numbers in documents.chunks(self._sample[::step]):
             spans, mixtures = documents.spans(numbers), documents.mixtures[numbers]
-            size += fill_bigram_keys(spans, mixtures, WORD_BITS, TOPIC_BITS, keys[size:])
+            size += fill_bigram_keys(
+                spans, documents.gaps, mixtures, WORD_BITS, TOPIC_BITS, keys[size:]
+            )
         parts = self._team.gather(keys[:size])
         joined = np.concatenate(parts) if len(parts) > 1 else parts[0]
         return BigramUsage.from_keys(joined, self._threads)
+
+    def _candidate(self, score: float, number: int) -> Candidate:
+        documents = self._documents
+        spans = documents.spans(np.array([number]))
+        opening = spans.ids[spans.starts[0] : spans.ends[0]][:COMPARED_TOKENS].copy()
+        return Candidate(score, documents.name(number), documents.place(number), opening)
 
     def _locate_mixtures(self, rows: Floats) -> tuple[TopicMap, Floats, AnyArray, Floats]:
         """The map, and the sample's points, topics and shares."""

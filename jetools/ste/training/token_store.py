@@ -6,16 +6,15 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from jetools.corpus.batches import TokenBatch
 from jetools.runtime.arrays import Counts
 from jetools.runtime.messages import counted, warn
 from jetools.runtime.resources import Resources
 from jetools.runtime.signals import abandon_if_stopping
 from jetools.runtime.threads import spans as slices
 from jetools.ste.core.mixtures import Mixtures
-from jetools.ste.core.spans import Spans, group_by_length, number_members
-from jetools.ste.settings import MAX_DOCUMENT_TOKENS, SteSettings
+from jetools.ste.core.spans import Spans, group_by_length
 from jetools.ste.training.growing_array import GrowingArray
+from jetools.ste.training.parts import FALLBACK_PART_TOKENS, Parts
 
 # A block is a run of documents that is in memory together. An epoch shuffles the blocks, and the
 # documents within each. Their size is fixed, so that --memory never changes the order of training.
@@ -24,49 +23,46 @@ BLOCK_DOCUMENTS = 1 << 17
 # A chunk is what one thread takes at a time, in the passes that only count and measure.
 CHUNK_TOKENS = 1 << 16
 CHUNK_DOCUMENTS = 4096
-# Documents that must be split without --split-docs become parts about as long as an article.
-FALLBACK_PART_TOKENS = 1000
 
 
 class TokenStore:
-    """Empty documents are left out, and long ones are split into parts that share a name.
+    """This rank's parts of the corpus, which training calls documents. None is empty.
 
     Each array has a share of `memory` bytes, and moves to a spill file when it outgrows that.
+    `gaps` is as in `Parts`. `mixtures` is blank until `reset_mixtures` has given it a width.
     """
 
     def __init__(
-        self,
-        batches: Iterable[TokenBatch],
-        settings: SteSettings,
-        memory: int,
-        resources: Resources,
+        self, corpus: Iterable[Parts], topics: int, memory: int, resources: Resources
     ) -> None:
-        self._settings, self._resources, self._memory = settings, resources, memory
+        self._resources, self._memory = resources, memory
         self._arrays: list[GrowingArray] = []
-        ids, bounds = self._new_array(np.uint32, 0.7), self._new_array(np.int64, 0.05)
-        names, name_bounds = self._new_array(np.uint8, 0.05), self._new_array(np.int64, 0.05)
+        ids, gaps = self._new_array(np.uint32, 0.55), self._new_array(np.uint8, 0.14)
+        bounds, places = self._new_array(np.int64, 0.03), self._new_array(np.int64, 0.05)
+        names, name_bounds = self._new_array(np.uint8, 0.03), self._new_array(np.int64, 0.05)
         bounds.append(np.zeros(1))
-        self._oversized = checksum = bounds_checksum = done = 0
-        for batch in batches:
-            ends = batch.ends + ids.size
-            ids.append(batch.ids)
-            checksum = zlib.crc32(batch.ids.data, checksum)
-            if len(ends):
-                part_ends, owners = self._split(np.concatenate([[done], ends]))
-                bounds.append(part_ends)
-                bounds_checksum, done = zlib.crc32(part_ends.data, bounds_checksum), ends[-1]
-                encoded = [name.encode(errors="backslashreplace") for name in batch.names or ()]
-                if encoded:
-                    edges = np.cumsum([names.size, *map(len, encoded)])
-                    name_bounds.append(np.column_stack([edges[owners], edges[owners + 1]]))
-                    names.append(np.frombuffer(b"".join(encoded), np.uint8))
-        self._ids, self._bounds = ids.finish(), bounds.finish()
+        checksum = bounds_checksum = 0
+        for parts in corpus:
+            ends = ids.size + np.cumsum(parts.lengths)
+            checksum = zlib.crc32(parts.ids.data, checksum)
+            bounds_checksum = zlib.crc32(ends.data, bounds_checksum)
+            ids.append(parts.ids)
+            gaps.append(parts.gaps)
+            bounds.append(ends)
+            places.append(parts.places)
+            encoded = [name.encode(errors="backslashreplace") for name in parts.names]
+            edges = np.cumsum([names.size, *map(len, encoded)])
+            name_bounds.append(np.column_stack([edges[parts.owners], edges[parts.owners + 1]]))
+            names.append(np.frombuffer(b"".join(encoded), np.uint8))
+        self._ids, self.gaps, self._bounds = ids.finish(), gaps.finish(), bounds.finish()
         self._names, self._name_bounds = names.finish(), name_bounds.finish().reshape(-1, 2)
+        self._places = places.finish().reshape(-1, 2)
         self.tokens = len(self._ids)
         self.digest = f"{self.tokens}-{checksum:08x}-{bounds_checksum:08x}"
-        self._finish_splitting()
+        if 0 < len(self) < topics:
+            self._split_for(topics)
         self._blocks = list(self._find_blocks())
-        self.mixtures = self._blank_mixtures()
+        self.mixtures = Mixtures.from_dense(np.ones((0, 1)), 1)
 
     def __len__(self) -> int:
         return len(self._bounds) - 1
@@ -77,6 +73,19 @@ class TokenStore:
     def name(self, number: int) -> str:
         start, end = self._name_bounds[number]
         return str(self._names[start:end].tobytes(), "utf-8")
+
+    def place(self, number: int) -> tuple[int, int, int]:
+        """Its document's number in the corpus, and its first and end among the known words."""
+        document, first = self._places[number].tolist()
+        return document, first, first + int(self._bounds[number + 1] - self._bounds[number])
+
+    def reset_mixtures(self, width: int) -> None:
+        """Give every document a mixture of zeros, with room for so many topics."""
+        topics, shares = self._new_array(np.uint16, 0.05), self._new_array(np.float32, 0.1)
+        for part in slices(len(self) * width, 1 << 18):
+            topics.append(np.zeros(part.stop - part.start, np.uint16))
+            shares.append(np.zeros(part.stop - part.start, np.float32))
+        self.mixtures = Mixtures(*(rows.finish().reshape(-1, width) for rows in (topics, shares)))
 
     def chunks(self, chosen: Counts | None = None) -> Iterator[Counts]:
         """The numbers of all documents, or of those `chosen` (ascending), a few at a time."""
@@ -120,35 +129,16 @@ class TokenStore:
         self._arrays.append(GrowingArray(dtype, int(share * self._memory), self._resources))
         return self._arrays[-1]
 
-    def _split(self, bounds: Counts, part: int | None = None) -> tuple[Counts, Counts]:
-        """The ends of equal parts of these documents, and the document that each is from."""
-        lengths, part = np.diff(bounds), part or self._settings.split_docs
-        if part is None:
-            oversized = lengths > MAX_DOCUMENT_TOKENS
-            self._oversized += int(oversized.sum())
-            fallback = FALLBACK_PART_TOKENS if self._settings.topics > 1 else MAX_DOCUMENT_TOKENS
-            parts = np.where(oversized, -(-lengths // fallback), lengths > 0)
-        else:
-            parts = -(-lengths // part)
-        owners, indices = number_members(parts)
-        return bounds[owners] + (indices + 1) * lengths[owners] // parts[owners], owners
-
-    def _finish_splitting(self) -> None:
-        topics = self._settings.topics
-        if self._oversized and topics > 1:
-            warn(
-                f"{counted(self._oversized, 'document')} of more than {MAX_DOCUMENT_TOKENS:,} "
-                f"words: split into parts of {FALLBACK_PART_TOKENS:,}, since topics are told apart "
-                "by document. Choose the size with --split-docs N."
-            )
-        if 0 < len(self) < topics:
-            part = min(FALLBACK_PART_TOKENS, max(self.tokens // (4 * topics), 2))
-            warn(
-                f"only {counted(len(self), 'document')} for {topics} topics: split into parts of "
-                f"{part:,} words. Choose the size with --split-docs N, or see --documents."
-            )
-            ends, owners = self._split(self._bounds, part)
-            self._bounds, self._name_bounds = np.concatenate([[0], ends]), self._name_bounds[owners]
+    def _split_for(self, topics: int) -> None:
+        size = min(FALLBACK_PART_TOKENS, max(self.tokens // (4 * topics), 2))
+        warn(
+            f"only {counted(len(self), 'document')} for {topics} topics: split into parts of "
+            f"{size:,} words. Choose the size with --split-docs N, or see --documents."
+        )
+        parts, owners = self.spans(np.arange(len(self))).passages(size)
+        self._places, self._name_bounds = self._places[owners], self._name_bounds[owners]
+        self._places[:, 1] += parts.starts - self._bounds[owners]
+        self._bounds = np.concatenate([[0], parts.ends])
 
     def _find_blocks(self) -> Iterator[slice]:
         edges = [0]
@@ -158,11 +148,3 @@ class TokenStore:
             edges.append(start + min(full, len(nearby)))
             self.release()
         return itertools.starmap(slice, itertools.pairwise(edges))
-
-    def _blank_mixtures(self) -> Mixtures:
-        width = self._settings.mixture_width
-        topics, shares = self._new_array(np.uint16, 0.05), self._new_array(np.float32, 0.1)
-        for part in slices(len(self) * width, 1 << 18):
-            topics.append(np.zeros(part.stop - part.start, np.uint16))
-            shares.append(np.zeros(part.stop - part.start, np.float32))
-        return Mixtures(topics.finish().reshape(-1, width), shares.finish().reshape(-1, width))

@@ -117,7 +117,8 @@ class Trainer:
         epoch = state.round // schedule.rounds_per_epoch
         kernel = Kernel(active_build(), state.vectors, self._sampling, settings)
         exchange = self._exchange = self._exchange or self._open_exchange()
-        fold_in = self._open_fold_in() if schedule.rescores_in(epoch) else None
+        rescores = state.has_topics and schedule.rescores_in(epoch, state.always_rescores)
+        fold_in = self._open_fold_in() if rescores else None
 
         def train(chunk: Chunk) -> tuple[int, float, float]:
             return (chunk.tokens, *self._train_chunk(kernel, fold_in, chunk))
@@ -221,16 +222,21 @@ class Trainer:
             for numbers in documents.chunks():
                 documents.mixtures.shares[numbers] = 1
         topic_map, typical = summarizer.describe_topics(state.vectors.input.shared)
+        usage, counts = summarizer.word_usage(), summarizer.counts
         return SteModel(
             self._vocabulary,
             self._settings,
             state.mean_losses(),
             state.vectors,
-            summarizer.word_usage(),
+            usage,
             summarizer.bigram_usage(),
             topic_map,
-            typical,
-            summarizer.counts.documents,
-            summarizer.counts.document_frequencies,
+            [[document.name for document in found] for found in typical],
+            counts.documents,
+            counts.document_frequencies,
             state.constants,
+            counts.whole_documents,
+            [""] * self._settings.topics,
+            [np.array([d.place for d in found], np.int64).reshape(-1, 3) for found in typical],
+            summarizer.cooccurrences(usage, counts.document_frequencies),
         )

@@ -34,6 +34,7 @@ OTHER_VALUES = {
     "drift_residual_weight": 0.1,
     "drift_ridge": 1000,
     "drift_half_count": 1,
+    "passage_tokens": 5,
 }
 
 

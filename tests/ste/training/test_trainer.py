@@ -19,7 +19,7 @@ from jetools.runtime.resources import Resources
 from jetools.runtime.settings import Checkpointing
 from jetools.ste.analysis.senses import word_senses
 from jetools.ste.settings import SteSettings
-from jetools.ste.training import footprint, token_store
+from jetools.ste.training import footprint, parts, token_store
 from jetools.ste.training.trainer import Trainer
 from tests.ste import planted
 from tests.ste.conftest import load_ste
@@ -81,6 +81,9 @@ def test_counts_in_the_model_agree_with_brute_force(folder, model):
     frequencies = collections.Counter(word for line in lines for word in set(line))
     assert model.document_frequencies.tolist() == [frequencies[word] for word in words]
     np.testing.assert_allclose(model.usage.word_totals, model.vocabulary.counts, rtol=0.03)
+    for top, counts in zip(model.cooccurrences.words, model.cooccurrences.counts, strict=True):
+        present = np.array([[words[word] in line for line in lines] for word in top], int)
+        assert np.array_equal(counts, present @ present.T)
     bigrams = collections.Counter(pair for line in lines for pair in itertools.pairwise(line))
     stored = collections.Counter()
     for first, second, _, count in model.bigrams.table:
@@ -106,13 +109,13 @@ def test_short_documents_give_topics(train, tmp_path):
 
 def test_one_line_is_split_with_a_warning_or_as_asked(train, tmp_path, caplog, monkeypatch):
     line = planted.write(tmp_path / "line.txt", 60, 2, phrases=150, separator=" ")
-    assert load_ste(train(line, epochs=1)).document_count > 4
+    assert load_ste(train(line, epochs=1, passages=False)).document_count > 4
     assert "only 1 document" in caplog.text and "--split-docs" in caplog.text
-    monkeypatch.setattr(token_store, "MAX_DOCUMENT_TOKENS", 5000)
-    train(line, epochs=1)
+    monkeypatch.setattr(parts, "MAX_DOCUMENT_TOKENS", 5000)
+    train(line, epochs=1, passages=False)
     assert "1 document of more than 5,000 words" in caplog.text
     caplog.clear()
-    path = train(line, split_docs=100)
+    path = train(line)
     assert "--split-docs" not in caplog.text
     assert recovered(path) == list("0123")
     assert load_ste(path).usage.word_totals.sum() == pytest.approx(

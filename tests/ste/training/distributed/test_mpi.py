@@ -8,6 +8,7 @@ import pytest
 
 from jetools.ste.training.distributed.balance import LARGEST_RATIO
 from tests.conftest import COMMAND
+from tests.ste import planted
 from tests.ste.conftest import load_ste
 from tests.ste.training.test_trainer import recovered
 from tests.wemap.training.test_mpi import MPIEXEC, SAVING, launch
@@ -62,3 +63,15 @@ def test_a_stopped_or_killed_rank_ends_the_job_and_it_resumes(folder, start, tmp
 def test_ranks_started_without_the_option_are_refused(folder, tmp_path):
     assert "Add --mpi" in launch(tmp_path, "-n", 2, *command(folder)).stderr
     assert not (tmp_path / "model.bin").exists()
+
+
+@pytest.mark.parametrize("topics", [4, 1])
+def test_ranks_share_a_corpus_of_one_line(folder, tmp_path, topics):
+    line = planted.write(tmp_path / "line.txt", 40, 2, phrases=1000, separator=" ")
+    train = command(folder, "--epochs", 3, "--topics", topics, "--mpi")
+    result = launch(tmp_path, "-n", 2, *train[:2], line, *train[3:])
+    assert result.returncode == 0, result.stderr
+    model = load_ste(tmp_path / "model.bin")
+    assert model.corpus_documents == 1
+    assert model.usage.word_totals.sum() == pytest.approx(len(line.read_text().split()), rel=0.01)
+    assert topics == 1 or recovered(tmp_path / "model.bin") == list("0123")
