@@ -13,6 +13,6 @@ def file_kind(source: Input) -> str:
         kind = peek_kind(source)
         return kind if kind in KINDS else "damaged"
     head = head_as_utf8(source.head, marked_encoding(source.head))
-    if is_glove_vocabulary(head):
+    if is_glove_vocabulary(head if b"\n" in head else head.replace(b"\r", b"\n")):
         return "vocabulary"
     return "records" if looks_like_glove_records(head) else "vectors"

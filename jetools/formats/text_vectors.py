@@ -1,4 +1,8 @@
-"""Vectors as lines of text: word2vec's and fastText's, with a header, and GloVe's, without."""
+"""Vectors as lines of text.
+
+word2vec's and fastText's have a header with their size, and GloVe's none. Our tsv has a header of
+titles, and the Embedding Projector's lines have no words.
+"""
 
 import codecs
 import collections
@@ -24,6 +28,11 @@ MAX_LINE_BYTES = 16 << 20
 # With no header, the dimension is the commonest among this many lines, so a few odd ones lose.
 _SAMPLED_LINES = 50
 HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*\n")
+_TSV_HEADER = re.compile(rb"\s*word((?:\t[a-z]+)*)\tv0((?:\tv\d+)*)\r?\n")
+# No word list is made of such fields alone, though one may be made of whole numbers.
+_FRACTION = re.compile(rb"[-+]?\d+(\.\d+|(\.\d+)?e[-+]?\d+)", re.I)
+_SPACES_BEFORE_TAB = re.compile(rb" +(?=\t)")
+_LINE_START = re.compile(rb"^(?=[ \t]*\S)", re.M)
 _NUMBER = re.compile(rb"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|[-+]?(nan|inf|infinity)", re.I)
 
 
@@ -43,22 +52,34 @@ def trailing_numbers(line: bytes) -> int:
 
 
 class TextVectorReader:
-    """`count` is what the header promises, if there is one. `dim` is 0 if these are no vectors."""
+    """`count` is what the header promises, if there is one. `dim` is 0 if these are no vectors.
+
+    `layout` is the name of the format. Words are given as they stand in the file.
+    """
 
     def __init__(self, source: Input) -> None:
-        self._label = source.label
+        self._label, self.size = source.label, source.size
         self._blocks = self._whole_lines(source)
         first = next(self._blocks, b"").removeprefix(codecs.BOM_UTF8)
         self._line, self._last_line_ended = 1, True
         self.count: int | None = None
+        # The numbers between a word and its vector, such as its count.
+        self._other_columns = 0
         if header := HEADER.match(first):
-            self.count, self.dim = int(header[1]), int(header[2])
+            self.layout, self.count, self.dim = "word2vec", int(header[1]), int(header[2])
+        elif header := _TSV_HEADER.match(first):
+            self.layout, self.dim = "tsv", 1 + header[2].count(b"\t")
+            self._other_columns = header[1].count(b"\t")
+        else:
+            lines = list(filter(bytes.strip, first.split(b"\n", _SAMPLED_LINES)[:_SAMPLED_LINES]))
+            widths = collections.Counter(map(trailing_numbers, lines))
+            self.layout, self.dim = "glove", widths.most_common(1)[0][0] if widths else 0
+            if lines and all(_FRACTION.fullmatch(line.split()[0]) for line in lines):
+                self.layout, self.dim = "projector", self.dim + 1
+        if header:
             self._line += header[0].count(b"\n")
             first = first[header.end() :]
-        else:
-            lines = filter(bytes.strip, first.split(b"\n", _SAMPLED_LINES)[:_SAMPLED_LINES])
-            widths = collections.Counter(map(trailing_numbers, lines))
-            self.dim = widths.most_common(1)[0][0] if widths else 0
+        self._width = self._other_columns + self.dim
         self._blocks = itertools.chain([first], self._blocks)
 
     def rows(self, threads: int = 1) -> Iterator[VectorRows]:
@@ -93,46 +114,66 @@ class TextVectorReader:
             yield rest + b"\n"
 
     def _parse(self, block: bytes) -> tuple[VectorRows, int]:
-        lines = block.count(b"\n")
+        if self.layout == "projector":
+            block = _LINE_START.sub(b"_ ", block)  # the parser wants a word
+        lines, width = block.count(b"\n"), self._width
         # A value takes two bytes or more, so a false header cannot ask for much memory.
-        vectors = np.empty((min(lines, len(block) // (2 * self.dim)) + 1, self.dim), np.float32)
+        vectors = np.empty((min(lines, len(block) // (2 * width)) + 1, width), np.float32)
         # Where each line starts and its word ends; the two are equal if C could not parse it.
         places = np.empty((lines, 2), np.int64)
         _decimal.parse_rows(block, vectors, places)
         words: list[bytes] = []
         odd_rows: dict[int, Floats] = {}
+        tabbed = self.layout == "tsv"
         for place, (start, word_end) in enumerate(places.tolist()):
             if word_end > start:
+                if tabbed and (spaces := _SPACES_BEFORE_TAB.match(block, word_end)):
+                    word_end = spaces.end()
                 words.append(block[start:word_end])
-            elif line := block[start : block.index(b"\n", start)].strip():
+            elif line := block[start : block.index(b"\n", start)].rstrip():
                 word, odd_rows[len(words)] = self._parse_odd_line(line, place)
                 words.append(word)
         vectors = vectors[: len(words) - len(odd_rows)]
         if odd_rows:
             before = [row - earlier for earlier, row in enumerate(odd_rows)]
             vectors = np.insert(vectors, before, list(odd_rows.values()), axis=0)
-        return VectorRows(words, vectors), lines
+        return VectorRows(words, vectors[:, self._other_columns :]), lines
 
     def _parse_odd_line(self, line: bytes, place: int) -> tuple[bytes, Floats]:
-        """A word with spaces in it, very long numbers, or a mistake."""
-        word, *values = line.rsplit(None, self.dim)
-        found = trailing_numbers(line)
-        remedy = "Mend or remove the line."
-        if found < len(values) == self.dim and found < self.dim - 1:
-            value = values[-found - 1][:40].decode(errors="replace")
-            raise _BadLine(place, f"{value!r} is not a number. {remedy}")
-        if found < self.dim or (found > self.dim and _is_extra_value(word.split()[-1], values)):
-            raise _BadLine(
-                place,
-                f"a word and {self.dim} numbers were expected, but the line ends in "
-                f"{counted(found, 'number')}. {remedy} If it is the last, the file is cut short.",
-            )
+        """A word with spaces in it or of blanks alone, very long numbers, or a mistake."""
+        word, values = self._split_odd_line(line, place)
         with np.errstate(over="ignore"):
             row = np.array([float(value) for value in values], np.float32)
         if not np.isfinite(row).all():
             value = values[int(np.isfinite(row).argmin())][:40].decode()
             raise _BadLine(place, f"{value} is not a finite float32. Did training diverge?")
         return word, row
+
+    def _split_odd_line(self, line: bytes, place: int) -> tuple[bytes, list[bytes]]:
+        width, fields = self._width, line.split()
+        if line[:1].isspace() and len(fields) == width and all(map(_NUMBER.fullmatch, fields)):
+            return line[: -len(line.lstrip()) - 1], fields  # the word is blanks, or nothing
+        if self.layout == "tsv":
+            word, *values = line.rsplit(b"\t", width)
+            whole = b"\t" not in word or word.startswith(b'"')
+            if whole and len(values) == width and all(map(_NUMBER.fullmatch, values)):
+                return word, values
+        word, *values = line.lstrip().rsplit(None, width)
+        found = trailing_numbers(line)
+        remedy = "Mend or remove the line."
+        if found < len(values) == width and found < width - 1:
+            value = values[-found - 1][:40].decode(errors="replace")
+            raise _BadLine(place, f"{value!r} is not a number. {remedy}")
+        if found < width or (found > width and self._is_too_long(word, values)):
+            raise _BadLine(
+                place,
+                f"a word and {width} numbers were expected, but the line ends in "
+                f"{counted(found, 'number')}. {remedy} If it is the last, the file is cut short.",
+            )
+        return word, values
+
+    def _is_too_long(self, word: bytes, values: list[bytes]) -> bool:
+        return self.layout in ("tsv", "projector") or _is_extra_value(word.split()[-1], values)
 
 
 def _is_extra_value(number: bytes, values: list[bytes]) -> bool:

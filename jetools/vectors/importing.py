@@ -1,19 +1,28 @@
-"""Reads the vectors of word2vec, GloVe and fastText, recognised by their content."""
+"""Reads vectors from any format that jetools exports, recognised by its content."""
+
+import os
+import re
+from collections.abc import Iterator
 
 import numpy as np
 
 from jetools.corpus.vocabulary.files import load_vocabulary
+from jetools.formats import array_vectors, fasttext, model2vec
 from jetools.formats.binary_vectors import (
     BinaryVectorReader,
     is_word2vec_binary,
     looks_binary,
     read_glove_binary,
 )
-from jetools.formats.decoding import AS_WINDOWS_1252
+from jetools.formats.lines import read_lines
 from jetools.formats.records import looks_like_glove_records
 from jetools.formats.text_vectors import BLOCK_BYTES, TextVectorReader
+from jetools.formats.tsv import cell_text
+from jetools.formats.vector_words import decode_words
+from jetools.runtime.arrays import Floats
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.io.inputs import Input
+from jetools.runtime.io.locations import is_remote
 from jetools.runtime.messages import counted, warn
 from jetools.runtime.planner import threads_that_fit
 from jetools.runtime.progress import Progress
@@ -30,45 +39,119 @@ _BYTES_PER_THREAD = 6 * BLOCK_BYTES
 # One thread reads the file and copies all the rows, and could not keep more parsers busy.
 _MAX_THREADS = 8
 _WANTED = "This needs a jetools model, or vectors in the format of word2vec, GloVe or fastText."
+_ZIP = b"PK\x03\x04"
 _UNREADABLE = {
-    b"\xba\x16\x4f\x2f": "it is a whole fastText model. Give its .vec file.",
     b"\x80\x02cgensim": "it is a gensim pickle. Write it with save_word2vec_format.",
     b"\x80\x04\x95": "it is a pickle. From gensim, write it with save_word2vec_format.",
-    b"PK\x03\x04": "it is a zip archive. Unpack the vectors first.",
+    b"\x93NUMPY": "it is an array with no words. Save `words` and `vectors` with numpy.savez.",
+    b"\x89JET": "it is a jetools file inside an archive. Unpack it first.",
+    _ZIP: "it is an archive inside an archive. Unpack it first.",
 }
+# What archivers and publishers put beside the vectors.
+_NOT_VECTORS = re.compile(r"(^|/)(\.|__MACOSX/|(readme|licen[cs]e)[^/]*$)", re.I)
+
+# The vectors, and the name of their format.
+Imported = tuple[WordVectors, str]
 
 
-def read_foreign_vectors(
-    source: Input, options: ModelOptions, resources: Resources
-) -> tuple[WordVectors, str]:
-    """The vectors, and the name of their format."""
-    label = source.label
-    if not source.head.strip():
+def read_foreign_vectors(source: Input, options: ModelOptions, resources: Resources) -> Imported:
+    read = _read_zip if source.head.startswith(_ZIP) else _read_file
+    table, kind = read(source, options, resources)
+    return _without_repeats(table), kind
+
+
+def _read_file(source: Input, options: ModelOptions, resources: Resources) -> Imported:
+    head, label = source.head, source.label
+    if not head.strip():
         raise JetoolsError(f"{label}: it is empty. Did the command that writes it fail?")
-    reader: BinaryVectorReader | TextVectorReader
-    if is_word2vec_binary(source.head):
-        reader, kind = BinaryVectorReader(source), "word2vec-binary"
-    elif looks_binary(source.head):
-        return _glove_binary(source, options, resources), "glove-binary"
-    else:
-        reader = TextVectorReader(source)
-        kind = "glove" if reader.count is None else "word2vec"
-    if reader.dim == 1 and reader.count is None:
+    if head.startswith(fasttext.MAGIC):
+        return _read_fasttext(source, options, resources), "fasttext"
+    if array_vectors.is_safetensors(head):
+        return _read_safetensors(source, options, resources)
+    if is_word2vec_binary(head):
+        words, vectors = _read_rows(BinaryVectorReader(source), label, options, resources)
+        return _table(words, vectors, label), "word2vec-binary"
+    if looks_binary(head):
+        return _read_glove_binary(source, options, resources), "glove-binary"
+    reader = TextVectorReader(source)
+    if reader.dim == 1 and reader.layout == "glove":
         raise JetoolsError(f"{label}: one number a word is a vocabulary or a data set. {_WANTED}")
-    if not 1 <= reader.dim <= MAX_DIM:
-        raise JetoolsError(f"{label}: these are not word vectors. {_WANTED}")
-    if options.side is not None:
-        raise UsageError(f"{label}: it has only one vector a word. Leave out --side.")
-    # A header that promises more than the file can hold is refused later, for that.
-    needed = 0
-    if reader.count and reader.count * reader.dim < (source.size or 0):
-        needed = reader.count * (4 * reader.dim + _BYTES_PER_WORD)
-    spare = resources.spare_memory(needed, f"loading {label}")
-    threads = threads_that_fit(spare, _BYTES_PER_THREAD, min(resources.threads, _MAX_THREADS))
-    return _read_table(reader, label, threads, resources), kind
+    words, vectors = _read_rows(reader, label, options, resources)
+    if reader.layout == "tsv":
+        words = list(map(cell_text, words))
+    elif reader.layout == "projector":
+        words = _projector_labels(source, len(vectors), options)
+    return _table(words, vectors, label), reader.layout
 
 
-def _glove_binary(source: Input, options: ModelOptions, resources: Resources) -> WordVectors:
+def _read_zip(source: Input, options: ModelOptions, resources: Resources) -> Imported:
+    """NumPy's .npz, or an archive of one file of vectors."""
+    from jetools.corpus.reading.archives import zip_entries  # slow to import
+
+    def members() -> Iterator[tuple[str, Input]]:
+        for path, open_member in zip_entries(source, resources):
+            if open_member is not None and not _NOT_VECTORS.search(path):
+                yield path, Input(open_member(), f"{source.label}/{path}")
+
+    def ambiguous(paths: list[str]) -> JetoolsError:
+        return JetoolsError(
+            f"{source.label}: it holds {', '.join(paths[:8]) or 'no file'}, but one file of "
+            "vectors, or the arrays words and vectors, were expected. Unpack the one that you want."
+        )
+
+    # A file on disk can be listed first, which spares reading vectors only to refuse them.
+    listed = [path for path, _ in members()] if source.descriptor is not None else []
+    if len(listed) > 1 and not all(path.endswith(".npy") for path in listed):
+        raise ambiguous(listed)
+    paths, words, vectors, imported = [], None, None, None
+    for path, member in members():
+        paths.append(path)
+        if path == "vectors.npy":
+            _check_side(source.label, options)
+            vectors = array_vectors.read_npy_vectors(member, resources)
+        elif path == "words.npy":
+            words = array_vectors.read_npy_words(member, resources)
+        elif not path.endswith(".npy") and len(paths) == 1:
+            imported = _read_file(member, options, resources)
+    if words is not None and vectors is not None:
+        resources.spare_memory(len(words) * _BYTES_PER_WORD // 2, f"loading {source.label}")
+        return _table(words, vectors, source.label), "npz"
+    if imported is None or len(paths) > 1:
+        raise ambiguous(paths)
+    return imported
+
+
+def _read_fasttext(source: Input, options: ModelOptions, resources: Resources) -> WordVectors:
+    label = source.label
+    _check_side(label, options)
+    reader = fasttext.FastTextReader(source)
+    _check_dim(reader.dim, label)
+    needed = 4 * reader.table_rows * reader.dim + reader.count * _BYTES_PER_WORD
+    rows, _ngrams = reader.read(_threads(needed, label, resources))
+    words = decode_words(rows.words, label, options.model_encoding)
+    return _table(words, rows.vectors, label)
+
+
+def _read_safetensors(source: Input, options: ModelOptions, resources: Resources) -> Imported:
+    label = source.label
+    _check_side(label, options)
+    words, vectors = array_vectors.read_safetensors(source, resources)
+    resources.spare_memory(len(vectors) * _BYTES_PER_WORD, f"loading {label}")
+    if words is not None:
+        return _table(words, vectors, label), "safetensors"
+    tokenizer = os.path.join(os.path.dirname(label), model2vec.TOKENIZER_FILE)
+    if not (is_remote(tokenizer) or os.path.exists(tokenizer)):
+        raise JetoolsError(
+            f"{label}: it has no words in its metadata, and no {model2vec.TOKENIZER_FILE} beside "
+            f"it. {_WANTED}"
+        )
+    words = model2vec.read_tokens(tokenizer)
+    if words[-1:] == [model2vec.UNKNOWN] and not vectors[-1].any():
+        words, vectors = words[:-1], vectors[:-1]
+    return _table(words, vectors, label), "model2vec"
+
+
+def _read_glove_binary(source: Input, options: ModelOptions, resources: Resources) -> WordVectors:
     for magic, problem in _UNREADABLE.items():
         if source.head.startswith(magic):
             raise JetoolsError(f"{source.label}: {problem}")
@@ -88,14 +171,26 @@ def _glove_binary(source: Input, options: ModelOptions, resources: Resources) ->
     return WordVectors(words, vectors, source.label)
 
 
-def _read_table(
-    reader: BinaryVectorReader | TextVectorReader, label: str, threads: int, resources: Resources
-) -> WordVectors:
+def _read_rows(
+    reader: BinaryVectorReader | TextVectorReader,
+    label: str,
+    options: ModelOptions,
+    resources: Resources,
+) -> tuple[list[str], Floats]:
+    _check_dim(reader.dim, label)
+    _check_side(label, options)
+    # A header that promises more than the file can hold is refused later, for that.
+    needed = 0
+    if reader.count and reader.count * reader.dim < (reader.size or 0):
+        needed = reader.count * (4 * reader.dim + _BYTES_PER_WORD)
+    threads = _threads(needed, label, resources)
     words: list[bytes] = []
     vectors = np.empty((0, reader.dim), np.float32)
     with Progress("reading vectors", reader.count, "words") as progress:
         for rows in reader.rows(threads):
-            resources.spare_memory(rows.vectors.nbytes, f"holding even a part of {label}")
+            # Three quarters of a word's memory are taken only once all are read.
+            later = len(words) * _BYTES_PER_WORD * 3 // 4
+            resources.spare_memory(rows.vectors.nbytes + later, f"holding even a part of {label}")
             start = len(words)
             words += rows.words
             # Grows in place, so the peak is one copy and no size in the file need be trusted.
@@ -103,7 +198,41 @@ def _read_table(
             vectors[start:] = rows.vectors
             progress.advance(len(rows.words))
     _check_count(words, reader.count, label)
-    return _without_repeats(WordVectors(_decoded(words, label), vectors, label))
+    return decode_words(words, label, options.model_encoding), vectors
+
+
+def _projector_labels(source: Input, rows: int, options: ModelOptions) -> list[str]:
+    """One column of labels has no header. Several have one, and the first holds the words."""
+    path = options.vocab or projector_labels_path(source.label)
+    if options.vocab is None and not (is_remote(path) or os.path.exists(path)):
+        raise JetoolsError(
+            f"{source.label}: its lines are numbers with no word, and there is no {path}. "
+            "Name a file with a word on each line with --vocab."
+        )
+    labels = list(filter(None, read_lines(path, options.model_encoding)))
+    if len(labels) == rows + 1 and "\t" in labels[0]:
+        return [line.partition("\t")[0] for line in labels[1:]]
+    return labels
+
+
+def projector_labels_path(vectors_path: str) -> str:
+    """NAME.metadata.tsv for NAME.tsv, and NAME.metadata.tsv.gz for NAME.tsv.gz."""
+    return re.sub(r"(?:\.tsv)?(\.(?:gz|bz2|xz|zst))?$", r".metadata.tsv\1", vectors_path, count=1)
+
+
+def _threads(needed: int, label: str, resources: Resources) -> int:
+    spare = resources.spare_memory(needed, f"loading {label}")
+    return threads_that_fit(spare, _BYTES_PER_THREAD, min(resources.threads, _MAX_THREADS))
+
+
+def _check_dim(dim: int, label: str) -> None:
+    if not 1 <= dim <= MAX_DIM:
+        raise JetoolsError(f"{label}: these are not word vectors. {_WANTED}")
+
+
+def _check_side(label: str, options: ModelOptions) -> None:
+    if options.side is not None:
+        raise UsageError(f"{label}: it has only one vector a word. Leave out --side.")
 
 
 def _check_count(words: list[bytes], promised: int | None, label: str) -> None:
@@ -115,28 +244,21 @@ def _check_count(words: list[bytes], promised: int | None, label: str) -> None:
             f"{label}: the header promises {counted(promised, 'vector')}, "
             f"but it holds {len(words):,}. {cause}."
         )
+
+
+def _table(words: list[str], vectors: Floats, label: str) -> WordVectors:
+    if len(words) != len(vectors):
+        raise JetoolsError(
+            f"{label}: it has {counted(len(vectors), 'vector')} for {counted(len(words), 'word')}. "
+            "One of them is cut short, or they do not belong together."
+        )
     if not words:
         raise JetoolsError(f"{label}: it holds no vectors. {_WANTED}")
-
-
-def _decoded(words: list[bytes], label: str) -> list[str]:
-    decoded, bad = [], []
-    for word in words:
-        try:
-            decoded.append(word.decode())
-        except UnicodeDecodeError:
-            bad.append(len(decoded))
-            decoded.append(word.decode(errors=AS_WINDOWS_1252))
-    if bad:
-        warn(
-            f"{label}: read {counted(len(bad), 'word')} with bytes that are not UTF-8 as "
-            f"Windows-1252; the first is vector {bad[0] + 1:,}, {decoded[bad[0]]!r}."
-        )
-    return decoded
+    return WordVectors(words, vectors, label)
 
 
 def _without_repeats(table: WordVectors) -> WordVectors:
-    if len(table.ids) == len(table):
+    if len(set(table.words)) == len(table):
         return table
     firsts: dict[str, int] = {}
     repeats = [w for row, w in enumerate(table.words) if firsts.setdefault(w, row) != row]

@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from jetools.corpus.settings import TOKENIZERS
+from jetools.corpus.settings import TOKENIZERS, check_encoding
 from jetools.runtime.io.locations import Location
 from jetools.runtime.options import Settings, option
 
@@ -12,7 +12,7 @@ EXPORT_FORMATS = ("word2vec", "word2vec-binary", "glove", "npz", "safetensors", 
 
 @dataclasses.dataclass(frozen=True)
 class ModelOptions(Settings):
-    """`vocab` and `tokenizer` are for other tools' vectors, whose files do not record them."""
+    """All but `side` are for other tools' vectors, whose files do not record these things."""
 
     side: str | None = option(
         None,
@@ -21,7 +21,9 @@ class ModelOptions(Settings):
         shown="the model's own",
     )
     vocab: Location | None = option(
-        None, "The words of GloVe's binary files, which do not hold them.", metavar="FILE"
+        None,
+        "The words of GloVe's binary files or the Projector's, which hold none.",
+        metavar="FILE",
     )
     tokenizer: str | None = option(
         None,
@@ -29,6 +31,16 @@ class ModelOptions(Settings):
         choices=TOKENIZERS,
         shown="words if they are lower-cased, else whitespace",
     )
+    model_encoding: str | None = option(
+        None,
+        "The encoding of the words in another tool's vectors.",
+        metavar="NAME",
+        shown="UTF-8, else Windows-1252",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_encoding(self.model_encoding)
 
 
 @dataclasses.dataclass(frozen=True)

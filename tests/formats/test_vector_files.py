@@ -1,6 +1,8 @@
 import gzip
+import io
 import lzma
 import struct
+import zipfile
 
 import numpy as np
 import pytest
@@ -155,7 +157,7 @@ def test_no_cut_goes_unnoticed(load, caplog):
         ("999999999999 3\na 1 2 3\n", "promises 999,999,999,999 vectors"),
         ("1 999999999999\na 1 2 3\n", "not word vectors"),
         ("1 2\na 1 2\nb 3 4\n", "Mend the header"),
-        (b"\xba\x16\x4f\x2f" + bytes(99), r"\.vec"),
+        (b"\xba\x16\x4f\x2f" + bytes(60), "fastText model is cut short"),
         (struct.pack("<iid", 1, 2, 0.5) * 6, "co-occurrence records"),
         (binary(vectors=VECTORS * np.float32([1, 1, np.nan, 1])), "vector 1 holds NaN"),
     ],
@@ -181,3 +183,73 @@ def test_gloves_binary_vectors_need_their_vocabulary(load, tmp_path):
         load(rows.tobytes()[:-8], vocab=vocab)
     with pytest.raises(UsageError, match="--side"):
         load(TEXT, side="context")
+
+
+@pytest.mark.parametrize("end", [b"\n", b""])
+@pytest.mark.parametrize("dim", [8, 50])
+def test_binary_phrases_are_told_from_spaces_among_a_vectors_bytes(load, end, dim):
+    generator = np.random.default_rng(dim)
+    parts = ["a", "of", "the", "bank", "crème", "語"]
+    words = [" ".join([*generator.choice(parts, (i + 1) % 4), f"w{i}"]) for i in range(3000)]
+    vectors = generator.normal(size=(len(words), dim)).astype(np.float32)
+    vectors.view(np.uint8)[::7, 1] = ord(" ")
+    model = load(binary(words, vectors, end))
+    assert model.words == words
+    assert np.array_equal(model.vectors, vectors)
+
+
+def test_a_blank_word_keeps_its_row(load):
+    model = load("4 2\na 1 2\n  3 4\n 5 6\n\u3000 7 8\n")
+    assert model.words == ["a", " ", "", "\u3000"]
+    assert model.vectors[:, 0].tolist() == [1, 3, 5, 7]
+    assert model.token_ids("a  a").tolist() == [0, 0]
+
+
+def test_a_word_cut_inside_a_character_keeps_its_whole_ones(load, caplog):
+    assert load(b"2 2\n" + "библиотека".encode()[:-1] + b" 1 2\nx 3 4\n").words[0] == "библиотек"
+    assert "unfinished last character" in caplog.text
+
+
+def test_the_encoding_can_be_given(load, caplog):
+    data = "2 2\n学校 1 2\n老师 3 4\n".encode("gbk")
+    assert load(data, model_encoding="gbk").words == ["学校", "老师"]
+    with pytest.raises(JetoolsError, match="word 1 is not valid ascii"):
+        load(data, model_encoding="ascii")
+    load(data)
+    assert "--model-encoding" in caplog.text
+
+
+def zipped(**files):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def test_a_zip_stands_for_its_one_file(load):
+    archive = zipped(**{"README.txt": "Hello", "v/a.bin": binary(), "__MACOSX/v/._a.bin": "\0"})
+    for data in (archive, gzip.compress(archive)):
+        assert np.array_equal(load(data).vectors, VECTORS)
+    for data in (two := zipped(small=ROWS, large=ROWS), gzip.compress(two)):
+        with pytest.raises(JetoolsError, match="it holds large, small"):
+            load(data)
+
+
+def test_numpys_own_archives_are_read(load):
+    columns = np.asfortranarray(VECTORS, np.float64)
+    np.savez_compressed(saved := io.BytesIO(), words=WORDS, vectors=columns)
+    assert np.array_equal(load(saved.getvalue())["語"], VECTORS[-1])
+    np.savez(saved := io.BytesIO(), words=np.array(WORDS, object), vectors=VECTORS)
+    with pytest.raises(JetoolsError, match="dtype=str"):
+        load(saved.getvalue())
+
+
+def test_a_bare_matrix_does_not_lose_a_column_to_the_words(load, tmp_path):
+    with pytest.raises(JetoolsError, match=r"numbers with no word.*--vocab"):
+        load("0.5 1.5 2.5\n-1.0 2.0 3.0\n")
+    (tmp_path / "labels").write_text("word\tcount\nx\t9\ny\t8\n")
+    assert load("0.5 1.5 2.5\n-1.0 2.0 3.0\n", vocab=tmp_path / "labels")["y"].tolist() == [
+        -1,
+        2,
+        3,
+    ]
