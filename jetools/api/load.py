@@ -11,10 +11,11 @@ def load(
     side: str | None = None,
     vocab: Location | None = None,
     tokenizer: str | None = None,
+    encoding: str | None = None,
 ) -> Model:
     """A jetools model, memory-mapped, or the vectors of word2vec, GloVe or fastText.
 
-    `side` is "word", "context" or "sum". `vocab` names the words of GloVe's binary vectors, and
-    `tokenizer` says how to split text for another tool's.
+    `side` is "word", "context" or "sum". `vocab` names the words of GloVe's binary vectors. For
+    another tool's, `tokenizer` says how to split text, and `encoding` how the words are stored.
     """
-    return load_model(path, ModelOptions(side, vocab, tokenizer))
+    return load_model(path, ModelOptions(side, vocab, tokenizer, encoding))

@@ -13,7 +13,7 @@ from jetools.ste.core.topic_map import inverse_frequencies
 from jetools.ste.inference.footprint import table_bytes
 from jetools.ste.model import SteModel
 from jetools.vectors.settings import ModelOptions
-from jetools.vectors.table import WordVectors
+from jetools.vectors.table import WordVectors, counts_from_ranks
 from jetools.wemap.model import WemapModel
 
 Content = WemapModel | SteModel | WordVectors
@@ -22,8 +22,6 @@ Content = WemapModel | SteModel | WordVectors
 _USUAL_DOCUMENT_TOKENS = 1000
 # Other tools' vectors count as cased if over 1% of so many of their first words have a capital.
 _CASE_SAMPLE_WORDS = 5000
-# The count assumed for the last of another tool's words: the usual --min-count.
-_RAREST_COUNT = 5
 
 
 class Kind(abc.ABC):
@@ -68,7 +66,7 @@ class ImportedKind(Kind):
     def vocabulary(self) -> Vocabulary:
         """Counts follow from the ranks by Zipf's law. Lower-case vectors get the `words` rules."""
         words = self._table.words
-        counts = _RAREST_COUNT * len(words) // np.arange(1, len(words) + 1, dtype=np.int64)
+        counts = counts_from_ranks(len(words))
         sample = words[:_CASE_SAMPLE_WORDS]
         cased = sum(word != word.lower() for word in sample) > len(sample) / 100
         return Vocabulary(
@@ -90,7 +88,11 @@ class TrainedKind(Kind):
         return self.trained.vocabulary
 
     def table(self, label: str) -> WordVectors:
-        return WordVectors(self.vocabulary.words, self.trained.word_vectors(self._side), label)
+        words, vectors = self.vocabulary.words, self.trained.word_vectors(self._side)
+        # The stored weights belong to the model's own vectors, and to no other side.
+        prior = None if self._side else getattr(self.trained, "subwords", None)
+        weights = None if prior is None else prior.weights
+        return WordVectors(words, vectors, label, self.vocabulary.counts, None, weights)
 
     def columns(self) -> dict[str, AnyArray]:
         return {"count": self.vocabulary.counts}
@@ -114,6 +116,10 @@ class WemapKind(TrainedKind):
 
     def columns(self) -> dict[str, AnyArray]:
         return {**super().columns(), "variance": self.trained.variances}
+
+    def facts(self) -> dict[str, Any]:
+        history = {"counting": self.trained.counting, "origin": self.trained.origin}
+        return {**super().facts(), **{name: part for name, part in history.items() if part}}
 
 
 class SteKind(TrainedKind):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from jetools.corpus.vocabulary.vocabulary import check_room_for_words
 from jetools.formats.container import Container, is_container, read_container
+from jetools.formats.model2vec import vectors_file
 from jetools.models.kinds import Content
 from jetools.models.model import Model
 from jetools.runtime.io.inputs import Input, open_input
@@ -30,8 +31,11 @@ def load_model(
     resources: Resources | None = None,
     uses: Iterable[Use] = (),
 ) -> Model:
-    with open_input(location) as source:
-        return read_model(source, options, resources, uses)
+    path = vectors_file(location)
+    with open_input(path) as source:
+        model = read_model(source, options, resources, uses)
+    model.path = path
+    return model
 
 
 def as_ste(model: Model | Location, resources: Resources | None = None) -> SteModel:

@@ -1,5 +1,6 @@
 """The public class through which every model is used."""
 
+import dataclasses
 import functools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -11,6 +12,7 @@ from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.models.kinds import Content, kind_of
 from jetools.runtime.arrays import AnyArray, Counts, Doubles, Floats
 from jetools.runtime.errors import JetoolsError, UsageError, import_extra
+from jetools.runtime.io.locations import Location
 from jetools.runtime.messages import warn
 from jetools.runtime.options import check_range
 from jetools.ste.analysis.neighbors import SenseSearch, WordSense, sense_in_context, sense_in_topic
@@ -19,11 +21,14 @@ from jetools.ste.analysis.topics import Topic, describe_topics
 from jetools.ste.inference.inferencer import Inferencer
 from jetools.ste.model import SteModel
 from jetools.vectors.settings import ModelOptions
-from jetools.vectors.table import MISSING, Lookup, WordVectors
+from jetools.vectors.table import MISSING, Lookup, WordVectors, lookup_bytes
 
 
 class Model:
-    """Word vectors from `jetools.load`. `kind` is "wemap", "ste", or another tool's format."""
+    """Word vectors from `jetools.load`. `kind` is "wemap", "ste", or another tool's format.
+
+    `path` is where it was loaded from, if that is known.
+    """
 
     def __init__(
         self,
@@ -31,15 +36,21 @@ class Model:
         kind: str,
         label: str = "the model",
         options: ModelOptions | None = None,
+        path: Location | None = None,
     ) -> None:
-        self.kind, self.label = kind, label
+        self.kind, self.label, self.path = kind, label, path
         options = options or ModelOptions()
+        self._content, self._options = content, options
         self._kind = kind_of(content, options)
         self.trained, self.ste = self._kind.trained, self._kind.ste
         if options.tokenizer is not None and options.tokenizer != self.tokenizer:
             raise UsageError(
                 f"{label}: it was trained with --tokenizer {self.tokenizer}. Leave --tokenizer out."
             )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickles the content, and none of the native tables that use makes from it."""
+        return Model, (self._content, self.kind, self.label, self._options, self.path)
 
     def __repr__(self) -> str:
         return f"<jetools.Model: {self.kind}, {len(self):,} words, from {self.label}>"
@@ -74,9 +85,29 @@ class Model:
         """Whether `senses`, `topics` and `infer` work."""
         return self.ste is not None
 
-    def vectors_for(self, words: Iterable[str]) -> Lookup:
-        """A row for each word, and which words were known. Another case of a word serves."""
-        return self.table.vectors_for(words)
+    def vector(self, word: str) -> Floats:
+        """The vector of any string: a known word's own, or else a guess from its spelling."""
+        looked_up = self.vectors_for([word], guess=True)
+        if not looked_up.found[0]:
+            raise self.table.unknown([word], "Spelling gives no guess either.")
+        return np.asarray(looked_up.vectors[0])
+
+    def vectors_for(self, words: Iterable[str], guess: bool = False) -> Lookup:
+        """A row for each word, and which words were `known` or, with `guess`, `guessed`."""
+        return self.table.vectors_for([words] if isinstance(words, str) else words, guess=guess)
+
+    def reopened(self, options: ModelOptions | None) -> "Model":
+        """The same content with another side or tokenizer. What `options` leaves out stays."""
+        given = {name: value for name, value in vars(options or self._options).items() if value}
+        merged = dataclasses.replace(self._options, **given)
+        if merged == self._options:
+            return self
+        if self.trained is None and merged.side != self._options.side:
+            raise UsageError(
+                f"{self.label}: as loaded, it has only one vector a word. Leave out the side, or "
+                "give it to jetools.load."
+            )
+        return Model(self._content, self.kind, self.label, merged, self.path)
 
     def neighbors(self, word: str, top: int = 10) -> list[tuple[str, float]]:
         """The nearest words with their cosines, best first."""
@@ -165,9 +196,9 @@ class Model:
         return self._kind.facts()
 
     def memory_needed(self, file_bytes: int, uses: Iterable[Callable[[SteModel], int]]) -> int:
-        """The bytes that the table of vectors, and these uses of the topics, will take."""
+        """The bytes that the vectors, finding words and these uses of the topics will take."""
         for_topics = sum(use(self.ste) for use in uses) if self.ste else 0
-        return self._kind.table_bytes(file_bytes) + for_topics
+        return self._kind.table_bytes(file_bytes) + lookup_bytes(self.words) + for_topics
 
     @functools.cached_property
     def _encoder(self) -> Encoder:

@@ -3,29 +3,74 @@
 import dataclasses
 import difflib
 import functools
+import re
+import threading
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from jetools.runtime.arrays import Counts, Floats, unit_rows
+from jetools.runtime.arrays import AnyArray, Counts, Floats, unit_rows
 from jetools.runtime.errors import UnknownWordError
+from jetools.runtime.planner import plan_memory
+from jetools.runtime.resources import Resources
+from jetools.runtime.threads import spans
+from jetools.vectors.subwords.guesser import SubwordGuesser, guesser_needs, make_guesser
 from jetools.vectors.top_k import top_k
 
 MISSING = -1
 # Suggestions for an unknown word come from so many frequent words, as difflib is slow.
 SUGGESTED_WORDS = 200_000
+# An error lists at most this many unknown words.
+_LISTED_WORDS = 20
+# The count assumed for the last of another tool's words: the usual --min-count.
+_RAREST_COUNT = 5
+# A word's entry in a dict, while that grows, with its id; and a folded copy of the word.
+_ENTRY_BYTES, _STRING_BYTES = 100, 80
+# Words are checked for capitals this many at a time.
+_PIECE_WORDS = 1 << 14
+# Held while subwords are fitted, so that threads that share a table fit them once.
+_FITTING = threading.Lock()
 
 
 def fold(word: str) -> str:
-    """Equal for words that differ only in case or in how their accents are stored."""
+    """Equal for words that differ only in case, in how accents are stored, or in _ for a space."""
+    word = word.replace(" ", "_")
     return word.lower() if word.isascii() else unicodedata.normalize("NFC", word.casefold())
+
+
+def counts_from_ranks(size: int) -> Counts:
+    """What Zipf's law implies for words in order of frequency."""
+    return _RAREST_COUNT * size // np.arange(1, size + 1, dtype=np.int64)
+
+
+def lookup_bytes(words: Sequence[str]) -> int:
+    """The memory of the dicts that find these words."""
+    return len(words) * (_ENTRY_BYTES if _all_folded(words) else 2 * _ENTRY_BYTES + _STRING_BYTES)
+
+
+def _all_folded(words: Sequence[str]) -> bool:
+    pieces = ("\n".join(words[piece]) for piece in spans(len(words), _PIECE_WORDS))
+    return all(fold(piece) == piece for piece in pieces)
+
+
+class Guesser(Protocol):
+    """Another tool's own way to make vectors for unseen words."""
+
+    def guess(self, words: Sequence[str]) -> Floats:
+        """A row for each word; zeros where there is no guess."""
+
+    def memory_bytes(self) -> int: ...
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Lookup:
-    """A row of `vectors` for each word asked for. An unknown word has zeros, and MISSING as id."""
+    """A row of `vectors` for each word asked for.
+
+    An unknown word has MISSING as its id, and a row of zeros unless it was `guessed`.
+    """
 
     vectors: Floats
     ids: Counts
@@ -34,17 +79,36 @@ class Lookup:
     def known(self) -> NDArray[np.bool_]:
         return np.asarray(self.ids != MISSING)
 
+    @property
+    def guessed(self) -> NDArray[np.bool_]:
+        return np.asarray(~self.known & self.vectors.any(axis=1))
+
+    @property
+    def found(self) -> NDArray[np.bool_]:
+        return self.known | self.guessed
+
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class WordVectors:
-    """Row i of `vectors` belongs to `words[i]`. Frequent words come first."""
+    """Row i of `vectors` belongs to `words[i]`. Frequent words come first.
+
+    Other tools' vectors have no `counts`. Guesses come from the `guesser`, or else from subwords,
+    whose `subword_weights` are fitted at the first guess unless the model's file had them.
+    """
 
     words: list[str]
     vectors: Floats
     label: str = "the model"
+    counts: AnyArray | None = None
+    guesser: Guesser | None = None
+    subword_weights: AnyArray | None = None
 
     def __len__(self) -> int:
         return len(self.words)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The fields, without the tables that are made from them when needed."""
+        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
 
     @property
     def dim(self) -> int:
@@ -57,7 +121,10 @@ class WordVectors:
     @functools.cached_property
     def folded_ids(self) -> dict[str, int]:
         """The most frequent spelling of each folded word."""
-        return {fold(self.words[number]): number for number in reversed(range(len(self)))}
+        if _all_folded(self.words):
+            return self.ids
+        order = np.argsort(-self._counts, kind="stable")[::-1]
+        return {fold(self.words[number]): number for number in map(int, order)}
 
     @functools.cached_property
     def commonest_spellings(self) -> Counts:
@@ -76,22 +143,81 @@ class WordVectors:
     def first(self, count: int | None) -> "WordVectors":
         if count is None or count >= len(self):
             return self
-        return WordVectors(self.words[:count], self.vectors[:count], self.label)
+        counts = None if self.counts is None else self.counts[:count]
+        return WordVectors(
+            self.words[:count], self.vectors[:count], self.label, counts, self.guesser
+        )
 
     def find(self, word: str) -> int:
-        """The id of the word as it is spelt, else of another case of it, else MISSING."""
-        number = self.ids.get(word)
-        return self.folded_ids.get(fold(word), MISSING) if number is None else number
+        """The id of the word as it is spelt, else of a word that folds alike, else MISSING."""
+        for spelling in (word, word.replace(" ", "_"), word.replace("_", " ")):
+            if (number := self.ids.get(spelling)) is not None:
+                return number
+        return self.folded_ids.get(fold(word), MISSING)
 
     def find_all(self, words: Iterable[str]) -> Counts:
         return np.fromiter(map(self.find, words), np.int64)
 
-    def vectors_for(self, words: Iterable[str], ignore_case: bool = False) -> Lookup:
+    def vectors_for(
+        self, words: Iterable[str], ignore_case: bool = False, guess: bool = False
+    ) -> Lookup:
         """The one way from words to vectors: by `find`, or with `ignore_case` by `find_folded`."""
+        words = list(words)
         ids = self.find_folded(words) if ignore_case else self.find_all(words)
-        vectors = self.vectors[ids]
-        vectors[ids == MISSING] = 0
+        vectors, missing = self.vectors[ids], np.flatnonzero(ids == MISSING)
+        vectors[missing] = 0
+        if guess and len(missing):
+            unseen = [words[place] for place in missing.tolist()]
+            vectors[missing] = self.guess(list(map(str.lower, unseen)) if ignore_case else unseen)
         return Lookup(vectors, ids)
+
+    def guess(self, words: Sequence[str]) -> Floats:
+        """A vector from each word's spelling; zeros where that says nothing. Safe on any thread.
+
+        A phrase, with spaces or _, gets the mean of its words' vectors, known or guessed.
+        """
+        if self.guesser is not None:
+            return self.guesser.guess(words)
+        if (subwords := self.subwords) is None:
+            return np.zeros((len(words), self.dim), np.float32)
+        guesses = subwords.guess(words)
+        for place in [n for n, word in enumerate(words) if " " in word or "_" in word]:
+            parts = self.vectors_for(re.findall("[^ _]+", words[place]), guess=True)
+            guesses[place] = parts.vectors.sum(axis=0) / max(parts.found.sum(), 1)
+        return guesses
+
+    @property
+    def subwords(self) -> SubwordGuesser | None:
+        """None if spelling says nothing about use in this table."""
+        return self._fitted_subwords(threads=1)
+
+    def prepare_guesses(self, resources: Resources) -> None:
+        """Do now, within --memory and on --threads, what the first guess would do."""
+        if self.guesser is None and "_subwords" not in vars(self):
+            needs = guesser_needs(self.words, self.dim)
+            self._fitted_subwords(plan_memory(resources, needs).threads)
+
+    def guess_bytes(self) -> int:
+        """What the first guess will add to the resident size."""
+        if self.guesser is not None:
+            return self.guesser.memory_bytes()
+        if "_subwords" in vars(self):
+            return 0
+        needs = guesser_needs(self.words, self.dim)
+        return needs.fixed + needs.per_thread
+
+    def _fitted_subwords(self, threads: int) -> SubwordGuesser | None:
+        with _FITTING:
+            if "_subwords" not in vars(self):
+                vars(self)["_subwords"] = make_guesser(
+                    self.words, self._counts, self.vectors, self.subword_weights, threads
+                )
+        fitted: SubwordGuesser | None = vars(self)["_subwords"]
+        return fitted
+
+    @property
+    def _counts(self) -> AnyArray:
+        return counts_from_ranks(len(self)) if self.counts is None else self.counts
 
     def find_folded(self, words: Iterable[str]) -> Counts:
         """Ids, or MISSING, whatever the case: the rule of the standard evaluation scripts."""
@@ -105,18 +231,27 @@ class WordVectors:
             raise self.unknown([word])
         return number
 
-    def unknown(self, words: Sequence[str]) -> UnknownWordError:
-        offered = self.words[:SUGGESTED_WORDS]
-        close = [
-            match
-            for word in words[:3]
-            for match in difflib.get_close_matches(word, offered, 3, 0.75)
-        ]
+    def unknown(self, words: Sequence[str], advice: str = "") -> UnknownWordError:
+        """The error for these words. It offers similar spellings, and then any `advice`."""
+        close = [match for word in words[:3] for match in self._suggestions(word)]
         remedy = f"Did you mean {' or '.join(map(repr, close))}?"
-        if not close:
+        if not close and self.counts is not None:
             remedy = "Words rarer than --min-count are left out of a model."
-        listed = ", ".join(map(repr, words))
-        return UnknownWordError(f"{self.label}: the vocabulary lacks {listed}. {remedy}")
+        elif not close:
+            remedy = f"Its words look like {', '.join(map(repr, self.words[:3]))}."
+        listed = ", ".join(map(repr, words[:_LISTED_WORDS]))
+        if len(words) > _LISTED_WORDS:
+            listed += f" and {len(words) - _LISTED_WORDS:,} more"
+        message = f"{self.label}: the vocabulary lacks {listed}. {remedy} {advice}"
+        return UnknownWordError(message.rstrip())
+
+    def _suggestions(self, word: str) -> list[str]:
+        """The word with a tag, as in cat_NOUN, cat|NOUN or /c/en/cat; else similar spellings."""
+        offered = self.words[:SUGGESTED_WORDS]
+        tagged = re.compile(f"(.*/)?(?i:{re.escape(word)})(_[A-Z]+|[|/#].+)?")
+        return list(filter(tagged.fullmatch, offered))[:3] or difflib.get_close_matches(
+            word, offered, 3, 0.75
+        )
 
     def unit(self, ids: Counts | slice | int) -> Floats:
         return unit_rows(self.vectors[ids])

@@ -9,6 +9,7 @@ from jetools.formats.container import ArraySources, Container, Header, corrupt, 
 from jetools.runtime.arrays import Floats
 from jetools.runtime.errors import UsageError
 from jetools.runtime.io.outputs import Output
+from jetools.vectors.subwords.prior import SubwordPrior
 
 KIND = "wemap"
 
@@ -19,7 +20,9 @@ class WemapModel:
 
     Whitened rows come with a `metric`, the matrix that then stands between them in that product.
     `variances` has one value per context word, and `losses` the mean loss of each epoch.
-    `vectors` are the sums of the rows after words have borrowed from their relatives, if they did.
+    `vectors` are the sums of the rows after subwords or --spelling have moved them, if either did.
+    `evidence` is the text behind each word of an updated model, `origin` says what that started
+    from, and `counting` how the records were counted.
     """
 
     vocabulary: Vocabulary
@@ -32,6 +35,10 @@ class WemapModel:
     variances: Floats
     metric: Floats | None = None
     vectors: Floats | None = None
+    subwords: SubwordPrior | None = None
+    evidence: Floats | None = None
+    counting: Header = dataclasses.field(default_factory=dict)
+    origin: Header = dataclasses.field(default_factory=dict)
 
     def word_vectors(self, side: str | None = None) -> Floats:
         """One row per word: "sum", "word" or "context". By default `vectors`, else the sum."""
@@ -51,21 +58,29 @@ class WemapModel:
         if not all(isinstance(loss, int | float) for loss in losses):
             raise corrupt(container.label, "a loss is not a number")
 
-        def optional(name: str, rows: int) -> Floats | None:
-            held = name in container.arrays
-            return container.array(name, np.float32, rows, dim) if held else None
+        def optional(name: str, *shape: int) -> Floats | None:
+            return container.array(name, np.float32, *shape) if name in container.arrays else None
+
+        def section(name: str) -> Header:
+            return container.field(name, dict) if name in container.header else {}
+
+        context_rows = str(section("aliases").get("context.rows", "context.rows"))
 
         return cls(
             vocabulary,
             container.field("options", dict),
             losses,
             container.array("word.rows", np.float32, size, dim),
-            container.array("context.rows", np.float32, size, dim),
+            container.array(context_rows, np.float32, size, dim),
             container.array("word.biases", np.float32, size),
             container.array("context.biases", np.float32, size),
             container.array("variances", np.float32, size),
-            optional("metric", dim),
-            optional("vectors", size),
+            optional("metric", dim, dim),
+            optional("vectors", size, dim),
+            SubwordPrior.read(container, size, dim),
+            optional("evidence", size),
+            section("counting"),
+            section("origin"),
         )
 
 
@@ -75,6 +90,11 @@ def write_model(
     options: Header,
     losses: list[float],
     arrays: ArraySources,
+    extras: Header | None = None,
 ) -> None:
-    header = {**vocabulary.header(), "options": options, "losses": losses}
+    """`extras` joins the header. Without "context.rows", the word rows stand for them too."""
+    header = {**vocabulary.header(), "options": options, "losses": losses, **(extras or {})}
+    if "context.rows" not in arrays:
+        header["aliases"] = {"context.rows": "word.rows"}
+        header["requires"] = [*header.get("requires", ()), "aliases"]
     write_container(output, KIND, header, {**vocabulary.arrays(), **arrays})

@@ -1,0 +1,155 @@
+"""Guesses a vector for any string, from its n-grams and from a known word one edit away."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from jetools.runtime.arrays import AnyArray, Counts, Floats, unit_rows
+from jetools.runtime.errors import JetoolsError
+from jetools.runtime.planner import Needs
+from jetools.vectors.subwords import _subwords
+from jetools.vectors.subwords.directions import Directions
+from jetools.vectors.subwords.regression import (
+    SMALLEST_SHARE,
+    NgramRegression,
+    Targets,
+    index_bytes,
+    most_solvers,
+    solver_bytes,
+)
+from jetools.vectors.subwords.spellings import Postings, Spellings, count_letters
+
+# Guesses draw on this many of a table's first words, which bounds their time and memory. Beyond
+# that, a vocabulary is mostly names and misspellings.
+MOST_WORDS = 500_000
+# The vector of an n-gram with more words than this is summed in advance. It affects only speed.
+COMMON_NGRAM = 12
+# The weight of a known word one edit away, beside 1 for the n-grams. It rises from nothing at
+# SHORT_WORD letters to this at LONG_WORD, as short words are often one edit apart by chance.
+CORRECTION_WEIGHT = 0.8
+SHORT_WORD, LONG_WORD = 2, 6
+
+
+def guesser_needs(words: Sequence[str], dim: int) -> Needs:
+    """Of making a `SubwordGuesser`, and fitting its weights."""
+    words = words[:MOST_WORDS]
+    size, letters = len(words), count_letters(words)
+    # The weights in half and in single precision, and the rows of the common n-grams.
+    rows = dim * (6 * size + 4 * size // 2)
+    return Needs(
+        "guessing vectors from spelling",
+        fixed=index_bytes(size, letters) + 20 * letters + rows,
+        per_thread=solver_bytes(size),
+        most_threads=most_solvers(dim),
+    )
+
+
+def fit_weights(regression: NgramRegression, targets: Targets, dim: int, threads: int) -> AnyArray:
+    """The dual weights in half precision, as a model's file keeps them."""
+    weights = np.empty((len(regression.norms), dim), np.float16)
+    for columns, block in regression.dual_weights(targets, dim, threads):
+        weights[:, columns] = block
+    return weights
+
+
+def make_guesser(
+    words: Sequence[str],
+    counts: AnyArray,
+    vectors: Floats,
+    weights: AnyArray | None = None,
+    threads: int = 1,
+) -> "SubwordGuesser | None":
+    """Fits the `weights` unless they are given. None if spelling says nothing about use."""
+    spellings, counts = Spellings.of(words[:MOST_WORDS]), counts[:MOST_WORDS]
+    if not len(spellings.letters):
+        return None
+    regression, directions = NgramRegression(spellings, counts), Directions(vectors[:MOST_WORDS])
+    if weights is None:
+        dim = vectors.shape[1]
+        if regression.share_of_spelling(directions.columns, dim, threads) < SMALLEST_SHARE:
+            return None
+        weights = fit_weights(regression, directions.columns, dim, threads)
+    return SubwordGuesser(spellings, counts, directions, regression, weights)
+
+
+class SubwordGuesser:
+    """Any number of threads may share one. A guess does not depend on the rest of its batch."""
+
+    def __init__(
+        self,
+        spellings: Spellings,
+        counts: AnyArray,
+        directions: Directions,
+        regression: NgramRegression,
+        weights: AnyArray,
+    ) -> None:
+        self._spellings, self._counts = spellings, counts.astype(np.float64)
+        self._directions, self._regression = directions, regression
+        self._deletions = Postings.of(
+            spellings, _subwords.DELETIONS, np.flatnonzero(~spellings.has_digit)
+        )
+        self._rows: Floats = np.divide(weights, regression.norms, dtype=np.float32)
+        if not np.isfinite(self._rows.sum(dtype=np.float64)):
+            raise JetoolsError("the model's subwords hold NaN or infinity. Train it again.")
+        sizes = regression.ngrams.sizes
+        common = np.flatnonzero(sizes > COMMON_NGRAM)
+        common = common[np.argsort(-sizes[common], kind="stable")[: len(spellings) // 2]]
+        self._places = np.full(len(sizes), -1, np.int32)
+        self._places[common] = np.arange(len(common))
+        self._sums = self._ngram_sums(self._rows, self._places, len(common))
+        # A guess is as long as a rare word's vector, and as far from the mean as any word's.
+        rarer = directions.lengths[len(spellings) // 2 :]
+        self._length = np.float32(np.median(rarer) or directions.lengths.max())
+        self._spread = np.sqrt(np.maximum(1 - np.square(directions.mean).sum(), np.float32(0)))
+
+    def guess(self, words: Sequence[str]) -> Floats:
+        """A row for each word: zeros if no known word shares an n-gram or is one edit away."""
+        asked, regression = Spellings.of(words), self._regression
+        sums = np.zeros((len(asked), self._rows.shape[1]), np.float32)
+        _subwords.add_ngrams(
+            regression.ngrams, regression.squares, self._rows, self._sums, self._places, asked, sums
+        )
+        sums, corrections = unit_rows(sums), self._correct(asked)
+        near = np.flatnonzero(corrections >= 0)
+        trust = np.interp(asked.lengths[near], (SHORT_WORD, LONG_WORD), (0, CORRECTION_WEIGHT))
+        sums[near] += trust[:, None] * unit_rows(self._directions.rows(corrections[near]))
+        guesses = unit_rows(self._directions.mean + self._spread * unit_rows(sums))
+        return np.asarray(guesses * (self._length * sums.any(axis=1, keepdims=True)))
+
+    def corrections(self, words: Sequence[str]) -> Counts:
+        """For each word, the id of the most frequent known word within one edit, or -1.
+
+        An edit inserts, deletes or replaces a letter, or swaps two that are adjacent. Words with
+        digits or of one or two letters are not corrected.
+        """
+        return self._correct(Spellings.of(words))
+
+    def bucket_rows(self, buckets: int, threads: int = 1) -> Floats:
+        """Rows for fastText's hashed 3- to 6-grams, whose mean over a word approximates its guess.
+
+        A mean of rows can neither add a constant nor correct a typo. So they are fitted anew,
+        to vectors that keep their mean, and scaled to give the known words their usual length.
+        """
+        regression, directions = self._regression, self._directions
+        rows = np.empty_like(self._rows)
+        for columns, block in regression.dual_weights(
+            lambda columns: directions.columns(columns) + directions.mean[columns],
+            rows.shape[1],
+            threads,
+        ):
+            rows[:, columns] = block / regression.norms
+        ngrams_per_word = len(regression.ngrams.words) / len(rows)
+        rows *= self._length * ngrams_per_word / np.median(regression.norms)
+        places = (regression.ngrams.keys % np.uint32(buckets)).astype(np.int32)
+        return self._ngram_sums(rows, places, buckets)
+
+    def _ngram_sums(self, rows: Floats, places: AnyArray, count: int) -> Floats:
+        sums = np.zeros((count, rows.shape[1]), np.float32)
+        _subwords.sum_by_key(self._regression.ngrams, places, self._regression.squares, rows, sums)
+        return sums
+
+    def _correct(self, asked: Spellings) -> Counts:
+        found = np.empty(len(asked), np.int64)
+        _subwords.correct(self._spellings, self._deletions, self._counts, asked, found)
+        found[asked.has_digit | (asked.lengths <= SHORT_WORD)] = -1
+        return found
