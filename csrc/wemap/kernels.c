@@ -97,6 +97,22 @@ JE_INLINE void shrink_row(je_block block, uint32_t number, float rate, size_t st
     for (size_t k = 0; k < stride; k += JE_LANES) v_store(row + k, v_load(row + k) * kept);
 }
 
+/* The same implicit step, towards each row's own mean. It follows the tile's gradient steps, so
+ * that a prior of infinite precision leaves the row exactly at its mean. */
+JE_INLINE void pull_rows(je_block block, float rate, size_t stride) {
+    if (!block.means) return;
+    for (uint32_t number = 0; number < block.size; number++) {
+        if (block.pulls[number] == 0) continue;
+        float *row = block.rows + number * stride, root = sqrtf(block.states[number].squares);
+        const float *means = block.means + number * stride;
+        float kept = root / (root + rate * block.pulls[number]);
+        for (size_t k = 0; k < stride; k += JE_LANES) {
+            vfloat mean = v_load(means + k);
+            v_store(row + k, mean + (v_load(row + k) - mean) * kept);
+        }
+    }
+}
+
 static je_loss train_tile(const je_objective *shared_objective, const je_tile *shared_tile,
                           const je_workspace *shared_space) {
     /* Local copies: the compiler then knows that a store to a row cannot change them. */
@@ -124,6 +140,8 @@ static je_loss train_tile(const je_objective *shared_objective, const je_tile *s
             row_prefetch(tile.contexts.rows + tile.pairs[cursor].context * stride, stride);
         train_context(&objective, &tile, &space, context, pairs, &b, &total);
     }
+    pull_rows(tile.words, objective.rate, stride);
+    pull_rows(tile.contexts, objective.rate, stride);
     return total;
 }
 

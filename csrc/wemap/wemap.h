@@ -15,7 +15,7 @@ typedef struct {
     float squares;  /* AdaGrad's sum of squared gradients; it stays 1 under plain SGD */
     float marginal; /* the target divides the count by the word's and the context's marginal */
     float damping;  /* --sample's factor; the pair's weight uses the count times both sides' */
-    float decay;    /* the weight of the row's Gaussian prior, per tile */
+    float decay;    /* the precision of the row's zero-mean prior, per tile */
     /* For contexts only: */
     float precision;     /* 1 / variance */
     float squared_error; /* this epoch's sum of f r^2, for pairs of weight f and residual r */
@@ -27,10 +27,13 @@ typedef struct {
     int adagrad;
 } je_objective;
 
+/* `means` and `pulls` give each row a second Gaussian prior: its mean, laid out as the rows are, and
+ * its precision per tile. Both are NULL if there is none. */
 typedef struct {
     float *rows;
     je_state *states;
     uint32_t size;
+    const float *means, *pulls;
 } je_block;
 
 typedef struct {

@@ -38,6 +38,8 @@ cdef extern from "wemap/wemap.h" nogil:
         float *rows
         je_state *states
         uint32_t size
+        const float *means
+        const float *pulls
     ctypedef struct je_tile:
         const je_pair *pairs
         size_t count, stride
@@ -79,18 +81,28 @@ cdef class Worker:
 
 
 cdef class RowBlocks:
-    """One side of the model. `places[block]` is the block's index in `rows` and `states`."""
+    """One side of the model. `places[block]` is the block's index in the arrays.
 
-    cdef float[:, :, ::1] rows, states
+    `means` and `pulls` are None if the rows have no informed prior.
+    """
+
+    cdef float[:, :, ::1] rows, states, means
+    cdef float[:, ::1] pulls
+    cdef bint has_prior
     cdef const int64_t[::1] places, sizes
 
-    def __init__(self, rows, states, places, sizes):
+    def __init__(self, rows, states, places, sizes, means, pulls):
+        self.means, self.pulls, self.has_prior = means, pulls, means is not None
         self.rows, self.states, self.places, self.sizes = rows, states, places, sizes
 
     cdef je_block block(self, int64_t number) noexcept nogil:
         cdef int64_t place = self.places[number]
-        return je_block(
-            &self.rows[place, 0, 0], <je_state *>&self.states[place, 0, 0], self.sizes[number])
+        cdef je_block block = je_block(
+            &self.rows[place, 0, 0], <je_state *>&self.states[place, 0, 0], self.sizes[number],
+            NULL, NULL)
+        if self.has_prior:
+            block.means, block.pulls = &self.means[place, 0, 0], &self.pulls[place, 0]
+        return block
 
 
 cdef class Sweep:

@@ -21,23 +21,30 @@ LARGEST_WEIGHT = 1e3
 Words = slice | Counts
 
 
-def side_bytes(blocks: int, block_size: int, dim: int) -> int:
-    return blocks * block_size * (row_stride(dim) + STATE_FLOATS) * 4
+def side_bytes(blocks: int, block_size: int, dim: int, has_prior: bool = False) -> int:
+    prior = row_stride(dim) + 1 if has_prior else 0
+    return blocks * block_size * (row_stride(dim) + STATE_FLOATS + prior) * 4
 
 
 class Side:
     """The word vectors or the context vectors of the blocks in `held`.
 
-    `rows` and `states` are indexed [position in `held`, row in the block, :].
+    `rows` and `states` are indexed [position in `held`, row in the block, :]. With an informed
+    prior, the parts "means" and "pulls" hold each row's prior mean, and its precision per round.
     """
 
-    def __init__(self, grid: Grid, held: Sequence[int], dim: int) -> None:
+    def __init__(self, grid: Grid, held: Sequence[int], dim: int, has_prior: bool) -> None:
         self._dim, self._sizes, self._word_places = dim, grid.sizes(), grid.places()
         self.rows = paged_zeros((len(held), grid.block_size, row_stride(dim)), np.float32)
         self.states = paged_zeros((len(held), grid.block_size, STATE_FLOATS), np.float32)
+        self._arrays = {"rows": self.rows, "states": self.states}
+        if has_prior:
+            self._arrays["means"] = paged_zeros(self.rows.shape, np.float32)
+            self._arrays["pulls"] = paged_zeros(self.rows.shape[:2], np.float32)
         self._places = np.empty(grid.blocks, np.int64)
         self.hold(np.array(held))
-        self.blocks = _workers.RowBlocks(self.rows, self.states, self._places, self._sizes)
+        prior = self._arrays.get("means"), self._arrays.get("pulls")
+        self.blocks = _workers.RowBlocks(self.rows, self.states, self._places, self._sizes, *prior)
 
     def hold(self, blocks: Counts) -> None:
         """Declare which blocks the arrays hold, in order."""
@@ -45,10 +52,13 @@ class Side:
         self._places[blocks] = np.arange(len(blocks))
 
     def block_rows(self, block: int) -> Floats:
-        return self._part("rows")[int(self._places[block]), : self._sizes[block]]
+        return self.block_part("rows", block)
 
     def block_states(self, block: int) -> Floats:
-        return self.states[int(self._places[block]), : self._sizes[block]]
+        return self.block_part("states", block)
+
+    def block_part(self, part: str, block: int) -> Floats:
+        return self._part(part)[int(self._places[block]), : self._sizes[block]]
 
     def set_column(self, column: int, values: AnyArray) -> None:
         """`values` has the grid's shape."""
@@ -57,12 +67,12 @@ class Side:
     def rotate(self, ranks: Ranks, leaving: int, arriving: int) -> None:
         """Send one block to a neighbouring rank, and receive another in its place."""
         place = self._places[leaving]
-        ranks.rotate(self.rows[place])
-        ranks.rotate(self.states[place])
+        for array in self._arrays.values():
+            ranks.rotate(array[place])
         self._places[leaving], self._places[arriving], self.held[place] = -1, place, arriving
 
     def read(self, part: str, words: Words) -> tuple[AnyArray, Floats]:
-        """Which of these word ids this rank holds, and their "rows", "states" or "biases"."""
+        """Which of these word ids this rank holds, and a part of them, such as "biases"."""
         mine, index = self._locate(words)
         return mine, self._part(part)[index]
 
@@ -74,9 +84,9 @@ class Side:
         return len(self._word_places), *self._part(part).shape[2:]
 
     def _part(self, part: str) -> Floats:
-        if part == "rows":
-            return self.rows[:, :, : self._dim]
-        return self.states if part == "states" else self.states[:, :, BIAS]
+        if part in ("rows", "means"):
+            return self._arrays[part][:, :, : self._dim]
+        return self.states[:, :, BIAS] if part == "biases" else self._arrays[part]
 
     def _locate(self, words: Words) -> tuple[AnyArray, tuple[AnyArray, AnyArray]]:
         word_places = self._word_places[words]
@@ -94,8 +104,8 @@ class Parameters:
     context: Side
 
     @classmethod
-    def zeros(cls, grid: Grid, held: range, dim: int) -> "Parameters":
-        return cls(grid, Side(grid, held, dim), Side(grid, held, dim))
+    def zeros(cls, grid: Grid, held: range, dim: int, has_prior: bool = False) -> "Parameters":
+        return cls(grid, Side(grid, held, dim, has_prior), Side(grid, held, dim, has_prior))
 
     def end_epoch(self, block: int, recipe: Recipe) -> bool:
         """Applies --forgetting and --tying. Returns False if the rows have diverged."""
