@@ -110,15 +110,24 @@ class WemapSettings(Settings):
         0.3, 0.0, "Even out the final vectors' spread, from 0 (not) to 1 (fully).", range=(0, 1)
     )
     spelling: float | None = by_variant(
-        1.2,
         0.0,
-        "How much a word borrows from words that begin alike; 0 for nothing.",
+        0.0,
+        "In place of --subwords: how much a word borrows from words that begin alike.",
         range=(0, 10),
+        earlier=1.2,
+    )
+    subwords: bool | None = by_variant(
+        True,
+        False,
+        "Move each vector towards what the word's spelling predicts. --spelling turns it off.",
+        earlier=False,
     )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         recipe = self.recipe()
+        if recipe.subwords and recipe.spelling:
+            raise UsageError("--subwords and --spelling do the same job. Give one of them.")
         if recipe.negative and recipe.theta < SMALLEST_THETA:
             raise UsageError(
                 "an unobserved pair has a count of 0, which has no logarithm. Give --theta a value "
@@ -134,6 +143,8 @@ class WemapSettings(Settings):
         }
         if self.optimizer == "sgd":
             values["learning_rate"] = PAPER_SGD_RATE
+        if self.spelling is not None:
+            values["subwords"] = False
         given = {name: value for name in values if (value := getattr(self, name)) is not None}
         return Recipe(**{**values, **given})
 

@@ -1,11 +1,14 @@
 """Runs the finishing steps in order."""
 
+import dataclasses
 from collections.abc import Callable
 from typing import Protocol, TypeVar
 
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
-from jetools.formats.container import Arrays, ArraySources
-from jetools.runtime.arrays import Floats
+from jetools.formats.container import Arrays, ArraySources, RowSource
+from jetools.runtime.arrays import AnyArray, Floats
+from jetools.runtime.planner import Needs
+from jetools.vectors.subwords.prior import fit_prior, prior_needs
 from jetools.wemap.finishing.spelling import blend_relatives, spelling_bytes
 from jetools.wemap.finishing.whitening import VectorsOf, Whitening, whitening_bytes
 from jetools.wemap.settings import WemapSettings
@@ -32,30 +35,52 @@ class Trained(Protocol):
         """Multiply the rows of both sides by a matrix."""
 
 
-def finishing_bytes(words: int, settings: WemapSettings) -> int:
-    """The memory of the largest step, since they run one after another."""
-    recipe = settings.recipe()
-    whitening = whitening_bytes(settings.dim) if recipe.whitening else 0
-    spelling = spelling_bytes(words, settings.dim) if recipe.spelling else 0
-    return max(whitening, spelling)
+def finishing_needs(vocabulary: Vocabulary, settings: WemapSettings) -> Needs:
+    """Of the largest step, since they run one after another."""
+    recipe, dim = settings.recipe(), settings.dim
+    needs = prior_needs(vocabulary, dim) if recipe.subwords else Needs("finishing the model")
+    whitening = whitening_bytes(dim) if recipe.whitening else 0
+    spelling = spelling_bytes(len(vocabulary), dim) if recipe.spelling else 0
+    return dataclasses.replace(needs, fixed=max(needs.fixed, whitening, spelling))
 
 
-def finish(trained: Trained, settings: WemapSettings, save: Callable[[ArraySources], None]) -> None:
-    """Every rank calls this. On the leader, it passes the finished model's arrays to `save`."""
+def finish(
+    trained: Trained,
+    settings: WemapSettings,
+    save: Callable[[ArraySources], None],
+    whitening: Whitening | None = None,
+    evidence: AnyArray | None = None,
+    threads: int = 1,
+) -> None:
+    """Every rank calls this. On the leader, it passes the finished model's arrays to `save`.
+
+    An updated model gives the earlier one's `whitening`, and the `evidence` (tokens, old and new)
+    behind each word. `threads` fit the subwords.
+    """
     vocabulary, recipe, dim = trained.vocabulary, settings.recipe(), settings.dim
     extras: dict[str, Floats] = {}
     # With no more words than dimensions, some directions would have no spread to even out.
-    if recipe.whitening and len(vocabulary) > dim:
+    if whitening is None and recipe.whitening and len(vocabulary) > dim:
         whitening = trained.on_leader(
             lambda vectors_of, _: Whitening.fit(vocabulary, vectors_of, dim, recipe.whitening)
         )
+    if whitening is not None:
         trained.multiply(whitening.transform)
         extras["metric"] = whitening.metric
 
     def last_steps(vectors_of: VectorsOf, arrays: Arrays) -> None:
-        blend, threads = None, trained.reading_threads
-        if recipe.spelling:
-            blend = blend_relatives(vocabulary, vectors_of, dim, recipe.spelling, threads)
-        save({**arrays, **extras, **({"vectors": blend} if blend else {})})
+        finished: dict[str, AnyArray | RowSource] = {**arrays, **extras}
+        if recipe.spelling and (
+            blend := blend_relatives(
+                vocabulary, vectors_of, dim, recipe.spelling, trained.reading_threads
+            )
+        ):
+            finished["vectors"] = blend
+        if recipe.subwords and (prior := fit_prior(vocabulary, vectors_of, dim, threads, evidence)):
+            finished.update(prior.arrays())
+            # Fully tied sides differ only by rounding, so the file holds one of them.
+            if recipe.tying == 1:
+                del finished["context.rows"]
+        save(finished)
 
     trained.on_leader(last_steps)

@@ -11,16 +11,16 @@ from jetools.runtime.io.outputs import Output
 from jetools.runtime.memory import format_size
 from jetools.runtime.messages import counted, note, warn
 from jetools.runtime.mpi import Ranks
-from jetools.runtime.planner import Needs, plan_memory
+from jetools.runtime.planner import Needs, plan_memory, threads_that_fit
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 from jetools.runtime.settings import Checkpointing
-from jetools.wemap.finishing.steps import finish, finishing_bytes
+from jetools.wemap.finishing.steps import finish, finishing_needs
 from jetools.wemap.model import write_model
 from jetools.wemap.settings import WemapSettings
 from jetools.wemap.tiling.consistency import check_glove_records
 from jetools.wemap.tiling.grid import Grid, choose_blocks
-from jetools.wemap.tiling.tiles import SMALLEST_BUDGET, load_tiles
+from jetools.wemap.tiling.tiles import SMALLEST_BUDGET, SORTING_SHARE, load_tiles
 from jetools.wemap.training.parameters import side_bytes
 from jetools.wemap.training.start import RandomStart, Start
 from jetools.wemap.training.trainer import Trainer
@@ -64,7 +64,8 @@ def train(
             f"{ranks.size} ranks cannot share {counted(grid.blocks, 'block')} of words. Start "
             "fewer, or raise --blocks."
         )
-    plan = plan_memory(resources, _needs(len(vocabulary), grid, ranks, settings))
+    finishing = finishing_needs(vocabulary, settings)
+    plan = plan_memory(resources, _needs(len(vocabulary), grid, ranks, settings, finishing))
 
     with contextlib.ExitStack() as stack:
         with Progress("reading", reader.expected, "records") as progress:
@@ -90,20 +91,25 @@ def train(
             assert output is not None
             write_model(output, vocabulary, trainer.options(), trainer.losses, arrays)
 
-        finish(trainer, settings, save)
+        # Further threads fit the subwords in the memory that sorting has freed.
+        spare = int(plan.buffers * SORTING_SHARE)
+        solvers = threads_that_fit(spare, finishing.per_thread, plan.threads)
+        finish(trainer, settings, save, threads=solvers)
     return (
         f"trained {counted(len(vocabulary), 'word')} on {counted(tiles.records, 'record')} for "
         f"{counted(len(trainer.losses), 'epoch')}; last loss {trainer.losses[-1]:.4f}"
     )
 
 
-def _needs(words: int, grid: Grid, ranks: Ranks, settings: WemapSettings) -> Needs:
+def _needs(
+    words: int, grid: Grid, ranks: Ranks, settings: WemapSettings, finishing: Needs
+) -> Needs:
     """Of this rank. The buffers hold its records."""
     blocks, slots = len(ranks.share(grid.blocks)), grid.words.size
     rows = 2 * side_bytes(blocks, grid.block_size, settings.dim)
     return Needs(
         f"a model of {counted(words, 'word')} and --dim {settings.dim}",
-        fixed=rows + finishing_bytes(slots, settings) + _WORD_BYTES * slots + _FILE_BYTES,
+        fixed=rows + finishing.fixed + finishing.per_thread + _WORD_BYTES * slots + _FILE_BYTES,
         # A thread may have two temporary copies of a block.
         per_thread=side_bytes(2, grid.block_size, settings.dim),
         buffers=SMALLEST_BUDGET,
