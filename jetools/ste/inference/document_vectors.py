@@ -6,7 +6,7 @@ from jetools.runtime.arrays import Floats
 from jetools.ste.core.parameters import sum_rows
 from jetools.ste.core.spans import Bags, Spans
 from jetools.ste.core.topic_map import inverse_frequencies
-from jetools.ste.inference.inferencer import Inferencer
+from jetools.ste.inference.inferencer import Fit, Inferencer
 from jetools.ste.inference.topic_sums import TopicSums
 
 
@@ -19,16 +19,14 @@ class DocumentVectors:
         self._topic_sums = TopicSums(model) if kind == "per-topic" else None
         self.width = model.settings.dim * (model.topic_count if self._topic_sums else 1)
 
-    def __call__(self, spans: Spans, mixtures: Floats | None = None) -> Floats:
-        """A row for each document. Give their `mixtures`, if known, to save fitting them again."""
+    def __call__(self, spans: Spans, fit: Fit | None = None) -> Floats:
+        """A row for each document. Give their `fit`, if known, to save fitting them again."""
         bags = spans.bags(len(self._idf))
         if self._topic_sums:
             return self._topic_sums(bags, bags.tf_idf(self._idf), len(spans))
-        if mixtures is None:
-            mixtures = self._inferencer.mixtures(spans)
-        return self._means(spans, bags, mixtures)
+        return self._means(spans, bags, fit or self._inferencer.fit(spans))
 
-    def _means(self, spans: Spans, bags: Bags, mixtures: Floats) -> Floats:
+    def _means(self, spans: Spans, bags: Bags, fit: Fit) -> Floats:
         """Eq. 17: the shared rows are added once for each word, and the offsets for each token."""
         vectors, size = self._inferencer.model.vectors, len(self._idf)
         weights = bags.tf_idf(self._idf)
@@ -39,7 +37,7 @@ class DocumentVectors:
             keys = bags.owners * size + bags.words
             order = np.argsort(keys)
             keys, per_token = keys[order], (weights / bags.counts)[order]
-            for run in self._inferencer.token_topics(spans, mixtures):
+            for run in self._inferencer.tag(fit):
                 token_weights = per_token[np.searchsorted(keys, run.owners * size + run.words)]
                 tokens, columns = np.nonzero(run.posteriors.shares)
                 rows = vectors.index.find(run.words[tokens], run.posteriors.topics[tokens, columns])

@@ -27,8 +27,9 @@ def inference_bytes(model: SteModel, vector_kind: str | None = None) -> int:
     if vector_kind == "per-topic":
         topics = model.usage.pairs.topics[kept_pairs(model)]
         # A row for each pair, and the copies that whitening makes of one topic's rows.
-        rows = len(topics) + 4 * int(np.bincount(topics).max(initial=0))
-        needed += rows * row_bytes(model) + 40 * model.settings.dim**2
+        most = int(np.bincount(topics).max(initial=0))
+        side = min(most, model.settings.dim)
+        needed += (len(topics) + 4 * most + 4 * side) * row_bytes(model) + 40 * side**2
     return needed
 
 

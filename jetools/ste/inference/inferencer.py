@@ -7,6 +7,7 @@ import numpy as np
 
 from jetools.runtime.arrays import Counts, Doubles, Floats
 from jetools.runtime.simd import active_build
+from jetools.runtime.threads import spans as slices
 from jetools.ste.core._kernels import Kernel
 from jetools.ste.core.mixtures import Mixtures
 from jetools.ste.core.sampling import Sampling
@@ -16,6 +17,18 @@ from jetools.ste.model import SteModel
 
 # Bounds the memory for Eq. 14 in a long document. It changes no posterior.
 TOKENS_AT_ONCE = 1 << 15
+# Bounds the dense shares of the passages that are fitted together. It changes no mixture.
+SHARES_AT_ONCE = 1 << 18
+
+
+@dataclasses.dataclass(frozen=True)
+class Fit:
+    """A row of K shares for each document; and each passage's document and likeliest topics."""
+
+    mixtures: Floats
+    passages: Spans
+    owners: Counts
+    likeliest: Mixtures
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,13 +62,49 @@ class Inferencer:
     def token_posteriors(self, ids: Iterable[int]) -> Floats:
         """Eq. 14 for one document: a row of K for each token."""
         spans, topics = Spans.whole(ids), self.model.topic_count
-        runs = self.token_topics(spans, self.mixtures(spans))
+        runs = self.tag(self.fit(spans))
         return np.concatenate(
             [np.zeros((0, topics), np.float32), *(run.posteriors.dense(topics) for run in runs)]
         )
 
     def mixtures(self, spans: Spans) -> Floats:
         """A row of K shares for each document; the corpus's mixture for one with no words."""
+        return self.fit(spans).mixtures
+
+    def fit(self, spans: Spans) -> Fit:
+        """A document's mixture is the mean of its passages', weighted by their lengths.
+
+        Eq. 8 on a whole document would give its main topics more than their part of the text.
+        """
+        topics = self.model.topic_count
+        passages, owners = spans.passages(self.model.constants.passage_tokens)
+        weights = np.maximum(passages.lengths, 1) / np.maximum(spans.lengths, 1)[owners]
+        mixtures, live = np.zeros((len(spans), topics)), []
+        for part in slices(max(len(passages), 1), SHARES_AT_ONCE // topics):
+            shares = self._passage_mixtures(passages[part])
+            np.add.at(mixtures, owners[part], shares * weights[part, None])
+            live.append(self._likeliest_topics(shares))
+        likeliest = Mixtures(
+            np.concatenate([part.topics for part in live]),
+            np.concatenate([part.shares for part in live]),
+        )
+        return Fit(mixtures.astype(np.float32), passages, owners, likeliest)
+
+    def tag(self, fit: Fit) -> Iterator[TokenTopics]:
+        """Eq. 14 for all tokens in order, each under the mixture of its own passage."""
+        for run in self._posteriors(fit.passages, fit.likeliest):
+            yield TokenTopics(fit.owners[run.owners], run.words, run.posteriors)
+
+    def token_topics(self, spans: Spans, mixtures: Floats) -> Iterator[TokenTopics]:
+        """The same under one given mixture for each document."""
+        return self._posteriors(spans, self._likeliest_topics(mixtures))
+
+    def log_likelihoods(self, spans: Spans, mixtures: Floats, numbers: Counts) -> Doubles:
+        """For each document, the sum of Eq. 9 mixed over its topics, and the pairs in that sum."""
+        live = self._likeliest_topics(mixtures)
+        return self._kernel.train(spans, live, numbers, SEED, 0.0) * [-1, 1]
+
+    def _passage_mixtures(self, spans: Spans) -> Floats:
         constants = self.model.constants
         windows = np.clip(spans.lengths, constants.fewest_windows, constants.most_windows)
         shares = self._fold_in.fit(spans, windows).dense(self.model.topic_count)
@@ -64,9 +113,7 @@ class Inferencer:
         shares[spans.lengths == 0] = self.model.topic_shares
         return shares
 
-    def token_topics(self, spans: Spans, mixtures: Floats) -> Iterator[TokenTopics]:
-        """Eq. 14 for all tokens in order, a bounded number at a time."""
-        live = self._likeliest_topics(mixtures)
+    def _posteriors(self, spans: Spans, live: Mixtures) -> Iterator[TokenTopics]:
         owners, parts = number_members(-(-spans.lengths // TOKENS_AT_ONCE))
         firsts = parts * TOKENS_AT_ONCE
         lasts = np.minimum(firsts + TOKENS_AT_ONCE, spans.lengths[owners])
@@ -80,11 +127,6 @@ class Inferencer:
             token_owners, starts = chosen[runs], spans.starts[chosen] + firsts[group]
             words = spans.ids[starts[runs] + positions].astype(np.int64)
             yield TokenTopics(token_owners, words, Mixtures(live.topics[token_owners], rows))
-
-    def log_likelihoods(self, spans: Spans, mixtures: Floats, numbers: Counts) -> Doubles:
-        """For each document, the sum of Eq. 9 mixed over its topics, and the pairs in that sum."""
-        live = self._likeliest_topics(mixtures)
-        return self._kernel.train(spans, live, numbers, SEED, 0.0) * [-1, 1]
 
     def _likeliest_topics(self, mixtures: Floats) -> Mixtures:
         constants = self.model.constants

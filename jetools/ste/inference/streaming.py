@@ -1,5 +1,6 @@
 """Runs inference over a corpus of any size: a few documents at a time, on all threads."""
 
+import collections
 import dataclasses
 import itertools
 from collections.abc import Callable, Iterable, Iterator
@@ -7,7 +8,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from jetools.corpus.batches import Source, read_token_batches
+from jetools.corpus.batches import Source, TokenBatch, read_token_batches
+from jetools.corpus.reading.documents import NO_FIELDS, FieldValues
 from jetools.corpus.settings import TextOptions
 from jetools.runtime.arrays import Floats
 from jetools.runtime.messages import counted, warn
@@ -17,7 +19,7 @@ from jetools.runtime.resources import Resources
 from jetools.runtime.threads import parallel_map
 from jetools.ste.core.spans import Spans, whole_documents
 from jetools.ste.inference.document_vectors import DocumentVectors
-from jetools.ste.inference.inferencer import Inferencer
+from jetools.ste.inference.inferencer import Fit, Inferencer
 from jetools.ste.inference.workload import GROUP_FLOATS, GROUP_TOKENS, Workload
 from jetools.ste.model import SteModel
 from jetools.ste.settings import VECTOR_KINDS
@@ -27,12 +29,57 @@ Result = TypeVar("Result")
 
 @dataclasses.dataclass(frozen=True)
 class DocumentTopics:
-    """`topics` has K shares. `tokens` pairs each known word with its likeliest topic."""
+    """`topics` has K shares. `tokens` pairs each known word with its likeliest topic.
+
+    `fields` has the document's values in the columns or JSON keys that were to be kept.
+    """
 
     document: str
     topics: Floats
     tokens: list[tuple[str, int]] | None = None
     vector: Floats | None = None
+    fields: dict[str, str] = dataclasses.field(default_factory=dict)
+
+
+@dataclasses.dataclass(frozen=True)
+class DocumentGroup:
+    """Consecutive whole documents, the first of which has the number `first` in the corpus."""
+
+    spans: Spans
+    names: list[str]
+    fields: list[FieldValues]
+    first: int
+
+
+def map_groups(
+    work: Callable[[DocumentGroup], Result],
+    model: SteModel,
+    batches: Iterable[TokenBatch],
+    workload: Workload,
+    floats_each: int = 0,
+) -> Iterator[Result]:
+    """`batches` must have names. `floats_each` is the size of `work`'s result for one document."""
+    most = GROUP_FLOATS // (floats_each + model.topic_count + model.settings.dim) + 1
+    fields: collections.deque[FieldValues] = collections.deque()
+
+    def noting_fields() -> Iterator[TokenBatch]:
+        for batch in workload.checked(batches):
+            fields.extend(batch.fields or [NO_FIELDS] * len(batch.ends))
+            yield batch
+
+    def groups(progress: Progress) -> Iterator[DocumentGroup]:
+        first = 0
+        for spans, names in whole_documents(noting_fields(), GROUP_TOKENS, most):
+            yield DocumentGroup(spans, names, [fields.popleft() for _ in names], first)
+            first += len(spans)
+            progress.advance(len(spans))
+
+    def runs_alone(group: DocumentGroup) -> bool:
+        return workload.runs_alone(group.spans.lengths.sum())
+
+    with Progress("reading", None, "documents") as progress:
+        for alone, run in itertools.groupby(groups(progress), runs_alone):
+            yield from parallel_map(work, run, 1 if alone else workload.threads)
 
 
 def map_documents(
@@ -41,28 +88,11 @@ def map_documents(
     sources: Iterable[Source],
     text: TextOptions,
     resources: Resources,
-    floats_each: int = 0,
-    workload: Workload | None = None,
 ) -> Iterator[Result]:
-    """`work` gets some whole documents, their names, and the number of the first of them.
-
-    `floats_each` is the size of its result for one document.
-    """
-    load = workload or Workload(model, resources, tags=False, vector_kind=None)
+    """`work` gets some whole documents, their names, and the number of the first of them."""
+    workload = Workload(model, resources)
     batches = read_token_batches(sources, model.vocabulary, text, resources, names=True)
-    most = GROUP_FLOATS // (floats_each + model.topic_count + model.settings.dim) + 1
-
-    def numbered(progress: Progress) -> Iterator[tuple[Spans, list[str], int]]:
-        first = 0
-        for spans, names in whole_documents(load.checked(batches), GROUP_TOKENS, most):
-            yield spans, names, first
-            first += len(spans)
-            progress.advance(len(spans))
-
-    with Progress("inferring", None, "documents") as progress:
-        runs = itertools.groupby(numbered(progress), lambda g: load.runs_alone(g[0].lengths.sum()))
-        for alone, groups in runs:
-            yield from parallel_map(lambda g: work(*g), groups, 1 if alone else load.threads)
+    return map_groups(lambda g: work(g.spans, g.names, g.first), model, batches, workload)
 
 
 def infer_documents(
@@ -72,6 +102,7 @@ def infer_documents(
     resources: Resources,
     tokens: bool = False,
     vector_kind: str | None = None,
+    fields: Iterable[str] = (),
 ) -> Iterator[DocumentTopics]:
     """One result for each document, in order."""
     if vector_kind is not None:
@@ -81,22 +112,27 @@ def infer_documents(
     embed = DocumentVectors(inferencer, vector_kind) if vector_kind else None
     words = np.array(model.vocabulary.words, object)
 
-    def tag(spans: Spans, mixtures: Floats) -> list[list[tuple[str, int]]]:
+    def tag(spans: Spans, fit: Fit) -> list[list[tuple[str, int]]]:
         tagged: list[tuple[str, int]] = []
-        for run in inferencer.token_topics(spans, mixtures):
+        for run in inferencer.tag(fit):
             tagged += zip(words[run.words].tolist(), run.likeliest.tolist(), strict=True)
         ends = np.cumsum(spans.lengths)
         return [tagged[start:end] for start, end in zip(ends - spans.lengths, ends, strict=True)]
 
-    def infer(spans: Spans, names: list[str], _first: int) -> tuple[list[DocumentTopics], int]:
-        mixtures, absent = inferencer.mixtures(spans), [None] * len(spans)
-        tagged = tag(spans, mixtures) if tokens else absent
-        vectors = embed(spans, mixtures) if embed else absent
-        results = list(map(DocumentTopics, names, mixtures, tagged, vectors))
+    def infer(group: DocumentGroup) -> tuple[list[DocumentTopics], int]:
+        spans = group.spans
+        fit, absent = inferencer.fit(spans), [None] * len(spans)
+        tagged = tag(spans, fit) if tokens else absent
+        vectors = embed(spans, fit) if embed else absent
+        kept = [dict(values) for values in group.fields]
+        results = list(map(DocumentTopics, group.names, fit.mixtures, tagged, vectors, kept))
         return results, int((spans.lengths == 0).sum())
 
     width, unknown = embed.width if embed else 0, 0
-    for results, empty in map_documents(infer, model, sources, text, resources, width, workload):
+    batches = read_token_batches(
+        sources, model.vocabulary, text, resources, names=True, fields=fields
+    )
+    for results, empty in map_groups(infer, model, batches, workload, width):
         unknown += empty
         yield from results
     if unknown:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from jetools.runtime.arrays import Counts, Floats, unit_rows
+from jetools.runtime.arrays import AnyArray, Counts, Floats, unit_rows
 from jetools.ste.core.parameters import sum_rows
 from jetools.ste.core.spans import Bags, number_members
 from jetools.ste.model import SteModel
@@ -50,7 +50,17 @@ def kept_pairs(model: SteModel) -> Counts:
 
 
 def _whiten(rows: Floats, weights: Floats, variance_floor: float) -> Floats:
+    """Unit rows, whitened under `weights`. The work is cubic in the smaller side of `rows`."""
     centred = rows - weights @ rows if len(rows) > MOST_UNCENTRED_WORDS else rows
-    variances, axes = np.linalg.eigh(centred.T @ (centred * weights[:, None]))
-    scales = (np.abs(variances) + variance_floor * variances.mean() + 1e-12) ** -0.5
-    return unit_rows(centred @ ((axes * scales) @ axes.T))
+    words, dim = rows.shape
+
+    def inverse_root(products: AnyArray) -> AnyArray:
+        variances, axes = np.linalg.eigh(products)
+        scales = (np.abs(variances) + variance_floor * variances.sum() / dim + 1e-12) ** -0.5
+        return np.asarray((axes * scales) @ axes.T)
+
+    if words >= dim:
+        return unit_rows(centred @ inverse_root(centred.T @ (centred * weights[:, None])))
+    # B f(B'B) = f(BB') B for the weighted rows B, and scaling to length 1 undoes the weights.
+    weighted = centred * np.sqrt(weights, dtype=np.float64)[:, None]
+    return unit_rows(inverse_root(weighted @ weighted.T) @ weighted)

@@ -19,6 +19,8 @@ GROUP_TOKENS = 1 << 13
 GROUP_FLOATS = 1 << 19
 # For a token's id and its copies; and for its word and topic as Python objects, and as text.
 BYTES_PER_ID, BYTES_PER_TAG = 12, 260
+# For a passage's bounds and its likeliest topics, and their copies.
+BYTES_PER_PASSAGE = 160
 # For each distinct word of a document; and for each of that word's topics, in per-topic sums.
 BYTES_PER_ENTRY, BYTES_PER_TOPIC_ENTRY = 100, 48
 # An estimate, used only to plan memory.
@@ -26,13 +28,23 @@ USUAL_TOPICS_OF_A_WORD = 10
 
 
 class Workload:
-    """A thread has two groups of documents under way. `tags` says whether tokens get topics."""
+    """A thread has two groups of documents under way. `tags` says whether tokens get topics.
+
+    `reserved` is the memory that the caller needs for what it makes of the results.
+    """
 
     def __init__(
-        self, model: SteModel, resources: Resources, tags: bool, vector_kind: str | None
+        self,
+        model: SteModel,
+        resources: Resources,
+        tags: bool = False,
+        vector_kind: str | None = None,
+        reserved: int = 0,
     ) -> None:
         self._words, self._limit = len(model.vocabulary), resources.memory
         self._token_bytes = BYTES_PER_ID + tags * BYTES_PER_TAG
+        if passage_tokens := model.constants.passage_tokens:
+            self._token_bytes += -(-BYTES_PER_PASSAGE // passage_tokens)
         self._entry_bytes = BYTES_PER_ENTRY
         if vector_kind == "per-topic":
             topics = min(model.topic_count, USUAL_TOPICS_OF_A_WORD)
@@ -40,7 +52,7 @@ class Workload:
         self._thread_bytes = 16 * GROUP_FLOATS + 4 * self._words
         needs = Needs(
             "inference with this model",
-            fixed=inference_bytes(model, vector_kind),
+            fixed=inference_bytes(model, vector_kind) + reserved,
             per_thread=self._thread_bytes + 2 * self._cost(2 * GROUP_TOKENS),
             reading=functools.partial(reader_memory, model.vocabulary),
         )
