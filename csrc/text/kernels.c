@@ -1,6 +1,6 @@
 #include "text/text.h"
 
-#include "text/bytes.h"
+#include "text/folding.h"
 
 /* Bit k is set if byte k of these 64 belongs to a token. */
 JE_INLINE uint64_t token_bits(const uint8_t *text) {
@@ -37,16 +37,13 @@ static size_t split(const uint8_t *text, size_t from, size_t size, size_t *edges
     return found / 2;
 }
 
-JE_INLINE bool is_blank(uint8_t byte) { return byte <= ' '; }
-JE_INLINE vbyte are_letters(vbyte bytes) { return (vbyte)((bytes | 0x20) - 'a' < 26); }
-
 /* Folds WIDTH bytes of ASCII, one for one. Reads a byte on either side of them. */
 JE_INLINE vbyte fold_ascii(const uint8_t *text) {
-    vbyte bytes = load_bytes(text), letters = are_letters(bytes);
-    vbyte inner = are_letters(load_bytes(text - 1)) & are_letters(load_bytes(text + 1));
-    vbyte kept = letters | (vbyte)((bytes - '0' < 10) | (bytes == '\n')) |
-                 ((vbyte)(bytes == '\'') & inner);
-    return ((bytes | (letters & 0x20)) & kept) | (~kept & ' ');
+    vbyte before = load_bytes(text - 1), bytes = load_bytes(text), after = load_bytes(text + 1);
+    vbyte apostrophes = (vbyte)(bytes == '\'') & are_letters(before) & are_letters(after);
+    vbyte links = (vbyte)((bytes == '-') | (bytes == '_'));
+    return lower_or_blank(bytes, apostrophes,
+                          links & are_alphanumeric(before) & are_alphanumeric(after));
 }
 
 /* Whether a character of `class` continues the word whose last character is of class `previous`.
@@ -68,27 +65,33 @@ JE_INLINE uint8_t *fold_run(const uint8_t *text, size_t *at, size_t size, uint8_
     uint32_t previous = JE_SEPARATOR;
     size_t next = *at;
     while (next < size && !is_blank(text[next])) {
-        uint32_t code, entry = JE_SEPARATOR << 24;
-        size_t length = decode(text + next, size - next, &code);
-        if (length) entry = __atomic_load_n(characters + code, __ATOMIC_RELAXED);
+        uint32_t entry = read_entry(characters, text, &next, size);
         if (!entry || entry & JE_CONTEXTUAL) {
             folding->met_unknown |= !entry;
             if (!folding->normalised) return NULL;
         }
-        next += length ? length : 1;
         uint32_t class = entry >> 24 & 7;
         if (!may_follow(previous, class)) {
-            if (is_connector(previous)) out = word_end;
-            *out++ = ' ';
-            previous = JE_SEPARATOR;
-            if (class < JE_NUMBER) continue;
+            if (is_connector(previous)) out = word_end, *out++ = '\t';
+            if (class < JE_NUMBER) {
+                uint32_t code = entry & JE_CODE_MASK;
+                bool spaced = code == ' ';
+                if (code == '-' && previous >= JE_NUMBER && next < size) {
+                    size_t ahead = next;
+                    spaced = (read_entry(characters, text, &ahead, size) >> 24 & 7) >= JE_NUMBER;
+                }
+                *out++ = spaced ? ' ' : '\t';
+                previous = JE_SEPARATOR;
+                continue;
+            }
         }
-        out = encode(entry & 0x1FFFFF, out);
+        out = encode(entry & JE_CODE_MASK, out);
         if (class >= JE_NUMBER) word_end = out;
         previous = class;
     }
     *at = next;
-    return is_connector(previous) ? word_end : out;
+    if (is_connector(previous)) out = word_end, *out++ = '\t';
+    return out;
 }
 
 /* Folds ASCII a vector at a time. At another character it goes back to the start of that run, and
@@ -117,7 +120,7 @@ static void fold(const uint8_t *text, size_t size, je_folding *folding) {
             *deferred++ = '\n';
             *out++ = JE_DEFERRED;
         }
-        if (at < size) *out++ = text[at++] == '\n' ? '\n' : ' ';
+        if (at < size) *out++ = folded_blank(text[at++]);
     }
     folding->out_size = (size_t)(out - folding->out);
     folding->deferred_size = (size_t)(deferred - folding->deferred);

@@ -1,7 +1,8 @@
 /* Finds the tokens of UTF-8 text, and folds it for the `words` tokenizer.
  *
- * To fold is to lower-case the words and turn all else into spaces. A run is the text between two
- * blanks. A run that the character table cannot fold is deferred: Python normalises it, and the
+ * To fold is to lower-case the words and turn all else into blanks: a tab for punctuation, which
+ * ends a phrase, and otherwise a space. A run is the text between two blanks.
+ * A run that the character table cannot fold is deferred: Python normalises it, and the
  * result is spliced back in. */
 #ifndef JE_TEXT_H
 #define JE_TEXT_H
@@ -18,7 +19,9 @@
 #define JE_SPLIT_ROOM (JE_SPLIT_TOKENS + 40)
 
 /* An entry of the character table is 0 until it is known, then class << 24 | lower-case code point.
- * Keep in step with jetools/corpus/tokens/tokenizers.py. */
+ * A separator that is a space has the code ' ', and one that may link two words has '-'.
+ * Keep in step with jetools/corpus/tokens/words.py. */
+#define JE_CODE_MASK 0x1FFFFFu
 enum { JE_SEPARATOR = 1, JE_APOSTROPHE, JE_JOINER, JE_NUMBER, JE_MARK, JE_LETTER };
 /* Set where normalising or lower-casing the character depends on its neighbours. */
 #define JE_CONTEXTUAL (1u << 31)
@@ -38,7 +41,7 @@ typedef struct {
     /* Writes the start and end of the next tokens after `from`, split at space, tab and LF, to
      * `edges` (2 * JE_SPLIT_ROOM). Returns how many; 0 only at the end of the text. */
     size_t (*split)(const uint8_t *text, size_t from, size_t size, size_t *edges);
-    /* Rewrites text as its lower-case words among spaces, keeping each LF. A run between blanks
+    /* Rewrites text as its lower-case words among blanks, keeping each LF. A run between blanks
      * that has an unknown or contextual character goes to `deferred` instead, one to a line. */
     void (*fold)(const uint8_t *text, size_t size, je_folding *folding);
     /* Replaces each JE_DEFERRED by the next line of `lines`. Returns the size written. */

@@ -1,93 +1,8 @@
 #include "text/word_table.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-#define INLINE static inline __attribute__((always_inline))
-#define SHORT_BYTES 15
-/* Marks a long word's key, in the byte where a short word keeps its length. */
-#define LONG_TAG (0xFFull << 56)
-
-typedef struct {
-    uint64_t low, high, hash;
-} word_key;
-
-INLINE uint64_t mix(uint64_t a, uint64_t b) {
-    __uint128_t product = (__uint128_t)a * b;
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
-}
-
-INLINE uint64_t load64(const uint8_t *from) {
-    uint64_t value;
-    memcpy(&value, from, 8);
-    return value;
-}
-
-/* The constants are odd and have evenly mixed bits; the first is 2^64 over the golden ratio. */
-INLINE uint64_t hash_pair(uint64_t seed, uint64_t low, uint64_t high) {
-    return mix(low ^ seed, high ^ 0x9E3779B97F4A7C15u) * 0xD6E8FEB86659FD93u;
-}
-
-INLINE bool is_long(const je_slot *slot) { return slot->high >= LONG_TAG; }
-
-INLINE uint64_t slot_hash(const je_word_table *table, const je_slot *slot) {
-    return hash_pair(table->seed, slot->low, is_long(slot) ? LONG_TAG : slot->high);
-}
-
-/* The slot where probing starts, taken from the top bits of the hash. */
-INLINE size_t first_slot(size_t capacity, uint64_t hash) {
-    return hash >> (__builtin_clzll(capacity) + 1);
-}
-
-/* `readable` is the number of bytes that may be read at `word`. */
-INLINE word_key make_key(uint64_t seed, const uint8_t *word, size_t length, size_t readable) {
-    static const uint8_t masks[32] = {255, 255, 255, 255, 255, 255, 255, 255,
-                                      255, 255, 255, 255, 255, 255, 255, 255};
-    word_key key;
-    if (__builtin_expect(length > SHORT_BYTES, 0)) {
-        uint64_t state = seed + length;
-        for (size_t k = 0; k + 16 < length; k += 16)
-            state += hash_pair(state, load64(word + k), load64(word + k + 8));
-        key.low = state + hash_pair(state, load64(word + length - 16), load64(word + length - 8));
-        key.high = LONG_TAG;
-    } else {
-        uint8_t padded[16];
-        if (__builtin_expect(readable < 16, 0)) {
-            memset(padded, 0, 16);
-            word = memcpy(padded, word, length);
-        }
-        key.low = load64(word) & load64(masks + 16 - length);
-        key.high = (load64(word + 8) & load64(masks + 24 - length)) | (uint64_t)length << 56;
-    }
-    key.hash = hash_pair(seed, key.low, key.high);
-    return key;
-}
-
-INLINE const uint8_t *slot_word(const je_word_table *table, const je_slot *slot, size_t *length) {
-    if (!is_long(slot)) {
-        *length = slot->high >> 56;
-        return (const uint8_t *)slot;
-    }
-    const uint8_t *stored = table->arena + (slot->high & ~LONG_TAG);
-    *length = load64(stored);
-    return stored + 8;
-}
-
-/* The word's slot, or the free one where it belongs. */
-INLINE je_slot *find(const je_word_table *table, const word_key *key, const uint8_t *word,
-                     size_t length) {
-    for (size_t at = first_slot(table->capacity, key->hash);; at = (at + 1) & (table->capacity - 1)) {
-        je_slot *slot = table->slots + at;
-        if (__builtin_expect(length <= SHORT_BYTES, 1)) {
-            if (!((slot->low ^ key->low) | (slot->high ^ key->high))) return slot;
-        } else if (slot->low == key->low && is_long(slot)) {
-            size_t stored_length;
-            const uint8_t *stored = slot_word(table, slot, &stored_length);
-            if (stored_length == length && !memcmp(stored, word, length)) return slot;
-        }
-        if (!slot->high) return slot;
-    }
-}
+#include "text/word_keys.h"
 
 /* The word's slot, or NULL if the word is new and there is no room for it. */
 INLINE je_slot *find_or_add(je_word_table *table, const word_key *key, const uint8_t *word,
@@ -107,19 +22,6 @@ INLINE je_slot *find_or_add(je_word_table *table, const word_key *key, const uin
     slot->low = key->low, slot->high = high;
     table->used++;
     return slot;
-}
-
-/* Hashing a batch before looking any of it up lets the cache misses overlap. */
-INLINE void hash_batch(const je_word_table *table, const uint8_t *text, size_t size,
-                       const size_t *edges, size_t count, word_key *keys) {
-    const je_word_table local = *table;
-    for (size_t k = 0; k < count; k++) {
-        size_t start = edges[2 * k];
-        keys[k] = make_key(local.seed, text + start, edges[2 * k + 1] - start, size - start);
-        const je_slot *slot = local.slots + first_slot(local.capacity, keys[k].hash);
-        __builtin_prefetch(slot);
-        __builtin_prefetch(slot + 1);
-    }
 }
 
 size_t je_table_count(je_word_table *shared, const je_text_kernels *kernels, const uint8_t *text,
@@ -170,42 +72,53 @@ size_t je_table_add(je_word_table *shared, const je_words *words, size_t from, b
     return from;
 }
 
-void je_table_forget(je_word_table *table, const je_words *words) {
+size_t je_table_forget(je_word_table *table, const je_words *words) {
+    size_t present = 0;
     for (size_t k = 0; k < words->count; k++) {
         const uint8_t *word = words->bytes + word_start(words, k);
         size_t length = (size_t)words->ends[k] - word_start(words, k);
         word_key key = make_key(table->seed, word, length, length);
-        find(table, &key, word, length)->value = 0;
+        je_slot *slot = find(table, &key, word, length);
+        present += slot->value != 0;
+        slot->value = 0;
     }
+    return present;
 }
 
-INLINE size_t next_line_end(const uint8_t *text, size_t from, size_t size) {
-    const uint8_t *found = memchr(text + from, '\n', size - from);
-    return found ? (size_t)(found - text) : size;
+/* The next LF, or with `tabs` the next LF or tab; `size` if there is none. */
+INLINE size_t next_stop(const uint8_t *text, size_t from, size_t size, bool tabs, size_t *line_end) {
+    if (*line_end < from || !from) {
+        const uint8_t *found = memchr(text + from, '\n', size - from);
+        *line_end = found ? (size_t)(found - text) : size;
+    }
+    const uint8_t *tab = tabs ? memchr(text + from, '\t', *line_end - from) : NULL;
+    return tab ? (size_t)(tab - text) : *line_end;
 }
 
 size_t je_table_encode(const je_word_table *shared, const je_text_kernels *kernels,
-                       const uint8_t *text, size_t size, int64_t unknown, uint32_t *ids,
-                       int64_t *ends) {
-    size_t edges[2 * JE_SPLIT_ROOM], count, known = 0, line_end = next_line_end(text, 0, size);
+                       const uint8_t *text, size_t size, int64_t unknown, bool mark_breaks,
+                       uint32_t *ids, int64_t *ends) {
+    size_t edges[2 * JE_SPLIT_ROOM], count, known = 0, line_end = 0;
+    size_t stop = next_stop(text, 0, size, mark_breaks, &line_end);
     word_key keys[JE_SPLIT_ROOM];
     const je_word_table table = *shared;
-    for (size_t from = 0; (count = kernels->split(text, from, size, edges));) {
+    for (size_t from = 0;; from = edges[2 * count - 1]) {
+        count = kernels->split(text, from, size, edges);
         hash_batch(&table, text, size, edges, count, keys);
-        for (size_t k = 0; k < count; k++) {
-            size_t start = edges[2 * k];
-            for (; line_end < start; line_end = next_line_end(text, line_end + 1, size))
-                *ends++ = (int64_t)known;
+        /* After the last token, one more turn takes the stops that follow it. */
+        for (size_t k = 0; k < count || !count; k++) {
+            size_t start = count ? edges[2 * k] : size;
+            for (; stop < start; stop = next_stop(text, stop + 1, size, mark_breaks, &line_end)) {
+                if (stop == line_end) *ends++ = (int64_t)known;
+                else ids[known++] = (uint32_t)unknown;
+            }
+            if (!count) return known;
             int64_t value = find(&table, keys + k, text + start, edges[2 * k + 1] - start)->value;
             int64_t id = value ? value - 1 : unknown;
             ids[known] = (uint32_t)id;
             known += id >= 0;
         }
-        from = edges[2 * count - 1];
     }
-    for (; line_end < size; line_end = next_line_end(text, line_end + 1, size))
-        *ends++ = (int64_t)known;
-    return known;
 }
 
 void je_table_rehash(je_word_table *table, je_slot *slots, size_t capacity) {

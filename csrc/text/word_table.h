@@ -34,15 +34,15 @@ size_t je_table_count(je_word_table *table, const je_text_kernels *kernels, cons
  * Returns the number of words, or the one at which the table ran out of room. */
 size_t je_table_add(je_word_table *table, const je_words *words, size_t from, bool summing);
 
-/* Sets the value of each of these words, if present, to 0. */
-void je_table_forget(je_word_table *table, const je_words *words);
+/* Sets the value of each of these words, if present, to 0. Returns how many were. */
+size_t je_table_forget(je_word_table *table, const je_words *words);
 
 /* Writes value - 1 for each token in the table to `ids` (room for size / 2 + 1), and the number
  * of ids before each LF to `ends`. Other tokens are written as `unknown`, unless that is negative.
- * Returns the number of ids. */
+ * With `mark_breaks` so is each tab, and `ids` needs room for size + 1. Returns the number of ids. */
 size_t je_table_encode(const je_word_table *table, const je_text_kernels *kernels,
-                       const uint8_t *text, size_t size, int64_t unknown, uint32_t *ids,
-                       int64_t *ends);
+                       const uint8_t *text, size_t size, int64_t unknown, bool mark_breaks,
+                       uint32_t *ids, int64_t *ends);
 
 /* Moves the entries to larger, zeroed slots. */
 void je_table_rehash(je_word_table *table, je_slot *slots, size_t capacity);

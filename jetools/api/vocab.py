@@ -3,8 +3,9 @@
 import itertools
 
 from jetools.corpus.reading.sources import Corpus, as_sources, corpus_files
-from jetools.corpus.settings import TextOptions, VocabSettings
+from jetools.corpus.settings import TextOptions, VocabSettings, stop_lists
 from jetools.corpus.vocabulary.counting import count_words
+from jetools.corpus.vocabulary.stopwords import stopword_files
 from jetools.runtime.io.locations import Location
 from jetools.runtime.io.outputs import open_output
 from jetools.runtime.resources import Resources
@@ -22,7 +23,8 @@ def vocab(
     settings, text = settings or VocabSettings(), text or TextOptions()
     resources = (resources or Resources()).beside(output)
     sources = as_sources(corpus)
-    inputs = itertools.chain(corpus_files(sources, text), [settings.stopwords])
+    lists = [*stopword_files(stop_lists(settings.stopwords)), settings.phrases, settings.extend]
+    inputs = itertools.chain(corpus_files(sources, text), lists)
     with (
         open_output(output, inputs, binary=settings.format != "glove") as stream,
         count_words(sources, settings, text, resources) as result,

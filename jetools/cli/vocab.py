@@ -1,5 +1,7 @@
 """`jetools vocab`."""
 
+import os
+
 import click
 
 from jetools.cli.fields import settings_options
@@ -36,5 +38,13 @@ def command(
     standard input is read.
     """
     from jetools.api.vocab import vocab
+    from jetools.corpus.vocabulary.files import load_vocabulary
+
+    # The settings cannot tell the default, which gives way to the model's, from a typed one.
+    source = click.get_current_context().get_parameter_source("tokenizer")
+    typed = source is click.core.ParameterSource.COMMANDLINE
+    is_default = settings.tokenizer == VocabSettings.tokenizer
+    if typed and is_default and settings.extend and os.path.isfile(settings.extend):
+        load_vocabulary(settings.extend, settings.tokenizer, resources)
 
     vocab(corpus or [STANDARD_STREAM], output, settings=settings, text=text, resources=resources)

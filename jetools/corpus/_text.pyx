@@ -1,4 +1,4 @@
-# distutils: sources = csrc/text/kernels.c csrc/text/word_table.c
+# distutils: sources = csrc/text/kernels.c csrc/text/word_table.c csrc/text/phrases.c
 """Scans text and keeps tables of words, without the GIL. Python allocates all the memory."""
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
@@ -32,12 +32,20 @@ cdef extern from "text/word_table.h" nogil:
     size_t je_table_count(je_word_table *, const je_text_kernels *, const uint8_t *, size_t, size_t,
                           int64_t *)
     size_t je_table_add(je_word_table *, const je_words *, size_t, bint)
-    void je_table_forget(je_word_table *, const je_words *)
+    size_t je_table_forget(je_word_table *, const je_words *)
     size_t je_table_encode(const je_word_table *, const je_text_kernels *, const uint8_t *, size_t,
-                           int64_t, uint32_t *, int64_t *)
+                           int64_t, bint, uint32_t *, int64_t *)
     void je_table_rehash(je_word_table *, je_slot *, size_t)
     void je_table_export(const je_word_table *, int64_t, size_t, int64_t *, int64_t *, je_words *)
     bint je_words_sort(const je_words *, je_words *)
+
+cdef extern from "text/phrases.h" nogil:
+    void je_phrases_join(const je_word_table *, const je_text_kernels *, const uint8_t *, size_t,
+                         uint8_t *)
+    size_t je_phrases_list(const je_word_table *, const je_text_kernels *, const uint8_t *, size_t,
+                           uint8_t *)
+    size_t je_phrases_unfinished(const je_word_table *, const je_text_kernels *, const uint8_t *,
+                                 size_t)
 
 
 def fold(int build, const uint8_t[::1] text, const uint32_t[::1] characters, bint normalised,
@@ -112,16 +120,33 @@ cdef class Table:
 
     def forget(self, words):
         cdef je_words forgotten = _words(words)
-        je_table_forget(&self.table, &forgotten)
+        return je_table_forget(&self.table, &forgotten)
 
-    def encode(self, int build, const uint8_t[::1] text, int64_t unknown, uint32_t[::1] ids,
-               int64_t[::1] ends):
+    def encode(self, int build, const uint8_t[::1] text, int64_t unknown, bint mark_breaks,
+               uint32_t[::1] ids, int64_t[::1] ends):
         cdef size_t known
         with nogil:
             known = je_table_encode(
-                &self.table, je_text_for(build), &text[0], text.shape[0], unknown, &ids[0], &ends[0]
+                &self.table, je_text_for(build), &text[0], text.shape[0], unknown, mark_breaks,
+                &ids[0], &ends[0]
             )
         return known
+
+    def join_phrases(self, int build, const uint8_t[::1] text, uint8_t[::1] out):
+        with nogil:
+            je_phrases_join(&self.table, je_text_for(build), &text[0], text.shape[0], &out[0])
+
+    def list_phrases(self, int build, const uint8_t[::1] text, uint8_t[::1] out):
+        cdef size_t size
+        with nogil:
+            size = je_phrases_list(&self.table, je_text_for(build), &text[0], text.shape[0], &out[0])
+        return size
+
+    def unfinished_phrase(self, int build, const uint8_t[::1] text):
+        cdef size_t start
+        with nogil:
+            start = je_phrases_unfinished(&self.table, je_text_for(build), &text[0], text.shape[0])
+        return start
 
     def export(self, int64_t least, int64_t[::1] word_cursors, int64_t[::1] byte_cursors, out):
         cdef je_words words

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
 
 from jetools.corpus.reading.blocks import Blocks, ReadingPlan
-from jetools.corpus.reading.documents import FieldValues, Piece
+from jetools.corpus.reading.documents import FieldValues
 from jetools.corpus.reading.sources import Corpus as Corpus
 from jetools.corpus.reading.sources import Source as Source
 from jetools.corpus.settings import TextField, TextOptions
@@ -13,7 +13,6 @@ from jetools.corpus.tokens.word_table import IdTable
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.runtime.arrays import Counts, Ids
 from jetools.runtime.resources import Resources
-from jetools.runtime.threads import parallel_map
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,27 +42,31 @@ def read_token_batches(
     names: bool = False,
     keep_unknown: bool = False,
     fields: Iterable[str] = (),
+    mark_breaks: bool = False,
 ) -> Iterator[TokenBatch]:
     """Tokens outside the vocabulary are dropped, or with `keep_unknown` get `len(vocabulary)`.
 
     `fields` names the columns or JSON keys whose values each document is to carry.
+    With `keep_unknown` and `mark_breaks`, punctuation too gets `len(vocabulary)`.
     """
     blocks = Blocks(sources, text, resources, vocabulary.text_field, names, fields)
-    return encode_blocks(blocks, vocabulary, names, keep_unknown)
+    return encode_blocks(blocks, vocabulary, names, keep_unknown, mark_breaks)
 
 
 def encode_blocks(
-    blocks: Blocks, vocabulary: Vocabulary, names: bool = False, keep_unknown: bool = False
+    blocks: Blocks,
+    vocabulary: Vocabulary,
+    names: bool = False,
+    keep_unknown: bool = False,
+    mark_breaks: bool = False,
 ) -> Iterator[TokenBatch]:
     """`read_token_batches`, for a caller that wants to ask `blocks` what was read."""
-    encoder = vocabulary.encoder(keep_unknown)
-
-    def encode(block: Piece) -> TokenBatch:
-        ids, ends = encoder.block(block.text)
-        return TokenBatch(ids, ends, block.names if names else None, block.fields)
-
     pieces = with_advice(blocks, vocabulary.tokenizer, choosing=False)
-    return parallel_map(encode, pieces, blocks.plan.workers)
+    encoded = vocabulary.encoder(keep_unknown, mark_breaks).blocks(pieces, blocks.plan.workers)
+    return (
+        TokenBatch(ids, ends, block.names if names else None, block.fields)
+        for block, ids, ends in encoded
+    )
 
 
 def read_documents(

@@ -1,15 +1,19 @@
 """How text is read and counted."""
 
 import dataclasses
+import os
 import re
 from collections.abc import Sequence
+from pathlib import PurePath
+from typing import Any
 
 from jetools.runtime.errors import UsageError
 from jetools.runtime.io.locations import Location
-from jetools.runtime.options import Settings, option
+from jetools.runtime.options import Settings, check_choice, option
 
 TOKENIZERS = ("whitespace", "words")
 INPUT_FORMATS = ("auto", "text", "jsonl", "csv", "wikiextractor")
+DROPPABLE = ("numbers", "urls", "emoji")
 MAX_WORDS = 2**31 - 1
 
 # The columns or JSON keys that hold a document's text: none given, one, or several to be joined.
@@ -101,6 +105,21 @@ class TextOptions(Settings):
             )
 
 
+def stop_lists(value: Any) -> tuple[str, ...]:
+    """The names and files in a `stopwords` field, which may hold none, one or several."""
+    items = value if isinstance(value, list | tuple) else () if value is None else (value,)
+    return tuple(os.fspath(item) if isinstance(item, os.PathLike) else item for item in items)
+
+
+def _check_with_stop_lists(settings: Settings, given: Any) -> None:
+    """Checks all fields. One stop list stays as it was given, and only several make a tuple."""
+    object.__setattr__(settings, "stopwords", lists := stop_lists(given))
+    Settings.__post_init__(settings)
+    if len(lists) < 2:
+        single = given if isinstance(given, os.PathLike) else next(iter(lists), None)
+        object.__setattr__(settings, "stopwords", single)
+
+
 @dataclasses.dataclass(frozen=True)
 class VocabSettings(Settings):
     """`jetools vocab --help` explains each."""
@@ -115,12 +134,46 @@ class VocabSettings(Settings):
         "punctuation.",
         choices=TOKENIZERS,
     )
-    stopwords: Location | None = option(
+    stopwords: tuple[str, ...] | str | PurePath | None = option(
         None,
-        "Words to leave out: a file of them, or the built-in English list.",
-        metavar="FILE|english",
+        "Words to leave out: a file of them, or a language such as english or german. May be "
+        "repeated.",
+        metavar="FILE|LANGUAGE",
         shown="none",
     )
     format: str = option(
         "jetools", 'glove writes lines of "word count".', choices=("jetools", "glove")
     )
+    phrases: Location | None = option(
+        None,
+        "Terms to join into single words, one on each line: from `jetools phrases`, or a glossary.",
+        metavar="FILE",
+        shown="none",
+    )
+    drop: tuple[str, ...] = option(
+        (),
+        f"Kinds of token to leave out, separated by commas: {', '.join(DROPPABLE)}.",
+        metavar="KINDS",
+        shown="none",
+    )
+    max_doc_share: float | None = option(
+        None,
+        "Leave out words that are in more than this share of the documents.",
+        range=(0, 1),
+        metavar="F",
+        shown="no limit",
+    )
+    extend: Location | None = option(
+        None,
+        "A model or vocabulary whose words, ids, tokenizer and phrases are kept. The corpus adds "
+        "to its counts and words.",
+        metavar="MODEL",
+        shown="none",
+    )
+
+    def __post_init__(self) -> None:
+        _check_with_stop_lists(self, self.stopwords)
+        kinds = {kind.strip() for item in self.drop for kind in item.split(",")}
+        for kind in kinds:
+            check_choice("--drop", kind, DROPPABLE)
+        object.__setattr__(self, "drop", tuple(sorted(kinds)))

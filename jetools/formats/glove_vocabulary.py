@@ -1,13 +1,14 @@
 """Stanford GloVe's vocabulary: a line of "word count" for each word."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from jetools.runtime.arrays import Counts
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.outputs import Output
+from jetools.runtime.messages import warn
 
 # GloVe's programs cut a longer token, and lose their place in a vocabulary that holds one.
 MAX_WORD_BYTES = 999
@@ -16,8 +17,8 @@ _ROW = re.compile(r"[ \t]*([^ \t]+)[ \t]+([0-9]{1,18})[ \t]*")
 
 def is_glove_vocabulary(head: bytes) -> bool:
     """Judged by the first two lines, since a word2vec file also starts with two fields."""
-    lines = head.decode(errors="replace").lstrip("\ufeff").split("\n")[:2]
-    rows = [line.rstrip("\r") for line in lines if line.strip()]
+    text = head.decode(errors="replace").lstrip("\ufeff")
+    rows = [line for line in re.split("\r\n?|\n", text, maxsplit=2)[:2] if line.strip()]
     return bool(rows) and all(_ROW.fullmatch(row) for row in rows)
 
 
@@ -42,6 +43,11 @@ def parse_glove_vocabulary(lines: Iterable[str], label: str) -> tuple[list[str],
     return list(counts), np.fromiter(counts.values(), np.int64, len(counts))
 
 
-def write_glove_vocabulary(output: Output, words: Iterable[str], counts: Counts) -> None:
+def write_glove_vocabulary(output: Output, words: Sequence[str], counts: Counts) -> None:
+    if "<unk>" in words:
+        warn(
+            "the vocabulary has the word <unk>, which GloVe reserves: its trainer will fail when "
+            "it saves the vectors. For that program, rename the word or make it a stop word."
+        )
     rows = zip(words, counts.tolist(), strict=True)
     output.write("".join(f"{word} {count}\n" for word, count in rows).encode())

@@ -1,26 +1,40 @@
 """The one way from text to word ids, for a whole corpus and for a single document alike."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from jetools.corpus.reading.documents import Piece
 from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.corpus.tokens.word_table import IdTable
-from jetools.runtime.arrays import Counts, Ids
+from jetools.runtime.arrays import AnyArray, Counts, Ids
 
 
 class Encoder:
     """Drops tokens that are not in `words`, or with `keep_unknown` numbers them `len(words)`.
 
+    With `mark_breaks` as well, each punctuation mark that the tokenizer drops gets that number.
     Any number of threads may share one.
     """
 
     def __init__(
-        self, words: Sequence[str], tokenizer: Tokenizer, keep_unknown: bool = False
+        self,
+        words: Sequence[str],
+        tokenizer: Tokenizer,
+        keep_unknown: bool = False,
+        mark_breaks: bool = False,
     ) -> None:
-        self._table, self._tokenizer = IdTable(words, keep_unknown), tokenizer
+        self._table, self._tokenizer = IdTable(words, keep_unknown, mark_breaks), tokenizer
 
     def block(self, text: bytes) -> tuple[Ids, Counts]:
-        """The ids of UTF-8 text, and how many of them come before each LF."""
+        """The ids of whole documents in UTF-8, and how many of them come before each LF."""
         return self._table.encode(self._tokenizer.separate(text))
+
+    def blocks(self, blocks: Iterable[Piece], threads: int) -> Iterator[tuple[Piece, Ids, Counts]]:
+        """`block` on threads, for a corpus whose blocks may stop inside a document or a phrase."""
+
+        def encode(block: Piece, words: bytes | AnyArray) -> tuple[Piece, Ids, Counts]:
+            return block, *self._table.encode(self._tokenizer.phrases.join(words))
+
+        return self._tokenizer.map_blocks(encode, blocks, threads)
 
     def document(self, document: str | Iterable[str]) -> Ids:
         """The ids of a text. A list of tokens counts as their text, as it does in a corpus."""

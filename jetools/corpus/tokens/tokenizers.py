@@ -2,13 +2,22 @@
 
 import dataclasses
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
+from typing import TypeVar
 
+import numpy as np
+
+from jetools.corpus.reading.documents import Piece
+from jetools.corpus.tokens.phrase_list import PhraseList
 from jetools.corpus.tokens.words import separate_words
 from jetools.formats.container import Container, Header
 from jetools.runtime.arrays import AnyArray
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.options import check_choice
+from jetools.runtime.threads import parallel_map
+
+Result = TypeVar("Result")
 
 _TOKEN = re.compile(r"[^ \t\n]+")
 
@@ -29,6 +38,7 @@ class Tokenizer:
     """A vocabulary owns one, so that every later stage cuts text as the counting did."""
 
     rules: str = "whitespace"
+    phrases: PhraseList = dataclasses.field(default_factory=PhraseList, repr=False)
 
     def __post_init__(self) -> None:
         check_choice("--tokenizer", self.rules, _RULES)
@@ -37,15 +47,59 @@ class Tokenizer:
         return self.rules
 
     def separate(self, text: bytes) -> bytes | AnyArray:
-        """UTF-8 text rewritten so that spaces and tabs separate its tokens. Each LF is kept."""
+        """UTF-8 text rewritten so that spaces and tabs separate its tokens. Each LF is kept.
+
+        The text must not stop inside a document: `map_blocks` is for text that may.
+        """
+        return self.phrases.join(self.separate_words(text))
+
+    def separate_words(self, text: bytes) -> bytes | AnyArray:
+        """`separate` without joining phrases. A tab stands where punctuation was dropped."""
         return _RULES[self.rules](text)
+
+    def map_blocks(
+        self,
+        work: Callable[[Piece, bytes | AnyArray], Result],
+        blocks: Iterable[Piece],
+        threads: int,
+    ) -> Iterator[Result]:
+        """Calls `work` on threads, with each block of a corpus and its `separate_words`.
+
+        Words at a block's end that may start a phrase are moved to the next block's text. So a
+        thread waits for the one before it, but only until that has separated its words.
+        """
+        if not self.phrases:
+            return parallel_map(lambda b: work(b, self.separate_words(b.text)), blocks, threads)
+
+        def linked() -> Iterator[tuple[Piece, Future[bytes], Future[bytes]]]:
+            received: Future[bytes] = Future()
+            received.set_result(b"")
+            for block in blocks:
+                yield block, received, (received := Future())
+
+        def run(job: tuple[Piece, Future[bytes], Future[bytes]]) -> Result:
+            block, received, passed_on = job
+            rest = b""
+            try:
+                text = np.frombuffer(self.separate_words(block.text), np.uint8)
+                if start := received.result():
+                    text = np.concatenate([np.frombuffer(start, np.uint8), text])
+                cut = self.phrases.unfinished(text)
+                rest = b"".join(word + b" " for word in text[cut:].tobytes().split(b" ") if word)
+            finally:
+                passed_on.set_result(rest)
+            return work(block, text[:cut])
+
+        return parallel_map(run, linked(), threads)
 
     def tokens(self, text: str) -> list[str]:
         return _TOKEN.findall(bytes(self.separate(text.encode(errors="replace"))).decode())
 
     def header(self) -> Header:
         """This tokenizer's part of the "vocabulary" section of a file's header."""
-        return {"tokenizer": self.rules}
+        needs = {"phrases": bool(self.phrases), "unicode-tokenizer": self.rules == "unicode"}
+        features = [name for name, needed in needs.items() if needed]
+        return {"tokenizer": self.rules, **({"requires": features} if features else {})}
 
     @classmethod
     def from_container(cls, container: Container) -> "Tokenizer":
@@ -55,4 +109,6 @@ class Tokenizer:
                 f"{container.label}: made with the tokenizer {rules!r}, which this jetools lacks. "
                 "Upgrade jetools."
             )
+        if "phrases" in (container.field("vocabulary.requires", (list, type(None))) or ()):
+            return cls(rules, PhraseList.from_container(container))
         return cls(rules)

@@ -53,6 +53,12 @@ class WordCounts:
         ends = self.ends[first:last] - start
         return WordCounts(self.data[start:end], ends, self.counts[first:last])
 
+    def where(self, kept: AnyArray) -> "WordCounts":
+        lengths = np.diff(self.ends, prepend=0)
+        return WordCounts(
+            self.data[np.repeat(kept, lengths)], np.cumsum(lengths[kept]), self.counts[kept]
+        )
+
     def pieces(self, size: int) -> Iterator["WordCounts"]:
         """Consecutive parts of about `size` bytes, or one word if that is more."""
         first = 0

@@ -59,8 +59,9 @@ class CountTable:
             pass
         return start
 
-    def forget(self, words: WordCounts) -> None:
-        self._table.forget(words)
+    def forget(self, words: WordCounts) -> int:
+        """Returns how many of the words had been counted."""
+        return self._table.forget(words)
 
     def export(self, parts: int = 1, min_count: int = 1) -> list[WordCounts]:
         """The words, partitioned by hash into `parts`, a power of two."""
@@ -98,17 +99,27 @@ class CountTable:
         self._table.set_arena(arena)
 
 
+def fixed_table(words: WordCounts) -> _text.Table:
+    """A table to look words up in. Their values must be positive; a repeat keeps its first."""
+    table = _text.Table(_seed(0))
+    capacity = _power_of_two(2 * len(words))
+    table.move_slots(paged_zeros(capacity * SLOT_BYTES, np.uint8), len(words))
+    table.set_arena(paged_zeros(len(words.data) + _LENGTH_BYTES * len(words), np.uint8))
+    table.add(words, 0, False)
+    return table
+
+
 class IdTable:
     """Turns text into the ids of its known tokens. Any number of threads may share one."""
 
-    def __init__(self, words: Sequence[str], keep_unknown: bool = False) -> None:
+    def __init__(
+        self, words: Sequence[str], keep_unknown: bool = False, mark_breaks: bool = False
+    ) -> None:
         self._unknown = len(words) if keep_unknown else -1
-        packed = WordCounts.of(words, np.arange(1, len(words) + 1, dtype=np.int64))
-        self._table = _text.Table(_seed(0))
-        capacity = _power_of_two(2 * len(words))
-        self._table.move_slots(paged_zeros(capacity * SLOT_BYTES, np.uint8), len(words))
-        self._table.set_arena(paged_zeros(len(packed.data) + _LENGTH_BYTES * len(words), np.uint8))
-        self._table.add(packed, 0, False)
+        self._mark_breaks = keep_unknown and mark_breaks
+        self._table = fixed_table(
+            WordCounts.of(words, np.arange(1, len(words) + 1, dtype=np.int64))
+        )
 
     @staticmethod
     def memory(words: int) -> int:
@@ -117,8 +128,8 @@ class IdTable:
 
     def encode(self, text: bytes | AnyArray) -> tuple[Ids, Counts]:
         """The ids, and how many of them come before each LF."""
-        build = active_build()
-        ids = np.empty(len(text) // 2 + 1, np.uint32)
+        ids = np.empty(len(text) // (1 if self._mark_breaks else 2) + 1, np.uint32)
         ends = np.empty(count_lines(text), np.int64)
+        size = self._table.encode(active_build(), text, self._unknown, self._mark_breaks, ids, ends)
         # Callers keep batches, and a slice would keep the whole worst-case buffer.
-        return ids[: self._table.encode(build, text, self._unknown, ids, ends)].copy(), ends
+        return ids[:size].copy(), ends

@@ -22,6 +22,8 @@ _CODE_POINTS = 0x110000
 # The soft hyphen, byte-order mark and word joiner, which do not change the word that they are in.
 _INVISIBLE = "\u00ad\ufeff\u2060"
 _LINKS = {"'": _APOSTROPHE, "\u200c": _JOINER, "\u200d": _JOINER}
+# Separators that do not end a phrase when they stand between two words: hyphens and underscore.
+_WORD_LINKS = "-_\u2010\u2011"
 _CLASSES = {"L": _LETTER, "M": _MARK, "N": _NUMBER}
 # Capital sigma, and the letters that NFC may join to the one before: Hangul jamo and Kirat Rai.
 _CONTEXTUAL_LETTERS = re.compile("[\u03a3\u1161-\u1175\u11a8-\u11c2\U00016d67\U00016d68]")
@@ -82,4 +84,6 @@ def _entry(character: str) -> int:
     if contextual:
         normal = character  # used only once the text around it has been normalised
     kind = _LINKS.get(normal) or _CLASSES.get(unicodedata.category(normal)[0], _SEPARATOR)
+    if kind == _SEPARATOR:
+        normal = "-" if normal in _WORD_LINKS else " " if normal.isspace() else "\t"
     return (_CONTEXTUAL if contextual else 0) | kind << 24 | ord(normal)

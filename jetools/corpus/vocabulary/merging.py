@@ -10,8 +10,10 @@ from jetools.corpus.settings import VocabSettings
 from jetools.corpus.shards import Shard, check_shards
 from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.corpus.tokens.word_counts import WordCounts
-from jetools.corpus.vocabulary.counting import SMALLEST_BUDGET, Counted, select_words
+from jetools.corpus.vocabulary.counting import SMALLEST_BUDGET, Counted
+from jetools.corpus.vocabulary.selecting import select_words
 from jetools.corpus.vocabulary.tally import PIECE_BYTES, Tally
+from jetools.corpus.vocabulary.vocabulary import stored_text_field
 from jetools.formats.container import Container, Header, corrupt, load_container, read_container
 from jetools.formats.decoding import is_utf8
 from jetools.runtime.errors import JetoolsError, UsageError
@@ -26,6 +28,7 @@ _MUST_AGREE = {
     "vocabulary.tokenizer": "with another --tokenizer",
     "vocabulary.text_field": "with another --text-field",
     f"{_OPTIONS}.stopwords": "with other --stopwords",
+    f"{_OPTIONS}.drop": "with another --drop",
 }
 
 
@@ -43,12 +46,16 @@ def merge_vocabularies(
         raise UsageError("there is nothing to merge. Name the shards' vocabularies.")
     needs = Needs("merging vocabularies", fixed=SMALLEST_BUDGET, buffers=SMALLEST_BUDGET)
     headers: list[Container] = []
-    tokens = 0
+    tokens, tokenizer = 0, None
     with Tally(plan_memory(resources, needs).buffers, 1, resources) as tally:
         for source in sources:
             part = _read(source)
             headers.append(dataclasses.replace(part, arrays={}))
             _check_options(part, headers[0])
+            own = Tokenizer.from_container(part)
+            tokenizer = tokenizer or own
+            if own.phrases.phrases != tokenizer.phrases.phrases:
+                raise _disagreement(part, "with other --phrases", headers[0])
             if not tokens <= (tokens := tokens + part.field(f"{_OPTIONS}.tokens", int)) < 2**63:
                 raise corrupt(part.label, "the number of tokens is out of range")
             for piece in _pieces(part):
@@ -56,13 +63,16 @@ def merge_vocabularies(
         check_shards([(header.label, _shard(header)) for header in headers])
         first = headers[0]
         stopwords = first.field(f"{_OPTIONS}.stopwords", list)
-        if not all(isinstance(word, str) for word in stopwords):
+        drop = first.field(f"{_OPTIONS}.drop", (list, type(None))) or []
+        if not all(isinstance(word, str) for word in stopwords + drop):
             raise corrupt(first.label, "a stop word is not text")
         options: Header = {"stopwords": stopwords, "tokens": tokens}
-        words, options = select_words(tally, settings, options, f"{first.label} and the others")
-        tokenizer = Tokenizer.from_container(first)
-        text_field = first.field("vocabulary.text_field", (str, type(None)))
-        Counted(words, tokenizer, text_field, options).write(output, settings.format)
+        if drop:
+            options["drop"] = drop
+        assert tokenizer is not None
+        label = f"{first.label} and the others"
+        selection = select_words(tally, tokenizer, settings, options, label)
+        Counted(selection, stored_text_field(first)).write(output, settings.format)
 
 
 def _read(source: Location | Input) -> Container:
@@ -87,15 +97,24 @@ def _check_options(part: Container, first: Container) -> None:
             f"{part.label}: its rare words were left out, so the sum would be wrong. "
             "Count it with --shard I/N, or with --min-count 1 and no --max-vocab."
         )
+    if "widespread" in options:
+        raise JetoolsError(
+            f"{part.label}: its commonest words were left out, so the sum would be wrong. "
+            "Count it without --max-doc-share."
+        )
     must_agree = dict(_MUST_AGREE)
     if _shard(part) and _shard(first):
         must_agree[f"{_OPTIONS}.shard.corpus"] = "on other text, or with other --documents,"
     for path, difference in must_agree.items():
         if part.field(path, object) != first.field(path, object):
-            raise JetoolsError(
-                f"{part.label}: it was counted {difference} than {first.label}. "
-                "Count every shard with the same command."
-            )
+            raise _disagreement(part, difference, first)
+
+
+def _disagreement(part: Container, difference: str, first: Container) -> JetoolsError:
+    return JetoolsError(
+        f"{part.label}: it was counted {difference} than {first.label}. "
+        "Count every shard with the same command."
+    )
 
 
 def _pieces(part: Container) -> Iterator[WordCounts]:

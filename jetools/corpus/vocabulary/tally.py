@@ -8,7 +8,9 @@ import bisect
 import contextlib
 import dataclasses
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
 
 from jetools.corpus.tokens.word_counts import WordCounts
 from jetools.corpus.tokens.word_table import CountTable
@@ -107,17 +109,36 @@ class ThreadCounter:
 
 @dataclasses.dataclass(frozen=True)
 class RankedWords:
-    """The result of a tally, which may be larger than memory. Iterating gives it in pieces."""
+    """The result of a tally, which may be larger than memory. Iterating gives it in pieces.
+
+    `distinct` is the number of words seen, and `left_out` how many of them were to be left out.
+    """
 
     store: WordCountStore
     pieces: list[Stored]
     distinct: int
+    left_out: int
 
     def __len__(self) -> int:
         return sum(map(len, self.pieces))
 
     def __iter__(self) -> Iterator[WordCounts]:
         return map(self.store.get, self.pieces)
+
+    def where(self, keep: Callable[[str], bool], most: int) -> "RankedWords":
+        """The first `most` of the words that pass `keep`."""
+        pieces: list[Stored] = []
+        for piece in self:
+            if most <= 0:
+                break
+            if kept := piece.where(np.fromiter(map(keep, piece.words()), bool)).between(0, most):
+                pieces += self.store.put([kept])
+                most -= len(kept)
+        return dataclasses.replace(self, pieces=pieces)
+
+    def after(self, first: WordCounts) -> "RankedWords":
+        """These words behind `first`, whatever their counts."""
+        return dataclasses.replace(self, pieces=[*first.pieces(PIECE_BYTES), *self.pieces])
 
 
 class Tally(contextlib.ExitStack):
@@ -146,23 +167,25 @@ class Tally(contextlib.ExitStack):
         runs = [run for runs in flushed for run in runs]
         self._counters.clear()
 
-        def summed(part: tuple[Stored, ...]) -> list[tuple[Stored, int]]:
+        def summed(part: tuple[Stored, ...]) -> list[tuple[Stored, int, int]]:
             return list(self._sum(part, 1, min_count, left_out))
 
         parts = parallel_map(summed, zip(*runs, strict=True), self._threads)
         sums = [one for part in parts for one in part]
-        pieces = self._rank([words for words, _ in sums], most)
-        return RankedWords(self._store, pieces, sum(distinct for _, distinct in sums))
+        pieces = self._rank([words for words, _, _ in sums], most)
+        distinct, matched = sum(one[1] for one in sums), sum(one[2] for one in sums)
+        return RankedWords(self._store, pieces, distinct, matched)
 
     def _sum(
         self, part: tuple[Stored, ...], depth: int, min_count: int, left_out: WordCounts
-    ) -> Iterator[tuple[Stored, int]]:
+    ) -> Iterator[tuple[Stored, int, int]]:
         counter = ThreadCounter(self._store, self._table_bytes, self._parts, depth)
         for stored in part:
             counter.add(self._store.get(stored))
         if not counter.runs:
-            counter.table.forget(left_out)
-            yield self._store.put(counter.table.export(1, min_count))[0], len(counter.table)
+            matched = counter.table.forget(left_out)
+            [stored] = self._store.put(counter.table.export(1, min_count))
+            yield stored, len(counter.table), matched
             return
         for smaller in zip(*counter.flush(), strict=True):
             yield from self._sum(smaller, depth + 1, min_count, left_out)

@@ -1,0 +1,35 @@
+"""Tokenized text in a spill file, for a second pass over a corpus that may be a pipe."""
+
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+import numpy as np
+
+from jetools.runtime.arrays import AnyArray
+from jetools.runtime.io.spill import SpillFile
+from jetools.runtime.resources import Resources
+from jetools.runtime.threads import parallel_map
+
+Result = TypeVar("Result")
+
+
+class SpilledText(SpillFile):
+    """Threads `put` blocks in any order. The caller lists their `places` in the corpus's."""
+
+    def __init__(self, resources: Resources, threads: int) -> None:
+        super().__init__(resources)
+        self._threads = threads
+        self.places: list[tuple[int, int]] = []
+
+    def __enter__(self) -> "SpilledText":
+        return self
+
+    def put(self, text: bytes | AnyArray) -> tuple[int, int]:
+        return self.append(np.frombuffer(text, np.uint8)), len(text)
+
+    def map_blocks(self, work: Callable[[AnyArray], Result]) -> Iterator[Result]:
+        def run(place: tuple[int, int]) -> Result:
+            self.read(place[0], text := np.empty(place[1], np.uint8))
+            return work(text)
+
+        return parallel_map(run, self.places, self._threads)
