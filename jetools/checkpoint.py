@@ -20,16 +20,22 @@ from jetools.runtime.signals import Requests, abandoning, held_signals
 Snapshot = tuple[Header, Arrays]
 
 
+def recorded_identity(plan: Checkpointing) -> Header:
+    """The options and data that the checkpoint began with; empty if there is none to resume."""
+    if plan.path is None or not plan.resume or not os.path.exists(plan.path):
+        return {}
+    with open_input(plan.path) as source:
+        reader = ContainerReader(source, ["checkpoint"])
+    return dict(Container(reader.label, reader.kind, reader.header, {}).field("identity", dict))
+
+
 def resumed_settings(settings: AnySettings, plan: Checkpointing) -> AnySettings:
     """The settings to go on with, if the checkpoint is from a release with other defaults.
 
     An option that was left at its default takes the value that the earlier release used.
     """
-    if plan.path is None or not plan.resume or not os.path.exists(plan.path):
+    if not (identity := recorded_identity(plan)):
         return settings
-    with open_input(plan.path) as source:
-        reader = ContainerReader(source, ["checkpoint"])
-    identity = Container(reader.label, reader.kind, reader.header, {}).field("identity", dict)
     defaults, kept = type(settings)(), {}
     for name, earlier in settings.earlier_values().items():
         flag, given = option_name(name), getattr(settings, name)
@@ -38,10 +44,10 @@ def resumed_settings(settings: AnySettings, plan: Checkpointing) -> AnySettings:
         if given == getattr(defaults, name):
             kept[name] = earlier
             if flag in identity:
-                note(f"{reader.label} goes on with {flag} {earlier}, the default when it began")
+                note(f"{plan.path} goes on with {flag} {earlier}, the default when it began")
         elif flag not in identity:
             raise JetoolsError(
-                f"{reader.label}: the checkpoint is from a jetools without {flag}. Leave that "
+                f"{plan.path}: the checkpoint is from a jetools without {flag}. Leave that "
                 "option out, or name another --checkpoint to start afresh."
             )
     return dataclasses.replace(settings, **kept)

@@ -53,15 +53,17 @@ def info(
 
 
 def _tokens(vocabulary: Vocabulary) -> int:
-    return int(vocabulary.counts.sum())
+    return int(vocabulary.token_counts.sum())
 
 
 def _words(vocabulary: Vocabulary) -> Facts:
+    phrases = len(list(vocabulary.tokenizer.phrases))
     return {
         "words": len(vocabulary),
         "tokens": _tokens(vocabulary),
         "tokenizer": vocabulary.tokenizer.rules,
         "text_field": vocabulary.text_field,
+        **({"phrases": phrases} if phrases else {}),
         "vocabulary": vocabulary.options,
     }
 

@@ -13,7 +13,8 @@ from jetools.api.train_wemap import train_wemap
 from jetools.api.vocab import vocab
 from jetools.cooccur.settings import CooccurSettings
 from jetools.corpus.reading.sources import corpus_files
-from jetools.corpus.settings import TextOptions, VocabSettings
+from jetools.corpus.settings import TextOptions, VocabSettings, stop_lists
+from jetools.corpus.vocabulary.stopwords import stopword_files
 from jetools.report.word_map import has_tsne
 from jetools.runtime.errors import UsageError, file_error
 from jetools.runtime.io.locations import STANDARD_STREAM, Location, display_name, is_remote
@@ -43,12 +44,14 @@ def run_pipeline(
     _check_places(corpus, folder)
     files = list(corpus_files(corpus, text))
     reading = [text, fingerprint(files)]
-    stopwords = settings.vocab.stopwords
-    stopword_files = [] if stopwords is None or stopwords == "english" else [stopwords]
     with stamped_folder(Path(folder), __version__, force) as stamps:
         words = stamps.make(
             "vocab.bin",
-            [reading, settings.vocab, fingerprint(stopword_files)],
+            [
+                reading,
+                settings.vocab,
+                fingerprint(stopword_files(stop_lists(settings.vocab.stopwords))),
+            ],
             lambda path: vocab(
                 corpus, path, settings=settings.vocab, text=text, resources=resources
             ),

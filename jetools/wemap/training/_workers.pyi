@@ -5,7 +5,15 @@ class Worker:
     def __init__(self, block_size: int, stride: int, pairs: int) -> None: ...
 
 class RowBlocks:
-    def __init__(self, rows: Floats, states: Floats, places: Counts, sizes: Counts, means: Floats | None, pulls: Floats | None) -> None: ...
+    def __init__(
+        self,
+        rows: Floats,
+        states: Floats,
+        places: Counts,
+        sizes: Counts,
+        means: Floats | None,
+        pulls: Floats | None,
+    ) -> None: ...
 
 class Sweep:
     def __init__(
