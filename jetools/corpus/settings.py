@@ -12,8 +12,8 @@ from jetools.runtime.io.locations import Location
 from jetools.runtime.options import Settings, check_choice, option
 
 TOKENIZERS = ("whitespace", "words")
-INPUT_FORMATS = ("auto", "text", "jsonl", "csv", "wikiextractor")
 DROPPABLE = ("numbers", "urls", "emoji")
+INPUT_FORMATS = ("auto", "text", "jsonl", "csv", "wikiextractor", "html", "mediawiki", "parquet")
 MAX_WORDS = 2**31 - 1
 
 # The columns or JSON keys that hold a document's text: none given, one, or several to be joined.
@@ -63,15 +63,15 @@ class TextOptions(Settings):
         "holds many small ones.",
         choices=("auto", "line", "file", "paragraph"),
     )
-    text_field: str | None = option(
+    text_field: TextField = option(
         None,
-        "The JSON key or CSV column that holds the text.",
+        "The column or JSON key that holds the text. May be repeated, to join several.",
         metavar="NAME",
         shown="the vocabulary's, else text",
     )
     id_field: str | None = option(
         None,
-        "The JSON key or CSV column that names a document.",
+        "The column or JSON key that names a document.",
         metavar="NAME",
         shown="id, if there is one",
     )
@@ -92,9 +92,16 @@ class TextOptions(Settings):
         "The layout of the files. csv covers tabs and other separators.",
         choices=INPUT_FORMATS,
     )
+    quoting: str = option(
+        "auto",
+        "What a double quote at the start of a table's cell means. csv: the cell is quoted. "
+        "none: it is text. auto: csv, but a tab-separated file shows which.",
+        choices=("auto", "csv", "none"),
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        object.__setattr__(self, "text_field", as_text_field(self.text_field))
         check_encoding(self.encoding)
         if self.shard is not None and not (
             len(self.shard) == 2 and 0 <= self.shard[0] < self.shard[1]

@@ -41,6 +41,7 @@ _WINDOWS_1252 = [bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte 
 
 _BINARY_SIGNATURE = re.compile(
     rb"%PDF-|\x89PNG|\x89JET|\xff\xd8\xff|GIF8[79]a|PK\x03\x04|\xd0\xcf\x11\xe0|\x7fELF|\x93NUMPY"
+    rb"|PAR1\x15|ARROW1\0|SQLite format 3\0"
 )
 # Every byte but the 17 control codes that text has no use for.
 _TEXT_BYTES = bytes(set(range(256)) - {*range(0x07), *range(0x10, 0x1A)})
@@ -106,6 +107,10 @@ def as_utf8(
             yield decoder.decode(chunk, final).encode()
 
 
+def raw_chunks(source: Input) -> Iterator[bytes]:
+    return iter(functools.partial(source.read, CHUNK_BYTES), b"")
+
+
 class TextFile:
     """A file as UTF-8 with LF line ends, and without byte-order marks or NULs.
 
@@ -127,9 +132,12 @@ class TextFile:
         # A CR at the end of a chunk waits for the next, as it may be half of a CRLF.
         self._pending_cr = b""
 
-    def chunks(self) -> Iterator[bytes]:
-        """No chunk is empty or stops inside a character."""
-        raw = iter(functools.partial(self._source.read, CHUNK_BYTES), b"")
+    def chunks(self, raw: Iterable[bytes] | None = None) -> Iterator[bytes]:
+        """No chunk is empty or stops inside a character.
+
+        `raw` gives the file's bytes, if the caller has taken over reading them.
+        """
+        raw = raw_chunks(self._source) if raw is None else raw
         has_nuls = False
         for chunk in as_utf8(raw, self._encoding or "utf-8", AS_WINDOWS_1252, self._invalid_byte):
             if b"\0" in chunk:

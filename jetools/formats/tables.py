@@ -1,9 +1,9 @@
 """Reads CSV and its relatives: finds the separator and the header, and cuts lines into rows."""
 
-import collections
 import csv
 import dataclasses
 import enum
+import io
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -16,6 +16,10 @@ _HEADER_SEARCH_ROWS = 20
 # As many again, so that even the lowest header has rows below it to be checked against.
 _SAMPLE_ROWS = 2 * _HEADER_SEARCH_ROWS
 _QUOTED_CELL = re.compile(r'"[^"]*(?:""[^"]*)*"')
+# Excel takes a first line such as "sep=;" as the name of the separator.
+_SEPARATOR_LINE = re.compile(r'"?sep=([^"\w\n])"?\W*', re.IGNORECASE)
+# Four times a spreadsheet's widest table. It bounds the memory that a line of separators takes.
+_MAX_CELLS = 1 << 16
 
 # The number of a line, and the cells of the row there.
 NumberedRow = tuple[int, list[str]]
@@ -28,9 +32,10 @@ class Quoting(enum.Enum):
     STRICT = enum.auto()
     # It is text.
     NONE = enum.auto()
-    # As STRICT where that gives a row of the table's width, else as NONE. Many tab-separated
-    # files quote nothing, yet have text that happens to start with a quote.
-    WHERE_IT_FITS = enum.auto()
+    # STRICT or NONE, as the first row shows on which they differ. Many tab-separated files quote
+    # nothing, yet have text that happens to start with a quote. Either way, a cell that is wholly
+    # between quotes loses them.
+    DETECT = enum.auto()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -66,8 +71,8 @@ def find_header(
     most regular.
     """
     candidates = []
-    for separator in SEPARATORS:
-        rows, most_filled = sample_rows(lines, separator), 0
+    for separator, rows in samples_by_separator(lines).items():
+        most_filled = 0
         for place, (line, cells) in enumerate(rows[:_HEADER_SEARCH_ROWS]):
             filled = sum(bool(cell.strip()) for cell in cells)
             columns = find_columns(cells)
@@ -90,6 +95,17 @@ def find_column(names: Sequence[str], name: str) -> int | None:
 
 def bare_name(cell: str) -> str:
     return cell.strip().strip('"')
+
+
+def has_separator_line(lines: Sequence[str]) -> bool:
+    return bool(lines and _SEPARATOR_LINE.fullmatch(lines[0]))
+
+
+def samples_by_separator(lines: Sequence[str]) -> dict[str, list[NumberedRow]]:
+    """The first rows as each separator would cut them, or only the one that a sep= line names."""
+    if lines and (named := _SEPARATOR_LINE.fullmatch(lines[0])):
+        return {named[1]: sample_rows(["", *lines[1:]], named[1])}
+    return {separator: sample_rows(lines, separator) for separator in SEPARATORS}
 
 
 def sample_rows(lines: Iterable[str], separator: str) -> list[NumberedRow]:
@@ -142,60 +158,114 @@ def tsv_quoting(lines: Iterable[str], width: int) -> Quoting:
 def read_rows(
     lines: Iterable[tuple[int, str]], dialect: Dialect, limit: int = MAX_RECORD_BYTES
 ) -> Iterator[tuple[int, list[str] | None]]:
-    """Each row's first line and its cells, from numbered lines without their ends.
+    """The rows of a `RowReader`, for a caller that need not ask what it found."""
+    return iter(RowReader(lines, dialect, limit))
 
-    The cells are None where a quote is not doubled, or not closed within `limit` characters.
-    Reading then goes on at that row's second line, so a stray quote costs only one row.
+
+class RowReader:
+    """Each row's first line and its cells, from consecutive numbered lines without their ends.
+
+    The cells are None where a quote is not doubled, or not closed within `limit` characters;
+    `too_long` is true for the latter. Reading then goes on at that row's second line, so a stray
+    quote costs only one row. `is_blank_line` tells a blank line from one empty, quoted cell.
+
+    `quoting` is the dialect's until DETECT is settled. `deciding_line` is the first on which
+    quoting matters, and `doubtful` says that its quoted cell may be several rows instead.
     """
-    _allow_long_cells()
-    source = _Lookahead(iter(lines))
-    separator, padded = dialect.separator, dialect.padded
-    quoted, lenient = dialect.quoting is not Quoting.NONE, dialect.quoting is Quoting.WHERE_IT_FITS
-    for number, line in source:
-        if quoted and '"' in line:
-            row_lines = source.continuing(line, limit)
-            reader = csv.reader(
-                row_lines, delimiter=separator, strict=True, skipinitialspace=padded
+
+    def __init__(self, lines: Iterable[tuple[int, str]], dialect: Dialect, limit: int) -> None:
+        self.quoting, self.deciding_line = dialect.quoting, 0
+        self.too_long = self.doubtful = self.is_blank_line = False
+        self._lines, self._dialect, self._limit = iter(lines), dialect, limit
+        # The further lines of the current row, and those to be read again. They are bytes, as an
+        # object for each of a cell's short lines would take fifty times their size.
+        self._taken, self._put_back, self._number = bytearray(), io.BytesIO(), 0
+
+    def __iter__(self) -> Iterator[tuple[int, list[str] | None]]:
+        _allow_long_cells()
+        separator, padded = self._dialect.separator, self._dialect.padded
+        while (line := self._next_line()) is not None:
+            number, self.is_blank_line = self._number, not line.strip(" \r")
+            if '"' in line:
+                yield number, self._cells_with_quotes(line)
+            else:
+                yield number, self._split(line) if padded else line.split(separator, _MAX_CELLS)
+
+    def _next_line(self) -> str | None:
+        if again := self._put_back.readline():
+            self._number += 1
+            return again[:-1].decode()
+        self._number, line = next(self._lines, (self._number, None))
+        return line
+
+    def _split(self, line: str) -> list[str]:
+        cells = line.split(self._dialect.separator, _MAX_CELLS)
+        return [cell.lstrip(" ") for cell in cells] if self._dialect.padded else cells
+
+    def _cells_with_quotes(self, line: str) -> list[str] | None:
+        if self.quoting is Quoting.NONE:
+            cells = self._split(line)
+            return cells if self._dialect.quoting is Quoting.NONE else list(map(unquoted, cells))
+        number, quoted = self._number, self._parse_quoted(line)
+        if not self.deciding_line:
+            plain = list(map(unquoted, self._split(line)))
+            differs = quoted != [cell.replace("\r", " ") for cell in plain]
+            if differs and self._decide(number, plain, quoted) is Quoting.NONE:
+                self._rewind(number)
+                return plain
+        if quoted is None:
+            self._rewind(number)
+        return quoted
+
+    def _decide(self, number: int, plain: list[str], quoted: list[str] | None) -> Quoting:
+        width = self._dialect.width
+        spans_rows = bool(self._taken) and len(plain) >= width and self._taken_lines_are_rows()
+        self.deciding_line = number
+        if self.quoting is Quoting.DETECT:
+            # With one column every line is a full row, so only the quotes themselves can tell.
+            is_valid = self.too_long or (quoted is not None and len(quoted) == width)
+            is_quoted = is_valid and not (spans_rows and width > 1)
+            self.quoting = Quoting.STRICT if is_quoted else Quoting.NONE
+        self.doubtful = spans_rows and quoted is not None and self.quoting is Quoting.STRICT
+        return self.quoting
+
+    def _taken_lines_are_rows(self) -> bool:
+        """Whether most of them have as many separators as a row of the table."""
+        separator, wanted = self._dialect.separator.encode(), self._dialect.width - 1
+        lines = filter(bytes.strip, io.BytesIO(self._taken))
+        return sum(1 if line.count(separator) == wanted else -1 for line in lines) > 0
+
+    def _parse_quoted(self, line: str) -> list[str] | None:
+        self._taken, self.too_long = bytearray(), False
+        separator, padded = self._dialect.separator, self._dialect.padded
+        lines = self._row_lines(line)
+        try:
+            return next(
+                csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=padded)
             )
-            try:
-                cells = next(reader)
-            except csv.Error:
-                cells = None
-            if cells is not None and (not lenient or len(cells) == dialect.width):
-                yield number, cells
-                continue
-            source.rewind()
-            if not lenient:
-                yield number, None
-                continue
-        cells = line.split(separator)
-        yield number, [cell.lstrip(" ") for cell in cells] if padded else cells
+        except csv.Error:
+            return None
 
-
-class _Lookahead:
-    """Numbered lines, of which those that a quoted row took can be put back."""
-
-    def __init__(self, lines: Iterator[tuple[int, str]]) -> None:
-        self._lines = lines
-        self._taken: list[tuple[int, str]] = []
-        self._put_back: collections.deque[tuple[int, str]] = collections.deque()
-
-    def __iter__(self) -> Iterator[tuple[int, str]]:
-        while entry := self._put_back.popleft() if self._put_back else next(self._lines, None):
-            yield entry
-
-    def continuing(self, line: str, limit: int) -> Iterator[str]:
-        """`line` and those after it, as the csv module wants them, up to `limit` characters."""
-        self._taken, size, following = [], 0, iter(self)
-        while (size := size + len(line) + 1) <= limit + 1:
+    def _row_lines(self, line: str) -> Iterator[str]:
+        """`line` and those after it, as the csv module wants them, up to the limit."""
+        size = len(line)
+        while size <= self._limit:
             yield line.replace("\r", " ") + "\n"  # csv would end the row at a lone CR
-            if (entry := next(following, None)) is None:
+            if (following := self._next_line()) is None:
                 return
-            self._taken.append(entry)
-            line = entry[1]
+            line, size = following, size + len(following) + 1
+            self._taken += f"{line}\n".encode()
+        self.too_long = True
 
-    def rewind(self) -> None:
-        self._put_back.extendleft(reversed(self._taken))
+    def _rewind(self, number: int) -> None:
+        """Goes back to the line after `number`."""
+        if not self._taken:
+            return
+        if self._put_back.tell() < len(self._put_back.getbuffer()):  # all came from there
+            self._put_back.seek(-len(self._taken), io.SEEK_CUR)
+        else:
+            self._put_back = io.BytesIO(self._taken)
+        self._number = number
 
 
 def _allow_long_cells() -> None:

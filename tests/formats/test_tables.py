@@ -12,7 +12,7 @@ def rows_of(text, dialect):
 
 
 @pytest.mark.parametrize("separator", SEPARATORS)
-@pytest.mark.parametrize("quoting", [Quoting.STRICT, Quoting.WHERE_IT_FITS])
+@pytest.mark.parametrize("quoting", [Quoting.STRICT, Quoting.DETECT])
 def test_reads_back_what_the_csv_module_writes(separator, quoting):
     rng = random.Random(0)
     rows = [["".join(rng.choices('aé "\n,;|\t', k=n)) for n in (2, 0, 5)] for _ in range(200)]
@@ -23,7 +23,7 @@ def test_reads_back_what_the_csv_module_writes(separator, quoting):
 
 @pytest.mark.parametrize(
     ("quoting", "first"),
-    [(Quoting.STRICT, None), (Quoting.WHERE_IT_FITS, ["a", '"x']), (Quoting.NONE, ["a", '"x'])],
+    [(Quoting.STRICT, None), (Quoting.DETECT, ["a", '"x']), (Quoting.NONE, ["a", '"x'])],
 )
 def test_an_open_quote_affects_only_its_own_row(quoting, first):
     found = rows_of('a\t"x\nb\ty\nc\tz', Dialect("\t", 2, quoting))

@@ -6,10 +6,18 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator
 
-from jetools.corpus.reading.corpus_file import ReadingRequest
-from jetools.corpus.reading.documents import NO_FIELDS, Document, FieldValues, Piece, fields_memory
+from jetools.corpus.reading.corpus_file import RECORD_COPIES, ReadingRequest
+from jetools.corpus.reading.documents import (
+    NO_FIELDS,
+    Document,
+    FieldValues,
+    Piece,
+    fields_memory,
+    names_memory,
+)
 from jetools.corpus.reading.findings import Findings
 from jetools.corpus.reading.layouts import LAYOUTS, DocumentReader
+from jetools.corpus.reading.repeated_names import warn_of_repeated_names
 from jetools.corpus.reading.sources import Corpus, Source, as_sources, is_location, source_names
 from jetools.corpus.settings import TextField, TextOptions
 from jetools.formats.lines import MAX_RECORD_BYTES
@@ -28,10 +36,6 @@ _WORKER_BYTES = 4 * MIB
 # What a reading thread holds at most: the decompressor's window for `xz -9`.
 _READER_BYTES = 64 * MIB
 _MAX_READERS = 8
-# Room for the copies of one record: as lines, joined, parsed, encoded and cut into pieces.
-_RECORD_COPIES = 8
-# Python's overhead for a short string, which may be far more than the document that it names.
-_NAME_BYTES = 64
 # Uncompressed files are read faster than they are tokenized, so a short queue is enough.
 _PLAIN_BLOCKS_AHEAD = 4
 _SLOW_TO_READ = re.compile(r"://|\.(t?gz|t?bz2|t?xz|t?zst|zip)$", re.IGNORECASE)
@@ -57,11 +61,11 @@ class ReadingPlan:
         # With no --memory, a quarter of the machine, as several commands may share a pipe.
         limit = resources.memory or machine_limit() // 4
         # Serves the decompressors' windows or the copies of one long record.
-        decoding = min(limit // 4, _RECORD_COPIES * MAX_RECORD_BYTES)
+        decoding = min(limit // 4, RECORD_COPIES * MAX_RECORD_BYTES)
         readers = threads_that_fit(decoding, _READER_BYTES, min(resources.threads, _MAX_READERS))
         workers = threads_that_fit(limit // 8 - _WORKER_BYTES, _WORKER_BYTES, resources.threads)
         ahead = min(limit // 64, 512 * MIB)
-        record_limit = decoding // (_RECORD_COPIES * MIB) * MIB
+        record_limit = decoding // (RECORD_COPIES * MIB) * MIB
         return cls(
             readers, workers, ahead, record_limit, decoding + ahead + workers * _WORKER_BYTES
         )
@@ -102,6 +106,8 @@ class Blocks:
         readers = [self._reader() for _ in self.sources]
         streams = map(DocumentReader.pieces, readers, self.sources, names)
         blocks = self._read_ahead(map(_joined, streams))
+        if self._request.named:
+            blocks = warn_of_repeated_names(blocks, self.findings)
         if self._options.shard is not None:
             blocks = self._shard(blocks, *self._options.shard)
         yield from _joined(blocks)
@@ -201,7 +207,7 @@ def _joined(pieces: Iterable[Piece]) -> Iterator[Piece]:
         texts.append(piece.text)
         names += piece.names
         fields += piece.fields
-        size += len(piece.text) + _NAME_BYTES * len(piece.names) + 1
+        size += len(piece.text) + names_memory(piece.names) + 1
         size += sum(map(fields_memory, piece.fields))
         if size >= BLOCK_BYTES:
             yield Piece(b"".join(texts), names, fields)

@@ -4,21 +4,33 @@ import dataclasses
 import functools
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+import types
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from jetools.corpus.reading.documents import NO_FIELDS, Document
 from jetools.corpus.reading.findings import SKIPPED_RECORD, Findings, UnreadableError
 from jetools.corpus.settings import TextField, TextOptions, field_names
-from jetools.formats.decoding import TextFile
-from jetools.formats.lines import split_lines
+from jetools.formats.decoding import TextFile, raw_chunks
+from jetools.formats.lines import MAX_RECORD_BYTES, record_too_long, split_lines
 from jetools.formats.oddities import Oddity
+from jetools.runtime.errors import JetoolsError, import_extra
 from jetools.runtime.io.inputs import Input
+from jetools.runtime.resources import Resources
 
 _NO_TEXT = Oddity(
     "record", "no text field in {count} (first at {first}); each is an empty document."
 )
+_OPTION_UNUSED = {
+    option: Oddity(
+        "file", f"{option} was not used for {{count}} without such a field (first: {{first}})."
+    )
+    for option in ("--text-field", "--id-field")
+}
+# Room for the copies of one record: as lines, joined, parsed, encoded and cut into pieces.
+RECORD_COPIES = 8
 # How many of a file's fields an error lists, and how much of each, to stay a readable length.
 _LISTED_FIELDS = 12
-_LISTED_CHARACTERS = 24
+_LISTED_CHARACTERS = 40
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,20 +48,30 @@ class ReadingRequest:
     fields: tuple[str, ...]
     record_limit: int
 
+    @functools.cached_property
+    def text_fields(self) -> tuple[str, ...]:
+        return field_names(self.options.text_field or self.usual_field or "text")
+
     @property
-    def text_field(self) -> str:
-        return field_names(self.options.text_field or self.usual_field or "text")[0]
+    def record_memory(self) -> int:
+        """The bytes that one record may take while it is parsed."""
+        return RECORD_COPIES * self.record_limit
 
 
 @dataclasses.dataclass
 class CorpusFile:
-    """`name` starts the names of its documents. `alone` says that it is the whole corpus."""
+    """`name` starts the names of its documents. `alone` says that it is the whole corpus.
+
+    `is_in_memory` says that `preload` has read all of it, after which `source` may be closed.
+    """
 
     source: Input
     name: str
     alone: bool
     request: ReadingRequest
     findings: Findings
+    resources: Resources
+    is_in_memory: bool = False
 
     @property
     def label(self) -> str:
@@ -57,56 +79,112 @@ class CorpusFile:
 
     @functools.cached_property
     def text(self) -> TextFile:
-        """Refuses a binary file. A layout that is binary reads `source` instead."""
+        """Refuses a binary file. A layout that is binary reads `raw` instead."""
         text = TextFile(self.source, self.request.options.encoding, self.findings)
         if text.is_binary:
             raise UnreadableError(f"{self.label}: it is a binary file, not text.")
         return text
 
     @functools.cached_property
+    def raw(self) -> Iterator[bytes]:
+        return raw_chunks(self.source)
+
+    @functools.cached_property
     def chunks(self) -> Iterator[bytes]:
-        return self.text.chunks()
+        return self.text.chunks(self.raw)
 
     def numbered_lines(self) -> Iterator[tuple[int, bytes]]:
         return enumerate(split_lines(self.chunks, self.label, self.request.record_limit), 1)
 
-    def preload(self, limit: int) -> bool:
+    def preload(self, limit: int, decoded: bool) -> bool:
         """Reads a little over `limit` bytes into memory, and says whether the file ended first."""
+        rest = self.chunks if decoded else self.raw
         loaded, size = [], 0
-        while size <= limit and (chunk := next(self.chunks, None)):
+        while size <= limit and (chunk := next(rest, None)):
             loaded.append(chunk)
             size += len(chunk)
-        self.chunks = itertools.chain(loaded, self.chunks)
-        return size <= limit
+        setattr(self, "chunks" if decoded else "raw", itertools.chain(loaded, rest))
+        self.is_in_memory = size <= limit
+        return self.is_in_memory
 
     def has_extension(self, pattern: str) -> bool:
         """Whether the name ends in `pattern`, apart from the extensions of compression."""
         return bool(re.search(rf"\.({pattern})(\.(gz|bz2|xz|zstd?))*$", self.label, re.IGNORECASE))
 
-    def skip_record(self, line: int, problem: str) -> None:
-        error = UnreadableError(f"{self.label}: line {line} {problem}")
+    def skip_record(self, number: int, problem: str, noun: str = "line") -> None:
+        error = UnreadableError(f"{self.label}: {noun} {number} {problem}")
         self.findings.skip(error, SKIPPED_RECORD)
 
     def record_lacks_text(self, line: int) -> None:
         self.findings.add(_NO_TEXT, f"{self.label}:{line}")
 
-    def no_such_field(self, noun: str, name: str, known: Sequence[str]) -> UnreadableError:
+    def too_long(self, record: str) -> JetoolsError:
+        return record_too_long(f"{self.label}: {record}", self.request.record_limit)
+
+    def check_parsing_memory(self, record: str, needed: int) -> None:
+        """Refuses a record of so many small parts that parsing it would exceed --memory."""
+        if needed > self.request.record_memory and self.resources.memory:
+            can_grow = needed <= RECORD_COPIES * MAX_RECORD_BYTES
+            remedy = "Raise" if can_grow else "Split it up, or leave out"
+            raise JetoolsError(
+                f"{self.label}: {record} takes about {needed >> 20} MiB to parse, but reading may "
+                f"use {self.request.record_memory >> 20} MiB. {remedy} --memory."
+            )
+
+    def library(self, module: str, extra: str, kind: str) -> types.ModuleType:
+        """The module that reads this `kind` of file, or an error that says how to install it."""
+        try:
+            return import_extra(module, extra)
+        except JetoolsError as error:
+            raise JetoolsError(f"{self.label}: it is {kind}, and {error}") from error
+
+    def no_such_field(
+        self, noun: str, name: str, known: Sequence[str], is_text: bool = True
+    ) -> UnreadableError:
         """The error for a column or key that was asked for. It lists the `known` ones."""
-        listed = ", ".join(field[:_LISTED_CHARACTERS] for field in known[:_LISTED_FIELDS])
-        listed += ", ..." if len(known) > _LISTED_FIELDS else ""
-        problem = f"{self.label}: it has no {noun} {name!r}."
-        if name not in (self.request.text_field, self.request.options.id_field):
-            return UnreadableError(f"{problem} Choose among those that it has: {listed}.")
-        option = "--text-field" if name == self.request.text_field else "--id-field"
+        problem, request = f"{self.label}: it has no {noun} {name!r}.", self.request
+        if name not in (*request.text_fields, request.options.id_field):
+            return UnreadableError(f"{problem} Choose among those that it has: {listed(known)}.")
+        option = "--text-field" if name in request.text_fields else "--id-field"
+        otherwise = ", or read it as plain text with --input-format text" if is_text else ""
         return UnreadableError(
-            f"{problem} Choose one with {option} (it has: {listed}), "
-            "or read it as plain text with --input-format text."
+            f"{problem} Choose one with {option} (it has: {listed(known)}){otherwise}."
         )
 
-    def refuse_fields(self) -> None:
-        """For a layout that has no fields: an error if any were asked for."""
-        if self.request.fields:
-            raise UnreadableError(
-                f"{self.label}: it is neither a table nor JSON, so it has no field "
-                f"{self.request.fields[0]!r}. Give the corpus as CSV or JSON Lines."
-            )
+    def report_fields(
+        self, text: Sequence[str], name: str | None, known: Iterable[str], layout: str = ""
+    ) -> None:
+        """Says which columns or keys gave the text and the names, and which were left out."""
+        parts = [layout, f"text from {' + '.join(map(repr, text))}"]
+        parts.append(f"names from {name!r}" if name is not None and self.request.named else "")
+        used = {field.casefold() for field in (*text, name or "", *self.request.fields)}
+        unused = [field for field in known if field and field.casefold() not in used]
+        parts.append(f"left out: {listed(unused)}" if unused else "")
+        self.findings.decided("; ".join(filter(None, parts)), self.label)
+
+    def offer_fields(self, known: Sequence[str] = ()) -> None:
+        """For a layout whose only fields, besides the text, are the `known` ones."""
+        options = self.request.options
+        for field in self.request.fields:
+            if field not in known:
+                others = f" (only {listed(known)})" if known else ""
+                raise UnreadableError(
+                    f"{self.label}: it is neither a table nor JSON, so it has no field "
+                    f"{field!r}{others}. Give the corpus as CSV, JSON Lines or Parquet."
+                )
+        if options.text_field and not (known and options.text_field == "text"):
+            self.findings.add(_OPTION_UNUSED["--text-field"], self.label)
+        if options.id_field and options.id_field not in known:
+            self.findings.add(_OPTION_UNUSED["--id-field"], self.label)
+
+    def document(self, place: str, text: bytes, values: Mapping[str, str]) -> Document:
+        """A document with the fields that were asked for. `place` names it if it has no id."""
+        request = self.request
+        fields = {field: values[field] for field in request.fields if values.get(field)}
+        name = values.get(request.options.id_field or "id") or place
+        return Document(name, text, fields or NO_FIELDS)
+
+
+def listed(fields: Sequence[str]) -> str:
+    shown = ", ".join(field[:_LISTED_CHARACTERS] for field in fields[:_LISTED_FIELDS])
+    return shown + (", ..." if len(fields) > _LISTED_FIELDS else "")

@@ -9,6 +9,10 @@ from collections.abc import Mapping, Sequence
 FieldValues = Mapping[str, str]
 NO_FIELDS: FieldValues = types.MappingProxyType({})
 _LINE_ENDS_TO_SPACES = bytes.maketrans(b"\n\r\0", b"   ")
+# Joins the texts of several fields. No phrase reaches across a tab.
+FIELD_SEPARATOR = "\t"
+# Python's overhead for a short string and its place in a list.
+NAME_OVERHEAD = 64
 
 
 @dataclasses.dataclass(slots=True)
@@ -35,6 +39,11 @@ class Piece:
 def fields_memory(fields: FieldValues) -> int:
     """Roughly the bytes that a document's fields take, which may be far more than its text."""
     return sys.getsizeof(fields) + sum(map(sys.getsizeof, fields.values()))
+
+
+def names_memory(names: Sequence[str]) -> int:
+    """Roughly the bytes that names take, which may be far more than their documents."""
+    return NAME_OVERHEAD * len(names) + sum(map(len, names))
 
 
 def on_one_line(text: bytes) -> bytes:

@@ -4,11 +4,14 @@ import collections
 
 from jetools.formats.oddities import Oddities, Oddity
 from jetools.runtime.errors import JetoolsError
-from jetools.runtime.messages import counted, note
+from jetools.runtime.messages import counted, note, printable
 
 SKIPPED_FILE = Oddity("unreadable file", "skipped {count}. The first was {first}")
 SKIPPED_RECORD = Oddity("unreadable record", SKIPPED_FILE.message)
 SKIPPED_TOKEN = Oddity("overlong token", SKIPPED_FILE.message)
+
+# A folder may hold tables of any number of shapes. The summary describes the first few.
+_MOST_DECISIONS = 5
 
 
 class UnreadableError(JetoolsError):
@@ -19,12 +22,19 @@ class Findings(Oddities):
     """The warnings, and how many files and documents were read.
 
     `documents` is keyed by what a document was: "line", "file", "JSON record" and so on.
+    `decisions` has, for each way in which files were read, their number and the first of them.
     """
 
     def __init__(self, skip_unreadable: bool = False) -> None:
         super().__init__()
         self.skip_unreadable, self.files = skip_unreadable, 0
         self.documents: collections.Counter[str] = collections.Counter()
+        self.decisions: dict[str, tuple[int, str]] = {}
+
+    def decided(self, decision: str, label: str, files: int = 1) -> None:
+        if decision in self.decisions or len(self.decisions) < _MOST_DECISIONS:
+            so_far, first = self.decisions.get(decision, (0, label))
+            self.decisions[decision] = so_far + files, first
 
     def skip(self, error: UnreadableError, oddity: Oddity = SKIPPED_FILE) -> None:
         """Count what cannot be read, or raise if the user has not allowed that."""
@@ -37,8 +47,13 @@ class Findings(Oddities):
         self.documents.update(later.documents)
         for oddity, (count, first) in later.oddities.items():
             self.add(oddity, first, count)
+        for decision, (count, first) in later.decisions.items():
+            self.decided(decision, first, count)
 
     def describe(self, shard: tuple[int, int] | None) -> None:
+        for decision, (count, first) in self.decisions.items():
+            others = f" and {counted(count - 1, 'other file')}" if count > 1 else ""
+            note(printable(f"{first}{others}: {decision}"))
         total, units = self.documents.total(), +self.documents
         split = ", ".join(
             f"one per {unit}" + (f" for {count:,}" if len(units) > 1 else "")

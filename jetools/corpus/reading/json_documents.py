@@ -1,4 +1,4 @@
-"""JSON in which each object is a document: one on each line, or all in one array."""
+"""JSON in which each item is a document: one on each line, or all in one array."""
 
 import itertools
 import json
@@ -7,122 +7,209 @@ from collections.abc import Iterator
 from typing import Any
 
 from jetools.corpus.reading.corpus_file import CorpusFile
-from jetools.corpus.reading.documents import NO_FIELDS, Document, FieldValues
-from jetools.corpus.reading.findings import UnreadableError
+from jetools.corpus.reading.documents import Document
+from jetools.corpus.reading.markup import without_leftovers
+from jetools.corpus.reading.records import Gathered, Record, look_up, paths, record_document
+from jetools.formats.oddities import Oddity
+from jetools.runtime.errors import JetoolsError
 
-_NumberedObjects = Iterator[tuple[int, dict[str, Any]]]
+_NumberedValues = Iterator[tuple[int, Any]]
 
-_OBJECT_START = re.compile(rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
-# An array, or an object spread over lines, as opposed to one object per line.
-_SINGLE_VALUE = re.compile(rb"\s*(\[|\{[ \t]*\n)")
+_ONE_OBJECT = Oddity(
+    "file",
+    "in {count} (first: {first}), --text-field reaches into a list in the only object, so all of "
+    "its items are one document. For a document each, write them one per line, as "
+    "`jq -c '.KEY[]'` does.",
+)
+_OBJECT_START = re.compile(rb'\s*(\[\s*)?(\{\s*\}[\s,]*)*\{\s*"[^"\n]*"\s*:')
+_ARRAY_OF_TEXTS = re.compile(rb'\s*\[[\s\[\],]*"')
+# An array, or objects spread over lines, as opposed to one item per line.
+_SPREAD_OUT = re.compile(rb"\s*(\[|\{[ \t]*\n)")
+_LINES_OF_LISTS = re.compile(rb'\s*\[ ?(["\[][^\n]*)?\][ \t]*\n\s*\[')
+_BLANKS = re.compile(r"\s*")
 # Some objects may lack a field, but if this many in a row do, its name is taken to be wrong.
 _FIELD_SEARCH_OBJECTS = 1000
-# Numbers stay as they were written, which matters for ids.
-_DECODER = json.JSONDecoder(strict=False, parse_int=str, parse_float=str)
+# Numbers stay as they were written, which matters for ids. Python writes a missing value as NaN.
+_DECODER = json.JSONDecoder(
+    strict=False, parse_int=str, parse_float=str, parse_constant=lambda _name: None
+)
+# What Python takes for a short string in a list, and for a small dict.
+_VALUE_BYTES, _OBJECT_BYTES = 64, 192
 _ABSENT = object()
+
+
+def decode_json(text: str) -> Any:
+    """Numbers become strings, as they were written. It raises ValueError or RecursionError."""
+    return _DECODER.decode(text)
 
 
 def open_json(file: CorpusFile, guessing: bool) -> Iterator[Document] | None:
     head = file.text.head
-    is_json = _OBJECT_START.match(head) or (file.has_extension("jsonl|ndjson") and head.strip())
+    is_json = (
+        _OBJECT_START.match(head)
+        or (file.has_extension("jsonl|ndjson") and head.strip())
+        or (file.has_extension("json") and _ARRAY_OF_TEXTS.match(head))
+    )
     return _documents(file) if is_json or not guessing else None
 
 
 def _documents(file: CorpusFile) -> Iterator[Document]:
+    head = file.text.head
+    has_lines = (
+        not _SPREAD_OUT.match(head)
+        or _LINES_OF_LISTS.match(head)
+        or (file.has_extension("jsonl|ndjson") and head.lstrip().startswith(b'["'))
+    )
+    noun = "line" if has_lines else "item"
+    records = _records(file, _json_lines(file) if has_lines else _Items(file).numbered(), noun)
+    first = list(itertools.islice(records, 2))
+    if not first:
+        return
+    example = first[0][1]
+    documents = _checking_fields(file, itertools.chain(first, records), noun)
+    # WikiExtractor's --json output is escaped like its <doc> elements.
+    if "?curid=" in str(example.get("url")) and "title" in example:
+        documents = (Document(d.name, without_leftovers(d.text), d.fields) for d in documents)
+    yield from documents
+    fields = file.request.text_fields
+    if len(first) == 1 and any(_gathers_several(example, field) for field in fields):
+        file.findings.add(_ONE_OBJECT, file.label)
+    id_field = file.request.options.id_field or ("id" if "id" in example else None)
+    file.report_fields(fields, id_field, paths(example))
+
+
+def _gathers_several(record: Record, field: str) -> bool:
+    value = look_up(record, field)
+    return isinstance(value, Gathered) and len(value) > 1
+
+
+def _records(file: CorpusFile, values: _NumberedValues, noun: str) -> Iterator[tuple[int, Record]]:
+    """An item that is a string or a list of tokens stands for an object with only that text."""
+    for number, value in values:
+        if isinstance(value, dict):
+            yield number, value
+        elif isinstance(value, str | list | None):
+            yield number, {file.request.text_fields[0]: value}
+        else:
+            file.skip_record(number, "is not a JSON object. Write one object per line.", noun)
+
+
+def _checking_fields(
+    file: CorpusFile, records: Iterator[tuple[int, Record]], noun: str
+) -> Iterator[Document]:
     """Holds the first documents back until every field that was asked for has been seen."""
     request = file.request
-    objects = _single_value(file) if _SINGLE_VALUE.match(file.text.head) else _json_lines(file)
-    unseen = list(filter(None, [request.text_field, request.options.id_field, *request.fields]))
-    leading: list[Document] = []
-    keys: list[str] = []
-    for number, record in itertools.islice(objects, _FIELD_SEARCH_OBJECTS):
-        keys = keys or list(record)
-        unseen = [field for field in unseen if _lookup(record, field, _ABSENT) is _ABSENT]
-        if document := _document(file, number, record):
-            leading.append(document)
+    unseen = list(filter(None, [*request.text_fields, request.options.id_field, *request.fields]))
+    held: list[Document] = []
+    known: list[str] = []
+    size = 0
+    for number, record in itertools.islice(records, _FIELD_SEARCH_OBJECTS):
+        known = known or list(paths(record))
+        unseen = [field for field in unseen if look_up(record, field, _ABSENT) is _ABSENT]
+        if document := record_document(file, number, record, noun):
+            held.append(document)
+            size += len(document.text)
         if not unseen:
             break
-    if leading and unseen:
-        raise file.no_such_field("field", unseen[0], keys)
-    yield from leading
-    for number, record in objects:
-        if document := _document(file, number, record):
+        if size > request.record_limit:
+            yield from held
+            held.clear()
+    if unseen and (held or size):
+        error = file.no_such_field("field", unseen[0], known)
+        # A file cannot be skipped once some of it has been handed on.
+        raise JetoolsError(error) if size > request.record_limit else error
+    yield from held
+    for number, record in records:
+        if document := record_document(file, number, record, noun):
             yield document
 
 
-def _document(file: CorpusFile, number: int, record: dict[str, Any]) -> Document | None:
-    request = file.request
-    text = _lookup(record, request.text_field)
-    if text is None:
-        file.record_lacks_text(number)
-        text = ""
-    elif isinstance(text, list) and all(isinstance(part, str) for part in text):
-        text = " ".join(text)
-    if not isinstance(text, str):
-        file.skip_record(number, f"has no text in {request.text_field!r}. Check --text-field.")
-        return None
-    given_id = _lookup(record, request.options.id_field or "id")
-    name = f"{file.name}:{number}" if given_id in (None, "") else str(given_id)
-    fields = _field_values(record, request.fields) if request.fields else NO_FIELDS
-    # JSON can spell half of a surrogate pair, as where a tweet was cut. It becomes "?".
-    return Document(name, text.encode(errors="replace"), fields)
-
-
-def _field_values(record: dict[str, Any], fields: tuple[str, ...]) -> FieldValues:
-    """Strings and numbers as they were written, and other values as JSON. Null is absent."""
-    return {
-        field: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        for field in fields
-        if (value := _lookup(record, field)) is not None
-    }
-
-
-def _lookup(record: Any, path: str, default: object = None) -> Any:
-    """The value of a key, or of a path such as "meta.title"."""
-    if path in record:
-        return record[path]
-    for key in path.split("."):
-        if not isinstance(record, dict) or key not in record:
-            return default
-        record = record[key]
-    return record
-
-
-def _json_lines(file: CorpusFile) -> _NumberedObjects:
+def _json_lines(file: CorpusFile) -> _NumberedValues:
+    always_fits = file.request.record_memory // _OBJECT_BYTES
     for number, line in file.numbered_lines():
         if not line or line.isspace():
             continue
+        if len(line) > always_fits:
+            needed = _VALUE_BYTES * line.count(b",") + _OBJECT_BYTES * line.count(b"{")
+            file.check_parsing_memory(f"line {number}", needed)
         try:
-            value = _DECODER.decode(line.decode())
+            value = decode_json(line.decode())
         except (ValueError, RecursionError) as error:
-            cause = getattr(error, "msg", "nested too deeply")
-            file.skip_record(number, f"is not valid JSON ({cause}). Mend that line.")
+            file.skip_record(number, f"is not valid JSON ({_cause(error)}). Mend that line.")
         else:
-            yield from _only_objects(file, number, [value])
-
-
-def _single_value(file: CorpusFile) -> _NumberedObjects:
-    """Objects are numbered by position here, as they have no lines of their own."""
-    text, limit = bytearray(), file.request.record_limit
-    for chunk in file.chunks:
-        text += chunk
-        if len(text) > limit:
-            raise UnreadableError(
-                f"{file.label}: it is one JSON value of over {limit >> 20} MiB. "
-                "Write one object per line, as `jq -c '.[]'` does."
-            )
-    try:
-        value = _DECODER.decode(text.decode())
-    except (ValueError, RecursionError) as error:
-        raise UnreadableError(
-            f"{file.label}: it is not valid JSON ({error}). Write one object per line."
-        ) from error
-    yield from _only_objects(file, 1, value if isinstance(value, list) else [value])
-
-
-def _only_objects(file: CorpusFile, first_number: int, values: list[Any]) -> _NumberedObjects:
-    for number, value in enumerate(values, first_number):
-        if isinstance(value, dict):
             yield number, value
-        else:
-            file.skip_record(number, "is not a JSON object. Write one object per line.")
+
+
+def _cause(error: Exception) -> str:
+    return str(getattr(error, "msg", "nested too deeply"))
+
+
+class _Items:
+    """The items of arrays, and objects that follow one another, read one at a time."""
+
+    def __init__(self, file: CorpusFile) -> None:
+        self._file, self._text, self._at, self._number = file, "", 0, 1
+
+    def numbered(self) -> _NumberedValues:
+        """Items are numbered by position, as they have no lines of their own."""
+        try:
+            while self._next_character():
+                if not self._take("["):
+                    yield self._item()
+                elif not self._take("]"):
+                    yield self._item()
+                    while self._take(","):
+                        yield self._item()
+                    if not self._take("]"):
+                        raise json.JSONDecodeError("Expecting ',' or ']'", "", 0)
+        except (ValueError, RecursionError) as error:
+            self._file.skip_record(
+                self._number,
+                f"is not valid JSON ({_cause(error)}), so nothing after it can be read. "
+                "Mend it, or copy the file again.",
+                "item",
+            )
+
+    def _next_character(self) -> str:
+        """Passes over white space. It is empty at the end of the file."""
+        while True:
+            blanks = _BLANKS.match(self._text, self._at)
+            self._at = blanks.end() if blanks else self._at
+            if self._at < len(self._text) or not self._read_more():
+                return self._text[self._at : self._at + 1]
+
+    def _take(self, character: str) -> bool:
+        if found := self._next_character() == character:
+            self._at += 1
+        return found
+
+    def _item(self) -> tuple[int, Any]:
+        self._next_character()
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self._text, self._at)
+            except json.JSONDecodeError as error:
+                # Only an error in a string or a short literal at the end may be for lack of text.
+                is_cut = error.msg.startswith("Unterminated") or error.pos > len(self._text) - 16
+                if not (is_cut and self._read_more()):
+                    raise
+            else:
+                if end < len(self._text) or not self._read_more():
+                    self._at, self._number = end, self._number + 1
+                    return self._number - 1, value
+
+    def _read_more(self) -> bool:
+        """Doubles the unread text, so that a long item is parsed only a few times."""
+        file, rest, size = self._file, self._text[self._at :], 0
+        limit = file.request.record_limit
+        if len(rest) > limit:
+            raise file.too_long(f"item {self._number}")
+        parts = [rest]
+        while size <= min(len(rest), limit - len(rest)) and (chunk := next(file.chunks, None)):
+            parts.append(chunk.decode())
+            size += len(chunk)
+        self._text, self._at = "".join(parts), 0
+        needed = _VALUE_BYTES * self._text.count(",") + _OBJECT_BYTES * self._text.count("{")
+        if len(rest) > size // 2:  # else it is many short items, which are parsed in turn
+            file.check_parsing_memory(f"item {self._number}", needed)
+        return size > 0

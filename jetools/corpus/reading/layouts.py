@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from jetools.corpus.reading.corpus_file import CorpusFile, ReadingRequest
 from jetools.corpus.reading.documents import (
-    NO_FIELDS,
+    NAME_OVERHEAD,
     Document,
     FieldValues,
     Piece,
@@ -18,14 +18,17 @@ from jetools.corpus.reading.documents import (
     on_one_line,
 )
 from jetools.corpus.reading.findings import SKIPPED_TOKEN, Findings, UnreadableError
+from jetools.corpus.reading.html_pages import open_html
 from jetools.corpus.reading.json_documents import open_json
+from jetools.corpus.reading.mediawiki import open_mediawiki
+from jetools.corpus.reading.parquet import open_parquet
 from jetools.corpus.reading.plain_text import plain_pieces
 from jetools.corpus.reading.sources import Source, Walker
 from jetools.corpus.reading.table_documents import open_table
+from jetools.corpus.reading.token_lists import token_list_documents
+from jetools.corpus.reading.unread_structure import warn_of_structure
 from jetools.corpus.reading.wikiextractor import open_wikiextractor
 from jetools.formats import decoding
-from jetools.formats.oddities import Oddity
-from jetools.runtime.errors import UsageError
 from jetools.runtime.io.locations import Location, display_name
 from jetools.runtime.resources import Resources
 
@@ -35,16 +38,21 @@ class Layout(NamedTuple):
 
     `open(file, guessing)` judges the start of the file, raises at once for what is wrong there,
     and returns documents that are read only on demand. It returns None for a file that is not
-    of this layout; `guessing` is false if the user has said that it is.
+    of this layout; `guessing` is false if the user has said that it is. `is_markup` says
+    that its tags are parsed, so that any which the text still shows are meant to be there.
     """
 
     unit: str
     open: Callable[[CorpusFile, bool], Iterator[Document] | None]
+    is_markup: bool = False
 
 
 # By their names in --input-format, in the order in which they are tried. Plain text is the rest.
 LAYOUTS = {
+    "parquet": Layout("Parquet row", open_parquet),
     "wikiextractor": Layout("<doc>", open_wikiextractor),
+    "mediawiki": Layout("article", open_mediawiki, is_markup=True),
+    "html": Layout("HTML page", open_html, is_markup=True),
     "jsonl": Layout("JSON record", open_json),
     "csv": Layout("table row", open_table),
 }
@@ -57,11 +65,6 @@ _MANY_FILES = 10
 _SMALL_FILE_BYTES = 512 << 10
 
 _BLANK = re.compile(rb"[ \t\n]")
-_SPLIT_TOKEN = Oddity(
-    "document",
-    "tokens with blanks in them were split, in {count} (first: {first}). "
-    "Join a phrase with _ to keep it whole.",
-)
 
 
 class _OpenedFile(NamedTuple):
@@ -70,6 +73,7 @@ class _OpenedFile(NamedTuple):
     file: CorpusFile
     documents: Iterator[Document] | None = None
     unit: str = ""
+    is_markup: bool = False
 
 
 @dataclasses.dataclass
@@ -83,19 +87,21 @@ class DocumentReader:
     def pieces(self, source: Source, name: str) -> Iterator[Piece]:
         """No piece stops inside a token."""
         if not isinstance(source, str | os.PathLike):
-            pieces = self._packed(self._token_lists(source))
+            pieces = self._packed(token_list_documents(source, self.request.fields, self.findings))
             yield from self._cut_at_blanks(pieces, "token list", "the token lists")
             return
         files = self._files(source, name, quick=False)
         plain_unit = self.request.options.documents
         if plain_unit == "auto":
             plain_unit, files = _choose_unit(files)
-        for file, documents, unit in files:
+        for file, documents, unit, is_markup in files:
             try:
                 if documents is None:
                     pieces, unit = plain_pieces(file, plain_unit), plain_unit
                 else:
                     pieces = self._packed(documents)
+                if not is_markup and self.request.options.input_format != "text":
+                    pieces = warn_of_structure(pieces, file.label, documents is None, self.findings)
                 yield from self._cut_at_blanks(pieces, unit, file.label)
                 self.findings.files += 1
             except UnreadableError as error:
@@ -112,31 +118,15 @@ class DocumentReader:
             full_name = "/".join(filter(None, [name, path]))
             shown = full_name or posixpath.basename(display_name(location))
             try:
-                file = _open(CorpusFile(source, shown, not full_name, self.request, self.findings))
+                file = _open(
+                    CorpusFile(
+                        source, shown, not full_name, self.request, self.findings, self.resources
+                    )
+                )
             except UnreadableError as error:
                 self.findings.skip(error)
             else:
                 yield file
-
-    def _token_lists(self, documents: Iterable[Iterable[str]]) -> Iterator[Document]:
-        if self.request.fields:
-            raise UsageError(
-                f"lists of tokens have no field {self.request.fields[0]!r}. "
-                "Give the corpus as a CSV or JSON Lines file."
-            )
-        for number, document in enumerate(documents, 1):
-            try:
-                if isinstance(document, str):
-                    raise TypeError
-                text = " ".join(tokens := list(document)).encode(errors="replace")
-            except TypeError as error:
-                raise UsageError(
-                    f"document {number} of the corpus is not a list of strings. "
-                    "Give each document as a list of its tokens."
-                ) from error
-            if text.count(b" ") >= max(len(tokens), 1) or b"\t" in text or b"\n" in text:
-                self.findings.add(_SPLIT_TOKEN, f"document {number}")
-            yield Document(str(number), text, NO_FIELDS)
 
     def _packed(self, documents: Iterable[Document]) -> Iterator[Piece]:
         """Short documents share a piece, and a long one takes several."""
@@ -157,6 +147,7 @@ class DocumentReader:
             size += len(text) + 1
             if named:
                 names.append(document.name)
+                size += NAME_OVERHEAD + len(document.name)
             if with_fields:
                 fields.append(document.fields)
                 size += fields_memory(document.fields)
@@ -194,9 +185,9 @@ def _open(file: CorpusFile) -> _OpenedFile:
     chosen = file.request.options.input_format
     for name, layout in LAYOUTS.items():
         if chosen in (name, "auto") and (documents := layout.open(file, chosen == "auto")):
-            return _OpenedFile(file, documents, layout.unit)
+            return _OpenedFile(file, documents, layout.unit, layout.is_markup)
     if file.text.head.strip():
-        file.refuse_fields()
+        file.offer_fields()
     return _OpenedFile(file)
 
 
@@ -208,6 +199,6 @@ def _choose_unit(files: Iterator[_OpenedFile]) -> tuple[str, Iterator[_OpenedFil
     leading = []
     for opened in itertools.islice(files, _MANY_FILES):
         leading.append(opened)
-        if not opened.file.preload(_SMALL_FILE_BYTES):
+        if not opened.file.preload(_SMALL_FILE_BYTES, decoded=opened.documents is None):
             return "line", itertools.chain(leading, files)
     return "file" if len(leading) == _MANY_FILES else "line", itertools.chain(leading, files)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from jetools.corpus.reading.corpus_file import CorpusFile
-from jetools.corpus.reading.documents import Piece, on_one_line
+from jetools.corpus.reading.documents import NAME_OVERHEAD, Piece, on_one_line
 from jetools.formats.decoding import count_lines
 from jetools.formats.oddities import Oddity
 
@@ -17,6 +17,8 @@ _WRAPPED = Oddity(
     "the lines of {count} (first: {first}) look like wrapped prose, yet each line was read as "
     "a document. Try --documents paragraph or --documents file.",
 )
+# What the names of one piece's documents may take: about as much as a block of text.
+_NAMES_BYTES = 1 << 19
 _SAMPLE_BYTES = 1 << 15
 _PUNCTUATION_IN_LINE = re.compile(r"\w\w[.,;?!] ")
 _SENTENCE_ENDS = (*".?!\"')”’»。।؟",)
@@ -32,7 +34,7 @@ def _lines(file: CorpusFile) -> Iterator[Piece]:
     if file.request.options.documents == "auto" and _looks_wrapped(file.text.head):
         file.findings.add(_WRAPPED, file.label)
     line = 1
-    for chunk in _ending_with_lf(file.chunks):
+    for chunk in _ending_with_lf(_with_few_lines(file)):
         numbers = range(line, line := line + count_lines(chunk)) if file.request.named else ()
         yield Piece(chunk, [f"{file.name}:{number}" for number in numbers])
 
@@ -46,7 +48,7 @@ def _whole_file(file: CorpusFile) -> Iterator[Piece]:
 def _paragraphs(file: CorpusFile) -> Iterator[Piece]:
     # `first_line` is where the open paragraph began, and 0 between paragraphs.
     line, first_line, line_has_text = 1, 0, False
-    for chunk in itertools.chain(file.chunks, [b"\n\n"]):
+    for chunk in itertools.chain(_with_few_lines(file), [b"\n\n"]):
         text, names = [], []
         for index, part in enumerate(chunk.split(b"\n")):
             if index:
@@ -61,6 +63,22 @@ def _paragraphs(file: CorpusFile) -> Iterator[Piece]:
                 text.append(part)
                 line_has_text, first_line = True, first_line or line
         yield Piece(b"".join(text), names if file.request.named else [])
+
+
+def _with_few_lines(file: CorpusFile) -> Iterator[bytes]:
+    """The file's chunks, halved until a name for each of their lines takes little memory."""
+    most_lines = max(_NAMES_BYTES // (NAME_OVERHEAD + len(file.name)), 1)
+
+    def halved(chunk: bytes) -> Iterator[bytes]:
+        if count_lines(chunk) <= most_lines:
+            yield chunk
+        else:
+            yield from halved(chunk[: len(chunk) // 2])
+            yield from halved(chunk[len(chunk) // 2 :])
+
+    if not file.request.named:
+        return file.chunks
+    return itertools.chain.from_iterable(map(halved, file.chunks))
 
 
 def _ending_with_lf(chunks: Iterable[bytes]) -> Iterator[bytes]:

@@ -3,13 +3,18 @@
 import contextlib
 import dataclasses
 import fnmatch
+import functools
 import itertools
 import os
 import re
+import stat
+import sys
+import unicodedata
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeGuard
+from typing import TypeGuard
 
 from jetools.corpus.reading.findings import Findings, UnreadableError
+from jetools.corpus.reading.token_lists import peek, with_first_item
 from jetools.corpus.settings import TextOptions
 from jetools.formats.oddities import Oddity
 from jetools.runtime.errors import JetoolsError, UsageError, file_error
@@ -23,8 +28,10 @@ Corpus = Source | Iterable[Source]
 # Real archives nest two or three deep. The bound stops one that contains itself.
 MAX_ARCHIVE_DEPTH = 8
 _LINK = Oddity("link", "did not follow {count} in an archive (first: {first}).")
-# Dot files, and what macOS and Windows leave in folders.
-_HIDDEN = re.compile(r"(^|/)(\.(?!\.?/)|(__MACOSX|Thumbs\.db|desktop\.ini)(/|$))")
+# Dot files, and what macOS, Windows and Spark leave in folders.
+_HIDDEN = re.compile(
+    r"(^|/)(\.(?!\.?/)|(__MACOSX|Thumbs\.db|desktop\.ini|_SUCCESS|(_common)?_metadata)(/|$))"
+)
 _ARCHIVE_NAME = re.compile(r"\.(zip|tar(\.\w+)?|tgz|tbz2?|txz|tzst)$", re.IGNORECASE)
 
 
@@ -33,26 +40,27 @@ def is_location(source: object) -> TypeGuard[Location]:
 
 
 def as_sources(corpus: Corpus) -> list[Source]:
-    """One location, one iterable of token lists, or several of either, as a list of sources."""
+    """One location, one iterable of token lists, or several of either, as a list of sources.
+
+    Use the result in place of `corpus`, which may have been started.
+    """
     if is_location(corpus):
         return [corpus]
-    first, items = _peek(corpus)
-    if not first or is_location(first[0]):
-        return list(items)
-    if isinstance(first[0], Iterator):
-        inner, restored = _peek(first[0])
-        items = itertools.chain([restored], itertools.islice(items, 1, None))
-    else:
-        inner, _ = _peek(first[0])
-    return [items] if not inner or isinstance(inner[0], str) else list(items)
-
-
-def _peek(items: Any) -> tuple[list[Any], Iterable[Any]]:
-    """A list of the first item, if there is one, and all the items."""
-    if not isinstance(items, Iterable):
-        raise UsageError(f"a corpus is made of paths or of token lists, not of {items!r:.40}.")
-    first = list(itertools.islice(items, 1))
-    return first, itertools.chain(first, items) if isinstance(items, Iterator) else items
+    first, items = peek(corpus)
+    if first and not is_location(first[0]):
+        inner, restored = peek(first[0])
+        if restored is not first[0]:
+            items = with_first_item(items, restored)
+        if not inner or isinstance(inner[0], str) or not isinstance(inner[0], Iterable):
+            return [items]
+    sources = list(items)
+    for source in sources:
+        if isinstance(source, str) and "\n" in source and not os.path.exists(source):
+            raise UsageError(
+                f"a string in a corpus is a path, but {source!r:.40} is text. "
+                "Give the file's name, or each document as a list of its tokens."
+            )
+    return sources
 
 
 def corpus_files(sources: Iterable[Source], text: TextOptions) -> Iterator[Location]:
@@ -102,13 +110,13 @@ class Walker:
 
     def files(self, location: Location) -> Iterator[tuple[str, Input]]:
         if not _is_folder(location):
-            with open_input(location) as source:
+            with _unchanged(location), open_input(location) as source:
                 yield from self._unpacked("", source, 0)
             return
         for path in self.listing(location):
             full = os.path.join(location, path)
             try:
-                with contextlib.ExitStack() as stack:
+                with _unchanged(full), contextlib.ExitStack() as stack:
                     yield from self._unpacked(path, _open_listed(full, stack), 0)
             except UnreadableError as error:
                 self.findings.skip(error)
@@ -171,10 +179,44 @@ class Walker:
     def _included(self, path: str) -> bool:
         """A pattern may match the path from any folder on, or one of the folders above it."""
         patterns = (p.removeprefix("./").removeprefix("**/").strip("/") for p in self.include)
+        # macOS stores an accent apart from its letter, while a keyboard joins them.
+        composed = functools.partial(unicodedata.normalize, "NFC")
         return not self.include or any(
-            fnmatch.fnmatchcase(f"/{path}/", f"*/{pattern.replace('/**/', '/*')}/*")
+            fnmatch.fnmatchcase(
+                composed(f"/{path}/"), composed(f"*/{pattern.replace('/**/', '/*')}/*")
+            )
             for pattern in patterns
         )
+
+
+@contextlib.contextmanager
+def _unchanged(location: Location) -> Iterator[None]:
+    """Refuses a file that was written to meanwhile: a part of it, or of two versions, was read.
+
+    A file that was deleted, or replaced by renaming another, stays whole for its reader.
+    """
+    before = _file_status(location)
+    yield
+    after = _file_status(location)
+    if (
+        before
+        and after
+        and os.path.samestat(before, after)
+        and (before.st_size, before.st_mtime_ns) != (after.st_size, after.st_mtime_ns)
+    ):
+        raise JetoolsError(
+            f"{display_name(location)}: it changed while it was being read. "
+            "Wait for the program that writes it, or read a copy."
+        )
+
+
+def _file_status(location: Location) -> os.stat_result | None:
+    """None for anything but a regular local file, which standard input may be too."""
+    try:
+        status = os.stat(sys.stdin.fileno() if location == STANDARD_STREAM else location)
+    except (OSError, ValueError, AttributeError):  # the last two: no standard input
+        return None
+    return status if stat.S_ISREG(status.st_mode) else None
 
 
 def _is_folder(location: Location) -> bool:

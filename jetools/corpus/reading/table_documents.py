@@ -7,10 +7,12 @@ import re
 from collections.abc import Iterator
 
 from jetools.corpus.reading.corpus_file import CorpusFile
-from jetools.corpus.reading.documents import NO_FIELDS, Document
+from jetools.corpus.reading.documents import FIELD_SEPARATOR, NO_FIELDS, Document
 from jetools.corpus.reading.findings import UnreadableError
 from jetools.formats import tables
-from jetools.formats.tables import Dialect, Quoting, TableHeader
+from jetools.formats.oddities import Oddity
+from jetools.formats.tables import Dialect, NumberedRow, Quoting, TableHeader
+from jetools.runtime.errors import JetoolsError
 
 # Lines of prose seldom have equal numbers of commas, while a table may have a few short rows,
 # and its sample ends in a cut one. So a clear majority of equal rows is asked for, not all.
@@ -18,15 +20,31 @@ _TABLE_REGULARITY = 0.7
 # ASCII's unit separator, which text does not hold. It leaves a one-column table's commas as text.
 _NO_SEPARATOR = "\x1f"
 _ASCII_BLANKS = " \t\n\r\v\f"
+# How far down an error looks for the names of the columns.
+_TITLE_ROWS = 5
+_TEXT_IN_FIRST_LINE = re.compile(rb'([^\n]{0,500}[\t,;|])?"?text"?[\t,;|\n]', re.IGNORECASE)
+_QUOTINGS = {"csv": Quoting.STRICT, "none": Quoting.NONE}
 
-
-@dataclasses.dataclass(frozen=True)
-class _Table:
-    """`convincing` says that prose could hardly look like this table by chance."""
-
-    header: TableHeader
-    convincing: bool
-    id_column: int | None
+_LOOKS_LIKE_TABLE = Oddity(
+    "file",
+    "{count} (first: {first}) seems to be a table with a column 'text', but was read as plain "
+    "text. To read that column alone, give --text-field text.",
+)
+_CELL_SPANS_ROWS = Oddity(
+    "file",
+    "in {count} (first at {first}), lines that look like rows were read as one quoted cell. "
+    "If the quotes are part of the text, give --quoting none.",
+)
+_REPEATED_HEADER = Oddity(
+    "row",
+    "the header is repeated in {count} (first at {first}), each read as a document. "
+    "Name the tables one by one instead of joining them.",
+)
+_REPEATED_COLUMN = Oddity(
+    "file",
+    "several columns have the name of the text field in {count} (first: {first}); the first was "
+    "read. Rename the others.",
+)
 
 
 def open_table(file: CorpusFile, guessing: bool) -> Iterator[Document] | None:
@@ -35,55 +53,113 @@ def open_table(file: CorpusFile, guessing: bool) -> Iterator[Document] | None:
         return None
     certain = not guessing or file.has_extension("csv|tsv") or (file.alone and options.text_field)
     if not (certain or options.text_field or request.usual_field or request.fields):
+        _warn_if_table(file)
         return None
     try:
-        table = _find_table(file)
+        header = _find_header(file)
     except UnreadableError:
-        if certain or options.id_field:
+        if certain or (options.id_field and _has_column(file, options.id_field)):
             raise
         return None
-    if not (certain or table.convincing):
+    if not (certain or _is_table(file, header)):
         return None
-    return _documents(file, table, {f: _column(file, table.header, f) for f in request.fields})
+    fields = {field: _column(file, header, field) for field in request.fields}
+    id_column = tables.find_column(header.names, "id")
+    if options.id_field:
+        id_column = _column(file, header, options.id_field)
+    return _documents(file, header, id_column, fields)
 
 
-def _find_table(file: CorpusFile) -> _Table:
-    text_field, id_field = file.request.text_field, file.request.options.id_field
-    lines = list(io.StringIO(re.sub("[\r\0]", " ", file.text.head.decode(errors="replace"))))
-    if text_field.isdecimal():
-        header, convincing = _numbered_columns(file, lines)
-    else:
-        header = _named_columns(file, lines)
-        convincing = header.line == 1 or header.regularity > _TABLE_REGULARITY
-    if id_field:
-        return _Table(header, convincing, _column(file, header, id_field))
-    return _Table(header, convincing, tables.find_column(header.names, "id"))
+def _head_lines(file: CorpusFile) -> list[str]:
+    return list(io.StringIO(re.sub("[\r\0]", " ", file.text.head.decode(errors="replace"))))
 
 
-def _named_columns(file: CorpusFile, lines: list[str]) -> TableHeader:
-    def find_text(names: list[str]) -> tuple[int] | None:
-        column = tables.find_column(names, file.request.text_field)
+def _has_column(file: CorpusFile, name: str) -> bool:
+    return _header_with(_head_lines(file), name) is not None
+
+
+def _header_with(lines: list[str], name: str) -> TableHeader | None:
+    def find(names: list[str]) -> tuple[int] | None:
+        column = tables.find_column(names, name)
         return None if column is None else (column,)
 
-    if header := tables.find_header(lines, find_text):
-        return header
-    first_rows = (cells for s in tables.SEPARATORS for _, cells in tables.sample_rows(lines, s)[:1])
-    raise file.no_such_field("column", file.request.text_field, max(first_rows, key=len))
+    return tables.find_header(lines, find)
 
 
-def _numbered_columns(file: CorpusFile, lines: list[str]) -> tuple[TableHeader, bool]:
-    """A header of 1, 2, 3 and so on for a table that has none, and whether it is convincing."""
-    samples = {separator: tables.sample_rows(lines, separator) for separator in tables.SEPARATORS}
+def _warn_if_table(file: CorpusFile) -> None:
+    if _TEXT_IN_FIRST_LINE.match(file.text.head):
+        header = _header_with(_head_lines(file), "text")
+        if header and header.regularity > _TABLE_REGULARITY and not _is_prose_like(header):
+            file.findings.add(_LOOKS_LIKE_TABLE, file.label)
+
+
+def _find_header(file: CorpusFile) -> TableHeader:
+    """Its `columns` are those of the text."""
+    fields, lines = file.request.text_fields, _head_lines(file)
+    numbered = all(map(str.isdecimal, fields))
+    header = _numbered_header(lines) if numbered else _header_with(lines, fields[0])
+    if header is None:
+        # The fullest of the first rows is the header, even where a title stands above it.
+        samples = tables.samples_by_separator(lines).values()
+        rows = (rows[at:] for rows in samples for at in range(min(len(rows), _TITLE_ROWS + 1)))
+        likeliest = max(rows, key=_header_likeness, default=None)
+        raise file.no_such_field("column", fields[0], likeliest[0][1] if likeliest else [])
+    return dataclasses.replace(header, columns=tuple(_column(file, header, f) for f in fields))
+
+
+def _header_likeness(rows: list[NumberedRow]) -> tuple[bool, int, int]:
+    line, cells = rows[0]
+    return tables.regularity(rows) > _TABLE_REGULARITY, sum(map(bool, cells)), -line
+
+
+def _numbered_header(lines: list[str]) -> TableHeader | None:
+    """A header of 1, 2, 3 and so on for a table that has none."""
+    samples = {s: rows for s, rows in tables.samples_by_separator(lines).items() if rows}
+    if not samples:
+        return None
     separator = max(
         samples, key=lambda s: (tables.regularity(samples[s]), len(samples[s][0][1]) > 1)
     )
     rows = samples[separator]
     names = [str(number) for number in range(1, len(rows[0][1]) + 1)]
-    header = TableHeader(separator, 0, names, (), tables.regularity(rows))
-    text_column = _column(file, header, file.request.text_field)
     # Two lines of prose may well have as many commas as each other, but prose has no tabs.
-    convincing = header.regularity > _TABLE_REGULARITY and (separator == "\t" or len(rows) > 2)
-    return dataclasses.replace(header, columns=(text_column,)), convincing
+    regularity = tables.regularity(rows) if separator == "\t" or len(rows) > 2 else 0.0
+    return TableHeader(separator, int(tables.has_separator_line(lines)), names, (), regularity)
+
+
+def _is_table(file: CorpusFile, header: TableHeader) -> bool:
+    """For a file that only its content shows to be a table. It raises if it may as well be prose.
+
+    A paper may start with the line "Abstract", or "Abstract, by the editors".
+    """
+    request, names = file.request, header.names
+    numbered, regular = request.text_fields[0].isdecimal(), header.regularity > _TABLE_REGULARITY
+    at_top = header.line == 1 and not numbered
+    if numbered:
+        first_row = tables.samples_by_separator(_head_lines(file))[header.separator][0][1]
+        header = dataclasses.replace(header, names=first_row)
+    if not _is_prose_like(header):
+        return regular or at_top
+    if not (regular or (at_top and len(names) == 1)):
+        return False
+    if request.fields or request.options.id_field:
+        return True
+    if request.options.documents != "auto":
+        return False
+    bare = list(map(tables.bare_name, names))
+    exact = all(field in bare for field in request.text_fields)
+    if file.alone and not numbered and exact and all(len(name.split()) < 2 for name in bare[1:]):
+        return True
+    raise UnreadableError(
+        f"{file.label}: it may be prose, or a table with the column {request.text_fields[0]!r}. "
+        "For prose give --documents line or --documents file; for a table, --input-format csv."
+    )
+
+
+def _is_prose_like(header: TableHeader) -> bool:
+    """Whether the header is a line of its own, or has a space after each of its commas."""
+    spaced = all(name.startswith(" ") or not name for name in header.names[1:])
+    return len(header.names) == 1 or (header.separator in ",;" and spaced)
 
 
 def _column(file: CorpusFile, header: TableHeader, name: str) -> int:
@@ -93,39 +169,75 @@ def _column(file: CorpusFile, header: TableHeader, name: str) -> int:
     return column
 
 
-def _documents(file: CorpusFile, table: _Table, fields: dict[str, int]) -> Iterator[Document]:
-    header, id_column = table.header, table.id_column
-    width, (text_column,) = len(header.names), header.columns
-    dialect = Dialect(
-        header.separator if width > 1 else _NO_SEPARATOR,
-        width,
-        Quoting.WHERE_IT_FITS if header.separator == "\t" else Quoting.STRICT,
-    )
+def _documents(
+    file: CorpusFile, header: TableHeader, id_column: int | None, fields: dict[str, int]
+) -> Iterator[Document]:
+    width, text_columns = len(header.names), header.columns
+    first_text_column = min(text_columns)
+    for number, cells in _rows(file, header):
+        if len(cells) <= first_text_column:
+            file.record_lacks_text(number)
+        cells += [""] * (width - len(cells))
+        name = "" if id_column is None else _value(cells[id_column])
+        values = NO_FIELDS
+        if fields:
+            values = {f: value for f, at in fields.items() if (value := _value(cells[at]))}
+        text = FIELD_SEPARATOR.join([cells[at] for at in text_columns]).encode("latin-1")
+        yield Document(name or f"{file.name}:{number}", text, values)
+    names = list(map(tables.bare_name, header.names))
+    if any(names.count(names[at]) > 1 for at in text_columns):
+        file.findings.add(_REPEATED_COLUMN, file.label)
+    layout = "no header" if file.request.text_fields[0].isdecimal() else ""
+    if header.line > 1:
+        layout = f"header on line {header.line}"
+    id_name = None if id_column is None else names[id_column]
+    file.report_fields([names[at] for at in text_columns], id_name, names, layout)
+
+
+def _rows(file: CorpusFile, header: TableHeader) -> Iterator[NumberedRow]:
+    """A row of empty cells is a row. An empty line is one only inside a table of one column."""
+    width, separator = len(header.names), header.separator
     # Latin-1 carries the UTF-8 through the csv module byte for byte. Truly decoded, a row with
     # one emoji would take four bytes for each character.
     body = itertools.islice(file.numbered_lines(), header.line, None)
     lines = ((number, line.decode("latin-1")) for number, line in body)
-    for number, cells in tables.read_rows(lines, dialect, file.request.record_limit):
-        if cells is None:
-            file.skip_record(number, 'has a quote that is not closed or not doubled ("").')
-        elif _are_blank(cells):
+    quoting = _QUOTINGS.get(file.request.options.quoting)
+    quoting = quoting or (Quoting.DETECT if separator == "\t" else Quoting.STRICT)
+    dialect = Dialect(separator if width > 1 else _NO_SEPARATOR, width, quoting)
+    reader = tables.RowReader(lines, dialect, file.request.record_limit)
+    header_cells = [name.encode().decode("latin-1") for name in header.names]
+    first_empty_line = 0
+    for number, cells in reader:
+        if reader.is_blank_line:
+            first_empty_line = first_empty_line or number
             continue
+        if first_empty_line and width == 1:
+            yield from ((empty, [""]) for empty in range(first_empty_line, number))
+        first_empty_line = 0
+        if cells is None:
+            _skip_bad_quote(file, number, reader)
         elif len(cells) > width and not _are_blank(cells[width:]):
             file.skip_record(
                 number,
                 f"has {len(cells)} columns, not {width}. "
-                f"Put text with {header.separator!r} in it between double quotes.",
+                f"Put text with {separator!r} in it between double quotes.",
             )
         else:
-            if len(cells) <= text_column:
-                file.record_lacks_text(number)
-            cells += [""] * (width - len(cells))
-            name = "" if id_column is None else _value(cells[id_column])
-            values = NO_FIELDS
-            if fields:
-                values = {f: value for f, at in fields.items() if (value := _value(cells[at]))}
-            text = cells[text_column].encode("latin-1")
-            yield Document(name or f"{file.name}:{number}", text, values)
+            if cells == header_cells and width > 1:
+                file.findings.add(_REPEATED_HEADER, f"{file.label}:{number}")
+            yield number, cells
+    if reader.quoting is Quoting.NONE and reader.deciding_line:
+        file.findings.decided("quotes were read as text (see --quoting)", file.label)
+    is_one_column_csv = width == 1 and not file.has_extension("tsv")
+    if reader.doubtful and file.request.options.quoting == "auto" and not is_one_column_csv:
+        file.findings.add(_CELL_SPANS_ROWS, f"{file.label}:{reader.deciding_line}")
+
+
+def _skip_bad_quote(file: CorpusFile, number: int, reader: tables.RowReader) -> None:
+    otherwise = "If no cell is meant to be quoted, give --quoting none."
+    if reader.too_long:  # skipping its first line would turn the others into rows
+        raise JetoolsError(f"{file.too_long(f'the row at line {number}')} {otherwise}")
+    file.skip_record(number, f'has a quote that is not closed or not doubled (""). {otherwise}')
 
 
 def _are_blank(cells: list[str]) -> bool:

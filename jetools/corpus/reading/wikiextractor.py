@@ -4,18 +4,19 @@ import re
 from collections.abc import Iterator
 
 from jetools.corpus.reading.corpus_file import CorpusFile
-from jetools.corpus.reading.documents import NO_FIELDS, Document
-from jetools.formats.lines import record_too_long
+from jetools.corpus.reading.documents import Document
+from jetools.corpus.reading.markup import without_leftovers
 from jetools.runtime.errors import JetoolsError
 
 _START_TAG = re.compile(rb'\s*<doc id="([^"\n]*)"[^\n]*>')
+_ATTRIBUTE = re.compile(rb' (id|url|title)="(.*?)"(?= \w+="|\s*>)')
 
 
 def open_wikiextractor(file: CorpusFile, guessing: bool) -> Iterator[Document] | None:
     has_tag = _START_TAG.match(file.text.head)
     if guessing and not has_tag:
         return None
-    file.refuse_fields()
+    file.offer_fields(["id", "url", "title"])
     return _documents(file)
 
 
@@ -23,8 +24,10 @@ def _documents(file: CorpusFile) -> Iterator[Document]:
     lines = file.numbered_lines()
     for number, line in lines:
         if tag := _START_TAG.match(line):
-            name = tag[1].decode() or f"{file.name}:{number}"
-            yield Document(name, _element_text(file, number, lines), NO_FIELDS)
+            attributes = _ATTRIBUTE.findall(tag[0])
+            values = {key.decode(): without_leftovers(value).decode() for key, value in attributes}
+            text = without_leftovers(_element_text(file, number, lines))
+            yield file.document(f"{file.name}:{number}", text, values)
         elif line.strip():
             file.skip_record(
                 number, "is outside any <doc>. For plain text, add --input-format text."
@@ -32,16 +35,15 @@ def _documents(file: CorpusFile) -> Iterator[Document]:
 
 
 def _element_text(file: CorpusFile, first_line: int, lines: Iterator[tuple[int, bytes]]) -> bytes:
-    text: list[bytes] = []
-    size, limit = 0, file.request.record_limit
+    text = bytearray()
     for _, line in lines:
         if line.strip() == b"</doc>":
-            return b" ".join(text)
+            return bytes(text[:-1])
         if _START_TAG.match(line):
             break
-        text.append(line)
-        if (size := size + len(line) + 1) > limit:
-            raise record_too_long(f"{file.label}: the <doc> at line {first_line}", limit)
+        text += line + b" "
+        if len(text) > file.request.record_limit:
+            raise file.too_long(f"the <doc> at line {first_line}")
     raise JetoolsError(
         f"{file.label}: it is cut short: the <doc> at line {first_line} has no </doc>. "
         "Extract or copy it again."

@@ -1,0 +1,106 @@
+"""Turns a record of nested values, from JSON or Parquet, into a document."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from jetools.corpus.reading.corpus_file import CorpusFile, listed
+from jetools.corpus.reading.documents import FIELD_SEPARATOR, NO_FIELDS, Document
+from jetools.corpus.reading.token_lists import SPLIT_TOKEN, has_split_tokens
+
+Record = dict[str, Any]
+# How deep lists may be nested in a text, and how deep a message looks for a record's paths.
+_MAX_DEPTH = 6
+
+
+class Gathered(list[Any]):
+    """The values that a path finds in the items of a list, as opposed to a list of tokens."""
+
+
+def record_document(
+    file: CorpusFile, number: int, record: Record, noun: str = "line"
+) -> Document | None:
+    """None if the record is skipped. `noun` is what `number` counts."""
+    request = file.request
+    texts = []
+    for field in request.text_fields:
+        if (value := look_up(record, field)) is None:
+            continue
+        if (text := value if isinstance(value, str) else _joined(value)) is None:
+            inside = listed([path for path in paths(record) if path.startswith(f"{field}.")])
+            remedy = f"Give --text-field one of: {inside}" if inside else "Check --text-field"
+            file.skip_record(number, f"has no text in {field!r}. {remedy}.", noun)
+            return None
+        if _is_token_list(value) and has_split_tokens(text, len(value)):
+            file.findings.add(SPLIT_TOKEN, f"{file.label}:{number}")
+        texts.append(text)
+    if not texts:
+        file.record_lacks_text(number)
+    name = _as_string(look_up(record, request.options.id_field or "id"))
+    fields = NO_FIELDS
+    if request.fields:
+        fields = {f: value for f in request.fields if (value := _as_string(look_up(record, f)))}
+    # JSON can spell half of a surrogate pair, as where a tweet was cut. It becomes "?".
+    encoded = FIELD_SEPARATOR.join(texts).encode(errors="replace")
+    return Document(name or f"{file.name}:{number}", encoded, fields)
+
+
+def look_up(record: Record, path: str, default: object = None) -> Any:
+    """The value of a key, or of a path such as "meta.title", "turns.content" or "turns.0.text"."""
+    if path in record:
+        return record[path]
+    return _follow(record, path.split("."), default) if "." in path else default
+
+
+def _follow(value: Any, keys: list[str], default: object) -> Any:
+    for depth, key in enumerate(keys):
+        if isinstance(value, dict) and key in value:
+            value = value[key]
+        elif not isinstance(value, list):
+            return default
+        elif key.isdecimal():
+            if len(key) > 9 or int(key) >= len(value):
+                return default
+            value = value[int(key)]
+        else:
+            items = (_follow(item, keys[depth:], None) for item in value if isinstance(item, dict))
+            return Gathered(item for item in items if item is not None) or default
+    return value
+
+
+def paths(record: Record, depth: int = _MAX_DEPTH) -> Iterator[str]:
+    """The path of each value that is not an object. A list is taken to be like its first item."""
+    for key, value in record.items():
+        inner = value[0] if isinstance(value, list) and value else value
+        if isinstance(inner, dict) and inner and depth:
+            yield from (f"{key}.{path}" for path in paths(inner, depth - 1))
+        else:
+            yield key
+
+
+def record_text(record: Record, fields: Iterable[str]) -> str | None:
+    """The joined text of these fields. None if one holds something else, or all are missing."""
+    values = Gathered(value for f in fields if (value := look_up(record, f)) is not None)
+    return _joined(values) if values else None
+
+
+def _joined(value: Any, depth: int = _MAX_DEPTH) -> str | None:
+    """The text of a list of tokens, of passages, or of such lists. None for anything else."""
+    if not isinstance(value, list) or not depth:
+        return value if isinstance(value, str) else None
+    if _is_token_list(value):
+        return " ".join(value)
+    parts = [_joined(item, depth - 1) for item in value]
+    return None if None in parts else FIELD_SEPARATOR.join(filter(None, parts))
+
+
+def _is_token_list(value: Any) -> bool:
+    return type(value) is list and set(map(type, value)) <= {str}
+
+
+def _as_string(value: Any) -> str:
+    """Strings as they are, and other values as JSON. Null is empty."""
+    if value is None:
+        return ""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    return text if text.isascii() else text.encode(errors="replace").decode()
