@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 from jetools.corpus.settings import TextOptions
 from jetools.evaluation.scoring.scores import Measurer, Score, score_measures
-from jetools.evaluation.settings import Bootstrap, CoherenceTask, Task
+from jetools.evaluation.settings import Bootstrap, CoherenceTask, RetrievalTask, Task
 from jetools.evaluation.tasks.coherence import load_topics, measure_topics
 from jetools.models import Model, load_model
 from jetools.runtime.errors import UsageError
-from jetools.runtime.io.locations import Location
+from jetools.runtime.io.locations import Location, display_name
+from jetools.runtime.io.outputs import check_writable
 from jetools.runtime.resources import Resources
 from jetools.vectors.settings import ModelOptions
 
@@ -32,14 +33,26 @@ def evaluate(
         raise UsageError("no data set was given.")
     text, resources = text or TextOptions(), resources or Resources()
     given = [model] if against is None else [model, against]
+    loading = loading or ModelOptions()
+    if isinstance(task, RetrievalTask) and task.run is not None:
+        files = [one.path if isinstance(one, Model) else one for one in given]
+        check_writable(task.run, [*files, loading.vocab])
     if isinstance(task, CoherenceTask):
-        topics = [load_topics(one, task) for one in given]
-        tokenizer = loading.tokenizer if loading else None
-        measures, *others = measure_topics(topics, locations, task, tokenizer, text, resources)
+        topics = [load_topics(one, task, loading.model_encoding) for one in given]
+        measures, *others = measure_topics(
+            topics, locations, task, loading.tokenizer, text, resources
+        )
     else:
         module = importlib.import_module(f"jetools.evaluation.tasks.{task.name}")
         # The data is read first: a mistake in it should not wait for a large model to load.
         measurer: Measurer = module.prepare(locations, task, text, resources)
-        models = [m if isinstance(m, Model) else load_model(m, loading, resources) for m in given]
+        models = [
+            m.reopened(loading) if isinstance(m, Model) else load_model(m, loading, resources)
+            for m in given
+        ]
+        if getattr(task, "unseen", "skip") == "guess":
+            for one in models:
+                one.table.prepare_guesses(resources)
         measures, *others = map(measurer, models)
-    return score_measures(task, measures, others[0] if others else None, bootstrap)
+    names = [one.label if isinstance(one, Model) else display_name(one) for one in given]
+    return score_measures(task, measures, others[0] if others else None, bootstrap, names)

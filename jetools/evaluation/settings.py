@@ -26,6 +26,14 @@ def baseline_field(system: str) -> Any:
     return option(True, f"Also score {system}.")
 
 
+def unseen_field() -> Any:
+    return option(
+        "skip",
+        "Leave out the items with an unknown word, or guess its vector from its spelling.",
+        choices=("skip", "guess"),
+    )
+
+
 def folds_field(default: int) -> Any:
     return option(
         default, "Folds of cross-validation, if there is no test part.", range=(2, math.inf)
@@ -76,6 +84,20 @@ class SimilarityTask(SplitTask):
         metavar="N",
         shown="the first numbers after the words",
     )
+    word_columns: tuple[int, ...] = option(
+        (),
+        "The column, from 1, that holds a word. Give it twice.",
+        range=(1, math.inf),
+        flags="--word-column",
+        metavar="N",
+        shown="those that hold words",
+    )
+    unseen: str = unseen_field()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.word_columns and not len(self.word_columns) == len(set(self.word_columns)) == 2:
+            raise UsageError("--word-column must be given twice, once for each word of a pair.")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -90,6 +112,7 @@ class AnalogyTask(SplitTask):
         metavar="N",
         shown="all words",
     )
+    unseen: str = unseen_field()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -100,11 +123,13 @@ class HeldoutTask(Task):
 @dataclasses.dataclass(frozen=True)
 class OutlierTask(Task):
     name = "outlier"
+    unseen: str = unseen_field()
 
 
 @dataclasses.dataclass(frozen=True)
 class ScwsTask(SplitTask):
     name = "scws"
+    unseen: str = unseen_field()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -115,6 +140,7 @@ class WicTask(Task):
     split: str = option(
         "report", "tune scores the training split; report scores the others.", choices=SPLITS
     )
+    unseen: str = unseen_field()
 
 
 @dataclasses.dataclass(frozen=True)

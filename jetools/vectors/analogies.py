@@ -6,7 +6,7 @@ with a block of candidates, and a question then costs a few operations a candida
 
 import numpy as np
 
-from jetools.runtime.arrays import Counts
+from jetools.runtime.arrays import Counts, Floats, unit_rows
 from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
@@ -21,16 +21,21 @@ BLOCK_CANDIDATES = 512
 _BATCH_WORDS = 3 * BATCH_QUESTIONS
 
 
-def solve_analogies(table: WordVectors, questions: Counts, resources: Resources) -> Counts:
+def solve_analogies(
+    table: WordVectors, questions: Counts, resources: Resources, extra: Floats | None = None
+) -> Counts:
     """For each row of ids (a, b, c): the best word by 3CosAdd, in row 0, and by 3CosMul, in row 1.
 
     No spelling of a, b or c is an answer, and an answer is the id of its commonest spelling.
+    Ids from `len(table)` on stand for the rows of `extra`, which are never answers.
     """
     spellings, lengths = table.commonest_spellings, table.lengths
 
     def solve(batch: slice) -> Counts:
         words, places = np.unique(questions[batch].ravel(), return_inverse=True)
-        asked, rows = table.unit(words), places.reshape(-1, 3).astype(np.int64)
+        asked, rows = table.unit(words[words < len(table)]), places.reshape(-1, 3).astype(np.int64)
+        if extra is not None:
+            asked = np.vstack([asked, unit_rows(extra[words[len(asked) :] - len(table)])])
         best = np.full((len(rows), 2), -np.inf, np.float32)
         answers = np.full((len(rows), 2), MISSING, np.int64)
         for block in spans(len(table), BLOCK_CANDIDATES):

@@ -1,5 +1,6 @@
 """Reads vectors from any format that jetools exports, recognised by its content."""
 
+import dataclasses
 import os
 import re
 from collections.abc import Iterator
@@ -127,9 +128,10 @@ def _read_fasttext(source: Input, options: ModelOptions, resources: Resources) -
     reader = fasttext.FastTextReader(source)
     _check_dim(reader.dim, label)
     needed = 4 * reader.table_rows * reader.dim + reader.count * _BYTES_PER_WORD
-    rows, _ngrams = reader.read(_threads(needed, label, resources))
+    rows, ngrams = reader.read(_threads(needed, label, resources))
     words = decode_words(rows.words, label, options.model_encoding)
-    return _table(words, rows.vectors, label)
+    table = _table(words, rows.vectors, label)
+    return dataclasses.replace(table, counts=np.maximum(reader.counts, 1), guesser=ngrams)
 
 
 def _read_safetensors(source: Input, options: ModelOptions, resources: Resources) -> Imported:
@@ -269,4 +271,6 @@ def _without_repeats(table: WordVectors) -> WordVectors:
     for place, row in enumerate(firsts.values()):
         if place != row:
             table.vectors[place] = table.vectors[row]
-    return WordVectors(list(firsts), table.vectors[: len(firsts)], table.label)
+    counts = None if table.counts is None else table.counts[list(firsts.values())]
+    vectors = table.vectors[: len(firsts)]
+    return dataclasses.replace(table, words=list(firsts), vectors=vectors, counts=counts)

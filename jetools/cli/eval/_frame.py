@@ -84,6 +84,8 @@ def _cells(score: Score) -> dict[str, str]:
     if score.low is not None:
         cells["95% interval"] = f"{score.low:.4f} to {score.high:.4f}"
     cells["covered"] = f"{score.covered:,} of {score.total:,}"
+    if score.guessed is not None:
+        cells["guessed"] = f"{score.guessed:,}"
     if other := score.comparison:
         cells |= {"against": other.against, "difference": f"{other.difference:+.4f}"}
         if other.p_value is not None:

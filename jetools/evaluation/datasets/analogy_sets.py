@@ -1,18 +1,27 @@
 """Reads analogy questions: Google's file, MSR's two layouts, and BATS."""
 
+import dataclasses
 import itertools
 import os
+import re
+import statistics
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from jetools.corpus.settings import TextOptions
 from jetools.evaluation.datasets.files import DataFile, dataset_names, read_files
+from jetools.formats.tables import NumberedRow, list_separator, split_line
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.locations import Location
+from jetools.runtime.messages import note
 
 # Every two lines of a BATS file make two questions, so this many make four million. BATS has 50.
 MAX_PAIRS = 2000
+# The layout is judged by a majority of this many lines, so that a few bad ones cannot sway it.
+_SAMPLED_LINES = 50
+_SECTION = re.compile(r'\s*"?:')
+_COLUMN_TITLE = re.compile(r"(word|term)[ _]?[1-4a-d]|target|answer|expected", re.I)
 
 
 class Question(NamedTuple):
@@ -31,7 +40,7 @@ def read_analogy_sets(data: Sequence[Location], text: TextOptions) -> dict[str, 
     datasets = {}
     for name, path in zip(dataset_names(paths), paths, strict=True):
         files = read_files(path, text)
-        if path.endswith(".questions"):
+        if path.endswith(".questions") and _usual_width(files[0]) == 3:
             files += read_files(path.removesuffix(".questions") + ".answers", text)
         datasets[name] = _questions(files)
         if not datasets[name]:
@@ -56,40 +65,55 @@ def _questions(files: list[DataFile]) -> list[Question]:
             questions += _with_answers(file, answers)
         elif path.suffix == ".answers" and _questions_path(file.path) in by_path:
             continue
-        elif _holds_pairs(file):
+        elif _usual_width(file) == 2:
             questions += _from_pairs(file, sections)
         else:
             questions += _four_words(file, sections)
     return questions
 
 
-def _words(line: str) -> list[str]:
-    words = line.split()
-    for separator in "\t,;":
-        if len(words) != 4 and line.count(separator) >= 3:
-            words = [word for cell in line.split(separator) if (word := cell.strip().strip('"'))]
-    return words
+def _rows(file: DataFile) -> list[NumberedRow]:
+    """The cells that are filled. A section's line is one cell, which starts with a colon."""
+    lines = [(number, line) for number, line in file.numbered() if not line.startswith("# ")]
+    sample = [line for _, line in lines[:_SAMPLED_LINES] if not _SECTION.match(line)]
+    separator = list_separator(sample, columns=4) if sample else None
+    if separator is None and sample and list_separator(sample, columns=2) == "\t":
+        separator = "\t"
+    return [
+        (number, cells)
+        for number, line in lines
+        if (cells := [line.strip('\t ,;"')] if _SECTION.match(line) else _cells(line, separator))
+    ]
 
 
-def _holds_pairs(file: DataFile) -> bool:
-    """Whether most of the first lines have two words, as in BATS."""
-    widths = [len(_words(line)) for _, line in file.numbered()[:50] if not line.startswith(":")]
-    return 2 * widths.count(2) > len(widths)
+def _cells(line: str, separator: str | None) -> list[str]:
+    return list(
+        filter(None, split_line(line, separator if separator and separator in line else None))
+    )
+
+
+def _usual_width(file: DataFile) -> int:
+    """4 for whole questions, 3 for MSR's without their answers, and 2 for BATS's pairs."""
+    start = dataclasses.replace(file, lines=file.lines[:_SAMPLED_LINES])
+    widths = [len(cells) for _, cells in _rows(start) if not _SECTION.match(cells[0])]
+    return statistics.mode(widths or [0])
 
 
 def _four_words(file: DataFile, within: tuple[str, ...]) -> list[Question]:
+    rows = _rows(file)
     # Google's syntactic sections are those named gram1 to gram9.
-    google = any(line.startswith(": gram") for line in file.lines)
+    google = any(words[0].startswith(": gram") for _, words in rows)
+    if rows and len(rows[0][1]) == 4 and all(map(_COLUMN_TITLE.fullmatch, rows[0][1])):
+        note(f"{file.label}: took line {rows.pop(0)[0]} for a header.")
     questions, sections = [], within
-    for number, line in file.numbered():
-        words = _words(line)
-        if words and words[0].startswith(":"):
-            title = " ".join(words)[1:].strip()
+    for number, words in rows:
+        if len(words) == 1 and _SECTION.match(words[0]):
+            title = " ".join(words[0][1:].split())
             kind = "syntactic" if title.startswith("gram") else "semantic"
             sections = (*within, kind, title) if google else (*within, title)
         elif len(words) == 4:
             questions.append(Question(words[0], words[1], words[2], (words[3],), sections))
-        elif words and not line.startswith("#"):
+        elif not words[0].startswith("#"):
             raise file.error(number, f"four words were expected, not {len(words)}")
     return questions
 

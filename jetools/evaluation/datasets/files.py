@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
@@ -11,11 +12,13 @@ from jetools.formats.lines import read_lines
 from jetools.formats.oddities import Oddities
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.io.locations import Location, display_name
+from jetools.runtime.messages import counted, note, warn
 
 Line = tuple[int, str]
 
 # What publishers put beside their data.
 _NOT_DATA = {"readme", "license", "licence", "metadata", "instructions"}
+_SURELY_NOT_DATA = re.compile(r"readme|licen[cs]e|\.json$", re.I)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,16 +49,21 @@ class DataFile:
 def read_files(location: Location, text: TextOptions) -> list[DataFile]:
     """The file itself, or the data files in a folder or archive."""
     oddities = Oddities()
-    files = [
-        DataFile(
-            file.label,
-            path or _base_name(file.label),
-            list(read_lines(file, text.encoding, oddities)),
-        )
-        for path, file in walk(location)
-        if _NOT_DATA.isdisjoint(_base_name(path).lower().split("."))
-    ]
+    files, left_out = [], []
+    for path, file in walk(location):
+        if _NOT_DATA.isdisjoint(_base_name(path).lower().split(".")):
+            lines = list(read_lines(file, text.encoding, oddities))
+            files.append(DataFile(file.label, path or _base_name(file.label), lines))
+        else:
+            left_out.append(path)
     oddities.warn()
+    if left_out:
+        # A readme is no loss, but "instructions" may be the name of a class.
+        tell = note if all(map(_SURELY_NOT_DATA.search, left_out)) else warn
+        tell(
+            f"{display_name(location)}: left out {counted(len(left_out), 'file')} named like "
+            f"documentation: {', '.join(left_out[:5])}. Rename any that is data."
+        )
     if not files:
         raise JetoolsError(f"{display_name(location)}: it holds no data files. Check the path.")
     return files

@@ -1,6 +1,8 @@
-"""One file of labelled texts: CSV, JSON Lines, `label<TAB>text`, or fastText's layout."""
+"""One file of labelled texts: a table, JSON, `label<TAB>text`, `label text`, or fastText's."""
 
+import collections
 import json
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -8,6 +10,7 @@ from jetools.evaluation.datasets.files import DataFile
 from jetools.formats import tables
 from jetools.formats.tables import Dialect, Quoting, TableHeader, unquoted
 from jetools.runtime.errors import JetoolsError
+from jetools.runtime.messages import note
 
 LABEL_NAMES = ("label", "class", "category", "target", "topic", "sentiment")
 TEXT_NAMES = ("text", "sentence", "content", "body", "document", "review")
@@ -20,6 +23,12 @@ _MAX_LABEL_LENGTH = 80
 _MAX_DISTINCT_SHARE = 0.9
 # In a file this short, even labels may all differ.
 _FEW_ROWS = 10
+# Lines whose first word starts no other line: a quarter or more of prose, and hardly any if the
+# first words are labels.
+_MAX_SINGLE_SHARE = 0.05
+_FASTTEXT_LABEL = re.compile(rf"(?<!\S){FASTTEXT_PREFIX}(\S*)")
+# A whole number as a float column prints it.
+_WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:\.0+)?")
 
 
 class Example(NamedTuple):
@@ -28,36 +37,45 @@ class Example(NamedTuple):
 
 
 class Fields(NamedTuple):
-    """The columns or keys that the user named."""
+    """The columns or keys that the user named. Numbers stand for columns, counted from 1."""
 
     label: str | None = None
-    text: str | None = None
+    texts: tuple[str, ...] = ()
 
-    def find(self, names: Sequence[str]) -> tuple[int, int] | None:
-        """The places of the label and the text among `names`."""
-        folded = [tables.bare_name(name).casefold() for name in names]
-        places = [
-            next((folded.index(name) for name in wanted if name in folded), None)
-            for wanted in (
-                [self.label.casefold()] if self.label else LABEL_NAMES,
-                [self.text.casefold()] if self.text else TEXT_NAMES,
-            )
-        ]
-        return None if places[0] is None or places[1] is None else (places[0], places[1])
+    @property
+    def are_numbers(self) -> bool:
+        given = list(filter(None, [self.label, *self.texts]))
+        return bool(given) and all(map(str.isdecimal, given))
+
+    def find(self, names: Sequence[str]) -> tuple[int, ...] | None:
+        """The places of the label and then of the texts among `names`."""
+        wanted = [[self.label] if self.label else LABEL_NAMES]
+        wanted += [[name] for name in self.texts] or [TEXT_NAMES]
+        found = [_first_column(names, choices) for choices in wanted]
+        places = tuple(place for place in found if place is not None)
+        return places if len(places) == len(wanted) else None
+
+
+def _first_column(names: Sequence[str], choices: Sequence[str]) -> int | None:
+    places = (tables.find_column(names, choice) for choice in choices)
+    return next((place for place in places if place is not None), None)
 
 
 def read_table(file: DataFile, fields: Fields) -> list[Example] | None:
-    """None for plain lines of text, which carry no labels."""
+    """None for plain lines of text. `read_spaced` can tell whether those start with labels."""
     lines = file.numbered()
     if not lines:
         raise JetoolsError(f"{file.label}: it is empty. Check the path.")
     first = lines[0][1].lstrip()
-    if first.startswith('{"') or ".json" in file.path.lower():
+    if first.startswith(('{"', '[{"')) or ".json" in file.path.lower():
         return list(_json_rows(file, fields))
-    if first.startswith(FASTTEXT_PREFIX):
+    if _FASTTEXT_LABEL.search(first):
         return list(_fasttext_rows(file))
+    if fields.are_numbers:
+        return _numbered_rows(file, fields)
     last_searched, _ = lines[:_HEADER_SEARCH_LINES][-1]
     if header := tables.find_header(file.lines[:last_searched], fields.find):
+        _say_choice(file, [tables.bare_name(header.names[c]) for c in header.columns], header.names)
         return list(_csv_rows(file, header))
     tabbed = sum("\t" in line.lstrip() for _, line in lines) > len(lines) / 2
     if any(fields) or (not tabbed and (".csv" in file.path.lower() or ".tsv" in file.path.lower())):
@@ -65,10 +83,53 @@ def read_table(file: DataFile, fields: Fields) -> list[Example] | None:
     return list(_tabbed_rows(file)) if tabbed else None
 
 
+def read_spaced(file: DataFile) -> list[Example]:
+    """Lines of a label, a space and the text."""
+    rows = ((number, [*line.split(maxsplit=1), ""]) for number, line in file.numbered())
+    return [_example(file, number, row[0], row[1]) for number, row in rows]
+
+
+def labels_repeat(examples: Sequence[Example]) -> bool:
+    """Whether these labels repeat as classes do, and the first words of prose do not."""
+    uses = list(collections.Counter(example.label for example in examples).values())
+    return len(uses) > 1 and uses.count(1) <= _MAX_SINGLE_SHARE * len(examples)
+
+
+def _say_choice(file: DataFile, taken: Sequence[str], names: Sequence[str]) -> None:
+    if len(names) > len(taken):
+        label, *texts = (repr(name[:40]) for name in taken)
+        note(f"{file.label}: labels from {label}, texts from {' and '.join(texts)}")
+
+
+def _numbered_rows(file: DataFile, fields: Fields) -> list[Example]:
+    samples = {s: tables.sample_rows(file.lines, s) for s in tables.SEPARATORS}
+    separator = max(samples, key=lambda s: tables.regularity(samples[s]))
+    line, first = samples[separator][0]
+    is_table = tables.regularity(samples[separator]) > 0.5
+    if not is_table and fields.label == "1" and fields.texts in ((), ("2",)):
+        return read_spaced(file)
+    names = [str(number) for number in range(1, len(first) + 1)]
+    if len(names) == 2:  # one number settles both
+        label = fields.label or ("1" if "2" in fields.texts else "2")
+        fields = Fields(label, fields.texts or ("1" if label == "2" else "2",))
+    if (columns := fields.find(names)) is None:
+        raise JetoolsError(
+            f"{file.label}: it has {len(names)} columns. Give both --label-field and --text-field "
+            f"a number from 1 to {len(names)}."
+        )
+    examples = list(_csv_rows(file, TableHeader(separator, 0, names, columns, 1.0)))
+    title = examples[0].label
+    is_unique = sum(example.label == title for example in examples) == 1
+    if is_unique and (title.casefold() in LABEL_NAMES or labels_repeat(examples[1:])):
+        note(f"{file.label}: took line {line}, whose label no other has, for a header.")
+        return examples[1:]
+    return examples
+
+
 def _no_fields(file: DataFile, line: int, found: str) -> JetoolsError:
     return JetoolsError(
         f"{file.label}, line {line}: cannot tell the label and the text among {found[:80]!r}. "
-        "Name them with --label-field and --text-field."
+        "Give --label-field and --text-field their names, or their columns' numbers."
     )
 
 
@@ -77,7 +138,7 @@ def _example(file: DataFile, line: int, label: object, text: object) -> Example:
         raise file.error(line, "each text needs one label")
     if not isinstance(text, str):
         raise file.error(line, "the text is not a string")
-    return Example(name, text)
+    return Example(whole[1] if (whole := _WHOLE_NUMBER.fullmatch(name)) else name, text)
 
 
 def _json_rows(file: DataFile, fields: Fields) -> Iterator[Example]:
@@ -96,10 +157,14 @@ def _json_rows(file: DataFile, fields: Fields) -> Iterator[Example]:
 
 def _fasttext_rows(file: DataFile) -> Iterator[Example]:
     for number, line in file.numbered():
-        label, text = [*line.split(maxsplit=1), ""][:2]
-        if not label.startswith(FASTTEXT_PREFIX) or text.startswith(FASTTEXT_PREFIX):
-            raise file.error(number, f"expected one {FASTTEXT_PREFIX}, and then the text")
-        yield _example(file, number, label.removeprefix(FASTTEXT_PREFIX), text)
+        labels = set(_FASTTEXT_LABEL.findall(line))
+        if len(labels) != 1:
+            raise file.error(
+                number, f"expected one {FASTTEXT_PREFIX} and a text, not {len(labels)}"
+            )
+        yield _example(
+            file, number, labels.pop().rstrip(","), _FASTTEXT_LABEL.sub("", line).strip()
+        )
 
 
 def _tabbed_rows(file: DataFile) -> Iterator[Example]:
@@ -126,12 +191,12 @@ def _csv_rows(file: DataFile, header: TableHeader) -> Iterator[Example]:
     dialect = Dialect(header.separator, width, quoting, padded=True)
     # Files that were joined with cat repeat their header.
     repeated_header = list(map(tables.bare_name, header.names))
-    label_column, text_column = header.columns
+    label_column, *text_columns = header.columns
     for line, row in tables.read_rows(enumerate(body, header.line + 1), dialect):
         if row is None:
             raise file.error(line, 'its quotes do not match: one is not closed or not doubled ("")')
         if not any(map(str.strip, row)) or row == repeated_header:
             continue
         if len(row) <= max(header.columns) or any(map(str.strip, row[width:])):
-            raise file.error(line, f"it has {len(row)} columns, but the header {width}")
-        yield _example(file, line, row[label_column], row[text_column])
+            raise file.error(line, f"it has {len(row)} columns, not {width}")
+        yield _example(file, line, row[label_column], " ".join(row[c] for c in text_columns))

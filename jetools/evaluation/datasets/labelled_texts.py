@@ -1,15 +1,22 @@
 """Finds the classification data sets in files, folders and archives."""
 
+import collections
 import dataclasses
 from collections.abc import Sequence
 
-from jetools.corpus.settings import TextOptions
+from jetools.corpus.settings import TextOptions, field_names
 from jetools.evaluation.datasets.files import DataFile
-from jetools.evaluation.datasets.labelled_tables import Example, Fields, read_table
+from jetools.evaluation.datasets.labelled_tables import (
+    Example,
+    Fields,
+    labels_repeat,
+    read_spaced,
+    read_table,
+)
 from jetools.evaluation.datasets.splits import Parts, gather_files, pair_parts, split_of
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.locations import Location
-from jetools.runtime.messages import warn
+from jetools.runtime.messages import note, warn
 
 Examples = list[Example]
 Datasets = list[Parts[Examples]]
@@ -25,7 +32,7 @@ _LAYOUTS = (
 def read_labelled_sets(
     data: Sequence[Location], text: TextOptions, label_field: str | None = None
 ) -> Datasets:
-    fields = Fields(label_field, text.text_field)
+    fields = Fields(label_field, field_names(text.text_field))
     datasets: Datasets = []
     unpaired: dict[str, Examples] = {}
     for folder, files in gather_files(data, text):
@@ -55,6 +62,8 @@ def _folder_sets(name: str | None, files: list[DataFile], fields: Fields) -> Dat
     tables = {file.path: read_table(file, fields) for file in loose}
     parts = {path: table for path, table in tables.items() if table is not None}
     plain = [file for file in loose if file.path not in parts]
+    if plain and not folders and (spaced := _spaced_tables(plain)):
+        return pair_parts(parts | spaced, name)
     if plain and not folders:
         lines = _file_classes(name, plain)
         return [*pair_parts(parts, name), Parts(name or _shared_name(plain), lines)]
@@ -69,17 +78,41 @@ def _folder_sets(name: str | None, files: list[DataFile], fields: Fields) -> Dat
     return [Parts(name or "", documents)]
 
 
+def _spaced_tables(files: list[DataFile]) -> dict[str, Examples]:
+    """The files as lines of `label text`, or nothing if each is more likely a class of lines."""
+    tables = {file.path: read_spaced(file) for file in files}
+    examples = [example for table in tables.values() for example in table]
+    if not labels_repeat(examples):
+        return {}
+    if len(files) > 1 and not all(split_of(file.path) for file in files):
+        # Labels are shared by the files and keep to the start of a line, unlike "the" or "what".
+        labels = [{example.label for example in table} for table in tables.values()]
+        shared = set.intersection(*labels)
+        words = collections.Counter(word for _, text in examples for word in text.split())
+        if len(shared) < 2 or sum(words[label] for label in shared) > len(examples) / 2:
+            return {}
+    for file in files:
+        label = tables[file.path][0].label
+        note(
+            f"{file.label}: took the first word of each line, such as {label[:40]!r}, as its label"
+        )
+    return tables
+
+
 def _file_classes(name: str | None, files: list[DataFile]) -> Examples:
     if len(files) == 1:
         raise JetoolsError(f"{files[0].label}: its lines have no labels. {_LAYOUTS}")
     # Files of one or two lines are single documents, not classes with a text on each line.
     if len(files) > 2 and sum(len(file.numbered()) < 3 for file in files) > len(files) / 2:
         raise JetoolsError(f"{name or files[0].label}: its files have no classes. {_LAYOUTS}")
-    if {"train", "test"} <= {split_of(file.path) for file in files}:
+    splits = {split_of(file.path) for file in files}
+    if {"train", "test"} <= splits or (len(splits) > 1 and None not in splits):
         raise JetoolsError(
             f"{name or files[0].label}: these look like training and test files, but their lines "
-            f"have no labels. Put each class's file in a train/ and a test/ folder."
+            "have no labels. Put each class's file in a train/ and a test/ folder, or give "
+            "--label-field 1 if a line's first word is its label."
         )
+    note(f"each file is a class: {', '.join(file.path for file in files[:10])}")
     return [Example(file.path, line) for file in files for _, line in file.numbered()]
 
 

@@ -32,6 +32,7 @@ class Measure:
     of one metric, such as {"section": "family"}; `details` are further facts about the row.
     Both become JSON keys. `coverage` is (covered, total), for a task that scores every item,
     covered or not. `paired` is False if each model has items of its own, as with topics.
+    `guessed` marks the items with a word whose vector is a guess, where guessing was asked for.
     """
 
     dataset: str
@@ -43,6 +44,7 @@ class Measure:
     details: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     coverage: tuple[int, int] | None = None
     paired: bool = True
+    guessed: Flags | None = None
 
     @property
     def key(self) -> tuple[Any, ...]:
@@ -67,11 +69,15 @@ class Comparison:
     difference_high: float | None = None
     p_value: float | None = None
     significant: bool | None = None
+    against_model: str | None = None
 
 
 @dataclasses.dataclass(frozen=True)
 class Score:
-    """`value` is over `covered` of the `total` items; `low` to `high` is its 95% interval."""
+    """`value` is over `covered` of the `total` items; `low` to `high` is its 95% interval.
+
+    Under --unseen guess, `guessed` of the covered items rest on a guessed vector.
+    """
 
     task: str
     dataset: str
@@ -84,12 +90,16 @@ class Score:
     labels: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     details: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     comparison: Comparison | None = None
+    model: str | None = None
+    guessed: int | None = None
 
     def as_dict(self) -> dict[str, Any]:
         """The row as `--json` prints it."""
         row = dataclasses.asdict(self)
         for nested in ("labels", "details", "comparison"):
             row.update(row.pop(nested) or {})
+        if self.guessed is None:
+            del row["guessed"]
         return row
 
 
@@ -101,6 +111,7 @@ class _Estimate:
     values: Doubles
     covered: int
     total: int
+    guessed: int | None = None
 
 
 def score_measures(
@@ -108,10 +119,11 @@ def score_measures(
     measures: Sequence[Measure],
     others: Sequence[Measure] | None = None,
     bootstrap: Bootstrap | None = None,
+    models: Sequence[str] = (),
 ) -> list[Score]:
     """With `others`, another model's measures, only the items that both cover count.
 
-    A row with no score is left out; a data set with no score at all is an error.
+    `models` names them. A row with no score is left out; a data set with none is an error.
     """
     counterparts = {other.key: other for other in others or () if not other.is_baseline}
     if others is not None:
@@ -126,7 +138,7 @@ def score_measures(
     averaged = [e for e in estimates if e.measure.metric == task.averaged and not e.measure.labels]
     if len(averaged) > 1:
         estimates.append(_mean_of(averaged))
-    return [_score(task, estimate) for estimate in estimates]
+    return [_score(task, estimate, *models) for estimate in estimates]
 
 
 def _warn_of_unpaired(measures: Sequence[Measure], counterparts: Mapping[Any, Measure]) -> None:
@@ -176,7 +188,9 @@ def _estimate(sides: Sequence[Measure], bootstrap: Bootstrap, stream: int = 0) -
             [side.statistic(table, weights) for side, table in zip(sides, tables, strict=True)]
             for weights in _weights(counts, bootstrap.resamples, generator)
         ]
-    return _Estimate(sides[0], np.hstack(blocks), *coverage)
+    marks = [side.guessed for side in sides if side.guessed is not None]
+    guessed = int((np.any(marks, axis=0) & covered).sum()) if marks else None
+    return _Estimate(sides[0], np.hstack(blocks), *coverage, guessed)
 
 
 def _distinct_rows(table: Doubles) -> tuple[Counts, Counts]:
@@ -209,10 +223,13 @@ def _mean_of(parts: Sequence[_Estimate]) -> _Estimate:
         np.mean([part.values for part in parts], axis=0),
         sum(part.covered for part in parts),
         sum(part.total for part in parts),
+        None if parts[0].guessed is None else sum(part.guessed or 0 for part in parts),
     )
 
 
-def _score(task: Task, estimate: _Estimate) -> Score:
+def _score(
+    task: Task, estimate: _Estimate, model: str | None = None, other: str | None = None
+) -> Score:
     measure, ours = estimate.measure, estimate.values[0]
     return Score(
         task.name,
@@ -224,20 +241,24 @@ def _score(task: Task, estimate: _Estimate) -> Score:
         *_interval(ours[1:]),
         measure.labels,
         measure.details,
-        _compare(ours, estimate.values[1]) if len(estimate.values) > 1 else None,
+        _compare(ours, estimate.values[1], other) if len(estimate.values) > 1 else None,
+        model,
+        estimate.guessed,
     )
 
 
-def _compare(ours: Doubles, theirs: Doubles) -> Comparison:
+def _compare(ours: Doubles, theirs: Doubles, other: str | None) -> Comparison:
     differences = ours - theirs
-    plain = Comparison(float(theirs[0]), float(differences[0]))
+    plain = Comparison(float(theirs[0]), float(differences[0]), against_model=other)
     drawn = differences[1:][np.isfinite(differences[1:])]
     if not len(drawn):
         return plain
     tail = min(int((drawn <= 0).sum()), int((drawn >= 0).sum()))
     # Two-sided. Adding 1 keeps a finite number of resamples from giving a p-value of 0.
     p_value = min(1.0, 2 * (tail + 1) / (len(drawn) + 1))
-    return Comparison(plain.against, plain.difference, *_interval(drawn), p_value, p_value < LEVEL)
+    return Comparison(
+        plain.against, plain.difference, *_interval(drawn), p_value, p_value < LEVEL, other
+    )
 
 
 def _interval(drawn: Doubles) -> tuple[float | None, float | None]:

@@ -10,6 +10,7 @@ from jetools.corpus.settings import TextOptions
 from jetools.evaluation.datasets.analogy_sets import Question, read_analogy_sets
 from jetools.evaluation.scoring.scores import Measure, Measurer
 from jetools.evaluation.settings import AnalogyTask
+from jetools.evaluation.tasks.unseen import look_up
 from jetools.models import Model
 from jetools.runtime.io.locations import Location
 from jetools.runtime.resources import Resources
@@ -25,20 +26,36 @@ def prepare(
     datasets = read_analogy_sets(data, text)
 
     def measurer(model: Model) -> list[Measure]:
-        table = model.table.first(task.restrict)
+        table = _candidates(model, task.restrict)
         return [
             row
             for name, questions in datasets.items()
-            for row in measure(table, name, task.select(questions), resources)
+            for row in measure(model, table, name, task.select(questions), task.unseen, resources)
         ]
 
     return measurer
 
 
+def _candidates(model: Model, restrict: int | None) -> WordVectors:
+    """The most frequent words. They are the first, unless the vocabulary was extended."""
+    table = model.table
+    if restrict is None or restrict >= len(table):
+        return table
+    ids = model.vocabulary.by_frequency[:restrict]
+    if ids.max() < restrict:
+        return table.first(restrict)
+    return WordVectors([table.words[i] for i in ids], table.vectors[ids], table.label)
+
+
 def measure(
-    table: WordVectors, dataset: str, questions: Sequence[Question], resources: Resources
+    model: Model,
+    table: WordVectors,
+    dataset: str,
+    questions: Sequence[Question],
+    unseen: str,
+    resources: Resources,
 ) -> list[Measure]:
-    """The whole data set's rows, then each section's."""
+    """The whole data set's rows, then each section's. Answers come from `table`, never a guess."""
     words = list({word for q in questions for word in (q.a, q.b, q.c, *q.answers)})
     id_of = dict(zip(words, table.find_folded(words).tolist(), strict=True))
 
@@ -46,13 +63,17 @@ def measure(
     def known(answers: tuple[str, ...]) -> set[int]:
         return {id_of[answer] for answer in answers} - {MISSING}
 
-    given = np.array([(id_of[q.a], id_of[q.b], id_of[q.c]) for q in questions], np.int64)
+    others = [word for word in words if id_of[word] == MISSING and unseen == "guess"]
+    extra = look_up(model, others, unseen)
+    row_of = id_of | {others[i]: len(table) + i for i in np.flatnonzero(extra.found).tolist()}
+    given = np.array([(row_of[q.a], row_of[q.b], row_of[q.c]) for q in questions], np.int64)
     given = given.reshape(-1, 3)
+    guessed = np.asarray(np.isin(given, len(table) + np.flatnonzero(extra.guessed)).any(axis=1))
     right = [known(question.answers) for question in questions]
     covered = (given != MISSING).all(axis=1) & np.array(list(map(bool, right)), np.bool_)
-    guesses = np.full((len(METRICS), len(questions)), MISSING)
-    guesses[:, covered] = solve_analogies(table, given[covered], resources)
-    correct = np.array([list(map(set.__contains__, right, row)) for row in guesses.tolist()])
+    chosen = np.full((len(METRICS), len(questions)), MISSING)
+    chosen[:, covered] = solve_analogies(table, given[covered], resources, extra.vectors)
+    correct = np.array([list(map(set.__contains__, right, row)) for row in chosen.tolist()])
 
     members = collections.defaultdict(list)
     for place, question in enumerate(questions):
@@ -60,7 +81,14 @@ def measure(
             members[section].append(place)
     parts = [({}, list(range(len(questions)))), *(({"section": s}, m) for s, m in members.items())]
     return [
-        Measure(dataset, metric, outcomes[places], covered[places], labels=labels)
+        Measure(
+            dataset,
+            metric,
+            outcomes[places],
+            covered[places],
+            labels=labels,
+            guessed=guessed[places] if unseen == "guess" else None,
+        )
         for labels, places in parts
         for metric, outcomes in zip(METRICS, correct, strict=True)
     ]

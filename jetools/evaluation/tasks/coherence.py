@@ -2,7 +2,6 @@
 
 import dataclasses
 import itertools
-import json
 import re
 import statistics
 from collections.abc import Sequence
@@ -10,10 +9,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from jetools.corpus.batches import read_token_batches
-from jetools.corpus.settings import TextOptions
+from jetools.corpus.settings import TOKENIZERS, TextOptions
+from jetools.corpus.tokens.phrase_list import MAX_PHRASE_BYTES, PhraseList, phrase_token
 from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.evaluation.datasets.files import DataFile, dataset_names
+from jetools.evaluation.datasets.topic_lists import read_topic_list
 from jetools.evaluation.scoring.scores import Measure
 from jetools.evaluation.settings import CoherenceTask
 from jetools.evaluation.tasks.windows import WindowCounts, count_windows
@@ -32,7 +33,7 @@ from jetools.ste.analysis.topics import top_words
 
 # Added to the probability of a pair, as gensim does, so that the figures can be compared.
 EPSILON = 1e-12
-# A list of topics is taken to come from lower-cased text without punctuation if the `words`
+# A list of topics is taken to come from lower-cased text without punctuation if a
 # tokenizer leaves this share of it unchanged. It is under 1 so that a few odd words do not decide.
 PLAIN_SHARE = 0.8
 _WANTED = "This needs an STE model, or a text file with a topic's words on each line."
@@ -47,7 +48,9 @@ class Topics:
     tokenizer: Tokenizer
 
 
-def load_topics(given: Model | Location, task: CoherenceTask) -> Topics:
+def load_topics(
+    given: Model | Location, task: CoherenceTask, encoding: str | None = None
+) -> Topics:
     if isinstance(given, Model):
         if not given.has_topics:
             raise JetoolsError(f"{given.label}: it has no topics. {_WANTED}")
@@ -56,34 +59,45 @@ def load_topics(given: Model | Location, task: CoherenceTask) -> Topics:
     with open_input(given) as source:
         if is_container(source):
             return load_topics(read_model(source), task)
-        second_line = source.head.partition(b"\n")[2].partition(b"\n")[0]
-        if looks_binary(source.head) or (trailing_numbers(second_line) > 2 and b"." in second_line):
+        if _holds_vectors(source.head):
             raise JetoolsError(f"{source.label}: word vectors have no topics. {_WANTED}")
-        file = DataFile(source.label, source.label, list(read_lines(source)))
-    words = [_topic(file, number, line)[: max(task.top)] for number, line in file.numbered()]
-    if not words:
-        raise JetoolsError(f"{file.label}: it is empty. {_WANTED}")
-    tokens = [word for topic in words for word in topic]
-    plain = Tokenizer("words")
-    is_plain = sum(plain.tokens(word) == [word] for word in tokens) >= PLAIN_SHARE * len(tokens)
-    return Topics(file.label, words, plain if is_plain else Tokenizer("whitespace"))
+        file = DataFile(source.label, source.label, list(read_lines(source, encoding)))
+    words = [topic[: max(task.top)] for topic in read_topic_list(file)]
+    return Topics(file.label, words, Tokenizer(_likely_rules(words)))
 
 
-def _topic(file: DataFile, number: int, line: str) -> list[str]:
-    """Words, perhaps after a label such as "topic 3:"; or a row of `jetools topics --json`."""
-    if line.startswith('{"'):
-        try:
-            words = [word.strip() for word in json.loads(line)["words"]]
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-            raise file.error(number, 'JSON with a list of "words" was expected') from None
-    else:
-        listed = re.sub(r"^\s*(topic\s*#?\d+\b:?|\d+:\s)", "", line, flags=re.I)
-        commas = len(re.findall("[,;]", listed)) >= max(len(listed.split()) - 1, 1)
-        words = re.findall(r'[^,;\s"]+' if commas else r"\S+", listed)
-    words = list(dict.fromkeys(words))
-    if len(words) < 2:
-        raise file.error(number, "a topic needs two or more words")
-    return words
+def _likely_rules(topics: list[list[str]]) -> str:
+    """The tokenizer that leaves most of these words whole, if it leaves nearly all."""
+    words = [part for topic in topics for word in topic for part in word.replace("_", " ").split()]
+    kept = {
+        rules: sum(Tokenizer(rules).tokens(word) == [word] for word in words)
+        for rules in TOKENIZERS
+        if rules != "whitespace"
+    }
+    best = max(kept, key=lambda rules: (kept[rules], rules == "words"))
+    return best if kept[best] >= PLAIN_SHARE * len(words) else "whitespace"
+
+
+def _as_tokens(models: Sequence[Topics], rules: str) -> list[Topics]:
+    """The topics as the reference corpus will spell them, with their phrases joined."""
+    plain, phrases = Tokenizer(rules), set()
+
+    def token(word: str) -> str:
+        parts = plain.tokens(word.replace("_", " "))
+        if not re.search(r"\S[ _]+\S", word) or len(parts) < 2:
+            return word.lower() if parts == [word.lower()] else word
+        if len((phrase := " ".join(parts)).encode()) <= MAX_PHRASE_BYTES:
+            phrases.add(phrase)
+        return phrase_token(phrase)
+
+    spelt = [[list(dict.fromkeys(map(token, t))) for t in topics.words] for topics in models]
+    joining = Tokenizer(rules, PhraseList(sorted(phrases)))
+    return [Topics(t.label, words, joining) for t, words in zip(models, spelt, strict=True)]
+
+
+def _holds_vectors(head: bytes) -> bool:
+    second_line = head.partition(b"\n")[2].partition(b"\n")[0]
+    return looks_binary(head) or (trailing_numbers(second_line) > 2 and b"." in second_line)
 
 
 def measure_topics(
@@ -95,12 +109,12 @@ def measure_topics(
     resources: Resources,
 ) -> list[list[Measure]]:
     """The measures of each model, from one pass over the reference corpus."""
-    if tokenizer is None and len({topics.tokenizer for topics in models}) > 1:
+    if tokenizer is None and len({topics.tokenizer.rules for topics in models}) > 1:
         raise UsageError("the two models split text differently. Choose a way with --tokenizer.")
+    models = _as_tokens(models, tokenizer or models[0].tokenizer.rules)
     every_topic = [topic for topics in models for topic in topics.words]
     words = list(dict.fromkeys(itertools.chain.from_iterable(every_topic)))
-    chosen = Tokenizer(tokenizer) if tokenizer else models[0].tokenizer
-    vocabulary = Vocabulary(words, np.ones(len(words), np.int64), chosen)
+    vocabulary = Vocabulary(words, np.ones(len(words), np.int64), models[0].tokenizer)
     listed = {pair for topic in every_topic for pair in itertools.combinations(topic, 2)}
     place_of = {pair: place for place, pair in enumerate(listed)}
     pairs = np.array([[vocabulary.ids[word] for word in pair] for pair in place_of], np.int64)
@@ -117,7 +131,7 @@ def measure_topics(
         if unseen := sorted({word for topic in topics.words for word in topic} - seen):
             warn(
                 f"{topics.label}: the reference corpus lacks {counted(len(unseen), 'top word')}, "
-                f"such as {unseen[0]!r}. Their pairs score 0."
+                f"such as {unseen[0]!r}. Their pairs get the lowest score."
             )
         rows = []
         listed = max(2, statistics.median_high(map(len, topics.words)))
@@ -137,11 +151,14 @@ def measure_topics(
 
 
 def pair_scores(counts: WindowCounts, pairs: Counts) -> dict[str, Doubles]:
-    """A pair with an unseen word scores 0. A pair that shares no window scores at most 0."""
+    """A pair that shares no window scores at most 0.
+
+    One with an unseen word gets the lowest score there is, so that nonsense never beats a word.
+    """
     windows = max(counts.windows, 1)
     joint = counts.pairs / windows + EPSILON
     by_chance = (counts.words[pairs] / windows).prod(axis=1)
-    pmi = np.log(joint / np.where(by_chance > 0, by_chance, joint))
+    pmi = np.log(joint / np.where(by_chance > 0, by_chance, 1))
     pmi = np.where(counts.pairs > 0, pmi, np.minimum(pmi, 0))
     # Words that fill every window give 0 / 0; they always meet, which is an NPMI of 1.
     return {"pmi": pmi, "npmi": np.where(counts.pairs == windows, 1, pmi / -np.log(joint))}

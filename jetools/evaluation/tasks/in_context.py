@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jetools.evaluation.scoring.scores import Flags
+from jetools.evaluation.tasks.unseen import look_up
 from jetools.models import Model
 from jetools.runtime.arrays import Counts, Doubles, Floats, unit_rows
 from jetools.runtime.threads import spans
@@ -33,20 +35,23 @@ class Occurrence(NamedTuple):
 
 
 class _Use(NamedTuple):
-    """An occurrence as ids: its word is `ids[place]`."""
+    """An occurrence as ids: its word is `ids[place]`, or else is unseen and has a `guess`."""
 
     ids: Counts
     place: int
+    guess: Floats | None = None
 
 
 def similarities(
-    model: Model, pairs: Sequence[tuple[Occurrence, Occurrence]]
+    model: Model, pairs: Sequence[tuple[Occurrence, Occurrence]], unseen: str = "skip"
 ) -> dict[str, Doubles]:
-    """Each pair's similarity by each of METHODS; NaN where a word is unknown."""
+    """Each pair's similarity by each of METHODS; NaN where a word has no vector."""
     centre = _mean_context(model)
     own_vector = _own_vectors(model)
     values = np.full((len(METHODS), len(pairs)), np.nan)
-    encoded = ((_encode(model, first), _encode(model, second)) for first, second in pairs)
+    encoded = (
+        (_encode(model, first, unseen), _encode(model, second, unseen)) for first, second in pairs
+    )
     known = [(place, a, b) for place, (a, b) in enumerate(encoded) if a and b]
     for batch in spans(len(known), BATCH_PAIRS):
         uses = [use for _, first, second in known[batch] for use in (first, second)]
@@ -64,11 +69,24 @@ def similarities(
     return dict(zip(METHODS, values, strict=True))
 
 
-def _encode(model: Model, occurrence: Occurrence) -> _Use | None:
-    lemma, form = model.table.find_folded([occurrence.word, occurrence.form])
-    if lemma == form == MISSING:
+def guessed_pairs(
+    model: Model, pairs: Sequence[tuple[Occurrence, Occurrence]], unseen: str
+) -> Flags | None:
+    """The pairs that need a guess, if guesses are made."""
+    if unseen != "guess":
         return None
+    ids = model.table.find_folded(w for pair in pairs for use in pair for w in (use.word, use.form))
+    return np.asarray((ids.reshape(-1, 2, 2) == MISSING).all(axis=2).any(axis=1))
+
+
+def _encode(model: Model, occurrence: Occurrence, unseen: str) -> _Use | None:
+    lemma, form = model.table.find_folded([occurrence.word, occurrence.form])
     before, after = model.token_ids(occurrence.before), model.token_ids(occurrence.after)
+    if lemma == form == MISSING:
+        found = look_up(model, [occurrence.word], unseen)
+        # Word 0 holds the place, so that the batch has a row for it. Its topics are not used.
+        ids = np.concatenate([before, [0], after])
+        return _Use(ids, len(before), found.vectors[0]) if found.guessed[0] else None
     return _Use(np.concatenate([before, [form if lemma == MISSING else lemma], after]), len(before))
 
 
@@ -97,12 +115,15 @@ def _vectors(
     model: Model, use: _Use, posterior: Floats, centre: Floats, own_vector: _OwnVector
 ) -> Floats:
     """A vector for each of METHODS, such that a dot product gives that method's similarity."""
+    context = _context_vector(model, np.delete(use.ids, use.place), centre)
+    if use.guess is not None:
+        plain = unit_rows(use.guess)
+        return np.array([plain, plain, unit_rows(plain + CONTEXT_WEIGHT * context), plain])
     word = int(use.ids[use.place])
     plain = model.table.unit(word)
     senses = unit_rows(model.sense_vectors(word))
     # AvgSimC's double sum over topics is the dot product of two expected unit vectors.
     expected = posterior @ senses
-    context = _context_vector(model, np.delete(use.ids, use.place), centre)
     mixed = unit_rows(own_vector(word, posterior) + CONTEXT_WEIGHT * context)
     return np.array([expected, senses[posterior.argmax()], mixed, plain], np.float32)
 

@@ -9,6 +9,7 @@ from jetools.corpus.settings import TextOptions
 from jetools.evaluation.datasets.files import DataFile, dataset_names, read_files
 from jetools.evaluation.scoring.scores import Measure, Measurer
 from jetools.evaluation.settings import OutlierTask
+from jetools.evaluation.tasks.unseen import look_up
 from jetools.models import Model
 from jetools.runtime.arrays import Floats, unit_rows
 from jetools.runtime.errors import JetoolsError
@@ -29,7 +30,9 @@ def prepare(
         for name, location in zip(dataset_names(data), data, strict=True)
     }
     return lambda model: [
-        row for name, groups in datasets.items() for row in measure(model, name, groups)
+        row
+        for name, groups in datasets.items()
+        for row in measure(model, name, groups, task.unseen)
     ]
 
 
@@ -50,20 +53,36 @@ def read_group(file: DataFile) -> Group:
     return Group(*blocks)
 
 
-def measure(model: Model, dataset: str, groups: Sequence[Group]) -> list[Measure]:
-    """An outlier is covered if it and two or more members are known; other members are dropped."""
-    positions = []
+def measure(model: Model, dataset: str, groups: Sequence[Group], unseen: str) -> list[Measure]:
+    """An outlier is covered if it and two or more members have vectors; others are dropped."""
+    positions, guessed = [], []
     for group in groups:
-        members = [v for member in group.members if (v := phrase_vector(model, member)) is not None]
-        for outlier in group.outliers:
-            vector = phrase_vector(model, outlier) if len(members) >= 2 else None
-            positions.append(np.nan if vector is None else _position(np.array([*members, vector])))
+        members, members_guessed = _vectors(model, group.members, unseen)
+        outliers, outliers_guessed = _vectors(model, group.outliers, unseen)
+        rows = [vector for vector in members if vector is not None]
+        positions += [
+            np.nan if vector is None or len(rows) < 2 else _position(np.array([*rows, vector]))
+            for vector in outliers
+        ]
+        guessed += [mark or any(members_guessed) for mark in outliers_guessed]
     outcomes = np.array(positions)
-    covered = ~np.isnan(outcomes)
+    covered, marks = ~np.isnan(outcomes), np.array(guessed) if unseen == "guess" else None
     return [
-        Measure(dataset, "accuracy", outcomes == 1, covered),
-        Measure(dataset, "opp", outcomes, covered),
+        Measure(dataset, "accuracy", outcomes == 1, covered, guessed=marks),
+        Measure(dataset, "opp", outcomes, covered, guessed=marks),
     ]
+
+
+def _vectors(
+    model: Model, phrases: list[str], unseen: str
+) -> tuple[list[Floats | None], list[bool]]:
+    """Each phrase's vector, and whether it is a guess: the last resort, if no word is known."""
+    vectors = [phrase_vector(model, phrase) for phrase in phrases]
+    guessed = [False] * len(phrases)
+    for place, phrase in enumerate(phrases):
+        if vectors[place] is None and (found := look_up(model, [phrase], unseen)).guessed[0]:
+            vectors[place], guessed[place] = found.vectors[0], True
+    return vectors, guessed
 
 
 def _position(vectors: Floats) -> float:

@@ -12,7 +12,7 @@ from jetools.evaluation.datasets.files import DataFile, each_file
 from jetools.evaluation.scoring.scores import Measure, Measurer
 from jetools.evaluation.scoring.statistics import spearman
 from jetools.evaluation.settings import ScwsTask
-from jetools.evaluation.tasks.in_context import Occurrence, similarities
+from jetools.evaluation.tasks.in_context import Occurrence, guessed_pairs, similarities
 from jetools.models import Model
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.locations import Location
@@ -29,12 +29,16 @@ def prepare(
 ) -> Measurer:
     datasets = {name: task.select(read_ratings(f)) for name, f in each_file(data, text).items()}
     return lambda model: [
-        row for name, items in datasets.items() for row in measure(model, name, items)
+        row for name, items in datasets.items() for row in measure(model, name, items, task.unseen)
     ]
 
 
-def measure(model: Model, dataset: str, items: Sequence[RatedUse]) -> list[Measure]:
+def measure(
+    model: Model, dataset: str, items: Sequence[RatedUse], unseen: str = "skip"
+) -> list[Measure]:
     ratings = [item.rating for item in items]
+    pairs = [item.pair for item in items]
+    guessed = guessed_pairs(model, pairs, unseen)
     return [
         Measure(
             dataset,
@@ -42,8 +46,9 @@ def measure(model: Model, dataset: str, items: Sequence[RatedUse]) -> list[Measu
             np.column_stack([values, ratings]),
             ~np.isnan(values),
             spearman,
+            guessed=guessed,
         )
-        for method, values in similarities(model, [item.pair for item in items]).items()
+        for method, values in similarities(model, pairs, unseen).items()
     ]
 
 

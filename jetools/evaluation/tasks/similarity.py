@@ -10,28 +10,32 @@ from jetools.evaluation.datasets.word_pairs import RatedPair, read_rated_pairs
 from jetools.evaluation.scoring.scores import Measure, Measurer
 from jetools.evaluation.scoring.statistics import spearman
 from jetools.evaluation.settings import SimilarityTask
+from jetools.evaluation.tasks.unseen import look_up
+from jetools.models import Model
 from jetools.runtime.arrays import unit_rows
 from jetools.runtime.io.locations import Location
 from jetools.runtime.resources import Resources
-from jetools.vectors.table import WordVectors
 
 
 def prepare(
     data: Sequence[Location], task: SimilarityTask, text: TextOptions, resources: Resources
 ) -> Measurer:
     datasets = {
-        name: task.select(read_rated_pairs(file, task.score_column))
+        name: task.select(read_rated_pairs(file, task.score_column, task.word_columns))
         for name, file in each_file(data, text).items()
     }
-    return lambda model: [measure(model.table, name, pairs) for name, pairs in datasets.items()]
+    return lambda model: [
+        measure(model, name, pairs, task.unseen) for name, pairs in datasets.items()
+    ]
 
 
-def measure(table: WordVectors, dataset: str, pairs: Sequence[RatedPair]) -> Measure:
-    first = table.vectors_for((pair.first for pair in pairs), ignore_case=True)
-    second = table.vectors_for((pair.second for pair in pairs), ignore_case=True)
+def measure(model: Model, dataset: str, pairs: Sequence[RatedPair], unseen: str) -> Measure:
+    first = look_up(model, [pair.first for pair in pairs], unseen)
+    second = look_up(model, [pair.second for pair in pairs], unseen)
     cosines = np.einsum("ij,ij->i", unit_rows(first.vectors), unit_rows(second.vectors))
     # Pairs of a word with itself must tie, which rounding errors in the cosine would prevent.
-    cosines[first.known & (first.ids == second.ids)] = 1
+    cosines[(first.vectors == second.vectors).all(axis=1) & first.vectors.any(axis=1)] = 1
     outcomes = np.column_stack([cosines, [pair.rating for pair in pairs]])
-    covered = first.known & second.known
-    return Measure(dataset, "spearman", outcomes, covered, spearman)
+    guessed = first.guessed | second.guessed if unseen == "guess" else None
+    covered = first.found & second.found
+    return Measure(dataset, "spearman", outcomes, covered, spearman, guessed=guessed)

@@ -13,7 +13,7 @@ from jetools.evaluation.datasets.files import DataFile, read_files
 from jetools.evaluation.scoring.scores import Flags, Measure, Measurer
 from jetools.evaluation.scoring.statistics import mean
 from jetools.evaluation.settings import WicTask
-from jetools.evaluation.tasks.in_context import Occurrence, similarities
+from jetools.evaluation.tasks.in_context import Occurrence, guessed_pairs, similarities
 from jetools.models import Model
 from jetools.runtime.arrays import Doubles
 from jetools.runtime.errors import JetoolsError
@@ -45,16 +45,29 @@ def prepare(
         )
 
     def measurer(model: Model) -> list[Measure]:
-        values = {name: similarities(model, splits[name].pairs) for name in {*training, *reported}}
+        values = {
+            name: similarities(model, splits[name].pairs, task.unseen)
+            for name in {*training, *reported}
+        }
         measures = []
         for name in reported:
+            guessed = guessed_pairs(model, splits[name].pairs, task.unseen)
             for label, method in METHODS.items():
                 threshold = best_threshold(values[training[0]][method], splits[training[0]].same)
                 found = values[name][method]
                 right = (found > threshold) == splits[name].same
                 labels, details = {"method": label}, {"threshold": threshold}
                 measures.append(
-                    Measure(name, "accuracy", right, ~np.isnan(found), mean, labels, details)
+                    Measure(
+                        name,
+                        "accuracy",
+                        right,
+                        ~np.isnan(found),
+                        mean,
+                        labels,
+                        details,
+                        guessed=guessed,
+                    )
                 )
         return measures
 

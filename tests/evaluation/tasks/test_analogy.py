@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from jetools.api.evaluate import evaluate
+from jetools.corpus.settings import TextOptions
+from jetools.evaluation.datasets.analogy_sets import read_analogy_sets
 from jetools.evaluation.settings import AnalogyTask
 from jetools.runtime.arrays import unit_rows
 from jetools.runtime.errors import JetoolsError
@@ -102,3 +104,23 @@ def test_agrees_with_gensim(tmp_path, table_model):
         theirs, _ = model.to_gensim().evaluate_word_analogies(path, restrict_vocab=restrict)
         assert 0.2 < theirs < 0.9
         assert evaluate(AnalogyTask(restrict=restrict), model, path)[0].value == theirs
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        ": cities\nnew_york a b c\n",
+        '": cities",,,\n"new york",a,b,c\n',
+        "word1\tword2\tword3\tword4\n# one more comment\n: cities\t\t\t\nnew york\ta\tb\tc\n",
+    ],
+)
+def test_questions_need_no_answers_file_and_may_hold_phrases(tmp_path, content):
+    (path := tmp_path / "de.questions").write_text(content)
+    ((question,),) = read_analogy_sets([path], TextOptions()).values()
+    assert (question.a.replace(" ", "_"), *question[1:]) == (
+        "new_york",
+        "a",
+        "b",
+        ("c",),
+        ("cities",),
+    )

@@ -40,14 +40,34 @@ def test_window_counts_match_brute_force_however_the_text_is_cut(seed):
 def test_pmi_and_npmi_on_paper(tmp_path, jetools):
     # Of the 4 windows of two tokens (cat dog, dog x, x y, cat), 2 hold cat, 2 dog and 1 both, so
     # that pair has a PMI of 0. x and y have log((1/4) / (2/4 * 1/4)) = log 2, an NPMI of 1/2.
+    # A pair with an unseen word has the lowest scores: log 1e-12, and -1.
     (tmp_path / "reference.txt").write_text("Cat, dog x y\ncat\n")
     (tmp_path / "topics.txt").write_text("topic 0: cat, dog\nx y\nx unseen\n")
     result = jetools("eval", "coherence", "topics.txt", "reference.txt", "--window", 2, "--json")
     pmi, npmi = map(json.loads, result.stdout.splitlines())
-    assert (pmi["metric"], pmi["value"]) == ("pmi", pytest.approx(math.log(2) / 3))
-    assert (npmi["metric"], npmi["value"]) == ("npmi", pytest.approx(1 / 6))
+    assert (pmi["metric"], pmi["value"]) == ("pmi", pytest.approx(math.log(2e-12) / 3))
+    assert (npmi["metric"], npmi["value"]) == ("npmi", pytest.approx(-1 / 6))
     assert (npmi["top"], npmi["covered"], npmi["total"]) == (2, 5, 6)
     assert "lacks 1 top word" in result.stderr
+
+
+@pytest.mark.parametrize("topic", ["ice cream, cone, van", "ice_cream cone van"])
+@pytest.mark.parametrize("written", ["Ice cream", "ice_cream"])
+def test_a_phrase_matches_with_spaces_or_underscores(tmp_path, topic, written):
+    (tmp_path / "topics").write_text(topic + "\n")
+    (tmp_path / "reference").write_text(f"{written} cone van\ncream ice\n")
+    _, npmi = evaluate(CoherenceTask(), tmp_path / "topics", tmp_path / "reference")
+    assert (npmi.value, npmi.covered) == (pytest.approx(1), 3)
+
+
+def test_an_unknown_word_scores_below_one_that_never_meets_the_others(tmp_path):
+    (tmp_path / "reference").write_text("a b\nc d\n")
+    (tmp_path / "real").write_text("a b c\n")
+    (tmp_path / "junk").write_text("a b zzz\n")
+    rows = evaluate(
+        CoherenceTask(), tmp_path / "real", tmp_path / "reference", against=tmp_path / "junk"
+    )
+    assert [row.comparison.difference > 0 for row in rows] == [True, True]
 
 
 def test_agrees_with_gensim_and_compares_two_sets_of_topics(tmp_path):

@@ -30,6 +30,11 @@ LAYOUTS = {
     "named later": laid_out("x,{},{},3,{}", "set,word1,word2,raters,score\n"),
     "score first": laid_out("{2},{0},{1}", "score,word1,word2\n"),
     "tagged words": laid_out("{i}\t{}\tn\t{}\tv\t{}"),
+    "dashes": laid_out("{} -- {} {}"),
+    "colons": laid_out("{}:{}:{}:n:v", "#WORD1:WORD2:Value:POS1:POS2\n"),
+    "language first": laid_out("en\t{}\t{}\t{}"),
+    "counts first": laid_out("{},{},1{i},0.{i},{}", "word1,word2,num_ratings,sd_score,mean\n"),
+    "commented header": laid_out("{} {} 1{i} {}", "#Version 2 of it\n#word1 word2 raters mean\n"),
     "spreadsheet": [
         line.replace(".", ",") for line in laid_out("{};{};{}\n;;", "My pairs;;\n;;\na;b;Wert\n")
     ],
@@ -39,6 +44,27 @@ LAYOUTS = {
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_every_layout_gives_the_same_pairs(layout):
     assert read_rated_pairs(DataFile("f", "f", LAYOUTS[layout])) == PAIRS
+
+
+def test_hashtags_are_words_and_comments_are_not(caplog):
+    lines = ["# by 3 raters", "#ai\t#ml\t9", "cat\t#ai\t1", "#more to come", "#ml\tcat\t2"]
+    with caplog.at_level("INFO"):
+        assert [pair.rating for pair in read_rated_pairs(DataFile("f", "f", lines))] == [9, 1, 2]
+    assert "left out 1 line" in caplog.text
+
+
+def test_ids_are_words():
+    assert read_rated_pairs(DataFile("f", "f", ["7,8,0.5", "7,9,1"]))[1] == ("7", "9", 1)
+    assert read_rated_pairs(DataFile("f", "f", ["3 7 8", "1 7 9"]), 1)[1] == ("7", "9", 1)
+
+
+def test_three_columns_of_words_need_a_choice_which_is_reported(caplog):
+    file = DataFile("f", "f", [f"a{i}\tb{i}\tc{i}\t{i}" for i in range(30)])
+    with pytest.raises(JetoolsError, match="--word-column"):
+        read_rated_pairs(file)
+    with caplog.at_level("INFO"):
+        assert read_rated_pairs(file, None, (1, 3))[2] == ("a2", "c2", 2)
+    assert "words from columns 1 and 3, ratings from 4" in caplog.text
 
 
 def test_the_score_column_can_be_chosen():
@@ -65,7 +91,7 @@ def test_spearman_on_paper(tmp_path, jetools):
     (tmp_path / "pairs.txt").write_text("x a 4\nX B 2\nx c 3\nx d 1\nx unknown 5\n")
     row = json.loads(jetools("eval", "similarity", "v.txt", "pairs.txt", "--json").stdout)
     expected = {"task": "similarity", "dataset": "pairs.txt", "metric": "spearman"}
-    expected |= {"value": pytest.approx(0.8), "covered": 4, "total": 5}
+    expected |= {"value": pytest.approx(0.8), "covered": 4, "total": 5, "model": "v.txt"}
     assert {key: row[key] for key in expected} == expected
     table = jetools("eval", "similarity", "v.txt", "pairs.txt", "--against", "v.txt").stdout
     assert b"0.8000" in table and b"4 of 5" in table and b"no, p=1.000" in table
