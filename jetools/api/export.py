@@ -1,6 +1,7 @@
 """A model, a vocabulary or records in another tool's format."""
 
 import contextlib
+import dataclasses
 import os
 from collections.abc import Iterator
 
@@ -10,23 +11,42 @@ from jetools.api.file_kinds import file_kind
 from jetools.cooccur.stream import RecordReader, RecordWriter
 from jetools.corpus.vocabulary.files import load_vocabulary, read_vocabulary
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
+from jetools.formats import model2vec
+from jetools.formats.fasttext import HashedNgrams
 from jetools.formats.glove_vocabulary import write_glove_vocabulary
+from jetools.formats.oddities import Oddities
 from jetools.formats.text_vectors import format_rows
 from jetools.formats.tsv import text_cells
 from jetools.models import Model, read_model
-from jetools.runtime.arrays import AnyArray, Floats
-from jetools.runtime.errors import JetoolsError, UsageError
+from jetools.runtime.arrays import AnyArray, Counts, Floats
+from jetools.runtime.errors import JetoolsError, UsageError, file_error
 from jetools.runtime.io.inputs import Input, open_input
-from jetools.runtime.io.locations import STANDARD_STREAM, Location, display_name
+from jetools.runtime.io.locations import STANDARD_STREAM, Location, display_name, is_remote
 from jetools.runtime.io.outputs import Output, open_output
 from jetools.runtime.messages import note, warn
+from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 from jetools.ste.analysis.footprint import sense_bytes
-from jetools.vectors.exporting import Exporter
+from jetools.vectors.exporting import (
+    BYTES_PER_THREAD,
+    MAX_THREADS,
+    Exporter,
+    word_blocks,
+    write_model2vec,
+)
+from jetools.vectors.importing import projector_labels_path
 from jetools.vectors.settings import ExportSettings, ModelOptions
+from jetools.vectors.subwords.guesser import guesser_needs
 
-_BINARY_FORMATS = ("word2vec-binary", "npz", "safetensors")
+_BINARY_FORMATS = ("word2vec-binary", "npz", "safetensors", "fasttext")
+# fastText's usual lengths of n-grams, and its usual number of buckets for them.
+_SHORTEST_NGRAM, _LONGEST_NGRAM, _MAX_BUCKETS = 3, 6, 2_000_000
+# A vocabulary has five to ten distinct n-grams a word, so few of them share a bucket.
+_BUCKETS_PER_WORD = 16
+
+# The words, their vectors, and further columns by name.
+_Rows = tuple[list[str], Floats, dict[str, AnyArray]]
 
 
 def export(
@@ -40,64 +60,136 @@ def export(
     """Write a model's vectors; as "glove" or "tsv", also a vocabulary or records.
 
     "projector" writes the words to a second file: NAME.metadata.tsv beside NAME.tsv.
+    "model2vec" writes a folder.
     """
     settings, loading = settings or ExportSettings(), loading or ModelOptions()
     resources = resources or Resources()
     if settings.senses and loading.side is not None:
         raise UsageError("--senses are word vectors. Leave out --side.")
-    inputs = [loading.vocab, None if isinstance(source, Model) else source]
     with contextlib.ExitStack() as stack:
-        opened = source if isinstance(source, Model) else stack.enter_context(open_input(source))
-        kind = "vectors" if isinstance(opened, Model) else file_kind(opened)
-        binary = settings.format in _BINARY_FORMATS or (kind, settings.format) == (
-            "records",
-            "glove",
-        )
-        stream = stack.enter_context(open_output(output, inputs, binary))
-        if isinstance(opened, Input) and kind in ("vocabulary", "records"):
-            _export_counts(opened, kind, stream, settings, loading, resources)
-            return
-        labels = None
-        if settings.format == "projector":
-            labels = stack.enter_context(_labels_beside(output, inputs))
-        uses = [sense_bytes] if settings.senses else []
-        model = (
-            opened if isinstance(opened, Model) else read_model(opened, loading, resources, uses)
-        )
-        exporter = Exporter(*_rows(model, settings.senses), stream, resources.threads)
-        if labels is not None:
-            exporter.projector(labels)
-            stream.flush()  # so that a full disk is met before the labels replace older ones
+        opened: Model | Input
+        if isinstance(source, Model):
+            opened, kind, path = source, "vectors", source.path
         else:
-            getattr(exporter, settings.format.replace("-", "_"))()
+            opened = stack.enter_context(open_input(path := model2vec.vectors_file(source)))
+            kind = file_kind(opened)
+        binary = settings.format in _BINARY_FORMATS
+        binary |= (kind, settings.format) == ("records", "glove")
+        streams = [
+            stack.enter_context(open_output(name, [loading.vocab, path], binary))
+            for name in stack.enter_context(_output_files(output, settings.format))
+        ]
+        if isinstance(opened, Model):
+            _export_model(opened.reopened(loading), streams, settings, resources)
+        elif kind in ("vocabulary", "records"):
+            _export_counts(opened, kind, streams[0], settings, loading, resources)
+        else:
+            model = read_model(opened, loading, resources, [sense_bytes] if settings.senses else [])
+            _export_model(model, streams, settings, resources)
+        for stream in streams:
+            stream.flush()  # so that a full disk is met before any file replaces an older one
     suffix = os.path.splitext(output)[1][1:]
     if settings.format == "word2vec" and suffix in ("npz", "safetensors", "tsv"):
         warn(f"{display_name(output)} holds word2vec text. Did you mean --format {suffix}?")
+    if settings.format == "projector":
+        note(f"wrote the words to {streams[1].label}")
 
 
 @contextlib.contextmanager
-def _labels_beside(output: Location, inputs: list[Location | None]) -> Iterator[Output]:
-    if output == STANDARD_STREAM:
+def _output_files(output: Location, format: str) -> Iterator[list[Location]]:
+    """The files of a format, the vectors first. A new folder is removed if the export fails."""
+    path = os.fspath(output)
+    if path == STANDARD_STREAM and format == "projector":
         raise UsageError("--format projector writes two files. Name the first: -o vectors.tsv.")
-    path = os.fspath(output).removesuffix(".tsv") + ".metadata.tsv"
-    with open_output(path, inputs, binary=False) as labels:
-        yield labels
-    note(f"wrote the words to {labels.label}")
+    if format != "model2vec":
+        yield [output, projector_labels_path(path)] if format == "projector" else [output]
+        return
+    if path == STANDARD_STREAM or os.path.isfile(path):
+        raise UsageError("--format model2vec writes a folder. Name one with -o.")
+    is_new = not is_remote(path) and not os.path.isdir(path)
+    try:
+        if is_new:
+            os.mkdir(path)
+    except OSError as error:
+        raise file_error(path, "make the folder", error) from error
+    try:
+        yield [os.path.join(path, name) for name in model2vec.FILES]
+    finally:
+        if is_new and not os.listdir(path):
+            os.rmdir(path)
 
 
-def _rows(model: Model, senses: bool) -> tuple[list[str], Floats, dict[str, AnyArray]]:
-    columns: dict[str, AnyArray]
-    if senses:
-        ids, topics, shares, vectors = model.require_ste("--senses").sense_table()
-        words = [
-            f"{model.words[w]}#{z}" for w, z in zip(ids.tolist(), topics.tolist(), strict=True)
-        ]
-        columns = {"topic": topics, "share": shares}
-    else:
-        words, vectors, columns = model.words, model.vectors, model.columns()
+def _export_model(
+    model: Model, streams: list[Output], settings: ExportSettings, resources: Resources
+) -> None:
+    chosen = _most_frequent(model.vocabulary, settings.top)
+    if settings.format == "model2vec":
+        _export_model2vec(model, _taken(model.words, chosen), streams, settings.dtype, resources)
+        return
+    copied = 0 if chosen is None else len(chosen) * (4 * model.table.dim + 32)
+    needs = Needs(f"exporting {model.label}", copied, BYTES_PER_THREAD, most_threads=MAX_THREADS)
+    threads = plan_memory(resources, needs).threads
+    words, vectors, columns = _senses(model, chosen) if settings.senses else _rows(model, chosen)
     if not np.isfinite([vectors.min(initial=0), vectors.max(initial=0)]).all():
         raise JetoolsError(f"{model.label}: its vectors hold NaN or infinity. Train it again.")
-    return words, vectors, columns
+    exporter = Exporter(words, vectors, columns, streams[0], threads, settings.dtype)
+    if settings.format == "fasttext":
+        counts = model.vocabulary.counts[slice(None) if chosen is None else chosen]
+        exporter.fasttext(counts, _hashed_ngrams(model, resources))
+    else:
+        getattr(exporter, settings.format.replace("-", "_"))(*streams[1:])
+
+
+def _most_frequent(vocabulary: Vocabulary, top: int | None) -> Counts | None:
+    """None stands for all the words, which need no copy."""
+    return None if top is None or top >= len(vocabulary) else vocabulary.by_frequency[:top]
+
+
+def _taken(words: list[str], chosen: Counts | None) -> list[str]:
+    return words if chosen is None else list(map(words.__getitem__, chosen))
+
+
+def _rows(model: Model, chosen: Counts | None) -> _Rows:
+    rows = slice(None) if chosen is None else chosen
+    columns = {name: column[rows] for name, column in model.columns().items()}
+    return _taken(model.words, chosen), model.vectors[rows], columns
+
+
+def _senses(model: Model, chosen: Counts | None) -> _Rows:
+    ids, topics, shares, vectors = model.require_ste("--senses").sense_table()
+    rows = slice(None) if chosen is None else np.isin(ids, chosen)
+    pairs = zip(ids[rows].tolist(), topics[rows].tolist(), strict=True)
+    words = [f"{model.words[word]}#{topic}" for word, topic in pairs]
+    return words, vectors[rows], {"topic": topics[rows], "share": shares[rows]}
+
+
+def _hashed_ngrams(model: Model, resources: Resources) -> HashedNgrams:
+    table = model.table
+    if isinstance(table.guesser, HashedNgrams):
+        return table.guesser
+    buckets = min(_BUCKETS_PER_WORD * len(table), _MAX_BUCKETS)
+    table.prepare_guesses(resources)
+    if table.subwords is None:
+        note("spelling says nothing about these words' use, so the export has no n-grams")
+        return HashedNgrams(np.zeros((0, table.dim), np.float32), 0, 0)
+    fitting = guesser_needs(table.words, table.dim)
+    needs = dataclasses.replace(fitting, fixed=4 * table.dim * (buckets + len(table)))
+    rows = table.subwords.bucket_rows(buckets, plan_memory(resources, needs).threads)
+    return HashedNgrams(rows, _SHORTEST_NGRAM, _LONGEST_NGRAM)
+
+
+def _export_model2vec(
+    model: Model, words: list[str], streams: list[Output], dtype: str, resources: Resources
+) -> None:
+    plan_memory(resources, Needs(f"exporting {model.label}", fixed=BYTES_PER_THREAD))
+    write_model2vec(
+        streams,
+        words,
+        lambda block: model.vectors_for(block).vectors,
+        model.table.dim,
+        model.vocabulary.tokenizer,
+        dtype,
+    )
 
 
 def _export_counts(
@@ -108,14 +200,19 @@ def _export_counts(
     loading: ModelOptions,
     resources: Resources,
 ) -> None:
-    if settings.format not in ("glove", "tsv") or settings.senses or loading.side:
+    if (
+        settings.format not in ("glove", "tsv")
+        or settings.senses
+        or loading.side
+        or (settings.top and kind == "records")
+    ):
         held = "a vocabulary" if kind == "vocabulary" else "co-occurrence records"
         raise JetoolsError(
             f"{source.label}: it holds {held}, not vectors. Export it with --format glove or tsv "
             "alone, or train a model with `jetools train-wemap` or `jetools train-ste`."
         )
     if kind == "vocabulary":
-        _export_vocabulary(read_vocabulary(source, None, resources), output, settings.format)
+        _export_vocabulary(read_vocabulary(source, None, resources), output, settings)
     else:
         vocabulary = (
             None if loading.vocab is None else load_vocabulary(loading.vocab, None, resources)
@@ -123,12 +220,20 @@ def _export_counts(
         _export_records(RecordReader(source, vocabulary, resources), output, settings.format)
 
 
-def _export_vocabulary(vocabulary: Vocabulary, output: Output, format: str) -> None:
-    if format == "glove":
-        write_glove_vocabulary(output, vocabulary.words, vocabulary.counts)
-        return
-    rows = zip(text_cells(vocabulary.words), vocabulary.counts.tolist(), strict=True)
-    output.write("".join(["word\tcount\n", *(f"{word}\t{n}\n" for word, n in rows)]).encode())
+def _export_vocabulary(vocabulary: Vocabulary, output: Output, settings: ExportSettings) -> None:
+    chosen = _most_frequent(vocabulary, settings.top)
+    words = _taken(vocabulary.words, chosen)
+    counts = vocabulary.counts[slice(None) if chosen is None else chosen]
+    oddities = Oddities()
+    if settings.format == "tsv":
+        output.write(b"word\tcount\n")
+    for block in word_blocks(len(words)):
+        if settings.format == "glove":
+            write_glove_vocabulary(output, words[block], counts[block])
+        else:
+            rows = zip(text_cells(words[block], oddities), counts[block].tolist(), strict=True)
+            output.write("".join(f"{word}\t{count}\n" for word, count in rows).encode())
+    oddities.warn()
 
 
 def _export_records(reader: RecordReader, output: Output, format: str) -> None:

@@ -1,10 +1,11 @@
 """`jetools export`."""
 
+import dataclasses
+
 import click
 
 from jetools.cli.fields import settings_options
 from jetools.cli.options import (
-    model_options,
     output_option,
     quiet_option,
     resource_options,
@@ -21,17 +22,24 @@ from jetools.vectors.settings import ExportSettings, ModelOptions
 @click.argument("file", default=STANDARD_STREAM)
 @output_option
 @settings_options("settings", ExportSettings)
-@model_options
+@settings_options("loading", ModelOptions)
+@click.option("--encoding", metavar="NAME", help="The same as --model-encoding.")
 @resource_options
 @quiet_option
 def command(
-    file: str, output: str, settings: ExportSettings, loading: ModelOptions, resources: Resources
+    file: str,
+    output: str,
+    settings: ExportSettings,
+    loading: ModelOptions,
+    encoding: str | None,
+    resources: Resources,
 ) -> None:
     """Write vectors in a format that another tool loads.
 
-    FILE is a model, or vectors from word2vec, GloVe or fastText. The glove and tsv formats also
-    take a vocabulary or co-occurrence records.
+    FILE is a model, or vectors in any of these formats. The glove and tsv formats also take
+    a vocabulary or co-occurrence records.
     """
     from jetools.api.export import export
 
+    loading = dataclasses.replace(loading, model_encoding=loading.model_encoding or encoding)
     export(file, output, settings=settings, loading=loading, resources=resources)

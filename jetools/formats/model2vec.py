@@ -2,14 +2,44 @@
 
 import json
 import os
+from collections.abc import Container, Iterable
+from typing import Any
 
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.inputs import open_input
 from jetools.runtime.io.locations import Location, is_remote
+from jetools.runtime.io.outputs import Output
 
-TENSOR_FILE, TOKENIZER_FILE, CONFIG_FILE = "model.safetensors", "tokenizer.json", "config.json"
+TENSOR_FILE, TOKENIZER_FILE = "model.safetensors", "tokenizer.json"
+FILES = (TENSOR_FILE, TOKENIZER_FILE, "config.json")
 TENSOR = "embeddings"
 UNKNOWN = "[UNK]"
+
+_PHRASE = {"single_word": True, "normalized": True, "special": False}
+_PHRASE |= {"lstrip": False, "rstrip": False}
+_LETTERS = r"[\p{L}\p{M}\p{N}]+"
+_TIDYING = [
+    ("[\u00ad\u2060\ufeff]", ""),
+    ("\u2019", "'"),
+    (r"\s+", " "),
+    (r"(?<=\p{L})Σ(?!\p{L})", "ς"),  # the library lower-cases each character alone
+]
+# Our tokenizers in the terms of Hugging Face's: the normal form (which also brings lower case),
+# replacements, and the pattern of a token. That of `unicode` covers its common rules only.
+_RULES = {
+    "whitespace": (None, [("[\r\ufeff]", ""), ("[ \t\n]+", " ")], "[^ ]+"),
+    "words": (
+        "NFC",
+        _TIDYING,
+        rf"{_LETTERS}(?:(?:(?<=[\p{{L}}\p{{M}}])'(?=\p{{L}})|[{chr(0x200C)}{chr(0x200D)}]+){_LETTERS})*",
+    ),
+    "unicode": (
+        "NFKC",
+        [*_TIDYING, ("İ", "i")],
+        r"https?://\S*[\w/]|[\w.+-]+@\w+(?:[.-]\w+)+|\b\p{L}(?:\+\+|#)"
+        r"|[#@]?\w+(?:(?:(?<=\p{L})[.'·](?=\p{L})|(?<=\d)[.,;'](?=\d))\w+)*|\p{So}",
+    ),
+}
 
 
 def vectors_file(location: Location) -> Location:
@@ -32,3 +62,54 @@ def read_tokens(path: str) -> list[str]:
         except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise JetoolsError(f"{path}: it is not a tokenizer. Copy it again.") from error
     return tokens
+
+
+def write_config(output: Output, width: int, dtype: str) -> None:
+    config = {
+        "model_type": "model2vec",
+        "architectures": ["StaticModel"],
+        "hidden_dim": width,
+        "embedding_dtype": dtype,
+        "normalize": True,
+        "max_length": None,
+    }
+    output.write(json.dumps(config, indent=2).encode() + b"\n")
+
+
+def write_tokenizer(
+    output: Output, blocks: Iterable[list[str]], rules: str, phrases: Container[str]
+) -> None:
+    """A word-level tokenizer of these blocks of tokens, and then UNKNOWN.
+
+    `phrases` are the tokens that hold spaces. Such *added tokens* are matched before the text is
+    split, the longest first.
+    """
+    output.write(b'{"version": "1.0", "model": {"type": "WordLevel", "vocab": {')
+    count, added = 0, []
+    for block in blocks:
+        ids = {token: number for number, token in enumerate(block, count)}
+        output.write(json.dumps(ids, ensure_ascii=False)[1:-1].encode() + b", ")
+        added += [
+            {"id": ids[token], "content": token, **_PHRASE} for token in ids if token in phrases
+        ]
+        count += len(block)
+    normal_form, replacements, token = _RULES[rules]
+    steps: list[dict[str, Any]] = [{"type": normal_form}] if normal_form else []
+    steps += [
+        {"type": "Replace", "pattern": {"Regex": old}, "content": new} for old, new in replacements
+    ]
+    rest = {
+        "added_tokens": added,
+        "normalizer": {
+            "type": "Sequence",
+            "normalizers": [*steps, {"type": "Lowercase"}] if normal_form else steps,
+        },
+        "pre_tokenizer": {
+            "type": "Split",
+            "pattern": {"Regex": token},
+            "behavior": "Removed",
+            "invert": True,
+        },
+    }
+    output.write(f'"{UNKNOWN}": {count}}}, "unk_token": "{UNKNOWN}"}}, '.encode())
+    output.write(json.dumps(rest, ensure_ascii=False)[1:].encode() + b"\n")

@@ -1,125 +1,192 @@
-"""Writes a table of vectors in the formats that other tools load."""
+"""Writes a table of vectors in the formats that other tools load, a block of words at a time."""
 
 import dataclasses
-import json
 import re
-import struct
-import zipfile
-from collections.abc import Callable, Mapping, Sequence
-from typing import IO, cast
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from jetools.formats.text_vectors import format_rows
+from jetools.corpus.tokens.phrase_list import phrase_token
+from jetools.corpus.tokens.tokenizers import Tokenizer
+from jetools.formats import model2vec
+from jetools.formats.array_vectors import BlockedArray, write_npz, write_safetensors
+from jetools.formats.fasttext import HashedNgrams, write_fasttext
+from jetools.formats.oddities import Oddities
+from jetools.formats.text_vectors import VectorRows, format_rows
 from jetools.formats.tsv import text_cells
-from jetools.runtime.arrays import AnyArray, Floats
+from jetools.formats.vector_words import respellings
+from jetools.runtime.arrays import AnyArray, Counts, Floats
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.outputs import Output
-from jetools.runtime.messages import counted, warn
+from jetools.runtime.memory import MIB, format_size
+from jetools.runtime.messages import warn
 from jetools.runtime.progress import Progress
 from jetools.runtime.threads import parallel_map, spans
 
 # Values formatted in one piece of work for a thread. It affects only speed and memory.
 BLOCK_VALUES = 1 << 16
-# Each thread holds the text of a few blocks, so this bounds the memory on a large server.
+# In few dimensions, the words' own strings would outweigh their values.
+_MAX_BLOCK_WORDS = 1 << 12
+# A thread holds the text of a few blocks, each as an array, as bytes and as lines.
+BYTES_PER_THREAD = 8 * MIB
+# One thread writes all the text, and could not keep more of them busy.
 MAX_THREADS = 8
-# The safetensors library refuses a longer header.
-MAX_SAFETENSORS_HEADER = 100_000_000
+# Padding the words of an .npz is worth a warning once it outweighs the vectors and this too.
+_HARMLESS_PADDING = 32 * MIB
 _SEPARATOR = re.compile(r"[ \t\n\r\v\f]")
+_SEPARATOR_OR_NUL = re.compile(r"[ \t\n\r\v\f\0]")
+# Readers of text drop NULs and byte-order marks, which could make two labels equal.
+_NOT_IN_LABEL = re.compile(r"[ \t\n\r\v\f\0\ufeff]")
+_LINE_END = re.compile(r"[\n\r]")
+# NumPy pads strings with NULs, and so drops those at the end.
+_LAST_NUL = re.compile(r"\0\Z")
+# A word that is spelt like Model2Vec's token for unknown words.
+_END_OF_UNKNOWN = re.compile(r"(?<=^\[UNK)\]\Z")
 
 
 @dataclasses.dataclass(frozen=True)
 class Exporter:
-    """Each method writes one format. `columns` are further facts about each row, by name."""
+    """Each public method writes one format. `columns` are further facts about each row, by name.
+
+    `dtype` is for the formats that store an array.
+    """
 
     words: list[str]
     vectors: Floats
     columns: Mapping[str, AnyArray]
     output: Output
     threads: int = 1
+    dtype: str = "float32"
 
     def word2vec(self) -> None:
         self.output.write(b"%d %d\n" % self.vectors.shape)
         self.glove()
 
     def glove(self) -> None:
-        self._lines([word + b" " for word in self._single_tokens()], format_rows)
+        self._lines(self._encoder(_SEPARATOR, " "), format_rows)
 
     def word2vec_binary(self) -> None:
         self.output.write(b"%d %d\n" % self.vectors.shape)
-        starts = [word + b" " for word in self._single_tokens()]
+        starts = self._encoder(_SEPARATOR, " ")
         self._lines(starts, lambda rows: [row.astype("<f4").tobytes() + b"\n" for row in rows])
 
     def tsv(self) -> None:
         titles = ["word", *self.columns, *(f"v{i}" for i in range(self.vectors.shape[1]))]
         self.output.write("\t".join(titles).encode() + b"\n")
-        cells = [text_cells(self.words), *(map(str, column) for column in self.columns.values())]
-        starts = ["\t".join(row).encode() + b"\t" for row in zip(*cells, strict=True)]
+        spelt, oddities = self._speller(_LINE_END), Oddities()
+
+        def starts(block: slice) -> list[bytes]:
+            facts = (map(str, column[block]) for column in self.columns.values())
+            rows = zip(text_cells(spelt(block), oddities), *facts, strict=True)
+            return ["\t".join(row).encode() + b"\t" for row in rows]
+
         self._lines(starts, lambda rows: format_rows(rows, b"\t"))
+        oddities.warn()
 
     def projector(self, labels: Output) -> None:
-        """The Embedding Projector takes one column of labels with no header, and no quoting."""
-        labels.write(b"".join(word + b"\n" for word in self._single_tokens()))
-        self._lines([b""] * len(self.words), lambda rows: format_rows(rows, b"\t"))
+        """The Projector takes one column of labels with no header, and skips a blank label."""
+        lines = self._encoder(_NOT_IN_LABEL, "\n", visible=True)
+        for block in self._blocks():
+            labels.write(b"".join(lines(block)))
+        self._lines(lambda b: [b""] * len(self.words[b]), lambda rows: format_rows(rows, b"\t"))
 
     def npz(self) -> None:
-        with zipfile.ZipFile(cast(IO[bytes], self.output), "w") as archive:
-            width = max(map(len, self.words), default=1)
-            _add_array(archive, "words", self.words, f"<U{width}", (len(self.words),))
-            for name, array in {"vectors": self.vectors, **self.columns}.items():
-                key = name if array is self.vectors else f"{name}s"
-                _add_array(archive, key, array, array.dtype.str, array.shape)
+        longest = max(self.words, key=len)
+        width, count = max(len(longest), 1), len(self.words)
+        if 4 * width * count > max(self.vectors.nbytes, _HARMLESS_PADDING):
+            warn(
+                f"NumPy pads every word to the longest, {longest[:20]!r}, of {width:,} characters, "
+                f"so loading the words takes {format_size(4 * width * count)}. "
+                "--format safetensors pads nothing."
+            )
+        words = map(self._speller(_LAST_NUL), spans(count, 1 + BLOCK_VALUES // width))
+        arrays = {"words": BlockedArray(f"<U{width}", (count,), words), "vectors": self._array()}
+        for name, column in self.columns.items():
+            blocks = map(column.__getitem__, self._blocks())
+            arrays[f"{name}s"] = BlockedArray(column.dtype.str, column.shape, blocks)
+        write_npz(self.output, arrays)
 
     def safetensors(self) -> None:
-        tensor = {"dtype": "F32", "shape": self.vectors.shape}
-        described = {
-            "__metadata__": {"words": json.dumps(self.words, ensure_ascii=False)},
-            "vectors": {**tensor, "data_offsets": [0, self.vectors.nbytes]},
-        }
-        header = json.dumps(described, ensure_ascii=False).encode()
-        header += b" " * (-len(header) % 8)
-        if len(header) > MAX_SAFETENSORS_HEADER:
-            raise JetoolsError(
-                f"{self.output.label}: {len(self.words):,} words do not fit the header of a "
-                "safetensors file. Use --format npz."
-            )
-        self.output.write(struct.pack("<Q", len(header)) + header)
-        for block in spans(len(self.words), 1 + BLOCK_VALUES // self.vectors.shape[1]):
-            self.output.write(self.vectors[block].astype("<f4").tobytes())
+        write_safetensors(
+            self.output, "vectors", self._array(), lambda: (self.words[b] for b in self._blocks())
+        )
 
-    def _single_tokens(self) -> list[bytes]:
-        if spaced := [word for word in self.words if _SEPARATOR.search(word)]:
-            warn(
-                f"wrote _ for the spaces in {counted(len(spaced), 'word')}, such as {spaced[0]!r}, "
-                "as this format's readers would split them. npz keeps words as they are."
-            )
-            return [_SEPARATOR.sub("_", word).encode() for word in self.words]
-        return [word.encode() for word in self.words]
+    def fasttext(self, counts: Counts, ngrams: HashedNgrams) -> None:
+        spelt = self._encoder(_SEPARATOR_OR_NUL, "")
 
-    def _lines(self, starts: list[bytes], finish: Callable[[Floats], list[bytes]]) -> None:
-        def lines(block: slice) -> list[bytes]:
-            return list(map(bytes.__add__, starts[block], finish(self.vectors[block])))
+        def blocks() -> Iterator[VectorRows]:
+            return (VectorRows(spelt(block), self.vectors[block]) for block in self._blocks())
 
-        blocks = spans(len(starts), 1 + BLOCK_VALUES // self.vectors.shape[1])
-        with Progress("writing", len(starts), "words") as progress:
-            for done in parallel_map(lines, blocks, min(self.threads, MAX_THREADS)):
-                self.output.write(b"".join(done))
+        write_fasttext(self.output, blocks, counts, ngrams)
+
+    def _blocks(self) -> Iterator[slice]:
+        return word_blocks(*self.vectors.shape)
+
+    def _array(self) -> BlockedArray:
+        blocks = (narrowed(self.vectors[block], self.dtype) for block in self._blocks())
+        return BlockedArray(stored_type(self.dtype), self.vectors.shape, blocks)
+
+    def _speller(
+        self, unfit: re.Pattern[str], visible: bool = False
+    ) -> Callable[[slice], list[str]]:
+        """Gives a block's words as a format can hold them, and no two the same."""
+        new = respellings(self.words, unfit, visible)
+        return lambda block: [new.get(word, word) for word in self.words[block]]
+
+    def _encoder(
+        self, unfit: re.Pattern[str], end: str, visible: bool = False
+    ) -> Callable[[slice], list[bytes]]:
+        spelt = self._speller(unfit, visible)
+        return lambda block: [(word + end).encode() for word in spelt(block)]
+
+    def _lines(
+        self, starts: Callable[[slice], list[bytes]], finish: Callable[[Floats], list[bytes]]
+    ) -> None:
+        def ends(block: slice) -> tuple[slice, list[bytes]]:
+            return block, finish(self.vectors[block])
+
+        with Progress("writing", len(self.words), "words") as progress:
+            for block, done in parallel_map(ends, self._blocks(), self.threads):
+                self.output.write(b"".join(map(bytes.__add__, starts(block), done)))
                 progress.advance(len(done))
 
 
-def _add_array(
-    archive: zipfile.ZipFile,
-    name: str,
-    rows: Sequence[str] | AnyArray,
+def write_model2vec(
+    outputs: Sequence[Output],
+    words: list[str],
+    rows_of: Callable[[list[str]], Floats],
+    width: int,
+    tokenizer: Tokenizer,
     dtype: str,
-    shape: tuple[int, ...],
 ) -> None:
-    """Unlike np.savez, this stores no date and never holds all the padded words in memory."""
-    entry = zipfile.ZipInfo(f"{name}.npy")
-    entry.compress_type = zipfile.ZIP_DEFLATED if "U" in dtype else zipfile.ZIP_STORED
-    entry.external_attr = 0o644 << 16
-    with archive.open(entry, "w", force_zip64=True) as member:
-        header = {"descr": dtype, "fortran_order": False, "shape": shape}
-        np.lib.format.write_array_header_1_0(member, header)
-        for block in spans(len(rows), 1024):
-            member.write(np.asarray(rows[block], dtype).tobytes())
+    """`outputs` are those of model2vec.FILES. The last row, of zeros, is for unknown words."""
+    tensor, tokens, config = outputs
+
+    def rows() -> Iterator[AnyArray]:
+        with Progress("writing", len(words), "words") as progress:
+            for block in word_blocks(len(words), width):
+                yield narrowed(rows_of(words[block]), dtype)
+                progress.advance(len(words[block]))
+        yield np.zeros(width)
+
+    shape = (len(words) + 1, width)
+    write_safetensors(tensor, model2vec.TENSOR, BlockedArray(stored_type(dtype), shape, rows()))
+    spaced = {phrase_token(phrase): phrase for phrase in tokenizer.phrases}
+    spelt = respellings(words, _END_OF_UNKNOWN) | spaced
+    blocks = ([spelt.get(word, word) for word in words[b]] for b in word_blocks(len(words)))
+    model2vec.write_tokenizer(tokens, blocks, tokenizer.rules, set(spaced.values()))
+    model2vec.write_config(config, width, dtype)
+
+
+def word_blocks(words: int, dim: int = 1) -> Iterator[slice]:
+    return iter(spans(words, min(1 + BLOCK_VALUES // dim, _MAX_BLOCK_WORDS)))
+
+
+def stored_type(dtype: str) -> str:
+    return np.dtype(dtype).newbyteorder("<").str
+
+
+def narrowed(rows: Floats, dtype: str) -> AnyArray:
+    if (largest := float(np.abs(rows).max(initial=0))) > float(np.finfo(dtype).max):
+        raise JetoolsError(f"a value of {largest:g} does not fit {dtype}. Leave out --dtype.")
+    return rows.astype(stored_type(dtype), copy=False)

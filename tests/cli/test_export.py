@@ -14,19 +14,20 @@ from jetools.cooccur.stream import RecordsHeader, RecordWriter
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import write_container
 from jetools.formats.records import GLOVE_RECORD, RECORD
+from jetools.models import load_model
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.io.outputs import open_output
 from jetools.vectors import exporting
-from jetools.vectors.settings import ExportSettings, ModelOptions
+from jetools.vectors.settings import EXPORT_FORMATS, ExportSettings, ModelOptions
 
 
 @pytest.fixture
 def exported(tmp_path, monkeypatch):
     monkeypatch.setattr(exporting, "BLOCK_VALUES", 7)
 
-    def run(source, format, senses=False, **loading):
+    def run(source, format, senses=False, top=None, dtype="float32", **loading):
         path = tmp_path / f"out.{format}"
-        settings = ExportSettings(format, senses)
+        settings = ExportSettings(format, senses, top, dtype)
         export(source, path, settings=settings, loading=ModelOptions(**loading))
         return path
 
@@ -91,6 +92,57 @@ def test_awkward_words_stay_words(exported, table_model, caplog):
     assert keyed.index_to_key[0] == "new_york" and "1 word" in caplog.text
     words = [row["word"] for row in read_tsv(exported(model, "tsv"))]
     assert words == ["new york", "'=1+1", "@user", "-", "'@SUM(A1)"]
+
+
+AWKWARD = ["the", "new york", "new_york", "new\tyork", "=1+1", "'=1+1", "\xa0", " ", "", "a ", "a"]
+AWKWARD += ["a\0", "\ufeffa", "a\nb", '"', '"q"', "0.5", "web 2.0", "語", "[UNK]"]
+
+
+@pytest.mark.parametrize("format", [name for name in EXPORT_FORMATS if name != "model2vec"])
+def test_every_export_is_read_back_and_no_two_words_become_one(exported, table_model, format):
+    vectors = np.random.default_rng(0).normal(size=(len(AWKWARD), 8)).astype(np.float32)
+    back = load_model(exported(table_model(dict(zip(AWKWARD, vectors, strict=True))), format))
+    assert back.kind == format
+    assert np.allclose(back.vectors, vectors, rtol=0, atol=1e-5 if format == "fasttext" else 0)
+    for word in ("the", "new_york", "=1+1", "'=1+1", "a", '"', '"q"', "0.5", "語"):
+        assert back.words.index(word) == AWKWARD.index(word)
+    assert format != "safetensors" or back.words == AWKWARD
+    assert format != "projector" or all(word.strip() for word in back.words)
+
+
+@pytest.mark.parametrize("format", ["tsv", "npz"])
+def test_further_columns_are_not_read_back_as_dimensions(exported, small_wemap, format):
+    path, model = small_wemap
+    assert np.array_equal(load_model(exported(path, format)).vectors, model.word_vectors())
+
+
+@pytest.mark.parametrize("format", ["npz", "safetensors"])
+def test_the_most_frequent_words_in_half_precision(exported, small_wemap, format):
+    path, model = small_wemap
+    back = load_model(exported(path, format, top=3, dtype="float16"))
+    assert back.words == model.vocabulary.words[:3]
+    assert np.array_equal(back.vectors, model.word_vectors()[:3].astype(np.float16))
+
+
+def test_half_precision_is_refused_where_it_cannot_work(exported, table_model):
+    with pytest.raises(JetoolsError, match="does not fit float16"):
+        exported(table_model({"a": [1, 1e5]}), "npz", dtype="float16")
+    with pytest.raises(UsageError, match="cannot hold float16"):
+        ExportSettings("word2vec-binary", dtype="float16")
+
+
+def test_padding_to_one_long_word_gets_a_warning(exported, table_model, caplog, monkeypatch):
+    monkeypatch.setattr(exporting, "_HARMLESS_PADDING", 1000)
+    exported(table_model({"a": [1, 2], "b" * 500: [3, 4]}), "npz")
+    assert "of 500 characters" in caplog.text
+
+
+def test_a_loaded_model_keeps_its_file_and_takes_a_side(exported, small_wemap):
+    path, model = small_wemap
+    with pytest.raises(UsageError, match="replace an input"):
+        export(load_model(path), path)
+    back = load_model(exported(load_model(path), "glove", side="context"))
+    assert np.array_equal(back.vectors, model.context_rows)
 
 
 def test_a_vocabulary_and_records(exported, tmp_path):
