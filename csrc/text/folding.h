@@ -32,4 +32,39 @@ JE_INLINE uint32_t read_entry(const uint32_t *characters, const uint8_t *text, s
     return __atomic_load_n(characters + (length ? code : '!'), __ATOMIC_RELAXED);
 }
 
+/* Folds ASCII a vector at a time. At a byte that `fold_ascii` marks as hard it goes back to the
+ * start of that run, which `fold_run` takes one character at a time, or declines with NULL. */
+JE_INLINE void fold_text(const uint8_t *text, size_t size, je_folding *folding,
+                         vbyte (*fold_ascii)(const uint8_t *, uint64_t *),
+                         uint8_t *(*fold_run)(const uint8_t *, size_t *, size_t, uint8_t *,
+                                              je_folding *)) {
+    uint8_t *out = folding->out, *deferred = folding->deferred;
+    size_t at = 0;
+    while (at < size) {
+        if (at > 0 && text[at] < 0x80) {
+            for (; at + WIDTH < size; at += WIDTH, out += WIDTH) {
+                uint64_t hard;
+                vbyte folded = fold_ascii(text + at, &hard);
+                memcpy(out, &folded, WIDTH);
+                if (hard) {
+                    at += __builtin_ctzll(hard), out += __builtin_ctzll(hard);
+                    break;
+                }
+            }
+            while (!is_blank(text[at - 1])) at--, out--;
+        }
+        uint8_t *after = fold_run(text, &at, size, out, folding);
+        if (after) {
+            out = after;
+        } else {
+            while (at < size && !is_blank(text[at])) *deferred++ = text[at++];
+            *deferred++ = '\n';
+            *out++ = JE_DEFERRED;
+        }
+        if (at < size) *out++ = folded_blank(text[at++]);
+    }
+    folding->out_size = (size_t)(out - folding->out);
+    folding->deferred_size = (size_t)(deferred - folding->deferred);
+}
+
 #endif

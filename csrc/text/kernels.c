@@ -38,10 +38,11 @@ static size_t split(const uint8_t *text, size_t from, size_t size, size_t *edges
 }
 
 /* Folds WIDTH bytes of ASCII, one for one. Reads a byte on either side of them. */
-JE_INLINE vbyte fold_ascii(const uint8_t *text) {
+JE_INLINE vbyte fold_ascii(const uint8_t *text, uint64_t *hard) {
     vbyte before = load_bytes(text - 1), bytes = load_bytes(text), after = load_bytes(text + 1);
     vbyte apostrophes = (vbyte)(bytes == '\'') & are_letters(before) & are_letters(after);
     vbyte links = (vbyte)((bytes == '-') | (bytes == '_'));
+    *hard = top_bits(bytes);
     return lower_or_blank(bytes, apostrophes,
                           links & are_alphanumeric(before) & are_alphanumeric(after));
 }
@@ -94,36 +95,8 @@ JE_INLINE uint8_t *fold_run(const uint8_t *text, size_t *at, size_t size, uint8_
     return out;
 }
 
-/* Folds ASCII a vector at a time. At another character it goes back to the start of that run, and
- * folds the run one character at a time. */
 static void fold(const uint8_t *text, size_t size, je_folding *folding) {
-    uint8_t *out = folding->out, *deferred = folding->deferred;
-    size_t at = 0;
-    while (at < size) {
-        if (at > 0 && text[at] < 0x80) {
-            for (; at + WIDTH < size; at += WIDTH, out += WIDTH) {
-                vbyte folded = fold_ascii(text + at);
-                memcpy(out, &folded, WIDTH);
-                uint64_t high = top_bits(load_bytes(text + at));
-                if (high) {
-                    at += __builtin_ctzll(high), out += __builtin_ctzll(high);
-                    break;
-                }
-            }
-            while (!is_blank(text[at - 1])) at--, out--;
-        }
-        uint8_t *after = fold_run(text, &at, size, out, folding);
-        if (after) {
-            out = after;
-        } else {
-            while (at < size && !is_blank(text[at])) *deferred++ = text[at++];
-            *deferred++ = '\n';
-            *out++ = JE_DEFERRED;
-        }
-        if (at < size) *out++ = folded_blank(text[at++]);
-    }
-    folding->out_size = (size_t)(out - folding->out);
-    folding->deferred_size = (size_t)(deferred - folding->deferred);
+    fold_text(text, size, folding, fold_ascii, fold_run);
 }
 
 /* Copies up to the next `stop`, and steps past it. */

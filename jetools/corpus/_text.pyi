@@ -4,7 +4,13 @@ from jetools.runtime.arrays import AnyArray, Counts, Ids
 _Bytes = bytes | AnyArray
 
 def fold(
-    build: int, text: _Bytes, characters: Ids, normalised: bool, out: AnyArray, deferred: AnyArray
+    build: int,
+    is_unicode: bool,
+    text: _Bytes,
+    characters: Ids,
+    normalised: bool,
+    out: AnyArray,
+    deferred: AnyArray,
 ) -> tuple[int, int, bool]: ...
 def splice(build: int, text: _Bytes, lines: _Bytes, out: AnyArray) -> int: ...
 def sort_words(words: WordCounts, out: WordCounts) -> None: ...

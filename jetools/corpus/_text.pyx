@@ -1,4 +1,4 @@
-# distutils: sources = csrc/text/kernels.c csrc/text/word_table.c csrc/text/phrases.c
+# distutils: sources = csrc/text/kernels.c csrc/text/unicode_kernels.c csrc/text/word_table.c csrc/text/phrases.c
 """Scans text and keeps tables of words, without the GIL. Python allocates all the memory."""
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
@@ -39,6 +39,11 @@ cdef extern from "text/word_table.h" nogil:
     void je_table_export(const je_word_table *, int64_t, size_t, int64_t *, int64_t *, je_words *)
     bint je_words_sort(const je_words *, je_words *)
 
+cdef extern from "text/unicode.h" nogil:
+    ctypedef struct je_unicode_kernels:
+        void (*fold)(const uint8_t *, size_t, je_folding *) noexcept nogil
+    const je_unicode_kernels *je_unicode_for(int build)
+
 cdef extern from "text/phrases.h" nogil:
     void je_phrases_join(const je_word_table *, const je_text_kernels *, const uint8_t *, size_t,
                          uint8_t *)
@@ -48,13 +53,16 @@ cdef extern from "text/phrases.h" nogil:
                                  size_t)
 
 
-def fold(int build, const uint8_t[::1] text, const uint32_t[::1] characters, bint normalised,
-         uint8_t[::1] out, uint8_t[::1] deferred):
+def fold(int build, bint is_unicode, const uint8_t[::1] text, const uint32_t[::1] characters,
+         bint normalised, uint8_t[::1] out, uint8_t[::1] deferred):
     cdef je_folding folding = je_folding(
         &characters[0], normalised, &out[0], &deferred[0], 0, 0, False
     )
     with nogil:
-        je_text_for(build).fold(&text[0], text.shape[0], &folding)
+        if is_unicode:
+            je_unicode_for(build).fold(&text[0], text.shape[0], &folding)
+        else:
+            je_text_for(build).fold(&text[0], text.shape[0], &folding)
     return folding.out_size, folding.deferred_size, folding.met_unknown
 
 

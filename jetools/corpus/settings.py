@@ -11,7 +11,7 @@ from jetools.runtime.errors import UsageError
 from jetools.runtime.io.locations import Location
 from jetools.runtime.options import Settings, check_choice, option
 
-TOKENIZERS = ("whitespace", "words")
+TOKENIZERS = ("whitespace", "words", "unicode")
 DROPPABLE = ("numbers", "urls", "emoji")
 INPUT_FORMATS = ("auto", "text", "jsonl", "csv", "wikiextractor", "html", "mediawiki", "parquet")
 MAX_WORDS = 2**31 - 1
@@ -137,8 +137,8 @@ class VocabSettings(Settings):
     )
     tokenizer: str = option(
         "whitespace",
-        "whitespace keeps tokens as they are; words lower-cases raw text and drops its "
-        "punctuation.",
+        "whitespace keeps tokens as they are; unicode lower-cases raw text and finds its words, "
+        "numbers, URLs and emoji; words keeps only its runs of letters and digits.",
         choices=TOKENIZERS,
     )
     stopwords: tuple[str, ...] | str | PurePath | None = option(

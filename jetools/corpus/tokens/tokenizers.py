@@ -10,6 +10,7 @@ import numpy as np
 
 from jetools.corpus.reading.documents import Piece
 from jetools.corpus.tokens.phrase_list import PhraseList
+from jetools.corpus.tokens.unicode import separate_unicode
 from jetools.corpus.tokens.words import separate_words
 from jetools.formats.container import Container, Header
 from jetools.runtime.arrays import AnyArray
@@ -30,6 +31,7 @@ def _separate_at_whitespace(text: bytes) -> bytes:
 _RULES: dict[str, Callable[[bytes], bytes | AnyArray]] = {
     "whitespace": _separate_at_whitespace,
     "words": separate_words,
+    "unicode": separate_unicode,
 }
 
 
