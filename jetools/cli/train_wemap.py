@@ -36,7 +36,21 @@ from jetools.wemap.settings import WemapSettings
     "seed",
     "deterministic",
     "blocks",
+    "anchor",
+    "lexicon_strength",
+    "antonym_strength",
 )
+@click.option(
+    "--init-from",
+    metavar="MODEL",
+    help="Go on from this model, or another tool's vectors, and stay in its space.",
+)
+@click.option(
+    "--lexicon",
+    metavar="FILE",
+    help="Draw related words together. A line has a word, its relatives, and perhaps a weight.",
+)
+@click.option("--antonyms", metavar="FILE", help="Push opposites apart. Laid out as --lexicon.")
 @glove_vocab_option
 @foreign_tokenizer_option
 @checkpoint_options
@@ -47,6 +61,9 @@ def command(
     records: str,
     output: str,
     settings: WemapSettings,
+    init_from: str | None,
+    lexicon: str | None,
+    antonyms: str | None,
     vocab: str | None,
     tokenizer: str | None,
     checkpointing: Checkpointing,
@@ -69,4 +86,7 @@ def command(
         resources=resources,
         checkpointing=checkpointing,
         mpi=mpi,
+        init_from=init_from,
+        lexicon=lexicon,
+        antonyms=antonyms,
     )

@@ -7,6 +7,7 @@ from typing import Any
 from jetools.runtime.errors import UsageError
 from jetools.runtime.options import MAX_SEED, Settings, option
 from jetools.runtime.settings import MAX_DIM
+from jetools.vectors.updating.settings import anchor_field
 
 # The default, and then the published models.
 VARIANTS = ("weighted-pmi", "wemap", "wemap1", "wemap2", "glove")
@@ -121,6 +122,19 @@ class WemapSettings(Settings):
         False,
         "Move each vector towards what the word's spelling predicts. --spelling turns it off.",
         earlier=False,
+    )
+    anchor: float = anchor_field()
+    lexicon_strength: float = option(
+        1.0,
+        "How hard --lexicon pulls related words together.",
+        range=(0, 1e6),
+        earlier=1.0,
+    )
+    antonym_strength: float = option(
+        1.0,
+        "How hard --antonyms pushes opposites apart.",
+        range=(0, 1e6),
+        earlier=1.0,
     )
 
     def __post_init__(self) -> None:

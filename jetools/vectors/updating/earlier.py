@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import Header
-from jetools.runtime.arrays import Counts, Doubles, Floats
+from jetools.runtime.arrays import AnyArray, Counts, Doubles, Floats
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.messages import counted, note, warn
 from jetools.vectors.table import MISSING, WordVectors
@@ -66,18 +66,26 @@ class EarlierModel:
         else:
             ids = self.vocabulary.ids
             old_ids = np.fromiter((ids.get(word, MISSING) for word in vocabulary.words), np.int64)
-        match = Match(self, vocabulary, old_ids)
+        counts, extended = vocabulary.counts, vocabulary.options.get("extends")
+        if isinstance(extended, dict) and extended.get("digest") == self.vocabulary.digest():
+            added = np.where(old_ids != MISSING, self.vocabulary.counts[old_ids], 0)
+            counts = np.maximum(counts - added, 0)
+        match = Match(self, vocabulary, old_ids, counts)
         match.describe()
         return match
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Match:
-    """Arrays here go by the ids of the new `vocabulary`. A new word's old id is MISSING."""
+    """Arrays here go by the ids of the new `vocabulary`. A new word's old id is MISSING.
+
+    `new_counts` are of the new text alone. A trainer that has counted that text replaces them.
+    """
 
     earlier: EarlierModel
     vocabulary: Vocabulary
     old_ids: Counts
+    new_counts: AnyArray
 
     @functools.cached_property
     def known(self) -> NDArray[np.bool_]:
@@ -87,15 +95,6 @@ class Match:
     def old_evidence(self) -> Doubles:
         """The tokens behind each word's old vector; 0 for a new word."""
         return np.where(self.known, self.earlier.evidence[self.old_ids], 0.0)
-
-    @functools.cached_property
-    def new_counts(self) -> Counts:
-        """Each word's count in the new text alone: `vocab --extend` has added the old counts."""
-        old = self.earlier.vocabulary
-        if self.vocabulary.options.get("extends") != old.digest():
-            return self.vocabulary.counts
-        added = np.where(self.known, old.counts[self.old_ids], 0)
-        return np.asarray(np.maximum(self.vocabulary.counts - added, 0))
 
     def evidence(self, anchor: float) -> Floats:
         """For the new model to store. A weak anchor forgets text; a strong one invents none."""
@@ -108,7 +107,8 @@ class Match:
         """
         table = self.earlier.table if table is None else table
         rows, new = table.vectors[self.old_ids[ids]], ~self.known[ids]
-        rows[new] = 0
+        if new.any():
+            rows[new] = table.guess([self.vocabulary.words[word] for word in ids[new].tolist()])
         return rows
 
     def describe(self) -> None:

@@ -36,9 +36,14 @@ def kernel_objective(settings: WemapSettings) -> dict[str, float]:
     return {**values, "rate": 0, "adagrad": settings.optimizer == "adagrad"}
 
 
+def decay_precision(recipe: Recipe, tiles: Tiles, words: int) -> float:
+    """The precision of the zero-mean prior, over a whole epoch."""
+    return float(recipe.weight_decay * min(1, tiles.records / words / FULL_DECAY_RECORDS))
+
+
 def set_constants(parameters: Parameters, recipe: Recipe, tiles: Tiles, words: int) -> None:
     """Set each row's state, but for its bias. An epoch's decay is spread over its rounds."""
-    decay = recipe.weight_decay * min(1, tiles.records / words / FULL_DECAY_RECORDS)
+    decay = decay_precision(recipe, tiles, words)
     for side, sums in (parameters.word, tiles.word_sums), (parameters.context, tiles.context_sums):
         side.states[:, :, [ADAGRAD_SUM, PRECISION]] = 1
         side.states[:, :, DECAY] = decay / len(sums)

@@ -1,11 +1,15 @@
 """One run of train-wemap: plans the memory, tiles the records, trains, and finishes the model."""
 
 import contextlib
+import dataclasses
+import os
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from jetools.cooccur.stream import RecordReader, no_records
+from jetools.checkpoint import recorded_identity
+from jetools.cooccur.stream import RecordReader, RecordsHeader, no_records
 from jetools.formats.container import ArraySources
-from jetools.runtime.errors import JetoolsError, UsageError
+from jetools.runtime.errors import JetoolsError, Stopped, UsageError
 from jetools.runtime.io.locations import Location, is_local_file, is_remote
 from jetools.runtime.io.outputs import Output
 from jetools.runtime.memory import format_size
@@ -21,9 +25,12 @@ from jetools.wemap.settings import WemapSettings
 from jetools.wemap.tiling.consistency import check_glove_records
 from jetools.wemap.tiling.grid import Grid, choose_blocks
 from jetools.wemap.tiling.tiles import SMALLEST_BUDGET, SORTING_SHARE, load_tiles
+from jetools.wemap.training.knowledge import Knowledge
 from jetools.wemap.training.parameters import side_bytes
+from jetools.wemap.training.priors import Prior
 from jetools.wemap.training.start import RandomStart, Start
 from jetools.wemap.training.trainer import Trainer
+from jetools.wemap.training.updating import Update, tokens_behind
 
 # Bytes per word for the tables by word, and for the vocabulary while it is written.
 _WORD_BYTES = 200
@@ -31,7 +38,34 @@ _WORD_BYTES = 200
 _FILE_BYTES = 8 << 20
 
 
-def check_locations(ranks: Ranks, records: Location, output: Location) -> None:
+@dataclasses.dataclass(frozen=True)
+class Outcome:
+    """To act on once the output is complete: a `summary` to show, and a checkpoint to remove.
+
+    That is a `spare_checkpoint`: one saved only so that a stop while finishing would lose nothing.
+    """
+
+    summary: str
+    spare_checkpoint: bool
+
+
+def following_records(settings: WemapSettings, header: RecordsHeader, checkpointing: Checkpointing) -> WemapSettings:
+    """Tied sides would fit (i, j) and (j, i) alike, so asymmetric counts are trained untied."""
+    asymmetric = header.options.get("symmetric") is False
+    if not (asymmetric and settings.tying is None and settings.recipe().tying):
+        return settings
+    # Earlier releases tied them all the same, and a checkpoint goes on as it began.
+    if recorded_identity(checkpointing).get("--tying") == settings.recipe().tying:
+        return settings
+    note("the records are asymmetric, so the two sides are not tied (--tying 0)")
+    return dataclasses.replace(settings, tying=0.0)
+
+
+def check_locations(
+    ranks: Ranks, records: Location, output: Location, lists: list[Location | None]
+) -> None:
+    if any(name == "-" for name in lists) and (ranks.size > 1 or [records, *lists].count("-") > 1):
+        raise UsageError("standard input can be read only once. Name the lexicon's file.")
     if ranks.size > 1 and not (is_local_file(records) or is_remote(records)):
         raise UsageError("with --mpi, every rank reads the records. Name a file, not a pipe.")
     if ranks.size > 1 and output == "-":
@@ -46,17 +80,17 @@ def train(
     checkpointing: Checkpointing,
     ranks: Ranks,
     start: Start | None = None,
-) -> str:
-    """Returns a summary, to be shown once the output is complete. Only the leader has an `output`.
-
-    Without a `start`, the vectors begin at random.
-    """
+    knowledge: Knowledge | None = None,
+) -> Outcome:
+    """Only the leader has an `output`. Without a `start`, new words' vectors begin at random."""
+    knowledge = knowledge or Knowledge()
+    start = start or RandomStart(settings.seed, settings.recipe().tying > 0)
     vocabulary, shard = reader.header.vocabulary, reader.header.shard
     if not len(vocabulary):
         raise no_records(reader.label)
     if shard is not None and shard[1] > 1:
         warn(f"{reader.label} has one shard's records; `jetools merge` sums all the shards")
-    _check_agreement(ranks, (settings, len(vocabulary), checkpointing.path is None))
+    _check_agreement(ranks, (settings, len(vocabulary), checkpointing.path is None, knowledge.identity()))
     blocks = settings.blocks or choose_blocks(vocabulary.counts, settings.dim)
     grid = Grid.deal(vocabulary.by_frequency, blocks, settings.seed)
     if ranks.size > grid.blocks:
@@ -65,7 +99,7 @@ def train(
             "fewer, or raise --blocks."
         )
     finishing = finishing_needs(vocabulary, settings)
-    plan = plan_memory(resources, _needs(len(vocabulary), grid, ranks, settings, finishing))
+    plan = plan_memory(resources, _needs(len(vocabulary), grid, ranks, settings, finishing, knowledge))
 
     with contextlib.ExitStack() as stack:
         with Progress("reading", reader.expected, "records") as progress:
@@ -81,37 +115,63 @@ def train(
 
         threads = tiles.training_threads(plan)
         pool = stack.enter_context(ThreadPoolExecutor(threads))
-        trainer = Trainer(settings, vocabulary, grid, tiles, ranks, pool, threads)
-        trainer.run(start or RandomStart(settings.seed, settings.recipe().tying > 0), checkpointing)
+        update = None
+        if knowledge.match:
+            sums = grid.by_word(tiles.word_sums + tiles.context_sums)
+            match = dataclasses.replace(knowledge.match, new_counts=tokens_behind(reader.header, sums))
+            start = update = Update(match, settings, start)
+        priors: list[Prior] = [prior for prior in (update, knowledge.relations) if prior]
+        trainer = Trainer(settings, vocabulary, grid, tiles, ranks, pool, threads, priors)
+        trainer.run(start, checkpointing, knowledge.identity())
         if ranks.size > 1:
             sent = sum(ranks.gather(ranks.bytes_sent))
             note(f"{ranks.size} ranks exchanged {format_size(sent)} in all")
 
         def save(arrays: ArraySources) -> None:
             assert output is not None
-            write_model(output, vocabulary, trainer.options(), trainer.losses, arrays)
+            extras = {"counting": reader.header.options}
+            if knowledge.relations:
+                extras["lexicon"] = knowledge.relations.digests()
+            if update:
+                arrays, extras["origin"] = update.completed(arrays)
+            write_model(output, vocabulary, trainer.options(), trainer.losses, arrays, extras)
 
         # Further threads fit the subwords in the memory that sorting has freed.
         spare = int(plan.buffers * SORTING_SHARE)
         solvers = threads_that_fit(spare, finishing.per_thread, plan.threads)
-        finish(trainer, settings, save, threads=solvers)
-    return (
+        whitening, evidence = (update.whitening, update.evidence) if update else (None, None)
+        with _resumable(checkpointing):
+            finish(trainer, settings, save, whitening, evidence, solvers)
+    summary = (
         f"trained {counted(len(vocabulary), 'word')} on {counted(tiles.records, 'record')} for "
         f"{counted(len(trainer.losses), 'epoch')}; last loss {trainer.losses[-1]:.4f}"
     )
+    return Outcome(summary, trainer.spare_checkpoint)
+
+
+@contextlib.contextmanager
+def _resumable(checkpointing: Checkpointing) -> Iterator[None]:
+    """Adds the remedy to a stop that comes after the last state was saved."""
+    try:
+        yield
+    except Stopped as stop:
+        if checkpointing.path is None or not os.path.exists(checkpointing.path):
+            raise
+        raise Stopped(stop.exit_status - 128, "go on with --resume") from None
 
 
 def _needs(
-    words: int, grid: Grid, ranks: Ranks, settings: WemapSettings, finishing: Needs
+    words: int, grid: Grid, ranks: Ranks, settings: WemapSettings, finishing: Needs, knowledge: Knowledge
 ) -> Needs:
     """Of this rank. The buffers hold its records."""
     blocks, slots = len(ranks.share(grid.blocks)), grid.words.size
-    rows = 2 * side_bytes(blocks, grid.block_size, settings.dim)
+    rows = 2 * side_bytes(blocks, grid.block_size, settings.dim, bool(knowledge))
+    rows += knowledge.memory_bytes(words, settings.dim)
     return Needs(
         f"a model of {counted(words, 'word')} and --dim {settings.dim}",
         fixed=rows + finishing.fixed + finishing.per_thread + _WORD_BYTES * slots + _FILE_BYTES,
-        # A thread may have two temporary copies of a block.
-        per_thread=side_bytes(2, grid.block_size, settings.dim),
+        # A thread may have two temporary copies of a block, and more while it sets priors.
+        per_thread=side_bytes(12 if knowledge else 2, grid.block_size, settings.dim),
         buffers=SMALLEST_BUDGET,
         # Only one thread at a time works on a block of words.
         most_threads=blocks,

@@ -1,8 +1,10 @@
 """The training loop: epochs, learning rates, variances and checkpoints."""
 
+import dataclasses
 import hashlib
 import math
-from collections.abc import Callable, Iterable
+import os
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from typing import TypeVar
 
@@ -11,7 +13,7 @@ import numpy as np
 from jetools.checkpoint import Checkpointer, Snapshot
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import Arrays, Container, Header, corrupt
-from jetools.runtime.arrays import Floats, row_stride
+from jetools.runtime.arrays import Doubles, Floats, row_stride
 from jetools.runtime.errors import JetoolsError, diverged
 from jetools.runtime.mpi import Ask, Ranks
 from jetools.runtime.options import option_name
@@ -24,13 +26,15 @@ from jetools.wemap.settings import WemapSettings
 from jetools.wemap.tiling.grid import Grid
 from jetools.wemap.tiling.tiles import Tiles
 from jetools.wemap.training import _workers
-from jetools.wemap.training.objective import alias_tables, kernel_objective, set_constants
+from jetools.wemap.training.objective import alias_tables, decay_precision, kernel_objective, set_constants
 from jetools.wemap.training.parameters import (
+    ADAGRAD_SUM,
     DAMPING,
     PRECISION,
     SQUARED_ERROR,
     Parameters,
 )
+from jetools.wemap.training.priors import EpochState, Prior, set_priors
 from jetools.wemap.training.start import Start
 from jetools.wemap.training.variances import estimate_variances, scaled_precisions
 
@@ -61,6 +65,7 @@ class Trainer:
         ranks: Ranks,
         pool: Executor,
         threads: int,
+        priors: Sequence[Prior] = (),
     ) -> None:
         self._settings, self._recipe = settings, settings.recipe()
         self.vocabulary, self._grid, self._tiles = vocabulary, grid, tiles
@@ -71,22 +76,32 @@ class Trainer:
         ]
         self._objective = kernel_objective(settings)
         self._aliases = alias_tables(self._recipe, grid, tiles)
-        self._round = 0
+        self._round, self._priors = 0, priors
+        # Whether the only checkpoint is the one that was saved for the time of finishing.
+        self.spare_checkpoint = False
         # Other ranks can be asked for rows from one thread only.
         self.reading_threads = threads if ranks.size == 1 else 1
-        self.parameters = Parameters.zeros(grid, tiles.stripes, settings.dim)
+        self.parameters = Parameters.zeros(grid, tiles.stripes, settings.dim, bool(priors))
         self.losses: list[float] = []
         self.variances = np.ones(len(vocabulary), np.float32)
 
     def options(self) -> Header:
         return {**self._settings.resolved(), "blocks": self._grid.blocks}
 
-    def run(self, start: Start, checkpointing: Checkpointing) -> None:
-        """Train to the last epoch, from a checkpoint if there is one, or else from `start`."""
-        checkpointer = Checkpointer(checkpointing, KIND, self._identity())
+    def run(self, start: Start, checkpointing: Checkpointing, sources: Header) -> None:
+        """Train to the last epoch, from a checkpoint if there is one, or else from `start`.
+
+        `sources` has the digests of what the priors were made from.
+        The last state is always saved, as finishing changes the rows and cannot save them.
+        """
+        identity = {**self._identity(), **sources}
+        checkpointer = Checkpointer(checkpointing, KIND, identity)
+        final = Checkpointer(dataclasses.replace(checkpointing, interval=0), KIND, identity)
         if not self._restore(checkpointer):
             set_constants(self.parameters, self._recipe, self._tiles, len(self.vocabulary))
             self._each_block(lambda block: start.fill(self.parameters, block))
+            if any(prior.is_start for prior in self._priors):
+                self._renew_priors(self._measure_weights())
         blocks = self._grid.blocks
         last, sweep = self._recipe.epochs * blocks, self._rounds_per_sweep()
         with (
@@ -97,10 +112,14 @@ class Trainer:
         ):
             while self._round < last:
                 first = self._round
-                loss = self._train_until(min(first + sweep, (first // blocks + 1) * blocks))
+                end = min(first + sweep, (first // blocks + 1) * blocks)
+                loss = self._train_until(end, self._recipe.learning_rate)
                 if self._round % blocks == 0:
                     self._end_epoch()
                 progress.advance(self._records_in(self._round) - self._records_in(first), loss)
+                if self._round == last and checkpointing.path is not None:
+                    self.spare_checkpoint = not os.path.exists(checkpointing.path)
+                    final.poll_together(self._ranks, self._snapshot, self.parameters.answer)
                 checkpointer.poll_together(self._ranks, self._snapshot, self.parameters.answer)
 
     def on_leader(self, work: Callable[[VectorsOf, Arrays], Result]) -> Result:
@@ -108,7 +127,7 @@ class Trainer:
 
         def lead(ask: Ask) -> None:
             words, contexts = self.parameters.views(["rows"], ask).values()
-            arrays = self._arrays("biases", ask)
+            arrays = self._arrays(["biases"], ask)
             results.append(work(lambda ids: words[ids] + contexts[ids], arrays))
 
         self._ranks.consult(lead, self.parameters.answer)
@@ -126,12 +145,12 @@ class Trainer:
         threads = sum(self._ranks.gather(len(self._workers)))
         return max(1, int(self._grid.blocks * min(SWEEP_WEIGHTS * threads / weights, 1 / 4)))
 
-    def _train_until(self, end: int) -> float:
+    def _train_until(self, end: int, rate: float) -> float:
         """Returns the mean loss of these rounds."""
         stripes, blocks, totals = self._tiles.stripes, self._grid.blocks, np.zeros(2)
         while self._round < end:
             rounds = range(self._round, end if self._ranks.size == 1 else self._round + 1)
-            totals += self._sweep(rounds)
+            totals += self._sweep(rounds, rate)
             if self._ranks.size > 1:
                 leaving, arriving = stripes.start + self._round, stripes.stop + self._round
                 self.parameters.context.rotate(self._ranks, leaving % blocks, arriving % blocks)
@@ -142,7 +161,7 @@ class Trainer:
             raise diverged(self._recipe.learning_rate)
         return loss / weight if weight else 0.0
 
-    def _sweep(self, rounds: range) -> list[float]:
+    def _sweep(self, rounds: range, rate: float) -> list[float]:
         recipe, numbers = self._recipe, np.array(rounds)
         shifts, elapsed = numbers % self._grid.blocks, numbers / (recipe.epochs * self._grid.blocks)
         sweep = _workers.Sweep(
@@ -155,7 +174,7 @@ class Trainer:
             self._settings.seed,
             shifts,
             numbers if recipe.fresh_negatives else shifts,
-            recipe.learning_rate * (1 - (1 - recipe.final_rate) * elapsed),
+            rate * (1 - (1 - recipe.final_rate) * elapsed),
             self._settings.deterministic,
         )
         workers, stripes = self._workers, len(self._tiles.stripes)
@@ -169,13 +188,10 @@ class Trainer:
         recipe, contexts = self._recipe, self.parameters.context
         if not all(self._each_block(lambda block: self.parameters.end_epoch(block, recipe))):
             raise diverged(recipe.learning_rate)
-        statistics = np.zeros((*self._grid.words.shape, 3))
-        statistics[contexts.held] = contexts.states[:, :, PRECISION:]
-        contexts.states[:, :, SQUARED_ERROR:] = 0
-        self._ranks.add_up(statistics)
+        statistics = self._take_statistics()
         # In order of frequency, so that the prior is fitted to words of every frequency.
         order = self.vocabulary.by_frequency
-        precisions, squared_errors, weights = self._grid.by_word(statistics)[order].T
+        precisions, squared_errors, weights = statistics[order].T
         self.losses.append(float((precisions * squared_errors).sum() / (2 * weights.sum() or 1)))
         if recipe.learn_variances and len(self.losses) > min(BURN_IN_EPOCHS, recipe.epochs - 1):
             variances = estimate_variances(weights, squared_errors)
@@ -183,6 +199,34 @@ class Trainer:
             by_id = np.empty_like(variances)
             by_id[order] = scaled_precisions(variances, weights)
             contexts.set_column(PRECISION, by_id[self._grid.words])
+        if len(self.losses) < recipe.epochs and any(prior.follows_rows for prior in self._priors):
+            self._renew_priors(statistics[:, -1])
+
+    def _take_statistics(self) -> Doubles:
+        """By word id: the precision, and the epoch's sums of f r^2 and of f, which start anew."""
+        contexts, statistics = self.parameters.context, np.zeros((*self._grid.words.shape, 3))
+        statistics[contexts.held] = contexts.states[:, :, PRECISION:]
+        contexts.states[:, :, SQUARED_ERROR:] = 0
+        self._ranks.add_up(statistics)
+        return self._grid.by_word(statistics)
+
+    def _measure_weights(self) -> Doubles:
+        """Each word's sum of f, from a pass at a rate of 0 that leaves no trace in the state."""
+        blocks, sweep = self._grid.blocks, self._rounds_per_sweep()
+        with Progress("weighing", self._tiles.records, "records") as progress:
+            while (first := self._round) < blocks:
+                self._train_until(min(first + sweep, blocks), 0)
+                progress.advance(self._records_in(self._round) - self._records_in(first))
+        self._round = 0
+        for side in (self.parameters.word, self.parameters.context):
+            side.states[:, :, ADAGRAD_SUM] = 1
+        return self._take_statistics()[:, -1]
+
+    def _renew_priors(self, weights: Doubles) -> None:
+        decay = decay_precision(self._recipe, self._tiles, len(self.vocabulary))
+        state = EpochState(self.parameters, self._ranks, weights, decay)
+        terms = [prior.terms(state) for prior in self._priors]
+        self._each_block(lambda block: set_priors(self.parameters, block, terms))
 
     def _identity(self) -> Header:
         """What a checkpoint must share with this run to be resumed."""
@@ -194,7 +238,7 @@ class Trainer:
         }
 
     def _snapshot(self, ask: Ask) -> Snapshot:
-        return {"round": self._round, "losses": self.losses}, self._arrays("states", ask)
+        return {"round": self._round, "losses": self.losses}, self._state(ask)
 
     def _restore(self, checkpointer: Checkpointer) -> bool:
         """Returns False if there is no checkpoint to resume."""
@@ -208,10 +252,10 @@ class Trainer:
             ):
                 raise corrupt(state.label, "its place in the training is impossible")
             self.parameters.context.hold((self.parameters.word.held + self._round) % blocks)
-            return self._arrays("states")
+            return self._state()
 
         saved = checkpointer.restore(prepare)
-        if saved is not None and saved.arrays.keys() != self._arrays("states").keys():
+        if saved is not None and saved.arrays.keys() != self._state().keys():
             raise corrupt(saved.label, "an array is missing")
         # The kernel takes the number of words to draw from the dampings.
         states = self.parameters.context.states
@@ -225,8 +269,11 @@ class Trainer:
             )
         return saved is not None
 
-    def _arrays(self, beside_rows: str, ask: Ask | None = None) -> Arrays:
-        return {**self.parameters.views(["rows", beside_rows], ask), "variances": self.variances}
+    def _state(self, ask: Ask | None = None) -> Arrays:
+        return self._arrays(["states", "means", "pulls"] if self._priors else ["states"], ask)
+
+    def _arrays(self, beside_rows: list[str], ask: Ask | None) -> Arrays:
+        return {**self.parameters.views(["rows", *beside_rows], ask), "variances": self.variances}
 
     def _each_block(self, work: Callable[[int], Result]) -> list[Result]:
         return self._map(work, self._tiles.stripes)

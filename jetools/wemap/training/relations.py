@@ -1,0 +1,103 @@
+"""--lexicon and --antonyms as priors, whose means follow the vectors of the linked words."""
+
+import numpy as np
+
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
+from jetools.formats.container import Header
+from jetools.runtime.arrays import Counts, Doubles, Floats, unit_rows
+from jetools.runtime.threads import spans
+from jetools.wemap.training.lexicon import Links
+from jetools.wemap.training.priors import SAMPLED_WORDS, SIDES, EpochState, Terms, spread_of
+
+PULL, PUSH, NORMAL, FAR = 1.0, 1.0, 1.0, 0.0
+# Values gathered at a time, which bounds the memory of a thread.
+PIECE_FLOATS = 1 << 16
+
+
+def relation_bytes(words: int, dim: int) -> int:
+    """A vector for every word, and as much again while the ranks add them up."""
+    return 2 * 4 * words * dim
+
+
+class Relations:
+    """Draws each word towards its related words, and away from its opposites.
+
+    Directions are taken from the centre of the vectors. A precision is a multiple of what the text
+    gives the word, so that a strength means the same for any frequency and any size of corpus.
+    """
+
+    is_start, follows_rows = False, True
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        related: Links | None,
+        opposite: Links | None,
+        pull: float,
+        push: float,
+    ) -> None:
+        if related and opposite:
+            related = related.without(opposite)
+        self._related, self._opposite = related, opposite
+        self._pull, self._push = PULL * pull, PUSH * push
+        self._commonest = vocabulary.by_frequency[:SAMPLED_WORDS]
+
+    def digests(self) -> Header:
+        named = {"lexicon": self._related, "antonyms": self._opposite}
+        return {name: links.digest() for name, links in named.items() if links}
+
+    def terms(self, state: EpochState) -> Terms:
+        parameters = state.parameters
+        vectors = np.zeros(parameters.word.shape("rows"), np.float32)
+        for block in parameters.word.held.tolist():
+            word, context = (parameters.side(side).block_rows(block) for side in SIDES)
+            vectors[parameters.grid.block_words(block)] = (word + context) / 2
+        state.ranks.add_up(vectors)
+        centre, variance = spread_of(vectors[self._commonest])
+        vectors -= centre
+
+        def of_block(block: int) -> tuple[Doubles, list[Floats]]:
+            ids = parameters.grid.block_words(block)
+            strengths, turn = self._turn(vectors, ids)
+            turn *= np.linalg.norm(vectors[ids], axis=1, keepdims=True)
+            precisions = strengths * (variance * state.weights[ids] + state.decay)
+            return precisions, [parameters.side(side).block_rows(block) + turn for side in SIDES]
+
+        return of_block
+
+    def _turn(self, vectors: Floats, ids: Counts) -> tuple[Doubles, Floats]:
+        """Each word's strength, and the step from its unit vector to the prior's mean."""
+        own = unit_rows(vectors[ids])
+        strengths, steps = np.zeros(len(ids)), np.zeros_like(own)
+        if self._related:
+            weights, means = _linked_means(self._related, vectors, ids)
+            strength = self._pull * np.minimum(weights, 1)
+            strengths += strength
+            means = NORMAL * unit_rows(means) + (1 - NORMAL) * means
+            steps += strength[:, None] * (means - own)
+        if self._opposite:
+            weights, means = _linked_means(self._opposite, vectors, ids)
+            strength = self._push * np.minimum(weights, 1)
+            strengths += strength
+            means = unit_rows(means)
+            cosines = np.maximum(np.einsum("ij,ij->i", own, means) + FAR, 0)
+            steps += strength[:, None] * (unit_rows(own - cosines[:, None] * means) - own)
+        steps /= np.where(strengths > 0, strengths, 1)[:, None]
+        return strengths, steps
+
+
+def _linked_means(links: Links, vectors: Floats, ids: Counts) -> tuple[Doubles, Floats]:
+    """The sum of each word's weights, and the weighted mean of its linked words' unit vectors."""
+    degrees = links.starts[ids + 1] - links.starts[ids]
+    ends, dim = np.cumsum(degrees), vectors.shape[1]
+    totals, sums = np.zeros(len(ids)), np.zeros((len(ids), dim), np.float32)
+    for piece in spans(int(ends[-1]), max(PIECE_FLOATS // dim, 1)):
+        numbers = np.arange(piece.start, piece.stop)
+        owners = np.searchsorted(ends, numbers, side="right")
+        places = links.starts[ids[owners] + 1] - (ends[owners] - numbers)
+        firsts, weights = np.flatnonzero(np.diff(owners, prepend=-1)), links.weights[places]
+        units = unit_rows(vectors[links.others[places]])
+        sums[owners[firsts]] += np.add.reduceat(weights[:, None] * units, firsts)
+        totals[owners[firsts]] += np.add.reduceat(weights, firsts)
+    sums /= np.where(totals > 0, totals, 1)[:, None]
+    return totals, sums
