@@ -17,16 +17,19 @@ from tests.wemap.synthetic import records_of
 
 
 class Rig:
-    """Starts from random rows, biases and precisions, so that every term of a step counts."""
+    """Starts from random rows, biases and precisions, so that every term of a step counts.
 
-    def __init__(self, counts, blocks, **options):
+    With `pulls`, each row has a prior of a random mean, and a precision of up to that in a round.
+    """
+
+    def __init__(self, counts, blocks, pulls=None, **options):
         self.settings = settings = WemapSettings(**options)
         self.grid = grid = Grid.deal(np.arange(len(counts)), blocks, 0)
         with load_tiles(
             [records_of(counts)], grid, Ranks(), Resources(), Plan(1, 1 << 30)
         ) as tiles:
             self.tiles = tiles
-        self.parameters = Parameters.zeros(grid, tiles.stripes, settings.dim)
+        self.parameters = Parameters.zeros(grid, tiles.stripes, settings.dim, pulls is not None)
         set_constants(self.parameters, settings.recipe(), tiles, len(counts))
         generator = np.random.default_rng(1)
         for side in (self.parameters.word, self.parameters.context):
@@ -34,11 +37,15 @@ class Rig:
             rows[:] = generator.normal(size=rows.shape) / np.sqrt(settings.dim)
             side.set_column(BIAS, generator.normal(size=grid.words.shape))
             side.set_column(PRECISION, generator.uniform(0.5, 2, grid.words.shape))
+        self._parts = ["rows", "states"] + ["means", "pulls"] * (pulls is not None)
+        for side in (self.parameters.word, self.parameters.context) * (pulls is not None):
+            side.write("means", slice(None), generator.normal(size=side.shape("means")) / 4)
+            side.write("pulls", slice(None), pulls * generator.uniform(0.1, 1, len(counts)))
         self._worker = _workers.Worker(grid.block_size, row_stride(settings.dim), 0)
 
     def state(self):
         """Copies in word order, in double precision."""
-        views = self.parameters.views(["rows", "states"])
+        views = self.parameters.views(self._parts)
         return {name: view[:].astype(np.float64) for name, view in views.items()}
 
     def train_round(self, shift, rate):

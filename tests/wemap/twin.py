@@ -58,4 +58,11 @@ def train_round(state, runs, counts, settings, blocks, rate):
             own[ADAGRAD_SUM] += (pull @ pull + g.sum() ** 2) * scale
             row -= rate / np.sqrt(own[ADAGRAD_SUM]) * pull
             own[BIAS] -= rate / np.sqrt(own[ADAGRAD_SUM]) * g.sum()
+    for side in ("word", "context") * ("word.means" in state):
+        # The minimum of |row - stepped row|^2 / (2 rate) + pull |row - mean|^2 / 2.
+        rates = rate / np.sqrt(state[f"{side}.states"][:, [ADAGRAD_SUM]])
+        pulls = rates * state[f"{side}.pulls"][:, None]
+        state[f"{side}.rows"] = (state[f"{side}.rows"] + pulls * state[f"{side}.means"]) / (
+            1 + pulls
+        )
     return loss, total

@@ -66,8 +66,8 @@ class EarlierModel:
         else:
             ids = self.vocabulary.ids
             old_ids = np.fromiter((ids.get(word, MISSING) for word in vocabulary.words), np.int64)
-        counts, extended = vocabulary.counts, vocabulary.options.get("extends")
-        if isinstance(extended, dict) and extended.get("digest") == self.vocabulary.digest():
+        counts = vocabulary.counts
+        if vocabulary.options.get("extends") == self.vocabulary.digest():
             added = np.where(old_ids != MISSING, self.vocabulary.counts[old_ids], 0)
             counts = np.maximum(counts - added, 0)
         match = Match(self, vocabulary, old_ids, counts)

@@ -151,6 +151,6 @@ def _entries(location: Location, label: str) -> Iterator[tuple[list[str], float]
             yield cells, weight
     if fractions:
         warn(
-            f"{label}: most lines have no weight, so the last number of {counted(fractions, 'line')} "
-            "was taken as a word. Give every line a weight."
+            f"{label}: most lines have no weight, so the last number of "
+            f"{counted(fractions, 'line')} was taken as a word. Give every line a weight."
         )

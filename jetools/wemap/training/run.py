@@ -6,10 +6,10 @@ import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from jetools.checkpoint import recorded_identity
 from jetools.cooccur.stream import RecordReader, RecordsHeader, no_records
-from jetools.formats.container import ArraySources
+from jetools.formats.container import ArraySources, ContainerReader
 from jetools.runtime.errors import JetoolsError, Stopped, UsageError
+from jetools.runtime.io.inputs import open_input
 from jetools.runtime.io.locations import Location, is_local_file, is_remote
 from jetools.runtime.io.outputs import Output
 from jetools.runtime.memory import format_size
@@ -49,16 +49,26 @@ class Outcome:
     spare_checkpoint: bool
 
 
-def following_records(settings: WemapSettings, header: RecordsHeader, checkpointing: Checkpointing) -> WemapSettings:
+def following_records(
+    settings: WemapSettings, header: RecordsHeader, checkpointing: Checkpointing
+) -> WemapSettings:
     """Tied sides would fit (i, j) and (j, i) alike, so asymmetric counts are trained untied."""
     asymmetric = header.options.get("symmetric") is False
     if not (asymmetric and settings.tying is None and settings.recipe().tying):
         return settings
     # Earlier releases tied them all the same, and a checkpoint goes on as it began.
-    if recorded_identity(checkpointing).get("--tying") == settings.recipe().tying:
+    if _recorded_tying(checkpointing) == settings.recipe().tying:
         return settings
     note("the records are asymmetric, so the two sides are not tied (--tying 0)")
     return dataclasses.replace(settings, tying=0.0)
+
+
+def _recorded_tying(checkpointing: Checkpointing) -> object:
+    path = checkpointing.path
+    if path is None or not checkpointing.resume or not os.path.exists(path):
+        return None
+    with open_input(path) as source:
+        return ContainerReader(source, ["checkpoint"]).header["identity"].get("--tying")
 
 
 def check_locations(
@@ -90,7 +100,9 @@ def train(
         raise no_records(reader.label)
     if shard is not None and shard[1] > 1:
         warn(f"{reader.label} has one shard's records; `jetools merge` sums all the shards")
-    _check_agreement(ranks, (settings, len(vocabulary), checkpointing.path is None, knowledge.identity()))
+    _check_agreement(
+        ranks, (settings, len(vocabulary), checkpointing.path is None, knowledge.identity())
+    )
     blocks = settings.blocks or choose_blocks(vocabulary.counts, settings.dim)
     grid = Grid.deal(vocabulary.by_frequency, blocks, settings.seed)
     if ranks.size > grid.blocks:
@@ -99,7 +111,9 @@ def train(
             "fewer, or raise --blocks."
         )
     finishing = finishing_needs(vocabulary, settings)
-    plan = plan_memory(resources, _needs(len(vocabulary), grid, ranks, settings, finishing, knowledge))
+    plan = plan_memory(
+        resources, _needs(len(vocabulary), grid, ranks, settings, finishing, knowledge)
+    )
 
     with contextlib.ExitStack() as stack:
         with Progress("reading", reader.expected, "records") as progress:
@@ -118,7 +132,9 @@ def train(
         update = None
         if knowledge.match:
             sums = grid.by_word(tiles.word_sums + tiles.context_sums)
-            match = dataclasses.replace(knowledge.match, new_counts=tokens_behind(reader.header, sums))
+            match = dataclasses.replace(
+                knowledge.match, new_counts=tokens_behind(reader.header, sums)
+            )
             start = update = Update(match, settings, start)
         priors: list[Prior] = [prior for prior in (update, knowledge.relations) if prior]
         trainer = Trainer(settings, vocabulary, grid, tiles, ranks, pool, threads, priors)
@@ -161,7 +177,12 @@ def _resumable(checkpointing: Checkpointing) -> Iterator[None]:
 
 
 def _needs(
-    words: int, grid: Grid, ranks: Ranks, settings: WemapSettings, finishing: Needs, knowledge: Knowledge
+    words: int,
+    grid: Grid,
+    ranks: Ranks,
+    settings: WemapSettings,
+    finishing: Needs,
+    knowledge: Knowledge,
 ) -> Needs:
     """Of this rank. The buffers hold its records."""
     blocks, slots = len(ranks.share(grid.blocks)), grid.words.size

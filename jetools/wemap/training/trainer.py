@@ -26,7 +26,12 @@ from jetools.wemap.settings import WemapSettings
 from jetools.wemap.tiling.grid import Grid
 from jetools.wemap.tiling.tiles import Tiles
 from jetools.wemap.training import _workers
-from jetools.wemap.training.objective import alias_tables, decay_precision, kernel_objective, set_constants
+from jetools.wemap.training.objective import (
+    alias_tables,
+    decay_precision,
+    kernel_objective,
+    set_constants,
+)
 from jetools.wemap.training.parameters import (
     ADAGRAD_SUM,
     DAMPING,

@@ -17,8 +17,9 @@ from jetools.wemap.training.parameters import BIAS, DECAY, Parameters
 from jetools.wemap.training.priors import SAMPLED_WORDS, SIDES, EpochState, Terms, spread_of
 from jetools.wemap.training.start import Start
 
-CURVATURE_SHARE = 1.0
-FOREIGN_LENGTH = 2.0
+# The commonest words' rows lie about this far from their mean in the default variant. Vectors of
+# another objective are scaled to it, so that their products have the size of the targets.
+FOREIGN_LENGTH = 3.0
 # The precision of a word that the new text lacks. It is infinite, as far as float32 can tell.
 PINNED = 1e20
 # These say how to reach the optimum and not where it is, so an update does not inherit them.
@@ -127,8 +128,9 @@ class Update:
         match = self.match
         seen = match.new_counts > 0
         old_weights = match.old_evidence * state.weights / np.where(seen, match.new_counts, 1)
-        curvature = CURVATURE_SHARE * self._variance
-        precisions = self._anchor * curvature * old_weights + min(self._anchor, 1) * state.decay
+        precisions = (
+            self._anchor * self._variance * old_weights + min(self._anchor, 1) * state.decay
+        )
         precisions = np.where(seen, np.minimum(precisions, PINNED), PINNED) * match.known
 
         def of_block(block: int) -> tuple[Doubles, list[Floats]]:

@@ -18,6 +18,7 @@ def lopsided_counts(words):
     [
         {"variant": "weighted-pmi", "dim": 100, "sample": 0.01, "negative": 3.0},
         {"variant": "glove", "dim": 300},
+        {"variant": "weighted-pmi", "dim": 50, "pulls": 30},
         {"variant": "wemap", "dim": 3, "optimizer": "sgd"},
         {"variant": "wemap1", "dim": 32},
         {"variant": "wemap2", "dim": 137},
@@ -35,6 +36,25 @@ def test_each_build_matches_the_twin(build, options):
         change = expected[name] - before[name]
         np.testing.assert_allclose(values - before[name], change, rtol=1e-3, atol=5e-6)
     assert not rig.parameters.word.rows[:, :, options["dim"] :].any()
+
+
+def test_a_prior_of_no_strength_changes_nothing(build):
+    plain, idle = (Rig(lopsided_counts(40), 2, pulls, dim=20) for pulls in (None, 0))
+    for shift in range(2):
+        assert plain.train_round(shift, 0.1) == idle.train_round(shift, 0.1)
+    for name, values in plain.state().items():
+        np.testing.assert_array_equal(idle.state()[name], values)
+
+
+def test_a_very_strong_prior_pins_the_rows_to_its_means(build):
+    counts = lopsided_counts(40)
+    rig = Rig(counts, 2, pulls=1e20, dim=20)
+    expected = rig.state()
+    twin.train_round(expected, rig.runs(0), counts, rig.settings, 2, 0.1)
+    rig.train_round(0, 0.1)
+    for side in ("word", "context"):
+        for state in (expected, rig.state()):
+            np.testing.assert_allclose(state[f"{side}.rows"], state[f"{side}.means"], rtol=1e-12)
 
 
 def test_every_width_of_row_matches_the_twin(build):

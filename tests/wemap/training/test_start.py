@@ -46,7 +46,7 @@ def test_the_order_of_the_vocabulary_changes_no_words_values(train, monkeypatch)
     monkeypatch.setattr(whitening, "FITTED_WORDS", 100)
     monkeypatch.setattr(variances, "FITTED_WORDS", 100)
     order = np.random.default_rng(0).permutation(WORDS)
-    ranked, mixed = train(np.arange(WORDS)), train(order)
+    ranked, mixed = train(np.arange(WORDS), spelling=1.2), train(order, spelling=1.2)
     assert mixed.losses == ranked.losses
     np.testing.assert_array_equal(mixed.metric, ranked.metric)
     assert ranked.metric is not None
