@@ -38,9 +38,11 @@ def family_name(number, groups=4):
     return "abcd"[number % groups] * 6 + str(number).translate(str.maketrans(digits, "qrstuvwxyz"))
 
 
-def write_records(path, records, words, format="jetools", name="w{}".format):
+def write_records(path, records, words, format="jetools", name="w{}".format, counting=None):
     with open_output(path) as output:
-        writer = RecordWriter(output, RecordsHeader(vocabulary_of(words, name)), format)
+        writer = RecordWriter(
+            output, RecordsHeader(vocabulary_of(words, name), counting or {}), format
+        )
         writer.write(records)
         writer.finish()
     return path

@@ -59,8 +59,9 @@ class Relations:
         def of_block(block: int) -> tuple[Doubles, list[Floats]]:
             ids = parameters.grid.block_words(block)
             strengths, turn = self._turn(vectors, ids)
-            turn *= np.linalg.norm(vectors[ids], axis=1, keepdims=True)
-            precisions = strengths * (variance * state.weights[ids] + state.decay)
+            # Half the step at twice the precision: with whole steps, two words would swap places.
+            turn *= np.linalg.norm(vectors[ids], axis=1, keepdims=True) / 2
+            precisions = 2 * strengths * (variance * state.weights[ids] + state.decay)
             return precisions, [parameters.side(side).block_rows(block) + turn for side in SIDES]
 
         return of_block

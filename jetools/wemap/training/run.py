@@ -6,10 +6,10 @@ import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
+from jetools.checkpoint import recorded_identity
 from jetools.cooccur.stream import RecordReader, RecordsHeader, no_records
-from jetools.formats.container import ArraySources, ContainerReader
+from jetools.formats.container import ArraySources
 from jetools.runtime.errors import JetoolsError, Stopped, UsageError
-from jetools.runtime.io.inputs import open_input
 from jetools.runtime.io.locations import Location, is_local_file, is_remote
 from jetools.runtime.io.outputs import Output
 from jetools.runtime.memory import format_size
@@ -57,18 +57,10 @@ def following_records(
     if not (asymmetric and settings.tying is None and settings.recipe().tying):
         return settings
     # Earlier releases tied them all the same, and a checkpoint goes on as it began.
-    if _recorded_tying(checkpointing) == settings.recipe().tying:
+    if recorded_identity(checkpointing).get("--tying") == settings.recipe().tying:
         return settings
     note("the records are asymmetric, so the two sides are not tied (--tying 0)")
     return dataclasses.replace(settings, tying=0.0)
-
-
-def _recorded_tying(checkpointing: Checkpointing) -> object:
-    path = checkpointing.path
-    if path is None or not checkpointing.resume or not os.path.exists(path):
-        return None
-    with open_input(path) as source:
-        return ContainerReader(source, ["checkpoint"]).header["identity"].get("--tying")
 
 
 def check_locations(

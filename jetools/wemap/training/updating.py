@@ -53,7 +53,7 @@ def tokens_behind(header: RecordsHeader, sums: Doubles) -> Doubles:
     """
     options = header.options
     if not isinstance(window := options.get("window"), int) or window < 1:  # GloVe's records
-        return sums * (header.vocabulary.counts.sum() / sums.sum())
+        return sums * float(header.vocabulary.counts.sum() / sums.sum())
     weighted, symmetric = options.get("distance_weighting"), options.get("symmetric")
     one_way = float((1 / np.arange(1, window + 1)).sum()) if weighted else window
     return sums / (one_way * (4 if symmetric else 2))

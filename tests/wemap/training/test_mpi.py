@@ -35,6 +35,31 @@ def test_ranks_write_the_model_of_one_process(jetools, tmp_path):
     assert load(tmp_path / "ranks.bin").vectors is not None
 
 
+def test_ranks_update_with_a_lexicon_as_one_process_does(jetools, tmp_path):
+    write_records(tmp_path / "old", records_of(zipf_counts(400)), 400, name=family_name)
+    write_records(tmp_path / "new", records_of(zipf_counts(500, seed=1)), 500, name=family_name)
+    for name, gap in ("related", 7), ("opposite", 4):
+        pairs = (f"{family_name(n)} {family_name(n + gap)}\n" for n in range(0, 490, 3))
+        (tmp_path / name).write_text("".join(pairs))
+    jetools(*TRAIN[1:], "old", "--epochs", 3, "-o", "old.bin")
+    update = [
+        "new",
+        "--epochs",
+        "3",
+        "--init-from",
+        "old.bin",
+        "--lexicon",
+        "related",
+        "--antonyms",
+        "opposite",
+    ]
+    jetools(*TRAIN[1:], *update, "-o", "alone.bin")
+    result = launch(tmp_path, "-n", 3, *TRAIN, *update, "--mpi", "-o", "ranks.bin")
+    assert result.returncode == 0, result.stderr
+    assert result.stderr.count("mean cosine") == 1
+    assert (tmp_path / "ranks.bin").read_bytes() == (tmp_path / "alone.bin").read_bytes()
+
+
 def test_a_stopped_or_killed_rank_ends_the_job_and_any_ranks_resume_it(
     jetools, start, records, tmp_path
 ):

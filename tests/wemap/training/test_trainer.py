@@ -40,12 +40,12 @@ def stop_after(monkeypatch):
     """Sends this process SIGTERM after some more sweeps, and returns a list of their rounds."""
     real, swept, left = training.Trainer._sweep, [], [0]
 
-    def sweep(trainer, rounds):
+    def sweep(trainer, rounds, rate):
         swept.extend(rounds)
         left[0] -= 1
         if left[0] == 0:
             signal.raise_signal(signal.SIGTERM)
-        return real(trainer, rounds)
+        return real(trainer, rounds, rate)
 
     def arm(sweeps):
         left[0] = sweeps
@@ -126,6 +126,41 @@ def test_a_resumed_run_gives_the_same_bytes_and_repeats_no_work(
         assert not (tmp_path / "model.bin").exists()
     assert train(checkpointing=plan, deterministic=True, variant=variant).read_bytes() == expected
     assert swept == list(range(4 * 8))
+
+
+def test_a_stop_while_finishing_loses_no_epoch(train, tmp_path, stop_after, monkeypatch):
+    expected = train(deterministic=True).read_bytes()
+    plan, real = Checkpointing(tmp_path / "state.bin", resume=True), training.Trainer.multiply
+
+    def stop(trainer, transform):
+        real(trainer, transform)
+        raise Stopped(signal.SIGTERM)
+
+    with monkeypatch.context() as patch, pytest.raises(Stopped, match="SIGTERM; go on with"):
+        patch.setattr(training.Trainer, "multiply", stop)
+        train(checkpointing=plan, deterministic=True)
+    swept = stop_after(0)
+    swept.clear()
+    assert train(checkpointing=plan, deterministic=True).read_bytes() == expected
+    assert swept == []
+
+
+def test_a_short_run_leaves_no_checkpoint_to_refuse_the_next(train, tmp_path):
+    train(checkpointing=Checkpointing(tmp_path / "state.bin"))
+    assert [path.name for path in tmp_path.iterdir()] == ["model.bin"]
+
+
+def test_asymmetric_records_are_trained_untied_unless_tying_is_given(train, tmp_path):
+    counting = {"window": 3, "symmetric": False, "distance_weighting": True}
+    records = records_of(np.triu(zipf_counts(500)))
+    source = write_records(tmp_path / "one-way.bin", records, 500, counting=counting)
+    model = load(train(source))
+    assert (model.options["tying"], model.counting) == (0, counting)
+    assert np.abs(model.word_rows - model.context_rows).mean() > 0.01
+    # The checkpoint is like one of an earlier release, which tied them unasked.
+    plan = Checkpointing(tmp_path / "state.bin", resume=True, interval=0)
+    for options in {"tying": 1}, {}:
+        assert load(train(source, checkpointing=plan, **options)).options["tying"] == 1
 
 
 def test_another_run_or_a_damaged_checkpoint_is_refused(train, tmp_path):
