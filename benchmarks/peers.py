@@ -90,7 +90,7 @@ def _word_chances(model: Any) -> Any:
 
 def save_topics(output: str, model: Any) -> None:
     """Write each LDA topic's top words, ranked by relevance as in `jetools topics`."""
-    from jetools.ste.analysis.topics import frequency_discounts, relevance
+    from jetools.ste.core.ranking import frequency_discounts, relevance
 
     words, counts, chances = list(model.used_vocabs), model.used_vocab_freq, _word_chances(model)
     scores = relevance(chances * frequency_discounts(counts, model.used_vocab_df), chances / counts)

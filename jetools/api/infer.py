@@ -1,6 +1,9 @@
 """Topics of new documents."""
 
-from collections.abc import Iterator
+import dataclasses
+from collections.abc import Iterable, Iterator
+
+import numpy as np
 
 from jetools.corpus.batches import Corpus
 from jetools.corpus.reading.sources import as_sources
@@ -8,6 +11,8 @@ from jetools.corpus.settings import TextOptions
 from jetools.models import Model, as_ste
 from jetools.runtime.io.locations import Location
 from jetools.runtime.resources import Resources
+from jetools.ste.analysis.labels import Labels
+from jetools.ste.analysis.view import HIDDEN, TopicView
 from jetools.ste.inference.streaming import DocumentTopics, infer_documents
 
 
@@ -19,8 +24,36 @@ def infer(
     vector_kind: str | None = None,
     text: TextOptions | None = None,
     resources: Resources | None = None,
+    keep_fields: str | Iterable[str] = (),
+    labels: Labels | None = None,
 ) -> Iterator[DocumentTopics]:
-    """One result per document, in order. `vector_kind` "mean" or "per-topic" adds its vector."""
+    """One result per document, in order. `vector_kind` "mean" or "per-topic" adds its vector.
+
+    `keep_fields` names columns or JSON keys to pass on. With `labels`, shares are still indexed by
+    topic: merged topics add up under their lowest number, and the others, like hidden ones, are 0.
+    """
     text, resources = text or TextOptions(), resources or Resources()
-    sources = as_sources(corpus)
-    return infer_documents(as_ste(model, resources), sources, text, resources, tokens, vector_kind)
+    fields = [keep_fields] if isinstance(keep_fields, str) else list(keep_fields)
+    view = TopicView(as_ste(model, resources), labels)
+    return infer_in_view(view, corpus, text, resources, tokens, vector_kind, fields)
+
+
+def infer_in_view(
+    view: TopicView,
+    corpus: Corpus,
+    text: TextOptions,
+    resources: Resources,
+    tokens: bool,
+    vector_kind: str | None,
+    fields: Iterable[str],
+) -> Iterator[DocumentTopics]:
+    sources, numbers = as_sources(corpus), view.numbers.tolist()
+
+    def relabel(result: DocumentTopics) -> DocumentTopics:
+        shares = np.zeros_like(result.topics)
+        shares[view.topics] = view.combine(result.topics)
+        tags = result.tokens and [(w, numbers[z]) for w, z in result.tokens if numbers[z] != HIDDEN]
+        return dataclasses.replace(result, topics=shares, tokens=tags)
+
+    results = infer_documents(view.model, sources, text, resources, tokens, vector_kind, fields)
+    return results if len(view) == len(numbers) else map(relabel, results)

@@ -1,12 +1,43 @@
 """The topics of an STE model."""
 
+import dataclasses
+
+from jetools.corpus.reading.sources import Corpus
+from jetools.corpus.settings import TextOptions
 from jetools.models import Model, as_ste
 from jetools.runtime.io.locations import Location
 from jetools.runtime.options import check_range
-from jetools.ste.analysis.topics import Topic, describe_topics
+from jetools.runtime.resources import Resources
+from jetools.ste.analysis.evidence import read_evidence
+from jetools.ste.analysis.labels import Labels
+from jetools.ste.analysis.topics import Topic, describe_view
+from jetools.ste.analysis.view import TopicView
+
+QUOTATIONS = 3
 
 
-def topics(model: Model | Location, *, top: int = 10, ranking: str = "relevance") -> list[Topic]:
-    """Each topic's share of the corpus, with its `top` words, bigrams and documents."""
+def topics(
+    model: Model | Location,
+    *,
+    top: int = 10,
+    ranking: str = "relevance",
+    labels: Labels | None = None,
+    corpus: Corpus | None = None,
+    text: TextOptions | None = None,
+    resources: Resources | None = None,
+) -> list[Topic]:
+    """Each topic's label, share and quality, with its `top` words, bigrams and documents.
+
+    `corpus` is the training text. It adds quotations, and coherence is then measured in it.
+    """
     check_range("--top", top, 1, 2**31)
-    return describe_topics(as_ste(model), top, ranking)
+    view = TopicView(as_ste(model, resources), labels)
+    if corpus is None:
+        return describe_view(view, top, ranking)
+    text, resources = text or TextOptions(), resources or Resources()
+    evidence = read_evidence(view, corpus, text, resources, min(top, QUOTATIONS))
+    described = describe_view(view, top, ranking, evidence.coherence)
+    return [
+        dataclasses.replace(topic, quotations=list(map("".join, quotations)))
+        for topic, quotations in zip(described, evidence.quotations, strict=True)
+    ]

@@ -3,32 +3,53 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
+import os
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from jetools.cli.options import json_option, quiet_option, resource_options, text_options
-from jetools.cli.printing import print_json, print_lines
+from jetools.cli.options import (
+    json_option,
+    output_option,
+    quiet_option,
+    resource_options,
+    text_options,
+)
+from jetools.cli.topic_options import labels_option
 from jetools.corpus.settings import TextOptions
 from jetools.runtime.errors import UsageError
 from jetools.runtime.io.locations import STANDARD_STREAM
 from jetools.runtime.io.outputs import open_output
-from jetools.runtime.messages import printable
 from jetools.runtime.resources import Resources
 from jetools.ste.settings import VECTOR_KINDS
 
 if TYPE_CHECKING:
     from jetools.ste.inference.streaming import DocumentTopics
 
-SMALLEST_SHARE_SHOWN = 0.01
-
 
 @click.command(
-    "infer", epilog="\b\nExample:\n  jetools infer ste.bin new/ --json --vectors vectors.npy"
+    "infer", epilog="\b\nExample:\n  jetools infer ste.bin new.csv --keep-field year -o topics.csv"
 )
 @click.argument("model")
 @click.argument("corpus", nargs=-1)
+@output_option
+@click.option(
+    "--format",
+    type=click.Choice(["text", "csv", "jsonl"]),
+    show_default="by the name of -o, else text",
+    help="csv has a column for each topic; jsonl is the same as --json.",
+)
+@click.option(
+    "--keep-field",
+    "keep_fields",
+    metavar="NAME",
+    multiple=True,
+    help="A column or JSON key to copy into the output. May be repeated.",
+)
+@labels_option
 @click.option("--tokens", is_flag=True, help="Also give the topic of each known word.")
 @click.option("--vectors", metavar="FILE.npy", help="Write a row for each document to this file.")
 @click.option(
@@ -44,6 +65,10 @@ SMALLEST_SHARE_SHOWN = 0.01
 def command(
     model: str,
     corpus: tuple[str, ...],
+    output: str,
+    format: str | None,
+    keep_fields: tuple[str, ...],
+    labels: str | None,
     tokens: bool,
     vectors: str | None,
     vector_kind: str,
@@ -53,48 +78,47 @@ def command(
 ) -> None:
     """Find the topics of new documents with an STE model.
 
-    Prints a line for each document, in order: its name, a tab, and TOPIC:SHARE for its main
-    topics. --tokens adds a tab and WORD#TOPIC for each known word.
+    Gives a row for each document, in order. As text, that is its name, any kept fields, and
+    TOPIC:SHARE for its main topics, with tabs between. --tokens adds WORD#TOPIC for each known
+    word.
     """
-    from jetools.api.infer import infer
+    from jetools.api.infer import infer_in_view
+    from jetools.cli.topic_table import TopicTable
     from jetools.corpus.reading.sources import corpus_files
     from jetools.formats.npy import npy_rows
+    from jetools.models import as_ste
+    from jetools.ste.analysis.view import TopicView
 
-    if vectors == STANDARD_STREAM:
-        raise UsageError("standard output carries the topics, so --vectors needs a file.")
-    sources, resources = corpus or (STANDARD_STREAM,), resources.beside(vectors)
+    if as_json and format not in (None, "jsonl"):
+        raise UsageError(f"--json is --format jsonl, not {format}. Give one of them.")
+    if vectors and os.path.realpath(vectors) == os.path.realpath(output):
+        where = "standard output" if output == STANDARD_STREAM else output
+        raise UsageError(f"{where} carries the topics, so --vectors needs a file of its own.")
+    format = "jsonl" if as_json else format or _format_of(output)
+    sources, fields = corpus or (STANDARD_STREAM,), list(dict.fromkeys(keep_fields))
+    resources = resources.beside(vectors)
+
+    def inputs() -> Iterator[Any]:
+        return itertools.chain([model, labels], corpus_files(sources, text))
+
     with contextlib.ExitStack() as stack:
+        table = stack.enter_context(open_output(output, inputs(), binary=False))
         if vectors:
-            output = stack.enter_context(
-                open_output(vectors, [model, *corpus_files(sources, text)])
-            )
-            add_row = stack.enter_context(npy_rows(output, resources))
-        kind = vector_kind if vectors else None
+            rows = stack.enter_context(open_output(vectors, inputs()))
+            add_row = stack.enter_context(npy_rows(rows, resources))
+        view, kind = TopicView(as_ste(model, resources), labels), vector_kind if vectors else None
 
         def results() -> Iterator[DocumentTopics]:
-            for result in infer(
-                model, sources, tokens=tokens, vector_kind=kind, text=text, resources=resources
-            ):
+            for result in infer_in_view(view, sources, text, resources, tokens, kind, fields):
                 if result.vector is not None:
                     add_row(result.vector)
                 yield result
 
-        if as_json:
-            print_json(map(_as_object, results()))
-        else:
-            print_lines(map(_as_line, results()))
+        for line in TopicTable(view, fields, tokens, labels is not None).lines(format, results()):
+            table.write(f"{line}\n".encode(errors="backslashreplace"))
+        table.flush()
 
 
-def _as_object(result: DocumentTopics) -> dict[str, Any]:
-    row = {"document": result.document, "topics": result.topics.astype(float).round(7).tolist()}
-    return row if result.tokens is None else {**row, "tokens": result.tokens}
-
-
-def _as_line(result: DocumentTopics) -> str:
-    shares = result.topics
-    count = max(int((shares >= SMALLEST_SHARE_SHOWN).sum()), 1)
-    main = (-shares).argsort(kind="stable")[:count]
-    cells = [result.document, " ".join(f"{topic}:{shares[topic]:.3f}" for topic in main)]
-    if result.tokens is not None:
-        cells.append(" ".join(f"{word}#{topic}" for word, topic in result.tokens))
-    return "\t".join(map(printable, cells))
+def _format_of(output: str) -> str:
+    match = re.search(r"\.(csv|jsonl)(\.(gz|bz2|xz|zst))?$", output.lower())
+    return match[1] if match else "text"

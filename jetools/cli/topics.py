@@ -1,20 +1,29 @@
 """`jetools topics`."""
 
+from __future__ import annotations
+
 import dataclasses
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from jetools.cli.options import json_option, quiet_option
+from jetools.cli.options import json_option, quiet_option, resource_options, text_options
 from jetools.cli.printing import print_json, print_lines
+from jetools.cli.topic_options import labels_option, more_corpus_argument, whole_corpus
 from jetools.runtime.io.locations import STANDARD_STREAM
 from jetools.runtime.messages import printable
 from jetools.ste.settings import RANKINGS
 
+if TYPE_CHECKING:
+    from jetools.ste.analysis.topics import Topic
+
 DOCUMENTS_SHOWN = 3
 
 
-@click.command("topics", epilog="\b\nExample:\n  jetools topics ste.bin --top 15")
+@click.command("topics", epilog="\b\nExample:\n  jetools topics ste.bin --top 15 --corpus corpus/")
 @click.argument("model", default=STANDARD_STREAM)
+@more_corpus_argument
 @click.option("--top", default=10, help="Words, bigrams and documents for each topic.")
 @click.option(
     "--ranking",
@@ -22,27 +31,46 @@ DOCUMENTS_SHOWN = 3
     default=RANKINGS[0],
     help="relevance lists what a topic really uses; paper ranks all frequent bigrams by Eq. 9.",
 )
+@labels_option
+@click.option(
+    "--corpus",
+    metavar="CORPUS",
+    multiple=True,
+    help="The training text, to quote from and to measure coherence in.",
+)
 @json_option
+@text_options
+@resource_options
 @quiet_option
-def command(model: str, top: int, ranking: str, as_json: bool) -> None:
+def command(
+    model: str, more_corpus: tuple[str, ...], corpus: tuple[str, ...], as_json: bool, **options: Any
+) -> None:
     """List the topics of an STE model.
 
-    Each has its share of the corpus, its top words and bigrams, and its most typical training
-    documents (three of them, unless --json is given).
+    Each has its label, its share of the corpus, its coherence and exclusivity, its top words and
+    bigrams, and its most typical training documents (three of them, unless --json is given).
+    --json adds each word's weight in the topic.
     """
     from jetools.api.topics import topics
 
-    found = topics(model, top=top, ranking=ranking)
+    found = topics(model, corpus=whole_corpus(corpus, more_corpus), **options)
     if as_json:
         print_json(map(dataclasses.asdict, found))
-        return
-    print_lines(
-        printable(line).rstrip()
-        for topic in found
-        for line in (
-            f"topic {topic.topic} ({topic.share:.1%})",
-            f"  words      {' '.join(topic.words)}",
-            f"  bigrams    {', '.join(topic.bigrams)}",
-            f"  documents  {', '.join(topic.documents[:DOCUMENTS_SHOWN])}",
-        )
-    )
+    else:
+        print_lines(printable(line).rstrip() for topic in found for line in _lines(topic))
+
+
+def _lines(topic: Topic) -> Iterator[str]:
+    yield f"topic {topic.topic} ({topic.share:.1%})"
+    yield f"  label      {topic.label}"
+    if len(topic.members) > 1:
+        yield f"  merges     {', '.join(map(str, topic.members))}"
+    yield f"  words      {' '.join(topic.words)}"
+    yield f"  bigrams    {', '.join(topic.bigrams)}"
+    measures = {"coherence": topic.coherence, "exclusivity": topic.exclusivity}
+    known = (f"{name} {value:.2f}" for name, value in measures.items() if value is not None)
+    yield f"  quality    {', '.join(known)}"
+    yield f"  documents  {', '.join(topic.documents[:DOCUMENTS_SHOWN])}"
+    for name, quotation in zip(topic.documents, topic.quotations, strict=False):
+        if quotation:
+            yield f"  quotation  {name}: {quotation}"

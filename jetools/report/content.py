@@ -9,14 +9,15 @@ from jetools.corpus.reading.blocks import Blocks
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.models import Model
 from jetools.report.lexicon import Lexicon, build_lexicon, lexicon_bytes
-from jetools.report.quotes import passage, read_openings
 from jetools.report.word_map import TSNE_BYTES, has_tsne, word_map
 from jetools.runtime.arrays import AnyArray
-from jetools.runtime.messages import counted, warn
+from jetools.runtime.messages import counted
 from jetools.runtime.options import option_name
 from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.resources import Resources
-from jetools.ste.analysis.topics import describe_topics, top_words
+from jetools.ste.analysis.quotes import QuoteFinder
+from jetools.ste.analysis.topics import describe_topics
+from jetools.ste.analysis.view import TopicView
 from jetools.ste.model import SteModel
 
 Json = dict[str, Any]
@@ -73,24 +74,20 @@ def _topics(model: SteModel, corpus: Blocks | None) -> list[Json]:
         dataclasses.replace(t, bigrams=t.bigrams[:TOPIC_BIGRAMS], documents=t.documents[:shown])
         for t in describe_topics(model, TOPIC_WORDS)
     ]
-    names = {name for topic in topics for name in topic.documents}
-    openings = {} if corpus is None else read_openings(corpus, names)
-    if corpus is not None and len(openings) < len(names):
-        warn(
-            f"{corpus.label}: {counted(len(names) - len(openings), 'typical document')} of "
-            f"{len(names):,} could not be found, such as {min(names - set(openings))!r}. "
-            "Give the same corpus and text options as `jetools train-ste` had."
-        )
-    tokenizer = model.vocabulary.tokenizer
+    finder = QuoteFinder(TopicView(model), shown)
+    quotations = [[[] for _ in t.documents] for t in topics]  # type: list[list[list[str]]]
+    if corpus is not None:
+        for block in corpus:
+            finder.observe(block)
+        quotations = finder.quotations(corpus.label)
     return [
         {
             **dataclasses.asdict(topic),
             "documents": [
-                [name[:LONGEST_NAME], passage(openings.get(name, ""), set(keywords), tokenizer)]
-                for name in topic.documents
+                [n[:LONGEST_NAME], q] for n, q in zip(topic.documents, quoted, strict=True)
             ],
         }
-        for topic, keywords in zip(topics, top_words(model, KEYWORDS), strict=True)
+        for topic, quoted in zip(topics, quotations, strict=True)
     ]
 
 

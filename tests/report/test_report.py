@@ -5,10 +5,7 @@ import numpy as np
 import pytest
 
 import jetools
-from jetools.corpus.reading.blocks import Blocks
-from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.report import lexicon, word_map
-from jetools.report.quotes import PASSAGE_CHARACTERS, SEARCHED_BYTES, passage, read_openings
 from tests.report.pages import HOSTILE, Page
 
 
@@ -64,27 +61,6 @@ def test_another_corpus_is_not_quoted(report, folder, tmp_path, caplog):
     topics = report(folder / "ste.bin", corpus=tmp_path / "other.txt").data["topics"]
     assert "12 typical documents of 12 could not be found" in caplog.text
     assert not any(parts for topic in topics for _, parts in topic["documents"])
-
-
-def test_a_passage_is_the_stretch_with_most_keywords():
-    text = "Orbit! " * 9 + "filler " * 100 + "The Moon's orbit, by NASA. " + "x" * 999 + " end"
-    parts = passage(text, {"orbit", "nasa"}, Tokenizer("words"))
-    assert parts[0] == "… filler filler filler The Moon's "
-    assert parts[1::2] == ["orbit,", "NASA."]
-    assert len("".join(parts)) <= PASSAGE_CHARACTERS + 4
-    assert (
-        passage(text, {"absent"}, Tokenizer("words"))
-        == passage("", {"orbit"}, Tokenizer("words"))
-        == []
-    )
-
-
-def test_only_the_start_of_a_long_document_is_kept(tmp_path):
-    (tmp_path / "a.txt").write_text("first\n" + "wörd " * 300_000 + "\nlast\n")
-    blocks = Blocks(tmp_path / "a.txt", jetools.TextOptions(), jetools.Resources(), named=True)
-    openings = read_openings(blocks, {"a.txt:2", "a.txt:3"})
-    assert openings["a.txt:3"] == "last"
-    assert openings["a.txt:2"].split()[:-1] == ["wörd"] * (SEARCHED_BYTES // 6)
 
 
 def test_users_text_adds_no_markup_and_nothing_is_fetched(report, folder, tmp_path):

@@ -3,11 +3,15 @@
 import numpy as np
 
 from jetools.runtime.arrays import Counts, Doubles
+from jetools.runtime.threads import spans as slices
 from jetools.ste.analysis.view import TopicView
+from jetools.ste.core.spans import Spans
 from jetools.ste.model import SteModel
 
 # Both measures are of so many top words, as is usual (Lau et al. 2014; Roberts et al. 2014).
 MEASURED_WORDS = 10
+# Bounds the table of top words by passages.
+CELLS_AT_ONCE = 1 << 19
 
 
 def coherence(model: SteModel) -> Doubles:
@@ -16,6 +20,42 @@ def coherence(model: SteModel) -> Doubles:
     if stored is None:
         return np.full(model.topic_count, np.nan)
     return mean_npmi(stored.counts, stored.passages)
+
+
+def stored_coherence(view: TopicView) -> Doubles:
+    """The same for each shown topic. A merged one has other top words, and gets NaN."""
+    merged = [len(members) > 1 for members in view.members.values()]
+    return np.where(merged, np.nan, coherence(view.model)[view.topics])
+
+
+class CoherenceCounter:
+    """Counts the shown topics' top words in the passages of any corpus."""
+
+    def __init__(self, view: TopicView) -> None:
+        self._model = view.model
+        words = np.full((len(view), MEASURED_WORDS), -1)
+        for row, top in zip(words, view.top_words(MEASURED_WORDS), strict=True):
+            row[: len(top)] = top
+        distinct, rows = np.unique(words, return_inverse=True)
+        self._rows, self._distinct = rows.reshape(words.shape), len(distinct)
+        self._row_of = np.full(len(view.model.vocabulary), -1)
+        self._row_of[distinct[distinct >= 0]] = np.flatnonzero(distinct >= 0)
+        self._counts, self._passages = np.zeros((*words.shape, MEASURED_WORDS), np.int64), 0
+
+    def add(self, documents: Spans) -> None:
+        passages, _ = documents.passages(self._model.constants.passage_tokens)
+        passages = passages[np.flatnonzero(passages.lengths)]
+        self._passages += len(passages)
+        for part in slices(len(passages), CELLS_AT_ONCE // self._rows.size + 1):
+            bags = passages[part].bags(len(self._row_of))
+            rows = self._row_of[bags.words]
+            present = np.zeros((self._distinct, part.stop - part.start), np.float32)
+            present[rows[rows >= 0], bags.owners[rows >= 0]] = 1
+            tops = present[self._rows]
+            self._counts += (tops @ tops.transpose(0, 2, 1)).astype(np.int64)
+
+    def coherence(self) -> Doubles:
+        return mean_npmi(self._counts, self._passages)
 
 
 def mean_npmi(counts: Counts, passages: int) -> Doubles:

@@ -56,6 +56,11 @@ class TopicView:
         }
 
     @functools.cached_property
+    def distinct_names(self) -> dict[int, str]:
+        """The same, but top words follow the topic's number, as two topics may share them."""
+        return {z: self.given.get(z, f"{z}: {name}") for z, name in self.names.items()}
+
+    @functools.cached_property
     def usage(self) -> WordUsage:
         """The model's counts, with those of merged topics added up under the shown number."""
         usage, count = self.model.usage, self.model.topic_count

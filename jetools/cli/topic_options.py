@@ -1,0 +1,31 @@
+"""Options of the commands that show topics."""
+
+import click
+
+from jetools.runtime.errors import UsageError
+
+labels_option = click.option(
+    "--labels",
+    metavar="FILE",
+    help='Lines of a topic\'s number and its name, such as "3,Trade". Topics with the same name '
+    'are merged, and the name "hide" hides one.',
+)
+bin_option = click.option(
+    "--bin",
+    metavar="N|year|month|day",
+    help="Group numbers in ranges of N, or dates by N years, year, month or day.",
+)
+date_format_option = click.option(
+    "--date-format",
+    metavar="FORMAT",
+    help="How dates are written, where that is ambiguous: a strptime format such as %d/%m/%Y, or "
+    "unix for seconds since 1970, or excel for a spreadsheet's day numbers.",
+)
+more_corpus_argument = click.argument("more_corpus", nargs=-1, metavar="[--corpus CORPUS...]")
+
+
+def whole_corpus(corpus: tuple[str, ...], more_corpus: tuple[str, ...]) -> list[str] | None:
+    """`--corpus part-*` reaches a command as one value and then arguments."""
+    if more_corpus and not corpus:
+        raise UsageError("this takes one model. If the rest is text, put --corpus before it.")
+    return [*corpus, *more_corpus] or None

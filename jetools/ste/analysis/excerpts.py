@@ -1,0 +1,78 @@
+"""Chooses the few lines of a text that best show a topic's words, and marks those words."""
+
+import re
+from collections.abc import Collection
+
+from jetools.corpus.tokens.tokenizers import Tokenizer
+
+# An excerpt is a few lines on a topic's card. The limit on characters is for unspaced scripts.
+EXCERPT_WORDS = 55
+EXCERPT_CHARACTERS = 440
+# An excerpt starts with its first keyword's sentence, if that began at most so many words earlier.
+SENTENCE_REACH = 20
+# Otherwise it starts so many words before the keyword, which is then read in context.
+LEAD_IN_WORDS = 5
+ELLIPSIS = "…"
+
+# Chinese and Japanese have no spaces, so their punctuation ends a "word" too.
+_WORD = re.compile(r"[^\s。！？、，]+[。！？、，]*\s?")
+_SENTENCE_END = re.compile(r"(\w{3}[.!?][\"”’)]?\s|[。！？])$")
+
+
+def excerpt(text: str, keywords: Collection[str], tokenizer: Tokenizer) -> list[str]:
+    """The stretch with the most keywords, as alternating plain and marked strings, or []."""
+    words = _WORD.findall(" ".join(text.split()) + " ")
+    hits = _keywords_of_words(words, keywords, tokenizer)
+    opens = [True, *(bool(_SENTENCE_END.search(word[-8:])) for word in words)]
+
+    def start_before(place: int) -> int:
+        near = range(place, max(place - SENTENCE_REACH, 0) - 1, -1)
+        return next((start for start in near if opens[start]), max(place - LEAD_IN_WORDS, 0))
+
+    starts = dict.fromkeys(start_before(place) for place, hit in enumerate(hits) if hit)
+    if not starts:
+        return []
+    # Distinct keywords are counted, so that a table that repeats one of them is not chosen.
+    first = max(starts, key=lambda s: len(set().union(*hits[s : s + EXCERPT_WORDS])))
+    end, length = first, 0
+    while end < min(first + EXCERPT_WORDS, len(words)) and length < EXCERPT_CHARACTERS:
+        whole, words[end] = words[end], words[end][: EXCERPT_CHARACTERS - length]
+        length, end = length + len(words[end]), end + 1
+    complete = end == len(words) and words[-1] == whole
+    if not complete:
+        last_third = range(end - 1, end - (end - first) // 3, -1)
+        end = next((stop for stop in last_third if opens[stop]), end)
+        complete = opens[end] and words[end - 1][-1] in " 。！？"
+    parts = ["" if opens[first] else f"{ELLIPSIS} "]
+    for word, hit in zip(words[first:end], hits[first:end], strict=True):
+        plain, *marked = _mark(word, hit)
+        parts[-1] += plain
+        parts += marked
+    parts[-1] = parts[-1].rstrip() + ("" if complete else f" {ELLIPSIS}")
+    return parts
+
+
+def _keywords_of_words(
+    words: list[str], keywords: Collection[str], tokenizer: Tokenizer
+) -> list[set[str]]:
+    """For each word of the text, those of its tokens that are a keyword or part of a phrase."""
+    # Line ends survive tokenizing, so each word's tokens stay on a line of their own.
+    lines = bytes(tokenizer.separate("\n".join(words).encode())).decode().split("\n")
+    places = [place for place, line in enumerate(lines) for _ in line.split()]
+    tokens = [token for line in lines for token in line.split()]
+    hits: list[set[str]] = [set() for _ in words]
+    for size in {1, *(keyword.count("_") + 1 for keyword in keywords)}:
+        for start in range(len(tokens) - size + 1):
+            if "_".join(tokens[start : start + size]) in keywords:
+                for member in range(start, start + size):
+                    hits[places[member]].add(tokens[member])
+    return hits
+
+
+def _mark(word: str, tokens: set[str]) -> list[str]:
+    """Alternating plain and marked parts. A token that was respelled marks all of its word."""
+    if not tokens:
+        return [word]
+    longest_first = "|".join(map(re.escape, sorted(tokens, key=len, reverse=True)))
+    parts = re.split(f"({longest_first})", word, flags=re.IGNORECASE)
+    return parts if len(parts) > 1 else re.split(r"(\S+)", word)
