@@ -57,7 +57,7 @@ def _keywords_of_words(
 ) -> list[set[str]]:
     """For each word of the text, those of its tokens that are a keyword or part of a phrase."""
     # Line ends survive tokenizing, so each word's tokens stay on a line of their own.
-    lines = bytes(tokenizer.separate("\n".join(words).encode())).decode().split("\n")
+    lines = bytes(tokenizer.separate_words("\n".join(words).encode())).decode().split("\n")
     places = [place for place, line in enumerate(lines) for _ in line.split()]
     tokens = [token for line in lines for token in line.split()]
     hits: list[set[str]] = [set() for _ in words]
