@@ -4,6 +4,7 @@ from typing import Any
 
 from jetools.api.file_kinds import file_kind
 from jetools.cooccur.stream import RecordReader
+from jetools.corpus.settings import field_names
 from jetools.corpus.vocabulary.files import load_vocabulary, read_vocabulary
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import (
@@ -62,7 +63,8 @@ def _words(vocabulary: Vocabulary) -> Facts:
         "words": len(vocabulary),
         "tokens": _tokens(vocabulary),
         "tokenizer": vocabulary.tokenizer.rules,
-        "text_field": vocabulary.text_field,
+        "text_field": next(iter(field_names(vocabulary.text_field)), None),
+        "text_fields": list(field_names(vocabulary.text_field)),
         **({"phrases": phrases} if phrases else {}),
         "vocabulary": vocabulary.options,
     }

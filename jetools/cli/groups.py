@@ -19,5 +19,5 @@ class LazyGroup(click.Group):
             ctx.fail(f"No such command {args[0]!r}. Did you mean {close[0]!r}?")
         name, command, rest = super().resolve_command(ctx, args)
         if command is not None and not ctx.resilient_parsing:
-            warn_of_repeats(command, rest)
+            warn_of_repeats(command, rest, ctx)
         return name, command, rest

@@ -8,9 +8,12 @@ import click
 from jetools.runtime.messages import warn
 
 
-def warn_of_repeats(command: click.Command, arguments: list[str]) -> None:
+def warn_of_repeats(
+    command: click.Command, arguments: list[str], parent: click.Context | None = None
+) -> None:
+    context = click.Context(command, parent, **command.context_settings)
     with contextlib.suppress(click.UsageError):  # the real parse will report it
-        values, _, given = command.make_parser(click.Context(command)).parse_args(list(arguments))
+        values, _, given = command.make_parser(context).parse_args(list(arguments))
         for option, times in collections.Counter(given).items():
             if not isinstance(option, click.Option) or option.multiple or times == 1:
                 continue

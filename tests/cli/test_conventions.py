@@ -45,3 +45,7 @@ def test_text_stays_one_line_and_keeps_its_spaces():
     assert json_line({"id": name}) == '{"id": "a\\u2028b\\u0085c\\u009b2J\u00a0é"}'
     assert json.loads(json_line({"id": name}))["id"] == name
     assert printable(name) == "a\\u2028b\\x85c\\x9b2J\u00a0é"
+
+
+def test_the_short_help_option_works_on_a_subcommand(jetools):
+    assert jetools("eval", "similarity", "-h").stdout.startswith(b"Usage: jetools eval similarity")
