@@ -1,0 +1,90 @@
+"""`jetools trends`."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from jetools.cli.options import json_option, quiet_option, resource_options, text_options
+from jetools.cli.printing import print_json, print_table
+from jetools.cli.topic_options import bin_option, date_format_option, labels_option
+from jetools.runtime.io.locations import STANDARD_STREAM
+
+if TYPE_CHECKING:
+    from jetools.ste.analysis.trends.run import TopicTrend, WordChange, WordInGroup
+
+BAR_CHARACTERS = 24
+
+
+@click.command(
+    "trends", epilog="\b\nExample:\n  jetools trends ste.bin speeches.csv --by year --bin 10"
+)
+@click.argument("model")
+@click.argument("corpus", nargs=-1)
+@click.option(
+    "--by",
+    metavar="FIELD",
+    required=True,
+    help="The column or JSON key that groups the documents: categories, numbers or dates.",
+)
+@bin_option
+@date_format_option
+@click.option(
+    "--word",
+    metavar="WORD",
+    multiple=True,
+    help="List this word's neighbours in each group. May be repeated.",
+)
+@click.option(
+    "--changed",
+    type=int,
+    metavar="N",
+    help="List the N words whose use differs most between the groups.",
+)
+@click.option("--top", default=10, help="Neighbours to list for --word.")
+@labels_option
+@json_option
+@text_options
+@resource_options
+@quiet_option
+def command(model: str, corpus: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Compare periods or groups of documents with an STE model.
+
+    Gives each topic's mean share in each group, with a 95% interval that resamples whole documents.
+    --word and --changed compare the contexts of words instead. The p of --changed comes from
+    shuffling the groups, and is corrected for the number of words tried.
+    """
+    from jetools.api.trends import trends
+
+    rows: list[Any] = trends(model, corpus or (STANDARD_STREAM,), **options)
+    if as_json:
+        print_json(map(dataclasses.asdict, rows))
+    elif options["changed"]:
+        print_table(_change_rows(rows))
+    else:
+        print_table((_word_rows if options["word"] else _share_rows)(rows, options["by"]))
+
+
+def _share_rows(rows: list[TopicTrend], field: str) -> Iterator[list[str]]:
+    """Topic by topic, with bars on each topic's own scale, so that its course can be seen."""
+    yield ["topic", "label", field, "documents", "share", "95% interval", ""]
+    peaks: dict[int, float] = {}
+    for row in rows:
+        peaks[row.topic] = max(row.share, peaks.get(row.topic, 1e-9))
+    for row in sorted(rows, key=lambda row: row.topic):
+        about = [str(row.topic), row.label, row.group_label, f"{row.documents:,}"]
+        bar = "#" * round(BAR_CHARACTERS * row.share / peaks[row.topic])
+        yield [*about, f"{row.share:5.1%}", f"{row.low:5.1%} to {row.high:5.1%}", bar]
+
+
+def _word_rows(rows: list[WordInGroup], field: str) -> Iterator[list[str]]:
+    yield ["word", field, "count", "neighbors"]
+    yield from ([r.word, r.group_label, f"{r.count:,}", " ".join(r.neighbors)] for r in rows)
+
+
+def _change_rows(rows: list[WordChange]) -> Iterator[list[str]]:
+    yield ["word", "score", "p"]
+    yield from ([row.word, f"{row.score:.3f}", f"{row.p:.3f}"] for row in rows)
