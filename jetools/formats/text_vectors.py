@@ -28,7 +28,9 @@ MAX_LINE_BYTES = 16 << 20
 # With no header, the dimension is the commonest among this many lines, so a few odd ones lose.
 _SAMPLED_LINES = 50
 HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*\n")
-_TSV_HEADER = re.compile(rb"\s*word((?:\t[a-z]+)*)\tv0((?:\tv\d+)*)\r?\n")
+_TSV_HEADER = re.compile(
+    rb'[\s"]*word[ "]*((?:\t[ "]*[a-z]+[ "]*)*)((?:\t[ "]*v\d+[ "]*)+)[\t\r]*\n', re.I
+)
 # No word list is made of such fields alone, though one may be made of whole numbers.
 _FRACTION = re.compile(rb"[-+]?\d+(\.\d+|(\.\d+)?e[-+]?\d+)", re.I)
 _SPACES_BEFORE_TAB = re.compile(rb" +(?=\t)")
@@ -68,7 +70,7 @@ class TextVectorReader:
         if header := HEADER.match(first):
             self.layout, self.count, self.dim = "word2vec", int(header[1]), int(header[2])
         elif header := _TSV_HEADER.match(first):
-            self.layout, self.dim = "tsv", 1 + header[2].count(b"\t")
+            self.layout, self.dim = "tsv", header[2].count(b"\t")
             self._other_columns = header[1].count(b"\t")
         else:
             lines = list(filter(bytes.strip, first.split(b"\n", _SAMPLED_LINES)[:_SAMPLED_LINES]))

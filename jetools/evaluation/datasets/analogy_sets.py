@@ -74,7 +74,7 @@ def _questions(files: list[DataFile]) -> list[Question]:
 
 def _rows(file: DataFile) -> list[NumberedRow]:
     """The cells that are filled. A section's line is one cell, which starts with a colon."""
-    lines = [(number, line) for number, line in file.numbered() if not line.startswith("# ")]
+    lines = file.listed()
     sample = [line for _, line in lines[:_SAMPLED_LINES] if not _SECTION.match(line)]
     separator = list_separator(sample, columns=4) if sample else None
     if separator is None and sample and list_separator(sample, columns=2) == "\t":

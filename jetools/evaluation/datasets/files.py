@@ -18,6 +18,7 @@ Line = tuple[int, str]
 
 # What publishers put beside their data.
 _NOT_DATA = {"readme", "license", "licence", "metadata", "instructions"}
+_NO_ROW = re.compile(r'# |"?sep=."?$|[\s,;]+$')
 _SURELY_NOT_DATA = re.compile(r"readme|licen[cs]e|\.json$", re.I)
 
 
@@ -32,6 +33,10 @@ class DataFile:
     def numbered(self) -> list[Line]:
         """The lines that are not blank."""
         return [(number, line) for number, line in enumerate(self.lines, 1) if line.strip()]
+
+    def listed(self) -> list[Line]:
+        """The lines of a list of words: no comment, empty row, or `sep=;` line of Excel's."""
+        return [(number, line) for number, line in self.numbered() if not _NO_ROW.match(line)]
 
     def error(self, line: int, problem: str) -> JetoolsError:
         return JetoolsError(f"{self.label}, line {line}: {problem}. Mend or remove the line.")

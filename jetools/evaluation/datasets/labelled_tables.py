@@ -1,16 +1,18 @@
 """One file of labelled texts: a table, JSON, `label<TAB>text`, `label text`, or fastText's."""
 
 import collections
-import json
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from jetools.corpus.reading.documents import FIELD_SEPARATOR
+from jetools.corpus.reading.json_documents import decode_json
+from jetools.corpus.reading.records import look_up, paths, record_text
 from jetools.evaluation.datasets.files import DataFile
 from jetools.formats import tables
 from jetools.formats.tables import Dialect, Quoting, TableHeader, unquoted
 from jetools.runtime.errors import JetoolsError
-from jetools.runtime.messages import note
+from jetools.runtime.messages import note, warn
 
 LABEL_NAMES = ("label", "class", "category", "target", "topic", "sentiment")
 TEXT_NAMES = ("text", "sentence", "content", "body", "document", "review")
@@ -86,13 +88,21 @@ def read_table(file: DataFile, fields: Fields) -> list[Example] | None:
 def read_spaced(file: DataFile) -> list[Example]:
     """Lines of a label, a space and the text."""
     rows = ((number, [*line.split(maxsplit=1), ""]) for number, line in file.numbered())
-    return [_example(file, number, row[0], row[1]) for number, row in rows]
+    examples = [_example(file, number, row[0], row[1]) for number, row in rows]
+    return examples[1:] if Fields().find(examples[0]) else examples  # without a header
 
 
 def labels_repeat(examples: Sequence[Example]) -> bool:
     """Whether these labels repeat as classes do, and the first words of prose do not."""
     uses = list(collections.Counter(example.label for example in examples).values())
     return len(uses) > 1 and uses.count(1) <= _MAX_SINGLE_SHARE * len(examples)
+
+
+def warn_of_textless_labels(file: DataFile, examples: Sequence[Example]) -> None:
+    """A row of totals or units looks like a class of its own, whose text is empty."""
+    with_text = {label for label, text in examples if text.strip()}
+    if textless := [label for label, _ in examples if label not in with_text]:
+        warn(f"{file.label}: the class {textless[0][:40]!r} has no text. Is it a title or a total?")
 
 
 def _say_choice(file: DataFile, taken: Sequence[str], names: Sequence[str]) -> None:
@@ -137,22 +147,38 @@ def _example(file: DataFile, line: int, label: object, text: object) -> Example:
     if not isinstance(label, str | int | float) or not (name := str(label).strip()):
         raise file.error(line, "each text needs one label")
     if not isinstance(text, str):
-        raise file.error(line, "the text is not a string")
+        raise file.error(line, "the text is missing, or not a string")
     return Example(whole[1] if (whole := _WHOLE_NUMBER.fullmatch(name)) else name, text)
 
 
 def _json_rows(file: DataFile, fields: Fields) -> Iterator[Example]:
-    for number, line in file.numbered():
-        try:
-            record = json.loads(line)
-        except (ValueError, RecursionError):
-            record = None
+    """The keys are chosen once, by the first object."""
+    keys: list[str] = []
+    for number, record in _json_values(file):
         if not isinstance(record, dict):
             raise file.error(number, "expected one JSON object on the line")
-        places, values = fields.find(list(record)), list(record.values())
-        if places is None:
-            raise _no_fields(file, number, ", ".join(record))
-        yield _example(file, number, values[places[0]], values[places[1]])
+        if not keys:
+            given = [key for key in (fields.label, *fields.texts) if key]
+            names = list(dict.fromkeys([*paths(record), *record]))
+            names += [key for key in given if key not in names and look_up(record, key) is not None]
+            if (places := fields.find(names)) is None:
+                raise _no_fields(file, number, ", ".join(names))
+            _say_choice(file, keys := [names[place] for place in places], names)
+        yield _example(file, number, look_up(record, keys[0]), record_text(record, keys[1:]))
+
+
+def _json_values(file: DataFile) -> Iterator[tuple[int, object]]:
+    """A value on each line, or the items of one array, which all count as its first line."""
+    lines = file.numbered()
+    if lines[0][1].lstrip().startswith("["):
+        lines = [(lines[0][0], "\n".join(file.lines))]
+    for number, line in lines:
+        try:
+            value = decode_json(line)
+        except (ValueError, RecursionError):
+            value = None
+        is_array = isinstance(value, list) and len(lines) == 1
+        yield from ((number, item) for item in (value if is_array else [value]))
 
 
 def _fasttext_rows(file: DataFile) -> Iterator[Example]:
@@ -187,7 +213,7 @@ def _tabbed_rows(file: DataFile) -> Iterator[Example]:
 
 def _csv_rows(file: DataFile, header: TableHeader) -> Iterator[Example]:
     body, width = file.lines[header.line :], len(header.names)
-    quoting = tables.tsv_quoting(body, width) if header.separator == "\t" else Quoting.STRICT
+    quoting = Quoting.DETECT if header.separator == "\t" else Quoting.STRICT
     dialect = Dialect(header.separator, width, quoting, padded=True)
     # Files that were joined with cat repeat their header.
     repeated_header = list(map(tables.bare_name, header.names))
@@ -199,4 +225,6 @@ def _csv_rows(file: DataFile, header: TableHeader) -> Iterator[Example]:
             continue
         if len(row) <= max(header.columns) or any(map(str.strip, row[width:])):
             raise file.error(line, f"it has {len(row)} columns, not {width}")
-        yield _example(file, line, row[label_column], " ".join(row[c] for c in text_columns))
+        yield _example(
+            file, line, row[label_column], FIELD_SEPARATOR.join(row[c] for c in text_columns)
+        )

@@ -12,6 +12,7 @@ from jetools.evaluation.datasets.labelled_tables import (
     labels_repeat,
     read_spaced,
     read_table,
+    warn_of_textless_labels,
 )
 from jetools.evaluation.datasets.splits import Parts, gather_files, pair_parts, split_of
 from jetools.runtime.errors import JetoolsError
@@ -61,6 +62,8 @@ def _folder_sets(name: str | None, files: list[DataFile], fields: Fields) -> Dat
         raise JetoolsError(f"{name or loose[0].label}: its files have no classes. {_LAYOUTS}")
     tables = {file.path: read_table(file, fields) for file in loose}
     parts = {path: table for path, table in tables.items() if table is not None}
+    for file in loose:
+        warn_of_textless_labels(file, parts.get(file.path, []))
     plain = [file for file in loose if file.path not in parts]
     if plain and not folders and (spaced := _spaced_tables(plain)):
         return pair_parts(parts | spaced, name)

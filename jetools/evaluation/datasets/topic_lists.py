@@ -10,7 +10,7 @@ from jetools.runtime.messages import note
 
 _WEIGHT = r"-?\d+[.,]\d+(?:[eE][-+]?\d+)?"
 # Mallet's --output-topic-keys: the topic's number, its Dirichlet parameter, and its words.
-_MALLET = re.compile(rf"\s*\d+\t(?:{_WEIGHT}|\d+)\t(?=[^\t]*\s*$)")
+_MALLET = re.compile(rf'\s*"?\d+"?\t"?(?:{_WEIGHT}|\d+)"?\t"?([^\t]*?)"?\s*')
 # A term of gensim's print_topics, as in 0.016*"car". Old releases print no quotes.
 _GENSIM_TERM = re.compile(
     rf"""{_WEIGHT}\*(?:\\?"(.+?)\\?"(?= \+|['"]|\s*$)|(\S+?)(?= \+|['"]?\)|\s*$))"""
@@ -23,7 +23,10 @@ _TITLE = re.compile(r"\s*(topic[\s_]*#?\d+\b\s*[:,;]?|\d+[:.)]\s)", re.I)
 _LEADING_NUMBER = re.compile(r'\s*"?(\d+)"?[\s,;|]')
 _WEIGHT_OF_WORD = re.compile(rf"\s*\({_WEIGHT}\)|[:=]\s?{_WEIGHT}|(?<![^\s,;])-?0\.\d+(?![^\s,;])")
 _HEADER = re.compile(
-    r"\W*(topic|word|term)\w*\W+(top\W?)?(word|term|keyword|weight)s?[\W\d_]*", re.I
+    r"\W*(topic\w*\W+(top\W?)?(word|term|keyword)s?[\d_]*"
+    r"|(word|term)[ _]?[01]\W+(word|term)[ _]?[12])"
+    r"(\W*$|[^\w ]+ ?(word|term|weight|prob))",
+    re.I,
 )
 
 _Topics = list[tuple[int, list[str]]]
@@ -31,7 +34,7 @@ _Topics = list[tuple[int, list[str]]]
 
 def read_topic_list(file: DataFile) -> list[list[str]]:
     """Each topic's distinct words, best first. The layout is decided once for the file."""
-    lines = [(number, line) for number, line in file.numbered() if not line.startswith("# ")]
+    lines = file.listed()
     if not lines:
         raise JetoolsError(f"{file.label}: it is empty. Write a topic's words on each line.")
     first = lines[0][1]
@@ -42,9 +45,9 @@ def read_topic_list(file: DataFile) -> list[list[str]]:
         topics = _matches(lines, _GENSIM_TERM)
     elif _PYTHON_LIST.search(first):
         topics = _matches(lines, _PYTHON_STRING)
-    elif all(_MALLET.match(line) for _, line in lines):
+    elif 2 * sum(bool(_MALLET.fullmatch(line)) for _, line in lines) > len(lines):
         note(f"{file.label}: read as Mallet's topic keys, without their first two columns")
-        topics = [(number, line.split()[2:]) for number, line in lines]
+        topics = [(number, _mallet_words(file, number, line)) for number, line in lines]
     else:
         topics = _separated_words(file, lines)
     for number, words in topics:
@@ -61,6 +64,14 @@ def _json_words(file: DataFile, number: int, line: str) -> list[str]:
         raise file.error(number, 'JSON with a list of "words" was expected') from None
 
 
+def _mallet_words(file: DataFile, number: int, line: str) -> list[str]:
+    if not (row := _MALLET.fullmatch(line)):
+        raise file.error(
+            number, "a number, a weight and words were expected, as in the other lines"
+        )
+    return row[1].split()
+
+
 def _matches(lines: list[tuple[int, str]], word: re.Pattern[str]) -> _Topics:
     return [
         (number, [(one or other).replace("\\'", "'") for one, other in word.findall(topic)])
@@ -72,7 +83,13 @@ def _matches(lines: list[tuple[int, str]], word: re.Pattern[str]) -> _Topics:
 def _separated_words(file: DataFile, lines: list[tuple[int, str]]) -> _Topics:
     """Words between spaces, or words and phrases between tabs, commas, semicolons or bars."""
     left_out = []
-    if _HEADER.match(lines[0][1]) and _are_numbered([line for _, line in lines[1:]]):
+    if _HEADER.match(lines[0][1]) and lines[1:]:
+        if lines[0][1].lstrip('" ').lower().startswith("topic") and not _are_numbered(
+            [line for _, line in lines[1:]]
+        ):
+            raise file.error(
+                lines[0][0], "the topics below this header are not numbered 0, 1, 2..."
+            )
         left_out.append(f"the header in line {lines[0][0]}")
         lines = lines[1:]
     texts = [line for _, line in lines]

@@ -22,6 +22,8 @@ def read(*data, text_field=None, label_field=None):
         ("x.txt.gz", gzip.compress("a\tcafé, one\r\n\r\nb\ttwo".encode(), mtime=0)),
         ("x.txt", '"a"\t"café, one"\n"b"\t"two"\n'),
         ("x.txt", "__label__a café, one\n__label__b two\n"),
+        ("x.txt", "café, one __label__a\ntwo\t__label__b\n"),
+        ("x.json", '[\n{"text": "café, one", "label": "a"},\n{"label": "b", "text": "two"}]'),
         ("x.csv", 'id,Text,Label\n1,"café, one",a\n2,two,b\n'),
         ("x.csv", "Export;\n\nlabel;text\na;café, one\n;\nb;two\n".encode("cp1252")),
         ("x.tsv", "sentence\tlabel\ncafé, one\ta\ntwo\tb\n".encode("utf-16")),
@@ -38,6 +40,47 @@ def test_named_fields_and_a_text_of_several_lines(tmp_path):
     write_files(tmp_path, {"x.csv": 'queue,label,note\na,z,"one\nmore"\nb,z,two\n'})
     (parts,) = read(tmp_path / "x.csv", label_field="queue", text_field="note")
     assert parts.train == [("a", "one\nmore"), ("b", "two")]
+
+
+@pytest.mark.parametrize("header", ["", "id\tkind\ttitle\tbody\n"])
+def test_columns_by_number_and_several_texts(tmp_path, header):
+    rows = "".join(f"{n}\t{'ab'[n % 2]}\tt{n}\tbody, {n}\n" for n in range(4))
+    write_files(tmp_path, {"x": header + rows})
+    (parts,) = read(tmp_path / "x", label_field="2", text_field=("3", "4"))
+    assert parts.train == [("ab"[n % 2], f"t{n}\tbody, {n}") for n in range(4)]
+    with pytest.raises(JetoolsError, match="from 1 to 4"):
+        read(tmp_path / "x", label_field="2", text_field="5")
+
+
+def test_json_fields_may_be_nested_and_several(tmp_path):
+    record = '{"meta": {"queue": %s}, "title": "late", "body": "bus"}\n'
+    write_files(tmp_path, {"x": record % "1" + record % "1.0" + record % "1.5"})
+    (parts,) = read(tmp_path / "x", label_field="meta.queue", text_field=("title", "body"))
+    assert parts.train == [("1", "late\tbus"), ("1", "late\tbus"), ("1.5", "late\tbus")]
+
+
+@pytest.mark.parametrize("names", [["s.txt"], ["s.dev", "s.test"], ["mon.txt", "tue.txt"]])
+def test_a_label_before_a_space(tmp_path, names):
+    lines = "".join(f"{n % 2} the text {n + 2}\n" for n in range(6))
+    found = read(write_files(tmp_path, dict.fromkeys(names, lines)))
+    expected = [(str(n % 2), f"the text {n + 2}") for n in range(6)]
+    assert [parts.train for parts in found] == [expected] * len(names)
+
+
+def test_classes_whose_lines_start_alike_stay_classes(tmp_path):
+    lines = "the cat saw a dog\na dog saw the cat\n" * 3
+    (parts,) = read(write_files(tmp_path, {"x.pos": lines, "x.neg": lines}))
+    assert {label for label, _ in parts.train} == {"x.pos", "x.neg"}
+
+
+def test_a_class_named_like_documentation_is_not_dropped_silently(tmp_path, caplog):
+    read(write_files(tmp_path, {name: f"{name} x" for name in ("a", "b", "instructions.txt")}))
+    assert "left out 1 file named like documentation: instructions.txt" in caplog.text
+
+
+def test_a_row_of_totals_gets_a_warning(tmp_path, caplog):
+    read(write_files(tmp_path, {"x.csv": "label,text\na,one\nb,two\nTotal,\n"}))
+    assert "the class 'Total' has no text" in caplog.text
 
 
 def test_a_lone_quote_in_a_tab_separated_text_swallows_no_rows(tmp_path):

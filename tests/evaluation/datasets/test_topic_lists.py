@@ -24,7 +24,7 @@ LAYOUTS = {
     "python lists": [str(topic) for topic in TOPICS],
     "python pairs": [str([(word, 0.5) for word in topic]) for topic in TOPICS],
     "weights": laid_out("{} (0.5) {} (0.3) {} (0.1)"),
-    "csv": laid_out("{n},{},{},{}", "topic,word1,word2,word3"),
+    "csv": laid_out("{n},{},{},{}", "sep=,", "topic,word1,word2,word3", ",,,"),
     "one cell": laid_out('{n},"{}, {}, {}"', "Topic,Words"),
     "json": laid_out('{{"topic": {n}, "words": ["{}", "{}", "{}"]}}'),
 }
@@ -43,6 +43,11 @@ def test_phrases_stay_whole_between_separators(separator):
 
 def test_numbers_that_do_not_count_the_topics_are_words():
     assert read_topic_list(DataFile("f", "f", ["1914 war", "1,000 km"]))[0] == ["1914", "war"]
+
+
+def test_a_line_that_breaks_mallets_layout_is_named():
+    with pytest.raises(JetoolsError, match="line 1: a number, a weight"):
+        read_topic_list(DataFile("f", "f", ["My topics", *LAYOUTS["mallet"]]))
 
 
 def test_a_row_for_each_word_is_not_taken_for_topics():
