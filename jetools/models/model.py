@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from jetools.corpus.tokens.encoder import Encoder
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
@@ -109,9 +110,11 @@ class Model:
             )
         return Model(self._content, self.kind, self.label, merged, self.path)
 
-    def neighbors(self, word: str, top: int = 10) -> list[tuple[str, float]]:
-        """The nearest words with their cosines, best first."""
+    def neighbors(self, word: str | ArrayLike, top: int = 10) -> list[tuple[str, float]]:
+        """The words nearest to a word or to a vector, with their cosines, best first."""
         check_range("--top", top, 1, 2**31)
+        if not isinstance(word, str):
+            return self.table.nearest(self._as_query(word), top)
         number = self.table.require(word)
         return self.table.nearest(self.vectors[number], top, {number})
 
@@ -122,11 +125,9 @@ class Model:
 
     def analogy(self, a: str, b: str, c: str, top: int = 1) -> list[tuple[str, float]]:
         """The best answers to "a is to b as c is to ?" by 3CosAdd, with their cosines."""
-        ids = [self.table.require(word) for word in (a, b, c)]
-        from_a, from_b, from_c = self.table.unit(np.array(ids))
-        spellings = self.table.commonest_spellings
-        asked = set(np.flatnonzero(np.isin(spellings, spellings[ids])).tolist())
-        return self.table.nearest(from_b - from_a + from_c, top, asked)
+        ids = np.array([self.table.require(word) for word in (a, b, c)])
+        from_a, from_b, from_c = self.table.unit(ids)
+        return self.table.nearest(from_b - from_a + from_c, top, self.table.spellings_of(ids))
 
     def senses(
         self, word: str, top: int = 10, *, topic: int | None = None, context: str | None = None
@@ -211,6 +212,14 @@ class Model:
     @functools.cached_property
     def _sense_search(self) -> SenseSearch:
         return SenseSearch(self.require_ste("finding senses"))
+
+    def _as_query(self, vector: ArrayLike) -> Floats:
+        query, dim = np.asarray(vector), self.table.dim
+        if query.dtype.kind not in "fiu" or query.shape != (dim,):
+            raise UsageError(f"{self.label}: a query is one word, or a vector of {dim} numbers.")
+        if not (np.isfinite(query).all() and query.any()):
+            raise UsageError("the vector is all zeros or not finite, so no word is nearest to it.")
+        return np.asarray(query / np.abs(query).max(), np.float32)
 
     def require_ste(self, feature: str) -> SteModel:
         if self.ste is None:

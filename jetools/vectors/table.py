@@ -253,6 +253,11 @@ class WordVectors:
             word, offered, 3, 0.75
         )
 
+    def spellings_of(self, ids: Counts) -> set[int]:
+        """These words, and all that differ from one of them only in case."""
+        commonest = self.commonest_spellings
+        return set(np.flatnonzero(np.isin(commonest, commonest[ids])).tolist())
+
     def unit(self, ids: Counts | slice | int) -> Floats:
         return unit_rows(self.vectors[ids])
 

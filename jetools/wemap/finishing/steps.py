@@ -2,13 +2,14 @@
 
 import dataclasses
 from collections.abc import Callable
-from typing import Protocol, TypeVar
+from typing import Protocol, TypeVar, cast
 
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import Arrays, ArraySources, RowSource
 from jetools.runtime.arrays import AnyArray, Floats
 from jetools.runtime.planner import Needs
 from jetools.vectors.subwords.prior import fit_prior, prior_needs
+from jetools.wemap.finishing.phrase_words import BlendedSide, phrase_ids
 from jetools.wemap.finishing.spelling import blend_relatives, spelling_bytes
 from jetools.wemap.finishing.whitening import VectorsOf, Whitening, whitening_bytes
 from jetools.wemap.settings import WemapSettings
@@ -29,6 +30,7 @@ class Trained(Protocol):
         """Run `work` on the leading rank, and return its result on all.
 
         It gets the sum of each word's two rows, and the arrays of a model file, both read lazily.
+        The arrays of rows can be indexed by word ids, as well as by slices.
         """
 
     def multiply(self, transform: Floats) -> None:
@@ -41,7 +43,9 @@ def finishing_needs(vocabulary: Vocabulary, settings: WemapSettings) -> Needs:
     needs = prior_needs(vocabulary, dim) if recipe.subwords else Needs("finishing the model")
     whitening = whitening_bytes(dim) if recipe.whitening else 0
     spelling = spelling_bytes(len(vocabulary), dim) if recipe.spelling else 0
-    return dataclasses.replace(needs, fixed=max(needs.fixed, whitening, spelling))
+    # Both sides' blended rows, and two copies of one while it is read.
+    phrases = 4 * 4 * dim * len(phrase_ids(vocabulary))
+    return dataclasses.replace(needs, fixed=phrases + max(needs.fixed, whitening, spelling))
 
 
 def finish(
@@ -61,14 +65,15 @@ def finish(
     extras: dict[str, Floats] = {}
     # With no more words than dimensions, some directions would have no spread to even out.
     if whitening is None and recipe.whitening and len(vocabulary) > dim:
-        whitening = trained.on_leader(
-            lambda vectors_of, _: Whitening.fit(vocabulary, vectors_of, dim, recipe.whitening)
+        whitening = _on_blended_rows(
+            trained,
+            lambda vectors_of, _: Whitening.fit(vocabulary, vectors_of, dim, recipe.whitening),
         )
     if whitening is not None:
         trained.multiply(whitening.transform)
         extras["metric"] = whitening.metric
 
-    def last_steps(vectors_of: VectorsOf, arrays: Arrays) -> None:
+    def last_steps(vectors_of: VectorsOf, arrays: ArraySources) -> None:
         finished: dict[str, AnyArray | RowSource] = {**arrays, **extras}
         if recipe.spelling and (
             blend := blend_relatives(
@@ -83,4 +88,21 @@ def finish(
                 del finished["context.rows"]
         save(finished)
 
-    trained.on_leader(last_steps)
+    _on_blended_rows(trained, last_steps)
+
+
+def _on_blended_rows(trained: Trained, work: Callable[[VectorsOf, ArraySources], Result]) -> Result:
+    """`Trained.on_leader`, once the words of phrases have been given their phrases' training."""
+
+    def blend_first(vectors_of: VectorsOf, arrays: Arrays) -> Result:
+        ids = phrase_ids(trained.vocabulary)
+        if not len(ids):
+            return work(vectors_of, arrays)
+        words, contexts = (
+            BlendedSide(trained.vocabulary, ids, cast(VectorsOf, arrays[name].__getitem__))
+            for name in ("word.rows", "context.rows")
+        )
+        blended: ArraySources = {**arrays, "word.rows": words, "context.rows": contexts}
+        return work(lambda wanted: words[wanted] + contexts[wanted], blended)
+
+    return trained.on_leader(blend_first)

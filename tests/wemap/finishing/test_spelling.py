@@ -86,11 +86,11 @@ def test_a_few_words_are_too_little_evidence(words):
 
 def test_a_model_keeps_its_plain_sums_beside_the_blend(tmp_path):
     records = write_records(tmp_path / "r", records_of(zipf_counts(500)), 500, name=family_name)
-    for name, strength in ("default", None), ("plain", 0):
+    for name, strength in ("blend", 1.2), ("plain", 0):
         settings = jetools.WemapSettings(dim=DIM, epochs=3, deterministic=True, spelling=strength)
         jetools.train_wemap(records, tmp_path / name, settings=settings)
-    default, plain = load(tmp_path / "default"), load(tmp_path / "plain")
+    blend, plain = load(tmp_path / "blend"), load(tmp_path / "plain")
     assert plain.vectors is None
-    np.testing.assert_array_equal(default.word_vectors("sum"), plain.word_vectors())
-    expected = by_the_manual(default.vocabulary.words, plain.word_vectors(), 1.2)
-    np.testing.assert_allclose(jetools.load(tmp_path / "default").vectors, expected, atol=1e-4)
+    np.testing.assert_array_equal(blend.word_vectors("sum"), plain.word_vectors())
+    expected = by_the_manual(blend.vocabulary.words, plain.word_vectors(), 1.2)
+    np.testing.assert_allclose(jetools.load(tmp_path / "blend").vectors, expected, atol=1e-4)
