@@ -19,10 +19,10 @@ MOST_RULES = 8192
 # Pseudo-count that shrinks the offset of a rule with few pairs towards zero.
 PSEUDO_COUNT = 2.0
 # The most that a word borrows, beside its own weight of 1.
-STRENGTH = 0.8
+STRENGTH = 0.5
 # Offsets are scaled up, as the regression on n-grams has already drawn relatives together, and
 # noise shortens the part of a unit vector that shows its form.
-OFFSET_SCALE = 2.5
+OFFSET_SCALE = 3.0
 
 
 def inflection_bytes(words: int, dim: int) -> int:
