@@ -15,6 +15,9 @@ TOKENIZERS = ("whitespace", "words", "unicode")
 DROPPABLE = ("numbers", "urls", "emoji")
 INPUT_FORMATS = ("auto", "text", "jsonl", "csv", "wikiextractor", "html", "mediawiki", "parquet")
 MAX_WORDS = 2**31 - 1
+# One less than JE_MAX_NGRAM in csrc/text/ngrams.h.
+MAX_PHRASE_WORDS = 8
+USUAL_NPMI = 0.4
 
 # The columns or JSON keys that hold a document's text: none given, one, or several to be joined.
 TextField = tuple[str, ...] | str | None
@@ -112,6 +115,15 @@ class TextOptions(Settings):
             )
 
 
+def _tokenizer_field() -> Any:
+    return option(
+        "whitespace",
+        "whitespace keeps tokens as they are; unicode lower-cases raw text and finds its words, "
+        "numbers, URLs and emoji; words keeps only its runs of letters and digits.",
+        choices=TOKENIZERS,
+    )
+
+
 def stop_lists(value: Any) -> tuple[str, ...]:
     """The names and files in a `stopwords` field, which may hold none, one or several."""
     items = value if isinstance(value, list | tuple) else () if value is None else (value,)
@@ -135,12 +147,7 @@ class VocabSettings(Settings):
     max_vocab: int | None = option(
         None, "Keep at most this many words.", range=(1, MAX_WORDS), shown="no limit"
     )
-    tokenizer: str = option(
-        "whitespace",
-        "whitespace keeps tokens as they are; unicode lower-cases raw text and finds its words, "
-        "numbers, URLs and emoji; words keeps only its runs of letters and digits.",
-        choices=TOKENIZERS,
-    )
+    tokenizer: str = _tokenizer_field()
     stopwords: tuple[str, ...] | str | PurePath | None = option(
         None,
         "Words to leave out: a file of them, or a language such as english or german. May be "
@@ -184,3 +191,31 @@ class VocabSettings(Settings):
         for kind in kinds:
             check_choice("--drop", kind, DROPPABLE)
         object.__setattr__(self, "drop", tuple(sorted(kinds)))
+
+
+@dataclasses.dataclass(frozen=True)
+class PhraseSettings(Settings):
+    """`jetools phrases --help` explains each."""
+
+    tokenizer: str = _tokenizer_field()
+    min_count: int = option(10, "Leave out phrases seen fewer times than this.", range=(1, 2**62))
+    max_words: int = option(4, "The most words in a phrase.", range=(2, MAX_PHRASE_WORDS))
+    top: int | None = option(
+        None, "Write only the best N.", range=(1, MAX_WORDS), metavar="N", shown="no limit"
+    )
+    min_npmi: float | None = option(
+        None,
+        "How strongly a phrase's parts must go together, from 0 (by chance) to 1 (always).",
+        range=(-1, 1),
+        metavar="F",
+        shown=f"{USUAL_NPMI}, or 0 with --top",
+    )
+    stopwords: tuple[str, ...] | str | PurePath | None = option(
+        None,
+        "Words that may not start or end a phrase: a file of them, or a language. May be repeated.",
+        metavar="FILE|LANGUAGE",
+        shown="those of the text's language",
+    )
+
+    def __post_init__(self) -> None:
+        _check_with_stop_lists(self, self.stopwords)

@@ -20,6 +20,7 @@ from jetools.runtime.threads import parallel_map
 
 Result = TypeVar("Result")
 
+_NO_PHRASES = PhraseList()
 _TOKEN = re.compile(r"[^ \t\n]+")
 
 
@@ -40,7 +41,7 @@ class Tokenizer:
     """A vocabulary owns one, so that every later stage cuts text as the counting did."""
 
     rules: str = "whitespace"
-    phrases: PhraseList = dataclasses.field(default_factory=PhraseList, repr=False)
+    phrases: PhraseList = dataclasses.field(default=_NO_PHRASES, repr=False)
 
     def __post_init__(self) -> None:
         check_choice("--tokenizer", self.rules, _RULES)

@@ -97,21 +97,10 @@ def count_words(
     usual_field = base.text_field if base else None
     blocks = Blocks(corpus, text, resources, usual_field)
     held = _BASE_WORD_BYTES * len(base or ()) + _PHRASE_BYTES * len(tokenizer.phrases)
-    needs = Needs(
-        "counting words",
-        fixed=blocks.plan.memory + held,
-        per_thread=SMALLEST_BUDGET,
-        most_threads=blocks.plan.workers,
-    )
-    plan = plan_memory(resources, needs)
-    threads = plan.threads
-    with (
-        Tally(plan.buffers + threads * SMALLEST_BUDGET, threads, resources) as tally,
-        SpilledText(resources, threads) as spilled,
-    ):
+    with word_tally(blocks, resources, held) as tally, SpilledText(resources) as spilled:
         kept = None if settings.max_doc_share is None else spilled
         pieces = with_advice(blocks, tokenizer, choosing=base is None)
-        options["tokens"] = count_tokens(pieces, tokenizer, tally, threads, kept)
+        options["tokens"] = count_tokens(pieces, tokenizer, tally, kept)
         if text.shard is not None:
             whole = {"documents": blocks.findings.documents.total(), "checksum": blocks.checksum}
             options["shard"] = {"index": text.shard[0], "count": text.shard[1], "corpus": whole}
@@ -119,12 +108,20 @@ def count_words(
         yield Counted(selection, usual_field if text.text_field is None else text.text_field)
 
 
+def word_tally(blocks: Blocks, resources: Resources, held: int = 0) -> Tally:
+    """A tally with all the memory that reading the blocks, and `held` more bytes, leave."""
+    needs = Needs(
+        "counting words",
+        fixed=blocks.plan.memory + held,
+        per_thread=SMALLEST_BUDGET,
+        most_threads=blocks.plan.workers,
+    )
+    plan = plan_memory(resources, needs)
+    return Tally(plan.buffers + plan.threads * SMALLEST_BUDGET, plan.threads, resources)
+
+
 def count_tokens(
-    blocks: Iterator[Piece],
-    tokenizer: Tokenizer,
-    tally: Tally,
-    threads: int,
-    spilled: SpilledText | None,
+    blocks: Iterator[Piece], tokenizer: Tokenizer, tally: Tally, spilled: SpilledText | None
 ) -> int:
     """Counts every word, and every phrase as well. Returns the number of words in the text."""
 
@@ -135,7 +132,7 @@ def count_tokens(
 
     total = 0
     with Progress("counting", None, "tokens") as progress:
-        for tokens, place in tokenizer.map_blocks(count, blocks, threads):
+        for tokens, place in tokenizer.map_blocks(count, blocks, tally.threads):
             if spilled and place:
                 spilled.places.append(place)
             total += tokens

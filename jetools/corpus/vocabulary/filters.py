@@ -57,10 +57,10 @@ def dropped_by(kinds: Collection[str]) -> Callable[[str], object]:
 
 
 def widespread_words(
-    words: RankedWords, text: SpilledText, tokenizer: Tokenizer, share: float
+    words: RankedWords, text: SpilledText, tokenizer: Tokenizer, share: float, threads: int
 ) -> list[str]:
     """The words that are in more than `share` of the documents, most frequent first."""
-    documents = sum(text.map_blocks(count_lines))
+    documents = sum(text.map_blocks(count_lines, threads, "counting documents"))
     most = share * documents * (1 + 1e-12)  # so that 0.29 of 100 documents is 29, not less
     if most < 1:
         raise JetoolsError(
@@ -70,7 +70,7 @@ def widespread_words(
     # A word is in no more documents than it has uses, which leaves few to look at.
     pieces = itertools.takewhile(lambda piece: piece.counts[0] > most, words)
     frequent = [word for piece in pieces for word in piece.where(piece.counts > most).words()]
-    spread = _document_frequencies(frequent, text, tokenizer)
+    spread = _document_frequencies(frequent, text, tokenizer, threads)
     found = list(itertools.compress(frequent, (spread > most).tolist()))
     if sum(len(word.encode()) + 2 for word in found) > MAX_STOPWORD_BYTES:
         raise JetoolsError(
@@ -80,7 +80,9 @@ def widespread_words(
     return found
 
 
-def _document_frequencies(words: list[str], text: SpilledText, tokenizer: Tokenizer) -> Counts:
+def _document_frequencies(
+    words: list[str], text: SpilledText, tokenizer: Tokenizer, threads: int
+) -> Counts:
     table, size = IdTable(words), max(len(words), 1)
 
     def distinct(block: AnyArray) -> tuple[Counts, Counts, int]:
@@ -94,7 +96,7 @@ def _document_frequencies(words: list[str], text: SpilledText, tokenizer: Tokeni
     frequencies = np.zeros(size, np.int64)
     # The last document that had each word, as a document may go on in the next block.
     last, first = np.full(size, -1), 0
-    for documents, ids, ended in text.map_blocks(distinct):
+    for documents, ids, ended in text.map_blocks(distinct, threads, "finding common words"):
         np.add.at(frequencies, ids[last[ids] != first + documents], 1)
         first += ended
         last[ids[documents == ended]] = first

@@ -58,7 +58,7 @@ def select_words(
     if extension:
         words, most = extension.new_words(words), most - len(extension.base)
     if text and settings.max_doc_share is not None:
-        widespread = widespread_words(words, text, tokenizer, settings.max_doc_share)
+        widespread = widespread_words(words, text, tokenizer, settings.max_doc_share, tally.threads)
         _report_widespread(widespread, settings.max_doc_share)
         options["max_doc_share"] = settings.max_doc_share
         options["widespread"] = sorted({*options.get("widespread", ()), *widespread})

@@ -147,7 +147,7 @@ class Tally(contextlib.ExitStack):
     def __init__(self, budget: int, threads: int, resources: Resources) -> None:
         super().__init__()
         self._store = self.enter_context(WordCountStore(budget // 4, resources))
-        self._threads = threads
+        self.threads = threads
         # Half of the budget is for tables, and for their copies when they grow or are exported.
         self._table_bytes = budget // (4 * threads)
         self._ranking_bytes = budget // (4 * _RANKING_COPIES)
@@ -163,14 +163,14 @@ class Tally(contextlib.ExitStack):
 
     def ranked(self, min_count: int, most: int, left_out: WordCounts) -> RankedWords:
         """The `most` most frequent words seen at least `min_count` times."""
-        flushed = parallel_map(ThreadCounter.flush, self._counters.values(), self._threads)
+        flushed = parallel_map(ThreadCounter.flush, self._counters.values(), self.threads)
         runs = [run for runs in flushed for run in runs]
         self._counters.clear()
 
         def summed(part: tuple[Stored, ...]) -> list[tuple[Stored, int, int]]:
             return list(self._sum(part, 1, min_count, left_out))
 
-        parts = parallel_map(summed, zip(*runs, strict=True), self._threads)
+        parts = parallel_map(summed, zip(*runs, strict=True), self.threads)
         sums = [one for part in parts for one in part]
         pieces = self._rank([words for words, _, _ in sums], most)
         distinct, matched = sum(one[1] for one in sums), sum(one[2] for one in sums)

@@ -1,0 +1,1 @@
+"""Finding the multi-word terms of a corpus: counting runs of words, and ranking them."""

@@ -1,0 +1,84 @@
+"""The `phrases` stage: plans its memory, counts words and then runs of them, and ranks those."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from jetools.corpus.phrases.candidates import PhraseWords, choose_words, given_stopwords
+from jetools.corpus.phrases.ngrams import (
+    TOKENS_PER_COUNTER,
+    Ngrams,
+    count_ngrams,
+    longest_counted,
+    spill_ids,
+)
+from jetools.corpus.phrases.ranking import Phrase, rank_phrases, ranking_bytes
+from jetools.corpus.reading.blocks import Blocks
+from jetools.corpus.reading.sources import Corpus
+from jetools.corpus.settings import MAX_WORDS, PhraseSettings, TextOptions
+from jetools.corpus.tokens.advice import with_advice
+from jetools.corpus.tokens.spilled_text import SpilledText
+from jetools.corpus.tokens.tokenizers import Tokenizer
+from jetools.corpus.tokens.word_counts import WordCounts
+from jetools.corpus.tokens.word_table import IdTable
+from jetools.corpus.vocabulary.counting import SMALLEST_BUDGET, count_tokens, word_tally
+from jetools.corpus.vocabulary.tally import Tally
+from jetools.runtime.errors import JetoolsError
+from jetools.runtime.memory import MIB
+from jetools.runtime.messages import counted
+from jetools.runtime.planner import Needs, plan_memory
+from jetools.runtime.resources import Resources
+
+# For each word that may be in a phrase: a Python string, and its place in a few lists.
+_WORD_BYTES = 160
+# What a thread holds in the later passes: blocks as text and as ids, and a list of n-grams.
+_THREAD_BYTES = 8 * MIB
+
+
+def find_phrases(
+    corpus: Corpus, settings: PhraseSettings, text: TextOptions, resources: Resources
+) -> Iterator[Phrase]:
+    """Best first. The corpus is read once; later passes read its tokens from spill files."""
+    longest = longest_counted(settings)
+    with SpilledText(resources) as tokens, SpilledText(resources) as ids:
+        words = _count_words(Blocks(corpus, text, resources), settings, resources, tokens)
+        needs = Needs(
+            f"finding phrases among {counted(len(words.words), 'word')}",
+            fixed=IdTable.memory(len(words.words)),
+            per_thread=_THREAD_BYTES + SMALLEST_BUDGET,
+            buffers=SMALLEST_BUDGET,
+        )
+        plan = plan_memory(resources, needs)
+        spill_ids(tokens, words, longest, ids, plan.threads)
+        tokens.close()
+        counters = min(words.tokens // TOKENS_PER_COUNTER + 1, plan.buffers // 2)
+        budget = plan.buffers - counters + plan.threads * SMALLEST_BUDGET
+        with Tally(budget, plan.threads, resources) as tally:
+            found = count_ngrams(ids, words, settings, counters, tally)
+            needed = ranking_bytes(len(found), longest)
+            _check_room(resources, needed, counted(len(found), "candidate"), settings)
+            ngrams = Ngrams.unpack(found, longest)
+    return rank_phrases(ngrams, words, settings)
+
+
+def _count_words(
+    blocks: Blocks, settings: PhraseSettings, resources: Resources, spilled: SpilledText
+) -> PhraseWords:
+    tokenizer = Tokenizer(settings.tokenizer)
+    stopwords = given_stopwords(settings, tokenizer)
+    with word_tally(blocks, resources) as tally:
+        pieces = with_advice(blocks, tokenizer, choosing=True)
+        if not (tokens := count_tokens(pieces, tokenizer, tally, spilled)):
+            raise JetoolsError(
+                f"{blocks.label}: there are no words in it. Check the path and the options."
+            )
+        found = tally.ranked(settings.min_count, MAX_WORDS, WordCounts.empty(0, 0))
+        needed = sum(_WORD_BYTES * len(piece) + 4 * len(piece.data) for piece in found)
+        _check_room(resources, needed, counted(len(found), "word"), settings)
+        words = [word for piece in found for word in piece.words()]
+        counts = np.concatenate([np.empty(0, np.int64), *(piece.counts for piece in found)])
+    return choose_words(words, counts, tokens, stopwords)
+
+
+def _check_room(resources: Resources, needed: int, held: str, settings: PhraseSettings) -> None:
+    resources.spare_memory(needed, f"holding the {held} at --min-count {settings.min_count}")
