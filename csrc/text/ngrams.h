@@ -1,20 +1,20 @@
 /* Finds the frequent n-grams of word ids in two passes, without storing the rare ones.
  *
- * The first pass counts n-grams by their hash alone, in one byte each. Collisions only raise a
- * count, so the second pass, which lists those whose counter is full, misses no frequent one. */
+ * A link is two edge words with nothing but inner words between them, and every link of a frequent
+ * n-gram is frequent. The first pass counts links by their hash alone, in one byte each. Collisions
+ * only raise a count, so the second pass, which lists the n-grams whose links all have a full
+ * counter, misses no frequent one. */
 #ifndef JE_NGRAMS_H
 #define JE_NGRAMS_H
 
 #include <stddef.h>
 #include <stdint.h>
 
-#define JE_MAX_NGRAM 9
-
 typedef struct {
     /* Ids below `edge_words` may stand anywhere in an n-gram, the others below `words` only inside
      * it, and `words` itself ends it. */
     uint32_t edge_words, words;
-    size_t longest;    /* at most JE_MAX_NGRAM */
+    size_t longest;    /* n-gram, in ids */
     uint8_t *counters; /* shared by all threads */
     size_t size;
     uint8_t full; /* the count at which a counter stops */

@@ -85,40 +85,51 @@ size_t je_table_forget(je_word_table *table, const je_words *words) {
     return present;
 }
 
-/* The next LF, or with `tabs` the next LF or tab; `size` if there is none. */
-INLINE size_t next_stop(const uint8_t *text, size_t from, size_t size, bool tabs, size_t *line_end) {
-    if (*line_end < from || !from) {
-        const uint8_t *found = memchr(text + from, '\n', size - from);
-        *line_end = found ? (size_t)(found - text) : size;
+INLINE size_t next_line_end(const uint8_t *text, size_t from, size_t size) {
+    const uint8_t *found = memchr(text + from, '\n', size - from);
+    return found ? (size_t)(found - text) : size;
+}
+
+/* Takes the blanks text[from .. stop]: writes `unknown` for each tab, and an end for each LF. */
+INLINE size_t mark_gap(const uint8_t *text, size_t from, size_t stop, uint32_t unknown,
+                       uint32_t *ids, size_t known, int64_t **ends) {
+    /* Nearly all gaps have one or two bytes, and whether one is a tab is unpredictable. */
+    if (stop - from - 1 < 2 && text[from] != '\n' && text[stop - 1] != '\n') {
+        ids[known] = ids[known + 1] = unknown;
+        return known + (text[from] == '\t') + ((stop - from == 2) & (text[stop - 1] == '\t'));
     }
-    const uint8_t *tab = tabs ? memchr(text + from, '\t', *line_end - from) : NULL;
-    return tab ? (size_t)(tab - text) : *line_end;
+    for (; from < stop; from++) {
+        if (text[from] == '\t') ids[known++] = unknown;
+        if (text[from] == '\n') *(*ends)++ = (int64_t)known;
+    }
+    return known;
 }
 
 size_t je_table_encode(const je_word_table *shared, const je_text_kernels *kernels,
                        const uint8_t *text, size_t size, int64_t unknown, bool mark_breaks,
                        uint32_t *ids, int64_t *ends) {
-    size_t edges[2 * JE_SPLIT_ROOM], count, known = 0, line_end = 0;
-    size_t stop = next_stop(text, 0, size, mark_breaks, &line_end);
+    size_t edges[2 * JE_SPLIT_ROOM], count, known = 0, from = 0;
+    size_t line_end = mark_breaks ? size : next_line_end(text, 0, size);
     word_key keys[JE_SPLIT_ROOM];
     const je_word_table table = *shared;
-    for (size_t from = 0;; from = edges[2 * count - 1]) {
-        count = kernels->split(text, from, size, edges);
+    while ((count = kernels->split(text, from, size, edges))) {
         hash_batch(&table, text, size, edges, count, keys);
-        /* After the last token, one more turn takes the stops that follow it. */
-        for (size_t k = 0; k < count || !count; k++) {
-            size_t start = count ? edges[2 * k] : size;
-            for (; stop < start; stop = next_stop(text, stop + 1, size, mark_breaks, &line_end)) {
-                if (stop == line_end) *ends++ = (int64_t)known;
-                else ids[known++] = (uint32_t)unknown;
-            }
-            if (!count) return known;
-            int64_t value = find(&table, keys + k, text + start, edges[2 * k + 1] - start)->value;
+        for (size_t k = 0; k < count; k++) {
+            size_t start = edges[2 * k];
+            if (mark_breaks) known = mark_gap(text, from, start, (uint32_t)unknown, ids, known, &ends);
+            for (; line_end < start; line_end = next_line_end(text, line_end + 1, size))
+                *ends++ = (int64_t)known;
+            from = edges[2 * k + 1];
+            int64_t value = find(&table, keys + k, text + start, from - start)->value;
             int64_t id = value ? value - 1 : unknown;
             ids[known] = (uint32_t)id;
             known += id >= 0;
         }
     }
+    if (mark_breaks) return mark_gap(text, from, size, (uint32_t)unknown, ids, known, &ends);
+    for (; line_end < size; line_end = next_line_end(text, line_end + 1, size))
+        *ends++ = (int64_t)known;
+    return known;
 }
 
 void je_table_rehash(je_word_table *table, je_slot *slots, size_t capacity) {

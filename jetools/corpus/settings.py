@@ -15,7 +15,7 @@ TOKENIZERS = ("whitespace", "words", "unicode")
 DROPPABLE = ("numbers", "urls", "emoji")
 INPUT_FORMATS = ("auto", "text", "jsonl", "csv", "wikiextractor", "html", "mediawiki", "parquet")
 MAX_WORDS = 2**31 - 1
-# One less than JE_MAX_NGRAM in csrc/text/ngrams.h.
+# Longer runs that recur are quotations or boilerplate, not terms.
 MAX_PHRASE_WORDS = 8
 USUAL_NPMI = 0.4
 

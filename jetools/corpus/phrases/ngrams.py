@@ -16,8 +16,9 @@ from jetools.runtime.threads import spans
 
 # Fills a row of `Ngrams.ids` after its last word.
 NO_WORD = 2**32 - 1
-# A text has about one n-gram to two tokens. With a counter for each, few rare ones get through.
-TOKENS_PER_COUNTER = 2
+# Prose has a link (see csrc/text/ngrams.h) to every two or three tokens. With about a counter for
+# each, few rare ones get through.
+TOKENS_PER_COUNTER = 3
 # Bounds the list of n-grams that a thread holds.
 _IDS_AT_ONCE = 1 << 14
 
