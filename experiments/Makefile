@@ -71,8 +71,7 @@ checked:
 		$(PYTHON) -m experiments.fetch experiments/sources.tsv $(DATA))
 
 $(OUT)/text.txt: | checked
-	$(PYTHON) -m $(if $(findstring .xml,$(CORPUS)),experiments.wikipedia,benchmarks.text) \
-		$(CORPUS) --tokens $(TOKENS) -o $@
+	$(PYTHON) -m benchmarks.text $(CORPUS) --tokens $(TOKENS) -o $@
 
 $(OUT)/vocab.bin: $(OUT)/text.txt
 	$(JETOOLS) vocab $< --tokenizer words --min-count $(MIN_COUNT) $(LIMITS) -o $@

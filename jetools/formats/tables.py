@@ -146,15 +146,6 @@ def unquoted(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if _QUOTED_CELL.fullmatch(cell) else cell
 
 
-def tsv_quoting(lines: Iterable[str], width: int) -> Quoting:
-    """NONE if every line is a full row and some cell opens a quote that it does not close."""
-    rows = [line.split("\t") for line in lines if line.strip()]
-    opened = (cell for row in rows for cell in row if cell.startswith('"'))
-    if all(len(row) == width for row in rows) and not all(map(_QUOTED_CELL.fullmatch, opened)):
-        return Quoting.NONE
-    return Quoting.STRICT
-
-
 def read_rows(
     lines: Iterable[tuple[int, str]], dialect: Dialect, limit: int = MAX_RECORD_BYTES
 ) -> Iterator[tuple[int, list[str] | None]]:

@@ -53,7 +53,7 @@ def test_the_full_size_spells_out_the_papers_settings(tmp_path):
     plan = make(tmp_path, "--dry-run", "CORPUS=dump.xml.bz2")
     assert plan.returncode == 0, plan.stderr
     for command in (
-        "experiments.wikipedia",
+        "benchmarks.text dump.xml.bz2",
         "--min-count 500",
         "-o experiments/tables/full.md",
         "--dim 300 --variant wemap2 --epochs 20 --optimizer sgd --learning-rate 0.001",
@@ -96,7 +96,7 @@ def test_a_wikipedia_dump_gives_the_words_of_its_articles(tmp_path):
     write_files(tmp_path, {"eval/none": "", "dump.xml.bz2": bz2.compress(dump.encode())})
     done = make(tmp_path, f"CORPUS={tmp_path}/dump.xml.bz2", tmp_path / "full" / "text.txt")
     assert done.returncode == 0, done.stderr
-    assert (tmp_path / "full" / "text.txt").read_text() == "rome is in a land\n"
+    assert (tmp_path / "full" / "text.txt").read_text() == "t rome is in a land\n"
 
 
 def test_positive_pmi_of_a_case_worked_on_paper():

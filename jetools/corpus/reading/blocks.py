@@ -6,7 +6,7 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator
 
-from jetools.corpus.reading.corpus_file import RECORD_COPIES, ReadingRequest
+from jetools.corpus.reading.corpus_file import MEMORY_SHARES, RECORD_COPIES, ReadingRequest
 from jetools.corpus.reading.documents import (
     NO_FIELDS,
     Document,
@@ -61,7 +61,7 @@ class ReadingPlan:
         # With no --memory, a quarter of the machine, as several commands may share a pipe.
         limit = resources.memory or machine_limit() // 4
         # Serves the decompressors' windows or the copies of one long record.
-        decoding = min(limit // 4, RECORD_COPIES * MAX_RECORD_BYTES)
+        decoding = min(limit // MEMORY_SHARES, RECORD_COPIES * MAX_RECORD_BYTES)
         readers = threads_that_fit(decoding, _READER_BYTES, min(resources.threads, _MAX_READERS))
         workers = threads_that_fit(limit // 8 - _WORKER_BYTES, _WORKER_BYTES, resources.threads)
         ahead = min(limit // 64, 512 * MIB)

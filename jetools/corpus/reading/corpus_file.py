@@ -15,6 +15,7 @@ from jetools.formats.lines import MAX_RECORD_BYTES, record_too_long, split_lines
 from jetools.formats.oddities import Oddity
 from jetools.runtime.errors import JetoolsError, import_extra
 from jetools.runtime.io.inputs import Input
+from jetools.runtime.memory import MIB, format_size
 from jetools.runtime.resources import Resources
 
 _NO_TEXT = Oddity(
@@ -28,6 +29,8 @@ _OPTION_UNUSED = {
 }
 # Room for the copies of one record: as lines, joined, parsed, encoded and cut into pieces.
 RECORD_COPIES = 8
+# Decompressing and parsing get one of this many shares of --memory.
+MEMORY_SHARES = 4
 # How many of a file's fields an error lists, and how much of each, to stay a readable length.
 _LISTED_FIELDS = 12
 _LISTED_CHARACTERS = 40
@@ -51,6 +54,10 @@ class ReadingRequest:
     @functools.cached_property
     def text_fields(self) -> tuple[str, ...]:
         return field_names(self.options.text_field or self.usual_field or "text")
+
+    @functools.cached_property
+    def id_field(self) -> str:
+        return self.options.id_field or "id"
 
     @property
     def record_memory(self) -> int:
@@ -124,11 +131,13 @@ class CorpusFile:
     def check_parsing_memory(self, record: str, needed: int) -> None:
         """Refuses a record of so many small parts that parsing it would exceed --memory."""
         if needed > self.request.record_memory and self.resources.memory:
-            can_grow = needed <= RECORD_COPIES * MAX_RECORD_BYTES
-            remedy = "Raise" if can_grow else "Split it up, or leave out"
+            remedy = "Split it up, or leave out --memory"
+            if needed <= RECORD_COPIES * MAX_RECORD_BYTES:
+                enough = MEMORY_SHARES * (needed + RECORD_COPIES * MIB)
+                remedy = f"Raise --memory to {format_size(enough)}"
             raise JetoolsError(
-                f"{self.label}: {record} takes about {needed >> 20} MiB to parse, but reading may "
-                f"use {self.request.record_memory >> 20} MiB. {remedy} --memory."
+                f"{self.label}: {record} takes about {format_size(needed)} to parse, but reading "
+                f"may use {format_size(self.request.record_memory)}. {remedy}."
             )
 
     def library(self, module: str, extra: str, kind: str) -> types.ModuleType:
@@ -181,7 +190,7 @@ class CorpusFile:
         """A document with the fields that were asked for. `place` names it if it has no id."""
         request = self.request
         fields = {field: values[field] for field in request.fields if values.get(field)}
-        name = values.get(request.options.id_field or "id") or place
+        name = values.get(request.id_field) or place
         return Document(name, text, fields or NO_FIELDS)
 
 

@@ -40,7 +40,11 @@ _ABSENT = object()
 
 def decode_json(text: str) -> Any:
     """Numbers become strings, as they were written. It raises ValueError or RecursionError."""
-    return _DECODER.decode(text)
+    text = text.strip()
+    value, end = _DECODER.raw_decode(text)  # `decode` would match two patterns for the blanks
+    if end < len(text):
+        raise json.JSONDecodeError("Extra data", text, end)
+    return value
 
 
 def open_json(file: CorpusFile, guessing: bool) -> Iterator[Document] | None:

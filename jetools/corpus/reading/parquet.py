@@ -20,8 +20,9 @@ from jetools.runtime.memory import MIB
 _SIGNATURE = b"PAR1\x15"
 # What importing pyarrow and reading a first small file add to the resident size.
 _LIBRARY_BYTES = 56 * MIB
-# A page is held compressed and decompressed, and a dictionary page once more, decoded.
-_PAGE_COPIES = 3
+# A page is held compressed and decompressed, and a dictionary page once more, decoded. The
+# next page arrives before the last is freed.
+_PAGE_COPIES = 4
 _BUFFER_BYTES = 1 << 16
 # A batch has about this much text, and few enough rows that a run of long ones does little harm.
 _BATCH_BYTES = 1 << 18
@@ -31,7 +32,7 @@ _MOST_BATCH_ROWS = 128
 def open_parquet(file: CorpusFile, guessing: bool) -> Iterator[Document] | None:
     if guessing and not (file.source.head.startswith(_SIGNATURE) or file.has_extension("parquet")):
         return None
-    file.check_parsing_memory("a Parquet file", _LIBRARY_BYTES)
+    file.check_parsing_memory("Parquet", _LIBRARY_BYTES)
     parquet = file.library("pyarrow.parquet", "parquet", "a Parquet file")
     arrow = file.library("pyarrow", "parquet", "a Parquet file")
     if file.source.descriptor is not None:  # a wrong column can be found at once
@@ -49,7 +50,6 @@ def _documents(file: CorpusFile, arrow: Any, parquet: Any) -> Iterator[Document]
                 number += 1
                 if document := record_document(file, number, record, "row"):
                     yield document
-            arrow.default_memory_pool().release_unused()
         if number != table.metadata.num_rows:
             raise ValueError(f"{number:,} rows instead of {table.metadata.num_rows:,}")
         id_field = request.options.id_field or ("id" if "id" in columns else None)
@@ -98,8 +98,10 @@ def _records(table: Any, group: int, columns: dict[str, str], stream: "_Pages") 
     read = [chunk for chunk in chunks if f"{chunk.path_in_schema}.".startswith(prefixes)]
     size = sum(chunk.total_uncompressed_size for chunk in read)
     stream.expansion = size / max(sum(chunk.total_compressed_size for chunk in read), 1)
-    rows = min(max(_BATCH_BYTES * about.num_rows // max(size, 1), 1), _MOST_BATCH_ROWS)
-    for batch in table.iter_batches(rows, [group], names, use_threads=False):
+    # The stored size says little about a row's, as a repeated text is stored once.
+    for batch in table.iter_batches(1, [group], names, use_threads=False):
+        fitting = _BATCH_BYTES * len(batch) // max(batch.get_total_buffer_size(), 1)
+        table.reader.set_batch_size(max(min(fitting, 4 * len(batch), _MOST_BATCH_ROWS), 1))
         values = [_values(batch.column(name)) for name in columns.values()]
         for row in zip(*values, strict=True):
             yield dict(zip(columns, row, strict=True))
@@ -160,9 +162,7 @@ def _opened(file: CorpusFile, arrow: Any, parquet: Any) -> Iterator[tuple[Any, _
     with _seekable(file) as seekable:
         stream, is_open = _Pages(file, seekable), False
         try:
-            table = parquet.ParquetFile(
-                stream, buffer_size=_BUFFER_BYTES, pre_buffer=False, page_checksum_verification=True
-            )
+            table = _parquet_file(arrow, parquet, stream)
             is_open = True
             yield table, stream
         except (arrow.ArrowException, OSError, ValueError, OverflowError, KeyError) as error:
@@ -173,6 +173,18 @@ def _opened(file: CorpusFile, arrow: Any, parquet: Any) -> Iterator[tuple[Any, _
             raise (JetoolsError if is_open else UnreadableError)(
                 f"{file.label}: it is not a whole Parquet file ({cause}). Copy or write it again."
             ) from error
+
+
+def _parquet_file(arrow: Any, parquet: Any, stream: _Pages) -> Any:
+    """It allocates with malloc, as Arrow's default pool keeps some 40 MiB more resident."""
+    default_pool = arrow.default_memory_pool()
+    arrow.set_memory_pool(arrow.system_memory_pool())
+    try:
+        return parquet.ParquetFile(
+            stream, buffer_size=_BUFFER_BYTES, pre_buffer=False, page_checksum_verification=True
+        )
+    finally:
+        arrow.set_memory_pool(default_pool)
 
 
 @contextlib.contextmanager

@@ -22,11 +22,26 @@ def record_document(
 ) -> Document | None:
     """None if the record is skipped. `noun` is what `number` counts."""
     request = file.request
+    # Most records have one text and a plain id, and take no call for either.
+    text = None if len(request.text_fields) > 1 else record.get(request.text_fields[0])
+    if type(text) is not str and (text := _text(file, number, record, noun)) is None:
+        return None
+    name = record.get(request.id_field) if request.named else ""
+    if type(name) is not str or not name.isascii():
+        name = _as_string(look_up(record, request.id_field))
+    fields = NO_FIELDS
+    if request.fields:
+        fields = {f: value for f in request.fields if (value := _as_string(look_up(record, f)))}
+    # JSON can spell half of a surrogate pair, as where a tweet was cut. It becomes "?".
+    return Document(name or f"{file.name}:{number}", text.encode("utf-8", "replace"), fields)
+
+
+def _text(file: CorpusFile, number: int, record: Record, noun: str) -> str | None:
     texts = []
-    for field in request.text_fields:
+    for field in file.request.text_fields:
         if (value := look_up(record, field)) is None:
             continue
-        if (text := value if isinstance(value, str) else _joined(value)) is None:
+        if (text := _joined(value)) is None:
             inside = listed([path for path in paths(record) if path.startswith(f"{field}.")])
             remedy = f"Give --text-field one of: {inside}" if inside else "Check --text-field"
             file.skip_record(number, f"has no text in {field!r}. {remedy}.", noun)
@@ -36,13 +51,7 @@ def record_document(
         texts.append(text)
     if not texts:
         file.record_lacks_text(number)
-    name = _as_string(look_up(record, request.options.id_field or "id"))
-    fields = NO_FIELDS
-    if request.fields:
-        fields = {f: value for f in request.fields if (value := _as_string(look_up(record, f)))}
-    # JSON can spell half of a surrogate pair, as where a tweet was cut. It becomes "?".
-    encoded = FIELD_SEPARATOR.join(texts).encode(errors="replace")
-    return Document(name or f"{file.name}:{number}", encoded, fields)
+    return FIELD_SEPARATOR.join(texts)
 
 
 def look_up(record: Record, path: str, default: object = None) -> Any:

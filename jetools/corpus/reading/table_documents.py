@@ -173,17 +173,20 @@ def _documents(
     file: CorpusFile, header: TableHeader, id_column: int | None, fields: dict[str, int]
 ) -> Iterator[Document]:
     width, text_columns = len(header.names), header.columns
-    first_text_column = min(text_columns)
+    first_text_column, named = min(text_columns), file.request.named
     for number, cells in _rows(file, header):
         if len(cells) <= first_text_column:
             file.record_lacks_text(number)
-        cells += [""] * (width - len(cells))
-        name = "" if id_column is None else _value(cells[id_column])
+        if len(cells) < width:
+            cells += [""] * (width - len(cells))
+        name = "" if id_column is None or not named else _value(cells[id_column])
         values = NO_FIELDS
         if fields:
             values = {f: value for f, at in fields.items() if (value := _value(cells[at]))}
-        text = FIELD_SEPARATOR.join([cells[at] for at in text_columns]).encode("latin-1")
-        yield Document(name or f"{file.name}:{number}", text, values)
+        text = cells[first_text_column]
+        if len(text_columns) > 1:
+            text = FIELD_SEPARATOR.join([cells[at] for at in text_columns])
+        yield Document(name or f"{file.name}:{number}", text.encode("latin-1"), values)
     names = list(map(tables.bare_name, header.names))
     if any(names.count(names[at]) > 1 for at in text_columns):
         file.findings.add(_REPEATED_COLUMN, file.label)

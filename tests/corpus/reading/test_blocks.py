@@ -1,7 +1,10 @@
 import json
+import tracemalloc
+import zipfile
 
 import pytest
 
+from jetools.corpus.reading import repeated_names
 from jetools.corpus.reading.blocks import Blocks, ReadingPlan
 from jetools.corpus.settings import TextOptions
 from jetools.runtime.errors import JetoolsError
@@ -63,3 +66,51 @@ def test_token_lists_have_no_fields():
 def test_reading_leaves_most_of_the_memory_however_many_threads(mebibytes):
     plan = ReadingPlan.within(Resources(threads=4096, memory=mebibytes << 20))
     assert plan.workers >= 2 and plan.memory < 0.35 * (mebibytes << 20)
+
+
+@pytest.mark.parametrize("kept", [64, 1 << 18])
+def test_repeated_ids_get_one_warning(kept, write, documents, messages, chunking, monkeypatch):
+    chunking(500, 2000)
+    monkeypatch.setattr(repeated_names, "MOST_HASHES", kept)
+    rows = "id,text\n" + "".join(f"k{n},x\n" for n in range(2000))
+    first, second = write("a.csv", rows), write("b.csv", rows)
+    documents(first)
+    assert "ids are repeated" not in messages.text
+    assert [name for name, _ in documents(first, second)] == [f"k{n}" for n in range(2000)] * 2
+    assert messages.text.count("ids are repeated: several documents are called 'k") == 1
+
+
+def peak_while_reading(path, **options):
+    blocks = Blocks(path, TextOptions(**options), Resources(1, 128 << 20), named=True)
+    tracemalloc.start()
+    try:
+        return sum(len(block.names) for block in blocks), tracemalloc.get_traced_memory()[1] / 2**20
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options", "count"),
+    [
+        ("n" * 250, "\n" * 30_000, {}, 30_000),
+        ("n" * 250, "a\n\n" * 25_000, {"documents": "paragraph"}, 25_000),
+        ("a.csv", "id,text\n" + f"{'n' * 4000},\n" * 4000, {}, 4000),
+        ("a.csv", 'id,text\n1,"' + "ab\n" * 50_000 + '"', {}, 1),
+    ],
+    ids=["lines", "paragraphs", "ids", "cell"],
+)
+def test_long_names_and_cells_take_little_memory(name, content, options, count, write):
+    documents, mebibytes = peak_while_reading(write(name, content), **options)
+    assert documents == count and mebibytes < 6
+
+
+def test_a_bzip2_member_is_not_inflated_whole(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_BZIP2) as archive:
+        archive.writestr("a", (b"a" * 99_999 + b"\n") * 200)
+    documents, mebibytes = peak_while_reading(tmp_path / "a.zip")
+    assert documents == 200 and mebibytes < 10
+
+
+def test_an_empty_encoding_is_refused():
+    with pytest.raises(JetoolsError, match="--encoding '' is not a known"):
+        TextOptions(encoding="")

@@ -1,6 +1,7 @@
 import gzip
 import io
 import lzma
+import os
 import tarfile
 import zipfile
 
@@ -9,6 +10,7 @@ import pytest
 from jetools.corpus.batches import read_documents
 from jetools.corpus.settings import TextOptions
 from jetools.runtime.errors import JetoolsError, UsageError
+from jetools.runtime.resources import Resources
 
 POSTS = {f"{half}/{n}.txt": f"{half} {n}\nmore" for half in ("test", "train") for n in range(10)}
 CLUTTER = {".DS_Store": "\0\0\1", "__MACOSX/train/1.txt": "\0\5\26", ".git/HEAD": "ref"}
@@ -140,3 +142,42 @@ def test_token_lists_in_every_shape(messages):
     assert "tokens with blanks" in messages.text
     with pytest.raises(UsageError, match="document 2"):
         list(read_documents([["a"], "b c"], TextOptions()))
+
+
+@pytest.mark.parametrize("in_folder", [False, True])
+@pytest.mark.parametrize("change", ["empty", "append", "rewrite", "rename"])
+def test_a_file_that_changes_while_it_is_read(change, in_folder, write):
+    path = write("in/a", f"{'word ' * 200}\n" * 3000)
+    os.utime(path, (0, 0))
+    options = TextOptions(skip_unreadable=True)
+    found = read_documents(path.parent if in_folder else path, options, Resources(threads=1))
+    next(found)
+    if change == "rename":  # the reader keeps the old file, whole
+        write("new", "other").replace(path)
+        assert len(list(found)) == 2999
+        return
+    with open(path, {"empty": "w", "append": "a", "rewrite": "r+"}[change]) as file:
+        file.write("x")
+    with pytest.raises(JetoolsError, match="in/a: it changed while it was being read"):
+        list(found)
+
+
+@pytest.mark.parametrize("stored", ["données", "donne\u0301es"])
+def test_zip_names_in_utf8_without_the_flag(stored, write, documents):
+    placeholder = "x" * len(stored.encode())
+    data = zipped({f"{placeholder}/a": "one", "b": "two"})
+    path = write("a.zip", data.replace(placeholder.encode(), stored.encode()))
+    assert documents(path, include=["données"]) == [(f"{stored}/a:1", "one")]
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_bzip2_and_lzma_members_are_whole_or_an_error(method, write, texts):
+    buffer, lines = io.BytesIO(), [f"line {n}" for n in range(9000)]
+    with zipfile.ZipFile(buffer, "w", method) as archive:
+        archive.writestr("a", "\n".join(lines))
+        archive.writestr("empty", "")
+    data, checksum = buffer.getvalue(), archive.getinfo("a").CRC.to_bytes(4, "little")
+    assert texts(write("a.zip", data)) == lines
+    for damaged in (data.replace(checksum, bytes(4)), data[:900] + bytes(50) + data[950:]):
+        with pytest.raises(JetoolsError, match="corrupt"):
+            texts(write("b.zip", damaged))

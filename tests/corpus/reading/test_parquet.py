@@ -1,0 +1,82 @@
+import datetime
+import io
+import random
+import zipfile
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from jetools.corpus.batches import read_documents
+from jetools.corpus.reading.blocks import Blocks
+from jetools.corpus.settings import TextOptions
+from jetools.runtime.errors import JetoolsError
+from jetools.runtime.resources import Resources
+
+COLUMNS = {
+    "ID": [7, None],
+    "Body": pa.array(["a b", None]).dictionary_encode(),
+    "tokens": [["c", "d"], []],
+    "turns": [[{"said": "e f"}, {"said": "g"}], None],
+    "meta": [{"key": b"caf\xc3\xa9"}, {"key": None}],
+    "year": [1999.0, float("nan")],
+    "day": [datetime.date(2020, 2, 3), None],
+    "time": pa.array([1_500_000_000_000_000_001, None], pa.timestamp("ns")),
+}
+
+
+def parquet(columns, **options):
+    buffer = io.BytesIO()
+    pq.write_table(pa.table(columns), buffer, **options)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize("compression", ["none", "snappy", "zstd"])
+def test_columns_of_every_kind(compression, write, documents, messages):
+    path = write("a", parquet(COLUMNS, compression=compression))
+    assert documents(path, text_field="body") == [("7", "a b"), ("a:2", "")]
+    assert "text from 'body'; names from 'id'; left out: tokens, turns" in messages.text
+    found = documents(path, text_field=["tokens", "turns.said"], id_field="meta.key")
+    assert found == [("café", "c d e f g"), ("a:2", "")]
+
+
+def test_fields_are_written_as_a_table_would_have_them(write):
+    options, fields = TextOptions(text_field="Body"), ["year", "day", "time"]
+    blocks = Blocks(write("a", parquet(COLUMNS)), options, Resources(), named=True, fields=fields)
+    first = {"year": "1999", "day": "2020-02-03", "time": "2017-07-14T02:40:00"}
+    assert [dict(document.fields) for document in blocks.documents()] == [first, {}]
+
+
+@pytest.mark.parametrize("field", ["text", "turns.sad", "Body.x"])
+def test_a_wrong_column_is_refused_with_the_right_ones(field, write, texts):
+    with pytest.raises(JetoolsError, match=r"it has: ID, Body, tokens, turns\.said, meta\.key"):
+        texts(write("a", parquet(COLUMNS)), text_field=field)
+
+
+def test_large_and_small_files_in_a_folder_or_an_archive(write, tmp_path):
+    rng = random.Random(0)
+    parts = [["a"], [rng.randbytes(500).hex() for _ in range(700)], ["b"]]
+    with zipfile.ZipFile(tmp_path / "all.zip", "w") as archive:
+        for number, rows in enumerate(parts):
+            path = write(f"in/part-{number}", parquet({"text": rows}, row_group_size=300))
+            archive.write(path, path.name)
+    write("in/_metadata", b"PAR1\x15")
+    for corpus in ("in", "all.zip"):
+        found = read_documents(tmp_path / corpus, TextOptions(), Resources(temp_dir=tmp_path))
+        assert [text for _, text in found] == [row for rows in parts for row in rows]
+
+
+def test_a_damaged_file_is_an_error(write, texts):
+    data = parquet({"text": ["one two"]}, compression="none", write_page_checksum=True)
+    for damaged in (data[:-9], data.replace(b"one", b"ten", 1), b"not parquet"):
+        with pytest.raises(JetoolsError, match="not a whole Parquet file"):
+            texts(write("a.parquet", damaged))
+
+
+def test_a_page_that_does_not_fit_is_refused_with_a_limit_that_is_enough(write):
+    rng = random.Random(0)
+    path = write("a", parquet({"text": [rng.randbytes(9).hex(" ") * 12_000 for _ in range(12)]}))
+    with pytest.raises(JetoolsError, match=r"pages takes about.*Raise --memory to \d+M") as refusal:
+        list(read_documents(path, TextOptions(), Resources(memory=256 << 20)))
+    enough = int(str(refusal.value).split()[-1][:-2]) << 20
+    assert len(list(read_documents(path, TextOptions(), Resources(memory=enough)))) == 12
