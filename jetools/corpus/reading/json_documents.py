@@ -21,6 +21,11 @@ _ONE_OBJECT = Oddity(
     "its items are one document. For a document each, write them one per line, as "
     "`jq -c '.KEY[]'` does.",
 )
+_NOT_JSON = Oddity(
+    "file",
+    "{count} named .json (first: {first}) did not start with JSON documents, and was read as "
+    "plain text. Mend its start, or leave it out with --include.",
+)
 _OBJECT_START = re.compile(rb'\s*(\[\s*)?(\{\s*\}[\s,]*)*\{\s*"[^"\n]*"\s*:')
 _ARRAY_OF_TEXTS = re.compile(rb'\s*\[[\s\[\],]*"')
 # An array, or objects spread over lines, as opposed to one item per line.
@@ -54,7 +59,11 @@ def open_json(file: CorpusFile, guessing: bool) -> Iterator[Document] | None:
         or (file.has_extension("jsonl|ndjson") and head.strip())
         or (file.has_extension("json") and _ARRAY_OF_TEXTS.match(head))
     )
-    return _documents(file) if is_json or not guessing else None
+    if is_json or not guessing:
+        return _documents(file)
+    if file.has_extension("json") and head.strip():
+        file.findings.add(_NOT_JSON, file.label)
+    return None
 
 
 def _documents(file: CorpusFile) -> Iterator[Document]:

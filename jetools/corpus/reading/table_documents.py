@@ -35,6 +35,14 @@ _CELL_SPANS_ROWS = Oddity(
     "in {count} (first at {first}), lines that look like rows were read as one quoted cell. "
     "If the quotes are part of the text, give --quoting none.",
 )
+_SHORT_ROW = Oddity(
+    "row",
+    "cells are missing in {count} (first at {first}). If a text goes on over several lines, put "
+    "it between double quotes.",
+)
+_EMPTY_ROW = Oddity(
+    "row", "all cells are empty in {count} (first at {first}); each is an empty document."
+)
 _REPEATED_HEADER = Oddity(
     "row",
     "the header is repeated in {count} (first at {first}), each read as a document. "
@@ -174,9 +182,14 @@ def _documents(
 ) -> Iterator[Document]:
     width, text_columns = len(header.names), header.columns
     first_text_column, named = min(text_columns), file.request.named
+    named_width = max(at for at, name in enumerate(header.names, 1) if name.strip() or at == 1)
     for number, cells in _rows(file, header):
         if len(cells) <= first_text_column:
             file.record_lacks_text(number)
+        elif len(cells) < named_width:
+            file.findings.add(_SHORT_ROW, f"{file.label}:{number}")
+        elif not cells[first_text_column] and _are_blank(cells):
+            file.findings.add(_EMPTY_ROW, f"{file.label}:{number}")
         if len(cells) < width:
             cells += [""] * (width - len(cells))
         name = "" if id_column is None or not named else _value(cells[id_column])

@@ -99,6 +99,9 @@ def test_a_lone_table_with_the_exact_name_needs_no_option(content, write):
         ("a", "id,text\n1,x\n2,y\n", {}, "give --text-field text"),
         ("a.csv", "id,text\n1,x\nid,text\n2,y\n", {}, "header is repeated in 1 row"),
         ("a.csv", "text,text\nx,y\n", {}, "several columns have the name"),
+        ("a.csv", "text,n\nx\ny,1\n", {}, "cells are missing in 1 row"),
+        ("a.csv", "text,n\nx,1\n,\n,\n", {}, "all cells are empty in 2 rows"),
+        ("a.json", '// saved\n[{"text": "x"}]', {}, "did not start with JSON"),
         ("a", "some prose\n", {"id_field": "key"}, "--id-field was not used for 1 file"),
     ],
 )
