@@ -11,6 +11,7 @@ from .api.shuffle import shuffle
 from .api.topics import topics
 from .api.train_ste import train_ste
 from .api.train_wemap import train_wemap
+from .api.trends import trends
 from .api.vocab import vocab
 from .cooccur.settings import CooccurSettings, MergeSettings, ShuffleSettings
 from .corpus.settings import TextOptions, VocabSettings
@@ -31,6 +32,7 @@ from .models import Model
 from .runtime.errors import JetoolsError, Stopped, UnknownWordError, UsageError
 from .runtime.resources import Resources
 from .runtime.settings import Checkpointing
+from .ste.analysis.trends.run import TopicTrend, WordChange, WordInGroup
 from .ste.settings import SteSettings
 from .vectors.settings import ExportSettings, ModelOptions
 from .wemap.settings import WemapSettings
@@ -60,11 +62,14 @@ __all__ = [
     "SteSettings",
     "Stopped",
     "TextOptions",
+    "TopicTrend",
     "UnknownWordError",
     "UsageError",
     "VocabSettings",
     "WemapSettings",
     "WicTask",
+    "WordChange",
+    "WordInGroup",
     "count_cooccurrences",
     "evaluate",
     "export",
@@ -77,6 +82,7 @@ __all__ = [
     "topics",
     "train_ste",
     "train_wemap",
+    "trends",
     "vocab",
     "write_report",
 ]

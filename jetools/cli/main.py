@@ -30,6 +30,7 @@ COMMANDS = (
     "train-ste",
     "topics",
     "infer",
+    "trends",
     "neighbors",
     "eval",
     "export",
