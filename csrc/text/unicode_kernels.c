@@ -108,9 +108,26 @@ JE_INLINE uint8_t *fold_tokens(reader *run, size_t *at, uint8_t *out, bool speci
     }
 }
 
+/* A shortcut for the commonest run: letters, and perhaps a full stop or comma. NULL for others. */
+JE_INLINE uint8_t *fold_letters(const uint8_t *text, size_t *at, size_t size, uint8_t *out,
+                                const uint32_t *characters) {
+    size_t next = *at;
+    while (next < size && !is_blank(text[next])) {
+        uint32_t entry = read_entry(characters, text, &next, size), code = code_of(entry);
+        if (entry - code == (JE_WB_LETTER << 24 | JE_WORDLIKE)) out = encode(code, out);
+        else if (entry & JE_CONTEXTUAL || (code != '.' && code != ',')) return NULL;
+        else if (next == size || is_blank(text[next])) *out++ = '\t';
+        else return NULL;
+    }
+    *at = next;
+    return out;
+}
+
 /* Returns NULL if the run must be deferred. */
 static uint8_t *fold_run(const uint8_t *text, size_t *at, size_t size, uint8_t *out,
                          je_folding *folding) {
+    uint8_t *after = fold_letters(text, at, size, out, folding->characters);
+    if (after) return after;
     reader run = {text, size, folding->characters, 0, false};
     size_t next = *at;
     if (is_special(text + next, size - next)) {

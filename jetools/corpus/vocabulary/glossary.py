@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import re
 
 from jetools.corpus.tokens.phrase_list import MAX_PHRASE_BYTES, PhraseList
 from jetools.corpus.tokens.tokenizers import Tokenizer
@@ -12,6 +13,10 @@ from jetools.runtime.messages import counted, note, warn
 from jetools.runtime.resources import Resources
 
 _LINES_AT_ONCE = 1 << 12
+# What follows a line's phrase. A spreadsheet may have put commas or semicolons before the count
+# and the score.
+_OTHER_CELLS = re.compile(r'\t.*|[,;]\d+[,;]"?-?\d+([.,]\d+)?"?$')
+_CSV_CELLS = re.compile(r"[\t,;].*")
 
 
 def with_phrases(
@@ -19,14 +24,15 @@ def with_phrases(
 ) -> Tokenizer:
     """The tokenizer with this file's phrases added to any that it has.
 
-    A line's phrase is what stands before its first tab. It is cut up as the corpus is, so
+    A line's phrase is its first cell. It is cut up as the corpus is, so
     "New York", "new_york" and "New-York" are one phrase to a tokenizer that lower-cases.
     """
     if location is None:
         return tokenizer
     label, phrases = display_name(location), set[str]()
     single, unusable = 0, list[str]()
-    lines = (line.strip().partition("\t")[0] for line in read_word_list(location))
+    rest = _CSV_CELLS if label.lower().endswith(".csv") else _OTHER_CELLS
+    lines = (rest.sub("", line.strip(), count=1) for line in read_word_list(location))
     while entries := list(itertools.islice(lines, _LINES_AT_ONCE)):
         text = "\n".join(entries).replace("_", " ").encode()
         separated = bytes(tokenizer.separate_words(text)).decode().split("\n")

@@ -13,6 +13,7 @@ from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.formats.lines import read_word_list
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.locations import display_name
+from jetools.runtime.messages import warn
 
 # Bounds the stop list, which is stored in the file's header so that `merge` can apply it.
 MAX_STOPWORD_BYTES = 2 << 20
@@ -97,6 +98,8 @@ def _read_entries(name: str) -> Iterable[str]:
         if (size := size + len(line)) > 4 * MAX_STOPWORD_BYTES:
             raise _too_long(name)
         lines.append(line)
+    if not lines:
+        warn(f"{display_name(name)}: it lists no stop words.")
     if literal := _LITERAL.fullmatch("\n".join(lines)):
         return _literal_entries(literal[1], display_name(name))
     if (column := _word_column(lines)) is not None:

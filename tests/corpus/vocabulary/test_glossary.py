@@ -76,6 +76,14 @@ def test_a_glossary_is_cut_up_like_the_text(count, write, messages):
     assert vocabulary.header()["vocabulary"]["requires"] == ["phrases"]
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("t", "new york,12,3.5"), ("t", "new york;12;3,5"), ("t.csv", '"New York",a large city')],
+)
+def test_a_list_may_have_been_through_a_spreadsheet(name, content, count, write):
+    assert list(count("new york", phrases=write(name, content)).tokenizer.phrases) == ["new york"]
+
+
 def test_words_take_their_phrases_vectors_by_count(count, write):
     vocabulary = count("new york new york new york new cat", phrases=write("terms", "new york"))
     assert vocabulary.words == ["new", "new_york", "york", "cat"]
