@@ -101,6 +101,24 @@ class SimilarityTask(SplitTask):
 
 
 @dataclasses.dataclass(frozen=True)
+class StsTask(SplitTask):
+    name = "sts"
+    averaged = "spearman"
+    score_column: int | None = option(
+        None,
+        "The column, from 1, that holds the ratings.",
+        range=(1, math.inf),
+        metavar="N",
+        shown="by the header, or the only one that could",
+    )
+    baseline: bool = baseline_field("the cosine of TF-IDF vectors fitted to the sentences")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        import_extra("sklearn", "eval")
+
+
+@dataclasses.dataclass(frozen=True)
 class AnalogyTask(SplitTask):
     """`restrict` applies to the words of the questions and to the answers alike."""
 
@@ -195,15 +213,19 @@ class ProbeTask(DownstreamTask):
 @dataclasses.dataclass(frozen=True)
 class ClassifyTask(ProbeTask):
     name = "classify"
-    baseline: bool = baseline_field("an SVM on the TF-IDF bag of words")
+    baseline: bool = baseline_field("the TF-IDF bag of words")
     probe: str = option(
-        "linear", "linear: an SVM on document vectors. neural: Kim's CNN.", choices=PROBES
+        "linear",
+        "linear: an SVM on document vectors. neural: Kim's CNN. "
+        "nearest: the class of the training document with the highest cosine.",
+        choices=(*PROBES, "nearest"),
     )
     features: str = option(
         "mean",
         "mean: the TF-IDF-weighted mean of the word vectors (for STE, of the senses in use). "
+        "embed: the vector of `jetools embed`. "
         "For STE only, per-topic: one such sum per topic, side by side; topics: the topic mixture.",
-        choices=("mean", "per-topic", "topics"),
+        choices=("mean", "per-topic", "topics", "embed"),
     )
     cost: float | None = option(
         None,
@@ -222,6 +244,8 @@ class ClassifyTask(ProbeTask):
         super().__post_init__()
         if self.probe == "neural" and self.features != "mean":
             raise UsageError("--probe neural reads word vectors, so --features does not apply.")
+        if self.probe == "nearest" and self.cost is not None:
+            raise UsageError("--probe nearest fits no SVM, so --cost does not apply.")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -252,6 +276,11 @@ class RetrievalTask(DownstreamTask):
     )
     run: Location | None = option(
         None, "Also write MODEL's ranking here, for trec_eval.", metavar="FILE"
+    )
+    features: str = option(
+        "mean",
+        "mean: the TF-IDF-weighted mean of the word vectors. embed: the vector of `jetools embed`.",
+        choices=("mean", "embed"),
     )
 
     def __post_init__(self) -> None:

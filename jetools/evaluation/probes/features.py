@@ -15,6 +15,9 @@ from jetools.models import Model
 from jetools.runtime.arrays import AnyArray, Counts, Floats, unit_rows
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.messages import counted
+from jetools.runtime.resources import Resources
+from jetools.vectors.embedding.settings import EmbedSettings
+from jetools.vectors.embedding.streaming import plan_embedder
 from jetools.vectors.table import MISSING
 
 # A dense array or one of SciPy's sparse ones.
@@ -67,6 +70,13 @@ class Documents:
         known = tokens.renumbered(model.table.find_all(terms), len(model))
         return known, len(known.ids) / max(len(tokens.ids), 1)
 
+    def embedded(self, model: Model, resources: Resources) -> Floats:
+        """The rows that `jetools embed` gives."""
+        settings = EmbedSettings()
+        size = 4 * len(self._texts) * (model.table.dim + settings.spelling_dim)
+        embedder, threads = plan_embedder(model.table, model.vocabulary, settings, resources, size)
+        return embedder.texts(self._texts, threads)
+
     def _tokenized(self, tokenizer: Tokenizer) -> tuple[list[str], Tokens]:
         if tokenizer not in self._by_tokenizer:
             numbers: dict[str, int] = collections.defaultdict(itertools.count().__next__)
@@ -75,7 +85,7 @@ class Documents:
                 for text in self._texts
             ]
             offsets = np.cumsum([0, *map(len, rows)])
-            tokens = Tokens(np.concatenate(rows), offsets, len(numbers))
+            tokens = Tokens(np.concatenate([np.empty(0, np.int32), *rows]), offsets, len(numbers))
             self._by_tokenizer[tokenizer] = list(numbers), tokens
         return self._by_tokenizer[tokenizer]
 

@@ -19,6 +19,7 @@ from jetools.evaluation.probes.features import (
     standardize,
     tfidf,
 )
+from jetools.evaluation.probes.nearest import nearest_rows
 from jetools.evaluation.probes.svm import FITTING_BYTES_PER_VALUE, choose_cost, fit_svm
 from jetools.evaluation.scoring.label_metrics import CLASS_METRICS
 from jetools.evaluation.scoring.scores import Measure, Measurer
@@ -88,15 +89,16 @@ class Classification:
         if self._task.probe == "neural":
             guesses = self._cnn_guesses(model, tokens)
         else:
-            guesses, details["cost"] = self.svm_guesses(self._featurizer(model, tokens))
+            guesses, chosen = self.guesses(self._featurizer(model, tokens))
+            details |= chosen
         ours = self.measures(guesses, details=details, coverage=coverage)
         return ours + (self.baseline if self._task.baseline else [])
 
     @functools.cached_property
     def baseline(self) -> list[Measure]:
         counts = self.documents.terms("words")[1].counts()
-        guesses, cost = self.svm_guesses(functools.partial(tfidf, counts))
-        return self.measures(guesses, labels={"baseline": "tfidf"}, details={"cost": cost})
+        guesses, chosen = self.guesses(functools.partial(tfidf, counts))
+        return self.measures(guesses, labels={"baseline": "tfidf"}, details=chosen)
 
     def measures(self, guesses: Counts, **facts: Any) -> list[Measure]:
         """`guesses` has a class for each document of `tested`."""
@@ -105,6 +107,18 @@ class Classification:
             Measure(self.name, metric, outcomes, statistic=statistic, **facts)
             for metric, statistic in CLASS_METRICS.items()
         ]
+
+    def guesses(self, featurize: Featurizer) -> tuple[Counts, dict[str, float]]:
+        """The probe's guesses from document vectors, and the settings that it chose."""
+        if self._task.probe != "nearest":
+            guesses, cost = self.svm_guesses(featurize)
+            return guesses, {"cost": cost}
+        nearest = []
+        for fold in self.folds:
+            features = featurize(fold.train)
+            found = nearest_rows(_rows(features, fold.train), _rows(features, fold.test))
+            nearest.append(fold.train[found])
+        return self.labels[np.concatenate(nearest)], {}
 
     def svm_guesses(self, featurize: Featurizer) -> tuple[Counts, float]:
         """The guesses and the cost, which is chosen once, within the first fold's training part."""
@@ -119,6 +133,10 @@ class Classification:
 
     def _featurizer(self, model: Model, tokens: Tokens) -> Featurizer:
         kind = self._task.features
+        if kind == "embed":
+            rows = self.documents.embedded(model, self._resources)
+            self._check_memory(rows.shape[1])
+            return lambda _train: rows
         if not model.has_topics:
             if kind == "topics":
                 raise UsageError(f"{model.label}: it has no topics. Leave out --features.")

@@ -9,9 +9,10 @@ import numpy as np
 import pytrec_eval
 from bm25s.stopwords import STOPWORDS_EN
 
+from jetools.corpus.reading.sources import corpus_files
 from jetools.corpus.settings import TextOptions
 from jetools.evaluation.datasets.splits import check_distinct
-from jetools.evaluation.datasets.trec import Collection, read_collections
+from jetools.evaluation.datasets.trec import Collection, Judgements, read_collections
 from jetools.evaluation.probes.features import Documents, check_coverage, standardize, tfidf
 from jetools.evaluation.scoring.scores import Measure, Measurer
 from jetools.evaluation.settings import RetrievalTask
@@ -35,31 +36,34 @@ DEPTH = 1000
 WEIGHTS = np.arange(11) / 10
 # Lucene's and Elasticsearch's defaults.
 K1, B = 1.2, 0.75
+# trec_eval allocates and scans an array as long as the highest grade. Real scales stop at about 4.
+HIGHEST_GRADE = 1000
 
 
 def prepare(
     data: Sequence[Location], task: RetrievalTask, text: TextOptions, resources: Resources
 ) -> Measurer:
     if task.run is not None:
-        check_writable(task.run, data)
+        check_writable(task.run, corpus_files(data, TextOptions()))
     collections = read_collections(data, text, task.query_ids)
     check_distinct([collection.name for collection in collections])
     if task.run is not None and len(collections) > 1:
         raise UsageError("--run holds the ranking of one collection. Give them one at a time.")
-    searches = [Search(collection, task) for collection in collections]
+    searches = [Search(collection, task, resources) for collection in collections]
     return lambda model: [measure for search in searches for measure in search.measure(model)]
 
 
 class Search:
     """One collection. `_texts` has its documents and then its judged queries."""
 
-    def __init__(self, collection: Collection, task: RetrievalTask) -> None:
+    def __init__(self, collection: Collection, task: RetrievalTask, resources: Resources) -> None:
+        self._resources = resources
         self._name, self._task, self._unwritten_run = collection.name, task, task.run
         self._documents = np.array(list(collection.documents), object)
         self._topics = [topic for topic in collection.queries if topic in collection.judgements]
         queries = [collection.queries[topic] for topic in self._topics]
         self._texts = Documents([*collection.documents.values(), *queries])
-        self._judge = pytrec_eval.RelevanceEvaluator(collection.judgements, set(METRICS))
+        self._judge = pytrec_eval.RelevanceEvaluator(_gains(collection), set(METRICS))
         if unjudged := len(collection.queries) - len(queries):
             warn(f"{self._name}: left out {counted(unjudged, 'topic')} with no judgements.")
         order = np.random.default_rng(task.seed).permutation(len(queries))
@@ -79,8 +83,11 @@ class Search:
         tokens, known = self._texts.known(model)
         count = len(self._documents)
         coverage = check_coverage(model, self._name, tokens.lengths[count:][self._tested])
-        corpus = np.arange(count)
-        vectors = standardize(tfidf(tokens.counts(), corpus) @ model.vectors, corpus)
+        if self._task.features == "embed":
+            vectors = self._texts.embedded(model, self._resources)
+        else:
+            corpus = np.arange(count)
+            vectors = standardize(tfidf(tokens.counts(), corpus) @ model.vectors, corpus)
 
         def rankings(query: int, weights: Sequence[float]) -> Iterator[Ranking]:
             matches = _rescaled(self._bm25(query))
@@ -148,6 +155,23 @@ class Search:
                 )
                 output.write("".join(lines).encode())
         self._unwritten_run = None
+
+
+def _gains(collection: Collection) -> Judgements:
+    """TREC's negative grades, for spam or no judgement, become 0.
+
+    MAP and nDCG score them so anyway, and trec_eval crashes on a topic that has no other grade.
+    """
+    for topic, grades in collection.judgements.items():
+        if (highest := max(grades.values())) > HIGHEST_GRADE:
+            raise JetoolsError(
+                f"{collection.name}: topic {topic} has a grade of {highest:,}, above the limit of "
+                f"{HIGHEST_GRADE:,}. Check that the judgements are `topic 0 docno relevance`."
+            )
+    return {
+        topic: {document: max(grade, 0) for document, grade in grades.items()}
+        for topic, grades in collection.judgements.items()
+    }
 
 
 def _rescaled(scores: Floats) -> Floats:

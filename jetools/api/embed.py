@@ -1,0 +1,62 @@
+"""A vector for each document of a corpus."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from jetools.corpus.batches import Corpus
+from jetools.corpus.reading.blocks import Blocks
+from jetools.corpus.reading.sources import as_sources, corpus_files
+from jetools.corpus.settings import TextOptions
+from jetools.formats.npy import npy_rows
+from jetools.models import Model, load_model
+from jetools.runtime.arrays import Floats
+from jetools.runtime.io.locations import Location
+from jetools.runtime.io.outputs import open_output
+from jetools.runtime.messages import counted, note
+from jetools.runtime.resources import Resources
+from jetools.vectors.embedding.settings import EmbedSettings
+from jetools.vectors.embedding.streaming import embed_corpus, plan_embedder
+from jetools.vectors.settings import ModelOptions
+
+
+def embed(
+    model: Model | Location,
+    corpus: Corpus,
+    output: Location | None = None,
+    *,
+    settings: EmbedSettings | None = None,
+    loading: ModelOptions | None = None,
+    text: TextOptions | None = None,
+    resources: Resources | None = None,
+) -> Floats | None:
+    """A row for each document, in order: streamed to the .npy file `output`, or else returned."""
+    text, resources = text or TextOptions(), (resources or Resources()).beside(output)
+    sources, settings = as_sources(corpus), settings or EmbedSettings()
+
+    def batches() -> Iterator[Floats]:
+        loaded = open_model(model, loading, resources)
+        embedder, threads = plan_embedder(loaded.table, loaded.vocabulary, settings, resources)
+        yield np.empty((0, embedder.width), np.float32)  # gives even an empty corpus its width
+        blocks = Blocks(sources, text, resources, loaded.vocabulary.text_field)
+        yield from (rows for _, rows in embed_corpus(embedder, blocks, threads))
+
+    if output is None:
+        return np.concatenate(list(batches()))
+    path = model.path if isinstance(model, Model) else model
+    inputs = [path, loading.vocab if loading else None, *corpus_files(sources, text)]
+    count = 0
+    with open_output(output, inputs) as stream, npy_rows(stream, resources) as add:
+        for rows in batches():
+            add(rows)
+            count += len(rows)
+    note(f"wrote {counted(count, 'row')} of {counted(rows.shape[1], 'column')}")
+    return None
+
+
+def open_model(
+    model: Model | Location, loading: ModelOptions | None, resources: Resources
+) -> Model:
+    if isinstance(model, Model):
+        return model.reopened(loading)
+    return load_model(model, loading, resources)

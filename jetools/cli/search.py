@@ -1,0 +1,86 @@
+"""`jetools search`."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from jetools.cli.fields import settings_options
+from jetools.cli.options import (
+    json_option,
+    quiet_option,
+    resource_options,
+    text_model_options,
+    text_options,
+)
+from jetools.cli.printing import print_json, print_lines
+from jetools.runtime.errors import JetoolsError, UsageError
+from jetools.runtime.io.locations import STANDARD_STREAM, display_name
+from jetools.runtime.messages import printable
+from jetools.vectors.embedding.settings import EmbedSettings
+
+if TYPE_CHECKING:
+    from jetools.vectors.embedding.ranking import Match
+
+
+@click.command(
+    "search", epilog='\b\nExample:\n  jetools search wemap.bin tickets.csv --query "lost my card"'
+)
+@click.argument("model")
+@click.argument("corpus", nargs=-1, required=True)
+@click.option("--query", metavar="TEXT", multiple=True, help="What to find. May be repeated.")
+@click.option("--queries", metavar="FILE", multiple=True, help="A query on each line.")
+@click.option(
+    "--like", metavar="ID", multiple=True, help="Find documents like this one. May be repeated."
+)
+@click.option("--vectors", metavar="FILE.npy", help="What `jetools embed` wrote for CORPUS.")
+@click.option("--top", type=int, default=10, help="Documents to show for each query.")
+@json_option
+@settings_options("settings", EmbedSettings)
+@text_model_options
+@text_options
+@resource_options
+@quiet_option
+def command(
+    model: str,
+    corpus: tuple[str, ...],
+    query: tuple[str, ...],
+    queries: tuple[str, ...],
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Find the documents nearest to a query or to a document.
+
+    Prints each query, and under it the cosine, name and start of its best documents. A document's
+    name, which --like takes, is its id, or else its file and line.
+    """
+    from jetools.api.search import search
+
+    if [*corpus, *queries, options["vectors"]].count(STANDARD_STREAM) > 1:
+        raise UsageError("only one input can be standard input. Give the others as files.")
+    texts = [*query, *(line for file in queries for line in _read_queries(file))]
+    matches = search(model, corpus, texts, **options)
+    if as_json:
+        print_json({**dataclasses.asdict(m), "similarity": round(m.similarity, 6)} for m in matches)
+    else:
+        print_lines(_as_lines(matches))
+
+
+def _read_queries(file: str) -> list[str]:
+    from jetools.formats.lines import read_lines
+
+    if not (lines := list(filter(str.strip, read_lines(file)))):
+        raise JetoolsError(f"{display_name(file)}: it has no queries. Write one on each line.")
+    return lines
+
+
+def _as_lines(matches: list[Match]) -> Iterator[str]:
+    width = max((len(printable(match.document)) for match in matches), default=0)
+    for place, match in enumerate(matches):
+        if not place or match.query != matches[place - 1].query:
+            yield printable(match.query)
+        name, text = printable(match.document), printable(match.text)
+        yield f"  {match.similarity:6.3f}  {name:{width}}  {text}"
