@@ -5,6 +5,8 @@
 /* A stem's candidates are its first words, which are the most frequent. Only a short stem such as
    "con" has more, and its words are seldom related. */
 enum { MOST_CANDIDATES = 40 };
+/* Shorter words turn up inside others by chance, as "art" does in "particle". */
+enum { SHORTEST_PART = 4 };
 
 #define EACH_COLUMN for (size_t c = 0; c < JE_COLUMNS; c++)
 #define EACH_WORD for (size_t i = 0, at = 0; i < gram->words; i++, at += JE_COLUMNS)
@@ -143,4 +145,26 @@ int64_t je_correct(const je_spellings *spellings, const je_postings *deletions,
         }
     }
     return best;
+}
+
+/* A word is among its own deletions, so that index also finds whole words. */
+static int64_t find_word(const je_spellings *spellings, const je_postings *deletions, je_word word) {
+    int64_t key = je_find_key(deletions, je_hash_letters(JE_HASH_START, word.letters, word.length));
+    if (key < 0) return -1;
+    for (int64_t entry = deletions->starts[key]; entry < deletions->starts[key + 1]; entry++) {
+        je_word other = je_word_at(spellings, deletions->words[entry]);
+        if (other.length == word.length && je_common_prefix(word, other) == word.length)
+            return deletions->words[entry];
+    }
+    return -1;
+}
+
+void je_find_parts(const je_spellings *spellings, const je_postings *deletions, je_word word,
+                   int64_t *parts) {
+    size_t count = 0;
+    for (size_t length = word.length; length >= SHORTEST_PART; length--)
+        for (size_t start = 0; start + length <= word.length && count < JE_MOST_PARTS; start++) {
+            int64_t found = find_word(spellings, deletions, (je_word){word.letters + start, length});
+            if (found >= 0) parts[count++] = found;
+        }
 }

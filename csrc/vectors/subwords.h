@@ -53,4 +53,9 @@ void je_add_ngrams(const je_ngram_vectors *vectors, je_word word, float *out);
 int64_t je_correct(const je_spellings *spellings, const je_postings *deletions,
                    const double *counts, je_word word);
 
+/* Writes the longest indexed words inside `word` to `parts`, which has JE_MOST_PARTS places. */
+#define JE_MOST_PARTS 8
+void je_find_parts(const je_spellings *spellings, const je_postings *deletions, je_word word,
+                   int64_t *parts);
+
 #endif

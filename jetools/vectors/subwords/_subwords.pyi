@@ -4,6 +4,7 @@ from jetools.vectors.subwords.spellings import Postings, Spellings
 MOST_LETTERS: int
 COLUMNS: int
 MOST_RELATIVES: int
+MOST_PARTS: int
 NGRAMS: int
 PREFIXES: int
 STEMS: int
@@ -50,4 +51,7 @@ def add_ngrams(
 ) -> None: ...
 def correct(
     spellings: Spellings, deletions: Postings, counts: Doubles, queries: Spellings, out: Counts
+) -> None: ...
+def find_parts(
+    spellings: Spellings, deletions: Postings, queries: Spellings, out: Counts
 ) -> None: ...

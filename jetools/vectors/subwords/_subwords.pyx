@@ -5,7 +5,7 @@ from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 cdef extern from "vectors/subwords.h" nogil:
     enum:
-        JE_MOST_LETTERS, JE_MOST_KEYS, JE_COLUMNS, JE_MOST_RELATIVES
+        JE_MOST_LETTERS, JE_MOST_KEYS, JE_COLUMNS, JE_MOST_RELATIVES, JE_MOST_PARTS
     ctypedef enum je_key_kind:
         JE_NGRAMS, JE_PREFIXES, JE_STEMS, JE_DELETIONS
     ctypedef struct je_word:
@@ -45,8 +45,10 @@ cdef extern from "vectors/subwords.h" nogil:
     )
     void je_add_ngrams(const je_ngram_vectors *, je_word, float *)
     int64_t je_correct(const je_spellings *, const je_postings *, const double *, je_word)
+    void je_find_parts(const je_spellings *, const je_postings *, je_word, int64_t *)
 
-MOST_LETTERS, COLUMNS, MOST_RELATIVES = JE_MOST_LETTERS, JE_COLUMNS, JE_MOST_RELATIVES
+MOST_LETTERS, COLUMNS = JE_MOST_LETTERS, JE_COLUMNS
+MOST_RELATIVES, MOST_PARTS = JE_MOST_RELATIVES, JE_MOST_PARTS
 NGRAMS, PREFIXES, STEMS, DELETIONS = JE_NGRAMS, JE_PREFIXES, JE_STEMS, JE_DELETIONS
 
 
@@ -200,3 +202,12 @@ def correct(spellings, deletions, const double[::1] counts, queries, int64_t[::1
     with nogil:
         for i in range(out.shape[0]):
             out[i] = je_correct(&known, &postings, &counts[0], je_word_at(&asked, i))
+
+
+def find_parts(spellings, deletions, queries, int64_t[:, ::1] out):
+    cdef je_spellings known = as_spellings(spellings), asked = as_spellings(queries)
+    cdef je_postings postings = as_postings(deletions)
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(out.shape[0]):
+            je_find_parts(&known, &postings, je_word_at(&asked, i), &out[i, 0])

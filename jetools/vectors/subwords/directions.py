@@ -18,9 +18,13 @@ class Directions:
         self._trained = self.lengths > 0
         self._inverses: Floats = np.zeros_like(self.lengths)
         np.divide(1, self.lengths, out=self._inverses, where=self._trained)
+        self.mean = self.mean_of(slice(None))
+
+    def mean_of(self, words: slice) -> Floats:
+        """The mean of these words' unit vectors."""
         # einsum, unlike BLAS, adds in the same order with any number of threads.
-        total = np.einsum("ij,ik->j", vectors, self._inverses, dtype=np.float64)
-        self.mean: Floats = (total / max(self._trained.sum(), 1)).astype(np.float32)
+        total = np.einsum("ij,ik->j", self._vectors[words], self._inverses[words], dtype=np.float64)
+        return np.asarray(total / max(self._trained[words].sum(), 1), np.float32)
 
     def columns(self, columns: slice) -> Floats:
         block: Floats = self._vectors[:, columns] * self._inverses

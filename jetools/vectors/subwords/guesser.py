@@ -1,4 +1,4 @@
-"""Guesses a vector for any string, from its n-grams and from a known word one edit away."""
+"""Guesses a vector for any string, from its n-grams and the known words in it or one edit away."""
 
 from collections.abc import Sequence
 
@@ -7,6 +7,7 @@ import numpy as np
 from jetools.runtime.arrays import AnyArray, Counts, Floats, unit_rows
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.planner import Needs
+from jetools.runtime.threads import spans
 from jetools.vectors.subwords import _subwords
 from jetools.vectors.subwords.directions import Directions
 from jetools.vectors.subwords.regression import (
@@ -28,6 +29,11 @@ COMMON_NGRAM = 12
 # SHORT_WORD letters to this at LONG_WORD, as short words are often one edit apart by chance.
 CORRECTION_WEIGHT = 0.8
 SHORT_WORD, LONG_WORD = 2, 6
+# A known word inside an unseen one weighs its share of the letters to this power. So "happiness"
+# says much about "unhappiness", and "pine" next to nothing.
+PART_POWER = 3
+# Words are guessed this many at a time, which bounds the temporary arrays.
+BATCH_WORDS = 256
 
 
 def guesser_needs(words: Sequence[str], dim: int) -> Needs:
@@ -97,24 +103,18 @@ class SubwordGuesser:
         self._places = np.full(len(sizes), -1, np.int32)
         self._places[common] = np.arange(len(common))
         self._sums = self._ngram_sums(self._rows, self._places, len(common))
-        # A guess is as long as a rare word's vector, and as far from the mean as any word's.
-        rarer = directions.lengths[len(spellings) // 2 :]
-        self._length = np.float32(np.median(rarer) or directions.lengths.max())
-        self._spread = np.sqrt(np.maximum(1 - np.square(directions.mean).sum(), np.float32(0)))
+        # An unseen word is a rare one, so a guess takes its length and mean from the rarer half.
+        rarer = slice(len(spellings) // 2, None)
+        self._length = np.float32(np.median(directions.lengths[rarer]) or directions.lengths.max())
+        self._mean = directions.mean_of(rarer)
+        self._spread = np.sqrt(np.maximum(1 - np.square(self._mean).sum(), np.float32(0)))
 
     def guess(self, words: Sequence[str]) -> Floats:
         """A row for each word: zeros if no known word shares an n-gram or is one edit away."""
-        asked, regression = Spellings.of(words), self._regression
-        sums = np.zeros((len(asked), self._rows.shape[1]), np.float32)
-        _subwords.add_ngrams(
-            regression.ngrams, regression.squares, self._rows, self._sums, self._places, asked, sums
-        )
-        sums, corrections = unit_rows(sums), self._correct(asked)
-        near = np.flatnonzero(corrections >= 0)
-        trust = np.interp(asked.lengths[near], (SHORT_WORD, LONG_WORD), (0, CORRECTION_WEIGHT))
-        sums[near] += trust[:, None] * unit_rows(self._directions.rows(corrections[near]))
-        guesses = unit_rows(self._directions.mean + self._spread * unit_rows(sums))
-        return np.asarray(guesses * (self._length * sums.any(axis=1, keepdims=True)))
+        guesses = np.empty((len(words), self._rows.shape[1]), np.float32)
+        for batch in spans(len(words), BATCH_WORDS):
+            guesses[batch] = self._guess_batch(Spellings.of(words[batch]))
+        return guesses
 
     def corrections(self, words: Sequence[str]) -> Counts:
         """For each word, the id of the most frequent known word within one edit, or -1.
@@ -142,6 +142,30 @@ class SubwordGuesser:
         rows *= self._length * ngrams_per_word / np.median(regression.norms)
         places = (regression.ngrams.keys % np.uint32(buckets)).astype(np.int32)
         return self._ngram_sums(rows, places, buckets)
+
+    def _guess_batch(self, asked: Spellings) -> Floats:
+        regression, lengths = self._regression, asked.lengths
+        sums = np.zeros((len(asked), self._rows.shape[1]), np.float32)
+        _subwords.add_ngrams(
+            regression.ngrams, regression.squares, self._rows, self._sums, self._places, asked, sums
+        )
+        sums, corrections = unit_rows(sums), self._correct(asked)
+        near = np.flatnonzero(corrections >= 0)
+        trust = np.interp(lengths[near], (SHORT_WORD, LONG_WORD), (0, CORRECTION_WEIGHT))
+        self._add_words(sums, near, corrections[near], trust)
+        parts = np.full((len(asked), _subwords.MOST_PARTS), -1)
+        _subwords.find_parts(self._spellings, self._deletions, asked, parts)
+        wholes, parts = np.nonzero(parts >= 0)[0].copy(), parts[parts >= 0]
+        shares = (self._spellings.starts[parts + 1] - self._spellings.starts[parts]) / lengths[
+            wholes
+        ]
+        self._add_words(sums, wholes, parts, shares**PART_POWER)
+        guesses = unit_rows(self._mean + self._spread * unit_rows(sums))
+        return np.asarray(guesses * (self._length * sums.any(axis=1, keepdims=True)))
+
+    def _add_words(self, sums: Floats, places: Counts, words: Counts, weights: AnyArray) -> None:
+        rows = unit_rows(self._directions.rows(words))
+        _subwords.add_rows(sums, places, rows, np.arange(len(rows)), weights.astype(np.float32))
 
     def _ngram_sums(self, rows: Floats, places: AnyArray, count: int) -> Floats:
         sums = np.zeros((count, rows.shape[1]), np.float32)

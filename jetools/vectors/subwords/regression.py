@@ -26,7 +26,7 @@ OWN_VARIANCE = 1.0
 # a mean, since analogies suffer if rare and frequent words are treated very differently.
 NOISY_COUNT, NOISE_POWER = 25.0, 0.25
 # An n-gram that starts a word weighs this much more: in most languages the stem comes first.
-PREFIX_WEIGHT = 2.0
+PREFIX_WEIGHT = 3.0
 # Conjugate-gradient steps. The own variance keeps the system well conditioned.
 STEPS = 8
 # Pseudo-count that shrinks the measured share of spelling towards zero when few words share

@@ -18,11 +18,16 @@ def table():
 
 
 @pytest.mark.parametrize("common", [0, 12, 10**6])
-def test_a_guess_is_the_regressions_prediction_however_it_is_summed(monkeypatch, common):
+def test_a_guess_is_the_manuals_however_its_ngrams_are_summed(monkeypatch, common):
     monkeypatch.setattr(guesser, "COMMON_NGRAM", common)
     words, counts, vectors, _ = language(60)
     unseen = ["zz" + word + "zz" for word in words[:20]]
-    mean, _, _, predicted = twin.regress(words, counts, vectors + 0.3, unseen)
+    _, targets, _, predicted = twin.regress(words, counts, vectors + 0.3, unseen)
+    parts = [
+        [(len(part) / len(whole)) ** 3 * (part in whole) for part in words] for whole in unseen
+    ]
+    predicted = unit_rows(predicted) + parts @ unit_rows(targets)
+    mean = unit_rows(vectors + 0.3)[len(words) // 2 :].mean(0)
     expected = mean + np.sqrt(1 - mean @ mean) * unit_rows(predicted)
     guesses = WordVectors(words, vectors + 0.3, counts=counts).guess(unseen)
     assert cosines(guesses, expected).min() > 0.999

@@ -20,7 +20,9 @@ def features(words, others=()):
     rows = np.zeros((len(words) + len(others), len(sizes)), np.float32)
     for row, word in zip(rows, [*words, *others], strict=True):
         for gram in ngrams(word) & sizes.keys():
-            row[columns[gram]] = np.log((len(words) + 1) / sizes[gram]) * (1 + (gram[0] == "<"))
+            row[columns[gram]] = np.log((len(words) + 1) / sizes[gram]) * (
+                3 if gram[0] == "<" else 1
+            )
     return unit_rows(rows)
 
 
