@@ -1,18 +1,25 @@
 """A model to a page that a person can explore."""
 
 import os
+from collections.abc import Iterable, Mapping
 
 from jetools import __version__
 from jetools.corpus.reading.blocks import Blocks
-from jetools.corpus.reading.sources import Corpus, as_sources, corpus_files
+from jetools.corpus.reading.sources import Corpus, Source, as_sources, corpus_files, is_location
 from jetools.corpus.settings import TextOptions
 from jetools.models import Model, load_model
+from jetools.report.comparisons import read_fields
 from jetools.report.content import gather
+from jetools.report.findings import Texts
 from jetools.report.page import render
+from jetools.report.settings import Comparison
 from jetools.runtime.errors import UsageError
-from jetools.runtime.io.locations import Location
+from jetools.runtime.io.locations import STANDARD_STREAM, Location, display_name
 from jetools.runtime.io.outputs import open_output
 from jetools.runtime.resources import Resources
+from jetools.ste.analysis.labels import LONGEST_LABEL, Labels, read_labels
+from jetools.ste.analysis.trends.groups import FieldCollector
+from jetools.ste.analysis.view import TopicView
 from jetools.vectors.settings import ModelOptions
 
 
@@ -24,13 +31,30 @@ def write_report(
     text: TextOptions | None = None,
     loading: ModelOptions | None = None,
     resources: Resources | None = None,
+    by: str | Iterable[str] = (),
+    bin: str | float | None = None,
+    date_format: str | None = None,
+    labels: Labels | None = None,
+    title: str | None = None,
 ) -> None:
-    """Write one HTML file. `corpus` is an STE model's training text, to quote from."""
+    """Write one HTML file. `corpus` is an STE model's training text, to quote from and to map.
+
+    `by` names fields of the corpus to compare by, as in `trends`; `bin` is for the first of them
+    that holds numbers or dates.
+    """
+    comparison = Comparison.of(by, bin, date_format)
     text, loading = text or TextOptions(), loading or ModelOptions()
     resources = (resources or Resources()).beside(output)
     sources = [] if corpus is None else as_sources(corpus)
+    if comparison.fields and not sources:
+        raise UsageError("--by names a field of the documents. Give them with --corpus.")
     model_file = model.label if isinstance(model, Model) else model
-    inputs = [model_file, loading.vocab, *corpus_files(sources, text)]
+    inputs = [
+        model_file,
+        loading.vocab,
+        None if isinstance(labels, Mapping) else labels,
+        *corpus_files(sources, text),
+    ]
     with open_output(output, inputs, binary=False) as stream:
         if not isinstance(model, Model):
             model = load_model(model, loading, resources)
@@ -38,9 +62,44 @@ def write_report(
             raise UsageError(
                 f"{model.label}: an STE model's senses are its word side. Drop --side."
             )
-        blocks = None
-        if sources:
-            field = model.require_ste("--corpus").vocabulary.text_field
-            blocks = Blocks(sources, text, resources, field, named=True)
-        about = {"title": os.path.basename(model.label), "version": __version__}
-        stream.write(render(about | gather(model, blocks, resources)))
+        view = None
+        if model.has_topics or sources or labels is not None:
+            view = TopicView(model.require_ste("--corpus" if sources else "--labels"), labels)
+        texts = Texts(sources, text, comparison) if sources else None
+        model_name = os.path.basename(model.label)
+        about = {
+            "title": (title or _usual_title(sources) or model_name)[:LONGEST_LABEL],
+            "model": model_name,
+            "version": __version__,
+        }
+        stream.write(render(about | gather(model, view, texts, resources)))
+
+
+def check_report_options(
+    corpus: Corpus,
+    *,
+    topics: int,
+    by: str | Iterable[str] = (),
+    bin: str | float | None = None,
+    date_format: str | None = None,
+    labels: Labels | None = None,
+    text: TextOptions | None = None,
+    resources: Resources | None = None,
+) -> None:
+    """Fail now as `write_report` would, before a model with so many `topics` is trained."""
+    comparison = Comparison.of(by, bin, date_format)
+    if labels is not None:
+        read_labels(labels, topics)
+    if fields := comparison.fields:
+        collectors = [FieldCollector(field) for field in fields]
+        text, resources = text or TextOptions(), resources or Resources()
+        for block in Blocks(corpus, text, resources, named=True, fields=fields):
+            for collector in collectors:
+                collector.add(block.names, block.fields)
+        read_fields(collectors, comparison)
+
+
+def _usual_title(sources: list[Source]) -> str | None:
+    if len(sources) != 1 or not is_location(sources[0]) or sources[0] == STANDARD_STREAM:
+        return None
+    return f"Topics of {os.path.basename(display_name(sources[0]).rstrip('/'))}"

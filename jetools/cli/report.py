@@ -4,17 +4,38 @@ from typing import Any
 
 import click
 
+from jetools.cli.fields import Command
 from jetools.cli.options import model_options, quiet_option, resource_options, text_options
-from jetools.runtime.errors import UsageError
+from jetools.cli.topic_options import (
+    bin_option,
+    date_format_option,
+    labels_option,
+    more_corpus_argument,
+    whole_corpus,
+)
 from jetools.runtime.io.locations import STANDARD_STREAM, display_name
 from jetools.runtime.messages import note
 
 
+def findings_options(command: Command) -> Command:
+    """--by, --bin, --date-format, --labels and --title, under the names of `write_report`."""
+    by_option = click.option(
+        "--by",
+        metavar="FIELD",
+        multiple=True,
+        help="Chart the topics by this column or JSON key of the corpus. May be repeated; --bin "
+        "is for the first that holds numbers or dates.",
+    )
+    title_option = click.option("--title", metavar="TEXT", help="The heading of the page.")
+    return by_option(bin_option(date_format_option(labels_option(title_option(command)))))
+
+
 @click.command(
-    "report", epilog="\b\nExample:\n  jetools report ste.bin --corpus corpus/ -o report.html"
+    "report",
+    epilog="\b\nExample:\n  jetools report ste.bin --corpus speeches.csv --by year --by party",
 )
 @click.argument("model", default=STANDARD_STREAM)
-@click.argument("more_corpus", nargs=-1, metavar="[--corpus CORPUS...]")
+@more_corpus_argument
 @click.option(
     "-o", "--output", metavar="FILE", default="report.html", help="Where to write the page."
 )
@@ -22,9 +43,10 @@ from jetools.runtime.messages import note
     "--corpus",
     metavar="CORPUS",
     multiple=True,
-    help="An STE model's training text, to quote typical documents from. Give the same files "
+    help="An STE model's training text, to quote from, to map and to compare. Give the same files "
     "and text options as train-ste had.",
 )
+@findings_options
 @text_options
 @model_options
 @resource_options
@@ -35,14 +57,12 @@ def command(
     """Write one HTML page for exploring a model, offline.
 
     It has a search box for neighbours, a map of frequent words, the training curve and the
-    settings. STE adds topics, senses and the most ambiguous words; WeMAP adds its variances. The
-    map is by t-SNE with the `report` extra, and by PCA without it.
+    settings. STE adds topics and senses, with --corpus quotations and a map of the documents, and
+    with --by the topics' trends and the words whose use changes. WeMAP adds its variances. Maps
+    are by t-SNE with the `report` extra, and by PCA without it.
     """
-    # `--corpus part-*` reaches us as one value and then arguments.
-    if more_corpus and not corpus:
-        raise UsageError("a report is of one model. If the rest is text, put --corpus before it.")
     from jetools.api.report import write_report
 
-    write_report(model, output, corpus=[*corpus, *more_corpus], **options)
+    write_report(model, output, corpus=whole_corpus(corpus, more_corpus), **options)
     if output != STANDARD_STREAM:
         note(f"wrote {display_name(output)}; open it in a browser")

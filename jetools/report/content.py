@@ -1,102 +1,89 @@
 """Everything that the page shows, as JSON for assets/main.js."""
 
-import dataclasses
 from typing import Any
 
 import numpy as np
 
-from jetools.corpus.reading.blocks import Blocks
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.models import Model
+from jetools.report.findings import Texts, topic_findings
 from jetools.report.lexicon import Lexicon, build_lexicon, lexicon_bytes
-from jetools.report.word_map import TSNE_BYTES, has_tsne, word_map
+from jetools.report.page import MAX_DATA_BYTES, as_json
+from jetools.report.topic_cards import LONGEST_NAME, rounded, topics_of_words
+from jetools.report.word_map import MAP_WORDS, TSNE_BYTES, has_tsne, word_map
 from jetools.runtime.arrays import AnyArray
 from jetools.runtime.messages import counted
 from jetools.runtime.options import option_name
 from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.resources import Resources
-from jetools.ste.analysis.quotes import QuoteFinder
-from jetools.ste.analysis.topics import describe_topics
 from jetools.ste.analysis.view import TopicView
-from jetools.ste.model import SteModel
 
 Json = dict[str, Any]
 
-# What fits on a topic's card.
-TOPIC_WORDS = 12
-TOPIC_BIGRAMS = 6
-TOPIC_DOCUMENTS = 3
-# A topic's top words that choose, and are highlighted in, its passages. They are more than the
-# card lists, so that a short document is likely to hold some.
-KEYWORDS = 50
 # About a screenful of cards, in full rows of two, three or four.
-AMBIGUOUS_WORDS = 24
+AMBIGUOUS_WORDS = 12
 # The line of medians has a point for each of so many equal ranges of the log count.
 VARIANCE_BINS = 24
 # These bound the page's size, whatever the model's.
-MAX_DOCUMENTS = 1500
-LONGEST_NAME = 200
+MAX_SEARCHED_WORDS = 100_000
 VARIANCE_POINTS = 2500
 MAX_EPOCHS = 1000
 
 
-def gather(model: Model, corpus: Blocks | None, resources: Resources) -> Json:
+def gather(model: Model, view: TopicView | None, texts: Texts | None, resources: Resources) -> Json:
     needed = lexicon_bytes(model) + (TSNE_BYTES if has_tsne() else 0)
-    # The corpus is read to its end before the lexicon is built, so only the larger need counts.
-    needed = max(needed, corpus.plan.memory if corpus else 0)
     plan_memory(resources, Needs("the report", fixed=needed))
     # Reading comes first, so that a mistyped path is reported before the slow steps.
-    topics = _topics(model.require_ste("the report"), corpus) if model.has_topics else None
+    findings = topic_findings(view, texts, resources) if view else {"topics": None}
     lexicon = build_lexicon(model, resources)
     facts, columns = model.facts(), model.columns()
     counts, variances = columns.get("count"), columns.get("variance")
-    return {
+    searched = min(len(model), MAX_SEARCHED_WORDS) if view else len(lexicon)
+    content: Json = findings | {
         "kind": model.kind,
         "vocabulary": len(model),
         "dim": lexicon.candidates.units.shape[1],
         "tokens": None if counts is None else int(counts.sum()),
-        "documents": facts.get("documents"),
-        "words": model.words[: len(lexicon)],
-        "counts": None if counts is None else counts[: len(lexicon)].tolist(),
-        "senses": _senses(lexicon),
-        "ambiguous": topics and lexicon.most_ambiguous(model.words, AMBIGUOUS_WORDS),
-        "map": word_map(lexicon),
-        "topics": topics,
-        "quoted": corpus is not None,
+        "documents": view.model.corpus_documents if view else None,
+        "words": model.words[:searched],
+        "counts": None if counts is None else counts[:searched].tolist(),
+        "wordTopics": topics_of_words(view, searched) if view else None,
+        "senses": _senses(lexicon, view),
+        "ambiguous": lexicon.most_ambiguous(model.words, AMBIGUOUS_WORDS) if view else None,
+        "map": word_map(lexicon, view),
+        "quoted": texts is not None,
         "variances": None if variances is None else _variances(model.vocabulary, variances),
         "training": _training(model) if facts else None,
     }
+    _keep_words(content, searched)
+    while len(content["words"]) > MAP_WORDS and len(as_json(content)) > MAX_DATA_BYTES:
+        _keep_words(content, max(len(content["words"]) * 2 // 3, MAP_WORDS))
+    return content
 
 
-def _topics(model: SteModel, corpus: Blocks | None) -> list[Json]:
-    shown = max(min(TOPIC_DOCUMENTS, MAX_DOCUMENTS // model.topic_count), 1)
-    topics = [
-        dataclasses.replace(t, bigrams=t.bigrams[:TOPIC_BIGRAMS], documents=t.documents[:shown])
-        for t in describe_topics(model, TOPIC_WORDS)
-    ]
-    finder = QuoteFinder(TopicView(model), shown)
-    quotations = [[[] for _ in t.documents] for t in topics]  # type: list[list[list[str]]]
-    if corpus is not None:
-        for block in corpus:
-            finder.observe(block)
-        quotations = finder.quotations(corpus.label)
-    return [
-        {
-            **dataclasses.asdict(topic),
-            "documents": [
-                [n[:LONGEST_NAME], q] for n, q in zip(topic.documents, quoted, strict=True)
-            ],
-        }
-        for topic, quoted in zip(topics, quotations, strict=True)
-    ]
+def _keep_words(content: Json, count: int) -> None:
+    """Drops all but the first `count` words, and every mention of the others by their ids."""
+    if count < len(content["senses"]):
+        for _, _, neighbors, cosines in (s for senses in content["senses"][:count] for s in senses):
+            cosines[:] = [c for word, c in zip(neighbors, cosines, strict=True) if word < count]
+            neighbors[:] = [word for word in neighbors if word < count]
+    for key in ("words", "counts", "wordTopics", "senses"):
+        content[key] = content[key] and content[key][:count]
+    content["ambiguous"] = content["ambiguous"] and [w for w in content["ambiguous"] if w < count]
+    if changes := content.get("changes"):
+        changes["words"] = [
+            [*row, [[word for word in near if word < count] for near in neighbors]]
+            for *row, neighbors in changes["words"]
+            if row[0] < count
+        ]
 
 
-def _senses(lexicon: Lexicon) -> list[list[list[Any]]]:
+def _senses(lexicon: Lexicon, view: TopicView | None) -> list[list[list[Any]]]:
     """For each word, a [topics, share, neighbours, cosines] per sense; fractions in percent."""
     return [
         [
             [
-                s.topics,
+                view.shown(s.topics) if view else [],
                 round(100 * s.share),
                 [w for w, _ in near],
                 [round(100 * c) for _, c in near],
@@ -119,9 +106,9 @@ def _variances(vocabulary: Vocabulary, variances: AnyArray) -> Json:
         "learned": bool(variances.min() < variances.max()),
         "words": [vocabulary.words[word][:LONGEST_NAME] for word in sample],
         "counts": counts[sample].tolist(),
-        "values": _rounded(variances[sample]),
+        "values": rounded(variances[sample]),
         "medians": [
-            _rounded(np.array([np.median(a[g]) for a in (counts, variances)])) for g in groups
+            rounded(np.array([np.median(a[g]) for a in (counts, variances)])) for g in groups
         ],
     }
 
@@ -157,7 +144,3 @@ def _settings(options: Json) -> list[tuple[str, str]]:
         elif value is not None:
             rows.append((option_name(name)[2:], str(value)))
     return sorted(rows)
-
-
-def _rounded(values: AnyArray) -> list[float]:
-    return [float(f"{value:.4g}") for value in values.tolist()]

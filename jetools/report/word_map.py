@@ -9,6 +9,7 @@ from jetools.report.lexicon import Lexicon
 from jetools.runtime.arrays import AnyArray, Floats
 from jetools.runtime.errors import import_extra
 from jetools.runtime.messages import warn
+from jetools.ste.analysis.view import HIDDEN, TopicView
 
 # Few enough words that most of them can be labelled after a little zooming.
 MAP_WORDS = 500
@@ -28,10 +29,11 @@ def has_tsne() -> bool:
     return importlib.util.find_spec("sklearn") is not None
 
 
-def word_map(lexicon: Lexicon) -> dict[str, Any]:
+def word_map(lexicon: Lexicon, view: TopicView | None) -> dict[str, Any]:
     """Each point is [word, topic, p(z|w) in percent, x, y], with x and y from 0 to GRID."""
     candidates = lexicon.candidates
-    rows = np.flatnonzero(candidates.words < MAP_WORDS)
+    topics = view.numbers[candidates.topics] if view else candidates.topics
+    rows = np.flatnonzero((candidates.words < MAP_WORDS) & (topics != HIDDEN))
     total = len(rows)
     if total > MAX_POINTS:
         # Keep each word's commonest topic, and then the points with the largest shares.
@@ -39,19 +41,14 @@ def word_map(lexicon: Lexicon) -> dict[str, Any]:
         commonest = by_share[np.unique(candidates.words[by_share], return_index=True)[1]]
         others = by_share[~np.isin(by_share, commonest)]
         rows = np.sort(np.concatenate([commonest, others])[:MAX_POINTS])
-    units = candidates.units[rows]
-    method, places = "pca", _principal_components(units)
+    method, places = lay_out(candidates.units[rows])
     if not has_tsne():
         warn(
             "the report lacks the t-SNE map, and shows a cruder one (PCA). For t-SNE, run "
             "`pip install '.[report]'` in the jetools source folder."
         )
-    elif len(rows) >= TSNE_MIN_POINTS and places.std() > 1e-6:
-        method, places = "tsne", _tsne(units, places)
-    places = places - places.min(axis=0)
-    places *= GRID / np.maximum(places.max(axis=0), 1e-6)
     points = np.column_stack(
-        (candidates.words[rows], candidates.topics[rows], 100 * lexicon.shares[rows], places)
+        (candidates.words[rows], topics[rows], 100 * lexicon.shares[rows], places)
     )
     return {
         "method": method,
@@ -60,6 +57,17 @@ def word_map(lexicon: Lexicon) -> dict[str, Any]:
         "pairs": total,
         "points": np.rint(points).astype(int).tolist(),
     }
+
+
+def lay_out(rows: Floats) -> tuple[str, AnyArray]:
+    """The method used, and a place for each row, with coordinates from 0 to GRID."""
+    if not len(rows):
+        return "pca", np.zeros((0, 2))
+    method, places = "pca", _principal_components(rows)
+    if has_tsne() and len(rows) >= TSNE_MIN_POINTS and places.std() > 1e-6:
+        method, places = "tsne", _tsne(rows, places)
+    places = places - places.min(axis=0)
+    return method, places * GRID / np.maximum(places.max(axis=0), 1e-6)
 
 
 def _principal_components(units: Floats) -> AnyArray:

@@ -5,7 +5,7 @@ import pytest
 
 import jetools
 from jetools.report import word_map
-from tests.report.pages import HOSTILE
+from tests.report.pages import FORMULA, HOSTILE
 from tests.ste import planted
 
 
@@ -18,7 +18,11 @@ def folder(tmp_path_factory):
             tokens = planted.document(number % planted.TOPICS, random)
             if number % planted.TOPICS == 2:
                 tokens[::3] = random.choice(HOSTILE, len(tokens[::3]))
-            print(json.dumps({"id": f"{number}{HOSTILE[0]}", "text": " ".join(tokens)}), file=file)
+            # Topics 0 and 1 give way to 2 and 3 in 2005, and "side" follows the topic.
+            year = 2000 + number // 4 % 5 + 5 * (number % planted.TOPICS > 1)
+            fields = {"year": year, "side": [FORMULA, HOSTILE[2]][number % 2]}
+            record = {"id": f"{number}{HOSTILE[0]}", "text": " ".join(tokens), **fields}
+            print(json.dumps(record), file=file)
     corpus, vocab = path / "corpus.jsonl", path / "vocab.bin"
     jetools.vocab(corpus, vocab)
     small = {"dim": 24, "sample": 1e-2, "deterministic": True}

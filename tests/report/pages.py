@@ -4,6 +4,7 @@ import json
 from html.parser import HTMLParser
 
 HOSTILE = ["</script><script>window.injected=1</script>", "<!--<script>", '"><b>$title&amp;']
+FORMULA = '=cmd|"x",y'
 
 
 class Page(HTMLParser):

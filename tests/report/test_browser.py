@@ -1,11 +1,12 @@
 """The page in headless Chromium. Needs the `browser` extra, and chromium on the PATH."""
 
+import csv
 import shutil
 
 import pytest
 
 import jetools
-from tests.report.pages import HOSTILE
+from tests.report.pages import FORMULA, HOSTILE
 
 pytestmark = pytest.mark.full
 
@@ -46,7 +47,15 @@ def texts(page, selector):
 
 def test_search_shows_senses_and_leads_on(visit, folder):
     page = visit(folder / "ste.bin")
-    assert texts(page, "nav a") == ["Topics", "Words", "Ambiguity", "Map", "Training"]
+    assert texts(page, "nav a") == [
+        "Overview",
+        "Topics",
+        "Words",
+        "Ambiguity",
+        "Word map",
+        "Training",
+        "Downloads",
+    ]
     for word in ("river", "bank"):
         page.fill("#query", f" {word.upper()} ")
         senses = jetools.load(folder / "ste.bin").senses(word)
@@ -61,9 +70,22 @@ def test_search_shows_senses_and_leads_on(visit, folder):
 
 
 def test_markup_in_the_corpus_stays_text(visit, folder):
-    page = visit(folder / "ste.bin", corpus=folder / "corpus.jsonl")
+    named = {"title": HOSTILE[0], "labels": {1: HOSTILE[0]}, "by": "side"}
+    page = visit(folder / "ste.bin", corpus=folder / "corpus.jsonl", **named)
     page.fill("#query", HOSTILE[0])
-    for selector in (".topic-words", "blockquote", "figcaption", "#word-status", "#map-plot"):
+    assert HOSTILE[2] in texts(page, "#by-0 .dots bdi")
+    for selector in (
+        ".topic-words",
+        "blockquote",
+        "figcaption",
+        "#word-status",
+        "#map-plot",
+        "h1",
+        "#tree",
+        "#by-0 h3",
+        "#document",
+        "#document-legend",
+    ):
         assert HOSTILE[0] in "".join(texts(page, selector))
     assert page.evaluate("window.injected") is None
     assert (page.locator("script").count(), page.locator("b").count()) == (2, 0)
@@ -83,6 +105,68 @@ def test_the_map_highlights_zooms_and_looks_up(visit, folder):
     assert len(set(places)) == 3 and places[-1] == places[0]
     point.click()
     assert page.input_value("#query") == point.text_content().split()[0]
+
+
+@pytest.fixture
+def findings(visit, folder):
+    labels = {0: FORMULA, 1: "Pair", 2: "Pair"}
+    corpus = folder / "corpus.jsonl"
+    return visit(folder / "ste.bin", corpus=corpus, by=["year", "side"], labels=labels)
+
+
+def test_the_slider_reranks_and_any_word_finds_its_topics(findings, folder):
+    page, model = findings, jetools.load(folder / "ste.bin")
+    assert texts(page, "#topic-3 .topic-words bdi") == model.topics()[3].words
+    page.fill("#relevance", "0")
+    assert texts(page, "#topic-3 .topic-words bdi") != model.topics()[3].words
+    page.fill("#relevance", "6")
+    listed = set(texts(page, "#topic-cards bdi"))
+    word = next(w for w in model.words[::-1] if w not in listed)
+    topic = model.ste.word_topics(model.words.index(word)).argmax()
+    page.fill("#topic-filter", word)
+    page.fill("#query", word)
+    name = [FORMULA, "Pair", "Pair", model.topics()[3].label][topic]
+    assert texts(page, "#topic-cards h3 bdi")[0] == texts(page, "#word-topics bdi")[0] == name
+
+
+def test_charts_show_the_commands_numbers(findings, folder):
+    page = findings
+    rows = jetools.trends(folder / "ste.bin", folder / "corpus.jsonl", by="year")
+    first = next(row for row in rows if row.topic == 0)
+    card = page.locator("#by-0 .trend", has_text=FORMULA)
+    card.locator("svg").hover(position={"x": 40, "y": 40})
+    assert card.locator(".about").text_content() == (
+        f"2000: {first.share:.1%} ({first.low:.1%} to {first.high:.1%}), 40 documents"
+    )
+    assert page.locator("#by-0 .band").count() == 3
+    assert page.locator("#by-1 .whisker").count() == 3 * 2
+    page.fill("#query", "the")
+    assert texts(page, "#word-periods th[scope=row]") == [str(y) for y in range(2000, 2010)]
+    page.select_option("#document-colour", "side")
+    page.locator("#document-legend button").first.click()
+    assert page.locator("#document-plot circle:not(.faded)").count() == 200
+
+
+def test_downloads_are_safe_in_spreadsheets_and_feed_back_as_labels(findings, folder, tmp_path):
+    page, tables = findings, {}
+    for button in page.locator("#download-list button").all():
+        with page.expect_download() as download:
+            button.click()
+        path = tmp_path / download.value.suggested_filename
+        download.value.save_as(path)
+        with open(path, encoding="utf-8-sig", newline="") as file:
+            tables[path.name] = rows = list(csv.reader(file))
+        assert len(set(map(len, rows))) == 1 and len(rows) > 3
+        assert not any(cell.startswith("=") for row in rows for cell in row)
+    assert len(tables) == 6
+    assert tables["documents.csv"][1][:3] == [f"0{HOSTILE[0]}", "2000", f"'{FORMULA}"]
+    again = jetools.topics(folder / "ste.bin", labels=tmp_path / "topics.csv")
+    assert [topic.members for topic in again] == [[0], [1, 2], [3]]
+
+
+def test_findings_fit_a_narrow_screen(findings):
+    findings.set_viewport_size({"width": 320, "height": 600})
+    assert findings.evaluate("document.documentElement.scrollWidth") == 320
 
 
 @pytest.mark.parametrize("topics", [1, 500])
@@ -111,4 +195,4 @@ def test_a_narrow_dark_screen(visit, folder, model):
 
 
 def test_another_tools_vectors(visit, table_model):
-    assert texts(visit(table_model({"only": [1.0]})), "nav a") == ["Words", "Map"]
+    assert texts(visit(table_model({"only": [1.0]})), "nav a") == ["Words", "Word map"]

@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 
 import jetools
-from jetools.report import lexicon, word_map
+from jetools.api.report import check_report_options
+from jetools.report import content, document_map, lexicon, word_map
+from jetools.report.page import as_json
 from tests.report.pages import HOSTILE, Page
 
 
@@ -50,8 +52,8 @@ def test_quotations_come_from_the_named_documents(report, folder):
     texts = {r["id"]: r["text"] for r in map(json.loads, corpus.read_text().splitlines())}
     topics = report(folder / "ste.bin", corpus=corpus).data["topics"]
     for topic, described in zip(topics, jetools.topics(folder / "ste.bin"), strict=True):
-        assert [name for name, _ in topic["documents"]] == described.documents[:3]
-        for name, parts in topic["documents"]:
+        assert [name for name, *_ in topic["documents"]] == described.documents[:3]
+        for name, parts, _ in topic["documents"]:
             assert len(parts) > 2
             assert "".join(parts).strip("… ") in texts[name]
 
@@ -60,14 +62,15 @@ def test_another_corpus_is_not_quoted(report, folder, tmp_path, caplog):
     (tmp_path / "other.txt").write_text("the river bank\n")
     topics = report(folder / "ste.bin", corpus=tmp_path / "other.txt").data["topics"]
     assert "12 typical documents of 12 could not be found" in caplog.text
-    assert not any(parts for topic in topics for _, parts in topic["documents"])
+    assert not any(parts for topic in topics for _, parts, _ in topic["documents"])
 
 
 def test_users_text_adds_no_markup_and_nothing_is_fetched(report, folder, tmp_path):
     named = shutil.copy(folder / "ste.bin", tmp_path / HOSTILE[2])
-    page = report(named, corpus=folder / "corpus.jsonl")
+    assert report(named).data["title"] == HOSTILE[2]
+    page = report(named, corpus=folder / "corpus.jsonl", title=HOSTILE[0], labels={0: HOSTILE[1]})
     assert set(HOSTILE) <= set(page.data["words"])
-    assert page.data["title"] == HOSTILE[2]
+    assert page.data["title"] == HOSTILE[0]
     tags = [tag for tag, _ in page.tags]
     assert (tags.count("script"), tags.count("b")) == (2, 0)
     assert {a.get(key) for _, a in page.tags for key in ("src", "href")} == {None, "data:,"}
@@ -88,8 +91,81 @@ def test_wemap_shows_variances_and_training(report, small_wemap):
 def test_a_large_model_is_cut_to_its_frequent_words(report, folder, monkeypatch, limit):
     monkeypatch.setattr(lexicon, limit, 50)
     data = report(folder / "ste.bin").data
-    assert 1 < len(data["words"]) == len(data["senses"]) <= 50
-    assert max(w for senses in data["senses"] for s in senses for w in s[2]) < len(data["words"])
+    assert 1 < len(data["senses"]) <= 50 < len(data["words"]) == len(data["wordTopics"])
+    assert max(w for senses in data["senses"] for s in senses for w in s[2]) < len(data["senses"])
+
+
+def test_words_are_dropped_until_the_page_fits(report, folder, monkeypatch):
+    options = {"corpus": folder / "corpus.jsonl", "by": "side"}
+    whole = report(folder / "ste.bin", **options).data
+    limit = len(as_json(whole)) - 10_000
+    monkeypatch.setattr(content, "MAX_DATA_BYTES", limit)
+    monkeypatch.setattr(content, "MAP_WORDS", 10)
+    data = report(folder / "ste.bin", **options).data
+    assert len(as_json(data)) <= limit and 10 < len(data["words"]) < len(whole["words"])
+    mentioned = [w for senses in data["senses"] for s in senses for w in s[2]]
+    mentioned += [
+        w for row in data["changes"]["words"] for near in [row[:1], *row[4]] for w in near
+    ]
+    assert max(mentioned) < len(data["words"])
+
+
+def test_the_page_agrees_with_the_commands(report, folder):
+    model, corpus = jetools.load(folder / "ste.bin"), folder / "corpus.jsonl"
+    labels = {0: "Both", 2: "Both", 3: None}
+    data = report(model, corpus=corpus, by=["side", "year"], bin=5, labels=labels).data
+    described = jetools.topics(model, labels=labels, corpus=corpus)
+    for card, topic in zip(data["topics"], described, strict=True):
+        terms = [card["terms"][index] for index in card["rankings"][data["slider"]["start"]]]
+        assert [word for word, _, _ in terms] == topic.words
+        assert [weight for _, weight, _ in terms] == pytest.approx(topic.weights, rel=1e-3)
+        assert (card["label"], card["coherence"]) == (topic.label, topic.coherence)
+        # By lift alone, the words are those with most of their uses in the topic.
+        parts = [card["terms"][index][2] for index in card["rankings"][0]]
+        assert parts == sorted((part for _, _, part in card["terms"]), reverse=True)[:10]
+    for chart, bin in zip(data["comparisons"], [None, 5], strict=True):
+        rows = jetools.trends(model, corpus, by=chart["field"], bin=bin, labels=labels)
+        for topic, *drawn in chart["series"]:
+            expected = [(r.share, r.low, r.high) for r in rows if r.topic == topic]
+            np.testing.assert_allclose(np.transpose(drawn), expected, atol=1e-5)
+    inferred = [r.topics[:2] for r in jetools.infer(model, corpus, labels=labels)]
+    mapped = [point[3] for point in data["documentMap"]["points"]]
+    np.testing.assert_allclose(np.array(mapped) / 1e4, inferred, atol=1e-4)
+    changed = jetools.trends(model, corpus, by="year", bin=5, changed=5)
+    assert [data["words"][row[0]] for row in data["changes"]["words"][:5]] == [
+        c.word for c in changed
+    ]
+    assert {point[1] for point in data["map"]["points"]} == {0, 1}
+    assert {topic for flat in data["wordTopics"] for topic in flat[::2]} == {0, 1}
+
+
+def test_the_tree_joins_the_topics_that_share_a_word_first(report, folder):
+    data = report(folder / "ste.bin").data
+    with_bank = data["wordTopics"][data["words"].index("bank")][:4:2]
+
+    def joins(node):
+        return [node, *joins(node[1]), *joins(node[2])] if isinstance(node, list) else []
+
+    assert sorted(min(joins(data["tree"]), key=lambda node: node[0])[1:]) == sorted(with_bank)
+
+
+def test_a_large_corpus_is_sampled_evenly(report, folder, monkeypatch):
+    monkeypatch.setattr(document_map, "MAX_DOCUMENTS", 100)
+    drawn = report(folder / "ste.bin", corpus=folder / "corpus.jsonl").data["documentMap"]
+    numbers = [int(point[0].partition("<")[0]) for point in drawn["points"]]
+    assert (drawn["total"], len(set(numbers))) == (400, 100)
+    assert np.histogram(numbers, 4, (0, 400))[0].min() > 12
+
+
+def test_options_are_checked_without_a_model(folder):
+    corpus = folder / "corpus.jsonl"
+    check_report_options(corpus, topics=4, by=["side", "year"], bin=5, labels={3: "Last"})
+    with pytest.raises(jetools.JetoolsError, match="--bin needs a field of numbers or dates"):
+        check_report_options(corpus, topics=4, by="side", bin=5)
+    with pytest.raises(jetools.JetoolsError, match="labels must map topics from 0 to 2"):
+        check_report_options(corpus, topics=3, labels={3: "Last"})
+    with pytest.raises(jetools.JetoolsError, match="yaer"):
+        check_report_options(corpus, topics=4, by="yaer")
 
 
 def test_a_crowded_map_keeps_every_word(report, folder, monkeypatch):
@@ -128,5 +204,6 @@ def test_the_command(jetools, small_wemap, tmp_path):
     assert jetools("report", "wemap.bin", "-o", "-").stdout == page
     assert "replace an input" in jetools("report", "wemap.bin", "-o", "wemap.bin", status=2).stderr
     assert "--corpus before" in jetools("report", "wemap.bin", "a.txt", status=2).stderr
+    assert "with --corpus" in jetools("report", "wemap.bin", "--by", "year", status=2).stderr
     assert "STE" in jetools("report", "wemap.bin", "--corpus", "a", "b", status=1).stderr
     assert (tmp_path / "report.html").read_bytes() == page

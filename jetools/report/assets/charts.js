@@ -1,8 +1,8 @@
 // The training curve, and variance against frequency.
 
-// About five ticks, at multiples of 1, 2 or 5 times a power of ten.
-function roundTicks(low, high, smallestStep) {
-  const rough = Math.max((high - low) / 5, smallestStep);
+// At most about `count` ticks, at multiples of 1, 2 or 5 times a power of ten.
+function roundTicks(low, high, smallestStep, count = 5) {
+  const rough = Math.max((high - low) / count, smallestStep) || 1;
   const unit = 10 ** Math.floor(Math.log10(rough));
   const step = unit * [1, 2, 5, 10].find((factor) => factor * unit >= rough);
   const first = Math.ceil(low / step);

@@ -22,10 +22,12 @@ function svg(tag, attributes = {}, ...children) {
 
 const number = (value) => value.toLocaleString("en");
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+const percent = (fraction, digits = 1) => `${(100 * fraction).toFixed(digits)}%`;
 // Isolated, so that a right-to-left word does not reorder what is around it.
 const isolated = (text) => html("bdi", {}, text);
 const joined = (nodes, separator) => nodes.flatMap((node, i) => (i ? [separator, node] : [node]));
 const bar = (fraction) => html("div", { class: "bar" }, html("span", { style: `width: ${100 * fraction}%` }));
+const dot = (colour) => html("span", { class: "dot", style: colour });
 const term = ([name, value]) => html("div", {}, html("dt", {}, name), html("dd", {}, value));
 
 function link(section, action, ...children) {

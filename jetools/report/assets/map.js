@@ -153,7 +153,7 @@ function setUpMap() {
   for (const point of mapPoints) {
     const { word, topic, share } = point;
     const look = hasTopics ? { r: 2.5 + 0.3 * Math.sqrt(share), style: topicColour(topic) } : { r: 3.5 };
-    const where = hasTopics ? ` (${share}% of uses) in topic ${topicName(topic)}` : "";
+    const where = hasTopics ? ` (${share}% of uses) in topic ${topic}: ${topicName(topic)}` : "";
     point.circle = svg("circle", look, svg("title", {}, data.words[word] + where));
   }
   mapPlot.append(svg("g", {}, mapPoints.map(({ circle }) => circle)), mapLabels);

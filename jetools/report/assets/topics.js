@@ -1,48 +1,76 @@
-// The topics' colours and cards.
+// The topics' names, colours and cards.
 
 const hasTopics = data.topics?.length > 1;
+const topicsByNumber = new Map((data.topics ?? []).map((topic) => [topic.topic, topic]));
 const topicsByShare = [...(data.topics ?? [])].sort((a, b) => b.share - a.share);
 const topicRanks = new Map(topicsByShare.map(({ topic }, rank) => [topic, rank]));
-// OKLCH hues, by a topic's rank. The first ten topics alternate deep and pale shades, and the second
-// ten take the same hues in the opposite shades.
+// OKLCH hues, by rank. The first ten alternate deep and pale shades, and the second ten take the
+// same hues in the opposite shades.
 const HUES = [255, 60, 145, 200, 25, 345, 300, 110, 75, 270];
 // More colours than this could not be told apart, so the smaller topics share a grey.
 const COLOURED_TOPICS = 2 * HUES.length;
 const TOPICS_AT_A_TIME = 24;
 let topicsShown = TOPICS_AT_A_TIME;
+let sliderStop = data.slider?.start;
 
-function topicColour(topic) {
-  const rank = topicRanks.get(topic);
-  if (rank >= COLOURED_TOPICS) return "--colour: var(--other)";
+function rankColour(rank) {
+  if (!(rank >= 0 && rank < COLOURED_TOPICS)) return "--colour: var(--other)";
   const pale = (rank % 2 === 1) !== rank >= HUES.length;
-  return `--colour: oklch(var(${pale ? "--pale" : "--deep"}) 0.16 ${HUES[rank % HUES.length]})`;
+  return `--colour: oklch(var(${pale ? "--pale" : "--deep"}) 0.14 ${HUES[rank % HUES.length]})`;
 }
 
-const topicDot = (topic) => html("span", { class: "dot", style: topicColour(topic) });
-const topicName = (topic) => `${topic}: ${data.topics[topic].words.slice(0, 3).join(" ")}`;
-const topicLabel = (topic) => [topicDot(topic), topicName(topic)];
+const topicColour = (topic) => rankColour(topicRanks.get(topic));
+const topicDot = (topic) => dot(topicColour(topic));
+const topicName = (topic) => topicsByNumber.get(topic).label;
+const topicLabel = (topic) => [topicDot(topic), isolated(topicName(topic))];
+const topicLink = (topic) => link("topics", () => goToTopic(topic), topicLabel(topic));
+const termsOf = ({ terms, rankings }, stop = data.slider.start) => rankings[stop].map((index) => terms[index]);
 
-function typicalDocument([name, parts]) {
+function typicalDocument([name, parts, values]) {
   const text = parts.map((part, i) => (i % 2 ? html("mark", {}, part) : part));
   return html("figure", {},
     text.length > 0 && html("blockquote", { dir: "auto" }, text),
-    html("figcaption", {}, isolated(name)));
+    html("figcaption", {}, joined([...values.filter(Boolean), name].map(isolated), " · ")));
 }
 
-function topicCard({ topic, share, words, bigrams, documents }) {
-  return html("article", { class: "card", id: `topic-${topic}`, tabindex: -1, style: topicColour(topic) },
-    html("h3", {}, html("span", {}, topicDot(topic), `Topic ${topic}`),
-      html("span", { class: "muted" }, `${(100 * share).toFixed(1)}% of the text`)),
-    bar(share / topicsByShare[0].share),
-    html("p", { class: "topic-words" }, joined(words.map(wordLink), " ")),
+function wordBars(topic) {
+  const terms = termsOf(topic, sliderStop);
+  const heaviest = Math.max(...terms.map(([, weight]) => weight));
+  return html("ol", { class: "topic-words" }, terms.map(([word, weight, part]) =>
+    html("li", { title: `${percent(weight, 2)} of the topic's words; ${percent(part, 0)} of the word's uses are here` },
+      wordLink(word), bar(weight / heaviest), html("span", { class: "muted" }, percent(weight, 2)))));
+}
+
+function topicCard(card) {
+  const { topic, members, share, coherence, exclusivity, bigrams, documents } = card;
+  const facts = [
+    `${members.length > 1 ? "Topics" : "Topic"} ${members.join(" + ")}`,
+    coherence !== null && `coherence ${coherence.toFixed(2)}`,
+    exclusivity !== null && `exclusivity ${exclusivity.toFixed(2)}`,
+  ];
+  const first = documents.find(([, parts]) => parts.length);
+  const rest = documents.filter((entry) => entry !== first);
+  return html("article", { class: "card topic", id: `topic-${topic}`, tabindex: -1, style: topicColour(topic) },
+    html("h3", {}, isolated(topicName(topic)), html("span", { class: "muted" }, percent(share))),
+    html("p", { class: "muted about" }, facts.filter(Boolean).join(" · ")),
+    wordBars(card),
     bigrams.length > 0 && html("p", { class: "muted" }, joined(bigrams.map(isolated), " · ")),
-    documents.length > 0 && html("details", {}, html("summary", {}, "Typical documents"), documents.map(typicalDocument)));
+    first && typicalDocument(first),
+    rest.length > 0 && html("details", {},
+      html("summary", {}, first ? "More quotations" : "Typical documents"), rest.map(typicalDocument)));
+}
+
+// A word of the vocabulary finds the topics that use it most, even if no card lists it.
+function matchingTopics(query) {
+  const using = topicsOfWord(findWord(query)).map(([topic]) => topicsByNumber.get(topic));
+  const listing = topicsByShare.filter((topic) =>
+    topic.members.map(String).includes(query)
+    || [topic.label, ...termsOf(topic).map(([word]) => word), ...topic.bigrams].some((text) => fold(text).includes(fold(query))));
+  return [...new Set([...using, ...listing])];
 }
 
 function showTopics() {
-  const query = fold(byId("topic-filter").value.trim());
-  const matching = topicsByShare.filter(({ topic, words, bigrams }) =>
-    String(topic) === query || [...words, ...bigrams, ""].some((text) => fold(text).includes(query)));
+  const matching = matchingTopics(byId("topic-filter").value.trim());
   const shown = matching.slice(0, topicsShown);
   byId("topic-cards").replaceChildren(...shown.map(topicCard));
   byId("topic-count").textContent = `${shown.length} of ${counted(data.topics.length, "topic")}`;
@@ -60,7 +88,8 @@ function goToTopic(topic) {
 
 function setUpTopics() {
   const hint = data.quoted ? "" : " Make the report with --corpus to read passages of the documents.";
-  reveal("topics", `From the largest down, each with its most relevant words and bigrams.${hint}`);
+  reveal("topics", "A bar is a word's part of its topic. Coherence, from −1 to 1, says how often the top words occur together; "
+    + `exclusivity, up to 1, how little other topics use them.${hint}`);
   byId("topic-controls").hidden = !hasTopics;
   byId("topic-filter").addEventListener("input", showTopics);
   byId("topic-more").addEventListener("click", () => {
@@ -69,5 +98,14 @@ function setUpTopics() {
     showTopics();
     byId("topic-cards").children[next].focus();
   });
-  showTopics();
+  const { stops } = data.slider;
+  const slider = fill(byId("relevance"), { max: stops.length - 1, value: sliderStop }, []);
+  byId("relevance-label").hidden = stops.length === 1;
+  const slide = () => {
+    sliderStop = slider.valueAsNumber;
+    byId("relevance-value").textContent = `λ = ${stops[sliderStop].toFixed(1)}`;
+    showTopics();
+  };
+  slider.addEventListener("input", slide);
+  slide();
 }

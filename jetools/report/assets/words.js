@@ -3,9 +3,27 @@
 const wordIds = new Map(data.words.map((word, id) => [word, id]));
 const fold = (text) => text.normalize("NFC").replaceAll("’", "'").toLowerCase();
 const foldedWords = data.words.map(fold);
+// A row of cards on a wide screen.
+const SENSES_SHOWN = 4;
 
 function sensesOf(id) {
-  return data.senses[id].map(([topics, share, neighbors, cosines]) => ({ topics, share, neighbors, cosines }));
+  return (data.senses[id] ?? []).map(([topics, share, neighbors, cosines]) => ({ topics, share, neighbors, cosines }));
+}
+
+// -1 for a word that the page lacks. A phrase may be typed with spaces.
+function findWord(query) {
+  return wordIds.get(query) ?? foldedWords.indexOf(fold(query).replace(/\s+/g, "_"));
+}
+
+// Pairs of a topic and its part of the word's uses.
+function topicsOfWord(id) {
+  const flat = data.wordTopics?.[id] ?? [];
+  return flat.filter((_, i) => i % 2 === 0).map((topic, i) => [topic, flat[2 * i + 1] / 100]);
+}
+
+function topicBars(pairs) {
+  return html("ol", { class: "topic-bars" }, pairs.map(([topic, share]) =>
+    html("li", { style: topicColour(topic) }, topicLink(topic), html("span", { class: "muted" }, percent(share, 0)), bar(share))));
 }
 
 function wordLink(word) {
@@ -24,9 +42,17 @@ function showWord(id) {
   const senses = sensesOf(id);
   const facts = [`rank ${number(id + 1)}`];
   if (data.counts) facts.push(`seen ${counted(data.counts[id], "time")}`);
-  if (hasTopics) facts.push(counted(senses.length, "sense"));
+  if (hasTopics && senses.length) facts.push(counted(senses.length, "sense"));
   byId("word-status").replaceChildren(html("strong", {}, isolated(data.words[id])), `: ${facts.join(", ")}`);
-  byId("senses").replaceChildren(...senses.map(senseCard));
+  const topics = hasTopics && html("article", { class: "card", id: "word-topics" },
+    html("h3", {}, "Its topics", html("span", { class: "muted" }, "part of its uses")), topicBars(topicsOfWord(id)));
+  byId("word-cards").replaceChildren(...[topics, periodCard(id)].filter(Boolean));
+  byId("senses").replaceChildren(...senses.slice(0, SENSES_SHOWN).map(senseCard));
+  byId("senses-more").hidden = senses.length <= SENSES_SHOWN;
+  byId("senses-more").onclick = () => {
+    byId("senses").replaceChildren(...senses.map(senseCard));
+    byId("senses-more").hidden = true;
+  };
   markOnMap(id);
 }
 
@@ -41,7 +67,7 @@ function senseCard({ topics, share, neighbors, cosines }, place) {
     bar(share / 100),
     list,
     html("ul", { class: "sense-topics muted" },
-      topics.slice(0, shown).map((topic) => html("li", {}, link("topics", () => goToTopic(topic), topicLabel(topic)))),
+      topics.slice(0, shown).map((topic) => html("li", {}, topicLink(topic))),
       topics.length > shown && html("li", {}, `and ${counted(topics.length - shown, "more topic")}`)));
 }
 
@@ -51,7 +77,7 @@ function wordsStartingWith(start, count) {
 
 function search(reportMissing) {
   const query = byId("query").value.trim();
-  const id = wordIds.get(query) ?? foldedWords.indexOf(fold(query));
+  const id = findWord(query);
   if (id >= 0) return showWord(id);
   if (!reportMissing || !query) return;
   let offered = [];
@@ -60,16 +86,18 @@ function search(reportMissing) {
   }
   const rarer = data.words.length < data.vocabulary ? " For a rarer one, run “jetools neighbors”." : "";
   byId("senses").replaceChildren();
+  byId("word-cards").replaceChildren();
+  byId("senses-more").hidden = true;
   byId("word-status").replaceChildren(
     html("strong", {}, isolated(query)), ` is not among the words of this page.${rarer}`,
     ...(offered.length ? [" Similar spellings: ", ...joined(offered.map(wordLink), ", ")] : []));
 }
 
 function setUpWords() {
-  const scope = data.words.length < data.vocabulary
-    ? `the ${number(data.words.length)} most frequent words`
-    : `all ${counted(data.words.length, "word")}`;
-  const senses = hasTopics ? "A sense is a group of topics in which the word means the same. " : "";
+  const scope = data.senses.length < data.vocabulary
+    ? `the ${number(data.senses.length)} most frequent words`
+    : `all ${counted(data.senses.length, "word")}`;
+  const senses = hasTopics ? "Look up a word for its topics and senses. A sense is a group of topics in which the word means the same. " : "";
   reveal("words", `${senses}Neighbours are by cosine, among ${scope}.`);
   byId("query").addEventListener("input", () => {
     const start = fold(byId("query").value.trim());

@@ -18,10 +18,14 @@ from jetools.ste.inference.workload import Workload
 
 @dataclasses.dataclass(frozen=True)
 class Evidence:
-    """For each shown topic. A quotation alternates plain and marked strings."""
+    """For each shown topic. A quotation alternates plain and marked strings.
+
+    `located` has the number and name of the typical documents that were where the model says.
+    """
 
     quotations: list[list[list[str]]]
     coherence: Doubles
+    located: set[tuple[int, str]]
 
 
 def read_evidence(
@@ -32,15 +36,11 @@ def read_evidence(
     quotations: int,
     fields: Sequence[str] = (),
     collect: Callable[[DocumentGroup, Floats], None] | None = None,
-    reserved: int = 0,
 ) -> Evidence:
-    """`collect` gets all documents in order, with their shares of the shown topics.
-
-    `reserved` is the memory that it needs.
-    """
+    """`collect` gets all documents in order, with their shares of the shown topics."""
     model = view.model
     finder, counter = QuoteFinder(view, quotations), CoherenceCounter(view)
-    workload = Workload(model, resources, reserved=reserved)
+    workload = Workload(model, resources)
     blocks = QuotedBlocks(
         finder, corpus, text, resources, model.vocabulary.text_field, fields=fields
     )
@@ -54,4 +54,4 @@ def read_evidence(
         counter.add(group.spans)
         if collect and shares is not None:
             collect(group, shares)
-    return Evidence(finder.quotations(blocks.label), counter.coherence())
+    return Evidence(finder.quotations(blocks.label), counter.coherence(), finder.located)

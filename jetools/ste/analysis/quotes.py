@@ -82,6 +82,10 @@ class QuoteFinder:
             self._passages.clear()
         self._extend(unfinished)
 
+    @property
+    def located(self) -> set[tuple[int, str]]:
+        return {(one.place[0], one.name) for one in self._located if one.place}
+
     def quotations(self, corpus_label: str) -> list[list[list[str]]]:
         """An `excerpt` for each entry of `typical`; [] where it was not found."""
         names = set(self._topics_by_name)

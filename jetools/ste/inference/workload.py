@@ -28,10 +28,7 @@ USUAL_TOPICS_OF_A_WORD = 10
 
 
 class Workload:
-    """A thread has two groups of documents under way. `tags` says whether tokens get topics.
-
-    `reserved` is the memory that the caller needs for what it makes of the results.
-    """
+    """A thread has two groups of documents under way. `tags` says whether tokens get topics."""
 
     def __init__(
         self,
@@ -39,7 +36,6 @@ class Workload:
         resources: Resources,
         tags: bool = False,
         vector_kind: str | None = None,
-        reserved: int = 0,
     ) -> None:
         self._words, self._limit = len(model.vocabulary), resources.memory
         self._token_bytes = BYTES_PER_ID + tags * BYTES_PER_TAG
@@ -52,7 +48,7 @@ class Workload:
         self._thread_bytes = 16 * GROUP_FLOATS + 4 * self._words
         needs = Needs(
             "inference with this model",
-            fixed=inference_bytes(model, vector_kind) + reserved,
+            fixed=inference_bytes(model, vector_kind),
             per_thread=self._thread_bytes + 2 * self._cost(2 * GROUP_TOKENS),
             reading=functools.partial(reader_memory, model.vocabulary),
         )

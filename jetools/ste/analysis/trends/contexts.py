@@ -120,8 +120,8 @@ class WordsByGroup:
             bags = spans.bags(size)
             for table, columns in (self.counts, index), (self._common_counts, self._ranks):
                 kept = (columns[bags.words] >= 0) & (group_of[bags.owners] != LEFT_OUT)
-                cells = group_of[bags.owners[kept]], columns[bags.words[kept]]
-                np.add.at(table, cells, bags.counts[kept].astype(table.dtype))
+                places = group_of[bags.owners[kept]], columns[bags.words[kept]]
+                np.add.at(table, places, bags.counts[kept].astype(table.dtype))
             uses = find_uses(spans, index, np.repeat(group_of != LEFT_OUT, spans.lengths))
             for part in slices(len(uses.words), ROWS_AT_ONCE):
                 vectors = space.vectors(uses.windows[part])

@@ -63,6 +63,14 @@ class Grouping:
     groups: list[Group]
     of_document: Counts
 
+    def only(self, kept: Counts) -> "Grouping":
+        """With these groups, in this order. The others' documents are left out."""
+        # LEFT_OUT is -1, so it picks the last entry.
+        places = np.full(len(self.groups) + 1, LEFT_OUT)
+        places[kept] = np.arange(len(kept))
+        groups = [self.groups[group] for group in kept]
+        return dataclasses.replace(self, groups=groups, of_document=places[self.of_document])
+
 
 def parse_bin(given: str | float | None) -> Bin | None:
     if given is None or (text := str(given).strip().lower()) in PERIODS:
@@ -176,13 +184,18 @@ class Column:
         if len(set(values)) <= most:
             return "year" if self.kind == "dates" else None
         unit = Decimal(10) ** ((max(values) - min(values)) / most).adjusted()
-        widths = (unit * Decimal(factor) for factor in ("1", "2", "2.5", "5", "10", "20"))
+        widths: Iterable[Decimal] = (
+            unit * Decimal(factor) for factor in ("1", "2", "2.5", "5", "10", "20")
+        )
         whole = all(value == value.to_integral_value() for value in values)
         return next(
             width
             for width in widths
             if len({_floor(value, width) for value in values}) <= most and not (whole and width % 1)
         )
+
+    def value(self, document: int) -> str:
+        return self._values[int(self._codes[document])]
 
     def describe(self, grouping: Grouping) -> None:
         """Says what was decided, and what was left out."""
@@ -201,7 +214,7 @@ class Column:
 
     def refuse_categories(self) -> JetoolsError:
         numbers, dates = read_numbers(self._values), read_dates(self._values, None)
-        odd = (i for i in np.flatnonzero(self._present) if not (numbers[i] or dates[i]))
+        odd = (i for i in np.flatnonzero(self._present).tolist() if not (numbers[i] or dates[i]))
         return self._error(
             next(odd, 1),
             "--bin needs a field of numbers or dates, and too few of its values are. Leave --bin "
@@ -212,7 +225,7 @@ class Column:
         if date_format and self._accept(read_dates(self._values, date_format)):
             return "dates"
         if date_format and insists:
-            unread = (i for i in np.flatnonzero(self._present) if self._parsed[i] is None)
+            unread = (i for i in np.flatnonzero(self._present).tolist() if self._parsed[i] is None)
             raise self._error(next(unread, 1), f"it does not fit --date-format {date_format}.")
         # Codes such as 007 and 01234 are names, unless the user asks for ranges.
         codes = not insists and any(re.fullmatch(r"0\d+", value) for value in self._values)

@@ -109,9 +109,7 @@ class DocumentStore:
                 f"no document has both a value for {grouping.field!r} and a word that the model "
                 "knows. Check --by and --text-field."
             )
-        of_document = np.where(of_document == LEFT_OUT, LEFT_OUT, used.searchsorted(of_document))
-        groups = [grouping.groups[group] for group in used]
-        return dataclasses.replace(grouping, groups=groups, of_document=of_document)
+        return dataclasses.replace(grouping, of_document=of_document).only(used)
 
     def warn_of_empty(self) -> None:
         if empty := int((self.lengths == 0).sum()):

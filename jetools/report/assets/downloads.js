@@ -1,0 +1,70 @@
+// The page's tables as CSV files. A table is a file name, and a function that gives its rows.
+
+// A spreadsheet would run text that starts like a formula, so it gets an apostrophe first.
+function csvCell(value) {
+  if (typeof value !== "string") return value ?? "";
+  const text = /^\s*[-=+@＝＋－＠]|^[\t\r]/.test(value) ? `'${value}` : value;
+  return `"${text.replaceAll('"', '""')}"`;
+}
+
+function downloadButton(name, rows, caption = "Download CSV") {
+  const click = () => {
+    // The byte-order mark makes Excel read the file as UTF-8.
+    const lines = rows().map((row) => `${row.map(csvCell).join(",")}\r\n`);
+    const href = URL.createObjectURL(new Blob(["\ufeff", ...lines], { type: "text/csv" }));
+    html("a", { href, download: name }).click();
+  };
+  return html("button", { type: "button", class: "download", click }, caption);
+}
+
+function trendTable({ field, groups, series }) {
+  return [`topics-by-${field.replace(/[^\p{L}\p{N}]+/gu, "-")}.csv`, () => [
+    ["group", "topic", "label", "share", "low", "high", "documents"],
+    ...series.flatMap(({ topic, shares, lows, highs }) =>
+      groups.map(({ name, documents }, i) => [name, topic, topicName(topic), shares[i], lows[i], highs[i], documents])),
+  ]];
+}
+
+function topicRows() {
+  return [
+    ["topic", "label", "share", "coherence", "exclusivity", "words"],
+    ...data.topics.map((t) => [t.members.length > 1 ? t.members.join("+") : t.topic, t.label, t.share, t.coherence, t.exclusivity,
+      termsOf(t).map(([word]) => word).join(" ")]),
+  ];
+}
+
+function termRows() {
+  return [
+    ["topic", "label", "word", "weight"],
+    ...data.topics.flatMap((t) => termsOf(t, sliderStop).map(([word, weight]) => [t.topic, t.label, word, weight])),
+  ];
+}
+
+function documentRows() {
+  return [
+    ["document", ...comparisons.map(({ field }) => field), ...data.topics.map((t) => (t.named ? t.label : `${t.topic}: ${t.label}`))],
+    ...documentPoints.map(({ name, values, shares }) => [name, ...values, ...shares]),
+  ];
+}
+
+function changeRows() {
+  return [
+    ["word", "score", "p", "group", "count", "neighbors"],
+    ...[...changes.values()].flatMap(({ word, score, p, counts, neighbors }) => data.changes.groups.map((group, i) =>
+      [data.words[word], score, p, group, counts[i], neighbors[i].map((id) => data.words[id]).join(" ")])),
+  ];
+}
+
+function setUpDownloads() {
+  reveal("downloads", "This page's numbers, for a spreadsheet, pandas or R.");
+  const sampled = data.documentMap?.total > documentPoints.length;
+  const tables = [
+    ["topics.csv", topicRows, "Each topic's label, share and quality. Edit the labels, and give the file to --labels."],
+    ["topic-words.csv", termRows, "The weights of each topic's words, as the slider now ranks them."],
+    ...comparisons.map((one) => [...trendTable(one), `Shares and intervals by ${one.field}.`]),
+    data.documentMap && ["documents.csv", documentRows, `The topics of ${sampled ? "the documents on the map; “jetools infer” gives all" : "every document"}.`],
+    data.changes && ["changed-words.csv", changeRows, "Every word tried, with its score and its neighbours in each group."],
+  ];
+  byId("download-list").append(...tables.filter(Boolean).map(([name, rows, about]) =>
+    html("li", {}, downloadButton(name, rows, name), html("span", { class: "muted" }, about))));
+}

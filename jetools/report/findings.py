@@ -1,0 +1,86 @@
+"""What the page shows of the topics: from the model alone, and from one pass over a corpus."""
+
+import dataclasses
+from typing import Any
+
+from jetools.corpus.reading.sources import Source
+from jetools.corpus.settings import TextOptions
+from jetools.report import comparisons
+from jetools.report.document_map import DocumentSample
+from jetools.report.settings import Comparison
+from jetools.report.topic_cards import (
+    LONGEST_TERM,
+    quoted_documents,
+    slider_stops,
+    topic_cards,
+    topic_tree,
+)
+from jetools.runtime.arrays import Floats
+from jetools.runtime.resources import Resources
+from jetools.ste.analysis.evidence import read_evidence
+from jetools.ste.analysis.trends.store import DocumentStore
+from jetools.ste.analysis.view import TopicView
+from jetools.ste.core.ranking import RELEVANCE
+from jetools.ste.inference.streaming import DocumentGroup
+
+Json = dict[str, Any]
+
+
+@dataclasses.dataclass(frozen=True)
+class Texts:
+    sources: list[Source]
+    options: TextOptions
+    comparison: Comparison
+
+
+def topic_findings(view: TopicView, texts: Texts | None, resources: Resources) -> Json:
+    stops = slider_stops(view)
+    found = {
+        "tree": topic_tree(view),
+        "slider": {"stops": stops, "start": stops.index(RELEVANCE)},
+        "hiddenTopics": view.model.topic_count - sum(map(len, view.members.values())),
+    }
+    if texts is None:
+        return found | {"topics": topic_cards(view, None, lambda _number, _name: [])}
+    fields, size = texts.comparison.fields, len(view.model.vocabulary)
+    with DocumentStore(fields, len(view), size, bool(fields), resources) as store:
+        return found | _read(view, texts, store, resources)
+
+
+def _read(view: TopicView, texts: Texts, store: DocumentStore, resources: Resources) -> Json:
+    asked, sample = texts.comparison, DocumentSample(len(view))
+
+    def collect(group: DocumentGroup, shares: Floats) -> None:
+        sample.add(group, shares)
+        if asked.fields:
+            store.add(group, shares)
+
+    quotations = quoted_documents(view)
+    evidence = read_evidence(
+        view, texts.sources, texts.options, resources, quotations, asked.fields, collect
+    )
+    fields, charts, groupings = comparisons.read_fields(store.fields, asked), [], []
+    for field in fields:
+        grouping = whole = store.without_empty(field.grouping)
+        field.column.describe(grouping)
+        if grouping.kind == "categories":
+            grouping = comparisons.largest_groups(whole, comparisons.MAX_CATEGORIES)
+        groupings.append(grouping)
+        charts.append(comparisons.share_charts(store, view, grouping, len(whole.groups), resources))
+    store.warn_of_empty()
+
+    def values(number: int) -> list[str]:
+        return [field.column.value(number)[:LONGEST_TERM] for field in fields]
+
+    def about(number: int) -> list[Any]:
+        return [values(number), [int(grouping.of_document[number]) for grouping in groupings]]
+
+    def values_if_found(number: int, name: str) -> list[str]:
+        return values(number) if (number, name) in evidence.located else []
+
+    return {
+        "topics": topic_cards(view, evidence, values_if_found),
+        "comparisons": charts,
+        "changes": comparisons.word_changes(store, view, fields, resources) if fields else None,
+        "documentMap": sample.map(about) if len(view) > 1 else None,
+    }
