@@ -18,6 +18,7 @@ from jetools.ste.core.parameters import Side, TopicVectors, sum_rows
 from jetools.ste.core.topic_map import TopicMap
 from jetools.ste.core.usage import BigramUsage, Cooccurrences, WordUsage
 from jetools.ste.settings import SteSettings
+from jetools.vectors.subwords.prior import SubwordPrior
 
 KIND = "ste"
 
@@ -47,6 +48,7 @@ class SteModel:
     topic_names: list[str]
     typical_passages: list[Counts] | None
     cooccurrences: Cooccurrences | None
+    subwords: SubwordPrior | None = None
 
     @property
     def options(self) -> Header:
@@ -78,7 +80,12 @@ class SteModel:
         return self.vectors.rows(self.vectors.input, words, topics)
 
     def word_vectors(self, side: str | None = None) -> Floats:
-        """One row per word, averaged by p(z|w): "word" (the default), "context" or "sum"."""
+        """One row per word, averaged by p(z|w): "word", "context" or "sum".
+
+        By default "word", as the subwords have moved it if the model has them.
+        """
+        if side is None and self.subwords is not None:
+            return self.subwords.vectors
         if side == "sum":
             return self.word_vectors("word") + self.word_vectors("context")
         if side not in (None, "word", "context"):
@@ -130,6 +137,7 @@ class SteModel:
             "typical.counts": np.array([len(names) for names in self.typical_documents], np.int64),
             "document_frequencies": self.document_frequencies,
             **(self.cooccurrences.arrays() if self.cooccurrences else {}),
+            **(self.subwords.arrays() if self.subwords else {}),
         }
         if self.typical_passages is not None:
             arrays["typical.passages"] = np.concatenate(self.typical_passages)
@@ -167,6 +175,7 @@ class SteModel:
             _read_topic_names(container, topics),
             _read_typical_passages(container, name_counts),
             Cooccurrences.read(container, size, topics),
+            SubwordPrior.read(container, size, settings.dim),
         )
 
     @functools.cached_property

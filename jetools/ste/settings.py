@@ -107,6 +107,16 @@ class SteSettings(Settings):
         choices=("passages", "documents"),
         earlier="documents",
     )
+    subwords: bool | None = option(
+        None,
+        "Move each word's one vector towards what its spelling predicts.",
+        shown="on; off with --untied",
+        earlier=False,
+    )
+
+    @property
+    def uses_subwords(self) -> bool:
+        return self.tied if self.subwords is None else self.subwords
 
     @property
     def part_tokens(self) -> int | None:
@@ -134,7 +144,11 @@ class SteSettings(Settings):
         """With no None left that shapes the training, for a corpus of this size."""
         epochs = self.epochs or default_epochs(tokens)
         return dataclasses.replace(
-            self, epochs=epochs, same_topic=self.same_topic_chance, split_docs=self.part_tokens
+            self,
+            epochs=epochs,
+            same_topic=self.same_topic_chance,
+            split_docs=self.part_tokens,
+            subwords=self.uses_subwords,
         )
 
 

@@ -60,7 +60,7 @@ class _FrequentWords:
     def __init__(self, model: SteModel) -> None:
         self._model, constants = model, model.constants
         self._ids = model.vocabulary.by_frequency[: constants.sense_reference_words]
-        self._vectors = unit_rows(model.word_vectors()[self._ids])
+        self._vectors = unit_rows(model.word_vectors("word")[self._ids])
         self._ranks = np.full(len(model.vocabulary), -1, np.int32)
         self._ranks[self._ids] = np.arange(len(self._ids))
         self._centre = self._vectors.mean(axis=0)

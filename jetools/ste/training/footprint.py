@@ -8,12 +8,13 @@ from jetools.corpus.batches import reader_memory
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.runtime.arrays import Counts, row_stride
 from jetools.runtime.memory import MIB
-from jetools.runtime.planner import Needs, plan_memory
+from jetools.runtime.planner import Needs, plan_memory, threads_that_fit
 from jetools.runtime.resources import Resources
 from jetools.ste.settings import SteSettings
 from jetools.ste.training.parts import SPLITTER_BYTES
 from jetools.ste.training.summaries import BIGRAM_SAMPLE_TOKENS, sample_size
 from jetools.ste.training.token_store import BLOCK_TOKENS, CHUNK_DOCUMENTS
+from jetools.vectors.subwords.prior import prior_needs
 
 # Counts, sampling tables and indices; and a pair's expected count with its temporary copies.
 BYTES_PER_WORD = 64
@@ -31,7 +32,8 @@ class TrainingPlan:
         self, vocabulary: Vocabulary, settings: SteSettings, resources: Resources, ranks: int
     ) -> None:
         self._settings, self._resources, self._ranks = settings, resources, ranks
-        needs = training_needs(vocabulary.counts, settings, ranks)
+        self._subwords = _subword_needs(vocabulary, settings)
+        needs = self._needs(vocabulary.counts)
         self._planned = needs.fixed + needs.per_thread
 
         def reading(within: Resources) -> int:
@@ -47,11 +49,29 @@ class TrainingPlan:
 
         A vocabulary that was counted on less text predicts too small a model.
         """
-        needs = training_needs(word_counts, self._settings, self._ranks)
+        needs = self._needs(word_counts)
         if needs.fixed + needs.per_thread > self._planned:
             needs = dataclasses.replace(needs, most_threads=self.threads)
             plan = plan_memory(self._resources, needs)
             self.threads, self.table_bytes = plan.threads, min(self.table_bytes, plan.buffers)
+
+    @property
+    def subword_threads(self) -> int:
+        """Further threads fit the subwords in the memory of the table, which is freed by then."""
+        return threads_that_fit(2 * self.table_bytes, self._subwords.per_thread, self.threads)
+
+    def _needs(self, counts: Counts) -> Needs:
+        needs, subwords = training_needs(counts, self._settings, self._ranks), self._subwords
+        return dataclasses.replace(needs, fixed=needs.fixed + subwords.fixed + subwords.per_thread)
+
+
+def _subword_needs(vocabulary: Vocabulary, settings: SteSettings) -> Needs:
+    """The fit, and each word's vector averaged over its topics."""
+    if not settings.uses_subwords:
+        return Needs("no subwords")
+    needs = prior_needs(vocabulary, settings.dim)
+    averaged = len(vocabulary) * row_stride(settings.dim) * 4
+    return dataclasses.replace(needs, fixed=needs.fixed + averaged)
 
 
 def training_needs(counts: Counts, settings: SteSettings, ranks: int) -> Needs:

@@ -22,6 +22,7 @@ from jetools.ste.training.state import TrainingState
 from jetools.ste.training.summaries import CorpusCounts, Summarizer
 from jetools.ste.training.token_store import TokenStore
 from jetools.ste.training.trainer import Trainer, rank_seed
+from jetools.vectors.subwords.prior import fit_prior
 
 
 def train_on_text(
@@ -37,7 +38,8 @@ def train_on_text(
 ) -> SteModel:
     """Every rank makes this call, trains on its share of the documents, and gets the model.
 
-    With no `start`, the run begins from random vectors, and its topics as --init says.
+    With no `start`, the run begins from random vectors, and its topics as --init says. Only
+    the leader's model has subwords.
     """
     settings = resumed_settings(settings, checkpointing)
     plan = TrainingPlan(vocabulary, settings, resources, team.size)
@@ -68,6 +70,10 @@ def train_on_text(
     start = start or start_from_scratch(settings, rank_seed(settings.seed, team.rank), plan.threads)
     trainer = Trainer(vocabulary, documents, summarizer, state, start, settings, plan.threads, team)
     model = trainer.run(Checkpointer(checkpointing, KIND, identity))
+    if settings.subwords and team.leads:
+        rows = model.word_vectors("word")
+        prior = fit_prior(vocabulary, rows.__getitem__, settings.dim, plan.subword_threads)
+        model = dataclasses.replace(model, subwords=prior)
     if team.size > 1:
         sent = sum(team.gather(team.bytes_sent))
         note(f"{team.size} ranks exchanged {format_size(sent)} in all")
