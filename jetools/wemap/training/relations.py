@@ -9,7 +9,9 @@ from jetools.runtime.threads import spans
 from jetools.wemap.training.lexicon import Links
 from jetools.wemap.training.priors import SAMPLED_WORDS, SIDES, EpochState, Terms, spread_of
 
-PULL, PUSH, NORMAL, FAR = 1.0, 1.0, 1.0, 0.0
+# Opposites are pushed apart until their cosine is this. They share their contexts, so the text
+# holds them well above it.
+OPPOSITE_COSINE = -0.5
 # Values gathered at a time, which bounds the memory of a thread.
 PIECE_FLOATS = 1 << 16
 
@@ -39,7 +41,7 @@ class Relations:
         if related and opposite:
             related = related.without(opposite)
         self._related, self._opposite = related, opposite
-        self._pull, self._push = PULL * pull, PUSH * push
+        self._pull, self._push = pull, push
         self._commonest = vocabulary.by_frequency[:SAMPLED_WORDS]
 
     def digests(self) -> Header:
@@ -74,15 +76,14 @@ class Relations:
             weights, means = _linked_means(self._related, vectors, ids)
             strength = self._pull * np.minimum(weights, 1)
             strengths += strength
-            means = NORMAL * unit_rows(means) + (1 - NORMAL) * means
-            steps += strength[:, None] * (means - own)
+            steps += strength[:, None] * (unit_rows(means) - own)
         if self._opposite:
             weights, means = _linked_means(self._opposite, vectors, ids)
             strength = self._push * np.minimum(weights, 1)
             strengths += strength
             means = unit_rows(means)
-            cosines = np.maximum(np.einsum("ij,ij->i", own, means) + FAR, 0)
-            steps += strength[:, None] * (unit_rows(own - cosines[:, None] * means) - own)
+            excess = np.maximum(np.einsum("ij,ij->i", own, means) - OPPOSITE_COSINE, 0)
+            steps += strength[:, None] * (unit_rows(own - excess[:, None] * means) - own)
         steps /= np.where(strengths > 0, strengths, 1)[:, None]
         return strengths, steps
 
