@@ -1,7 +1,6 @@
 """A model, a vocabulary or records in another tool's format."""
 
 import contextlib
-import dataclasses
 import os
 from collections.abc import Iterator
 
@@ -12,7 +11,6 @@ from jetools.cooccur.stream import RecordReader, RecordWriter
 from jetools.corpus.vocabulary.files import load_vocabulary, read_vocabulary
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats import model2vec
-from jetools.formats.fasttext import HashedNgrams
 from jetools.formats.glove_vocabulary import write_glove_vocabulary
 from jetools.formats.oddities import Oddities
 from jetools.formats.text_vectors import format_rows
@@ -37,13 +35,9 @@ from jetools.vectors.exporting import (
 )
 from jetools.vectors.importing import projector_labels_path
 from jetools.vectors.settings import ExportSettings, ModelOptions
-from jetools.vectors.subwords.guesser import guesser_needs
+from jetools.vectors.fasttext_ngrams import hashed_ngrams
 
 _BINARY_FORMATS = ("word2vec-binary", "npz", "safetensors", "fasttext")
-# fastText's usual lengths of n-grams, and its usual number of buckets for them.
-_SHORTEST_NGRAM, _LONGEST_NGRAM, _MAX_BUCKETS = 3, 6, 2_000_000
-# A vocabulary has five to ten distinct n-grams a word, so few of them share a bucket.
-_BUCKETS_PER_WORD = 16
 
 # The words, their vectors, and further columns by name.
 _Rows = tuple[list[str], Floats, dict[str, AnyArray]]
@@ -135,7 +129,7 @@ def _export_model(
     exporter = Exporter(words, vectors, columns, streams[0], threads, settings.dtype)
     if settings.format == "fasttext":
         counts = model.vocabulary.counts[slice(None) if chosen is None else chosen]
-        exporter.fasttext(counts, _hashed_ngrams(model, resources))
+        exporter.fasttext(counts, hashed_ngrams(model.table, len(words), resources))
     else:
         getattr(exporter, settings.format.replace("-", "_"))(*streams[1:])
 
@@ -161,21 +155,6 @@ def _senses(model: Model, chosen: Counts | None) -> _Rows:
     pairs = zip(ids[rows].tolist(), topics[rows].tolist(), strict=True)
     words = [f"{model.words[word]}#{topic}" for word, topic in pairs]
     return words, vectors[rows], {"topic": topics[rows], "share": shares[rows]}
-
-
-def _hashed_ngrams(model: Model, resources: Resources) -> HashedNgrams:
-    table = model.table
-    if isinstance(table.guesser, HashedNgrams):
-        return table.guesser
-    buckets = min(_BUCKETS_PER_WORD * len(table), _MAX_BUCKETS)
-    table.prepare_guesses(resources)
-    if table.subwords is None:
-        note("spelling says nothing about these words' use, so the export has no n-grams")
-        return HashedNgrams(np.zeros((0, table.dim), np.float32), 0, 0)
-    fitting = guesser_needs(table.words, table.dim)
-    needs = dataclasses.replace(fitting, fixed=4 * table.dim * (buckets + len(table)))
-    rows = table.subwords.bucket_rows(buckets, plan_memory(resources, needs).threads)
-    return HashedNgrams(rows, _SHORTEST_NGRAM, _LONGEST_NGRAM)
 
 
 def _export_model2vec(

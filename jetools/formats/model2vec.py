@@ -18,6 +18,7 @@ UNKNOWN = "[UNK]"
 _PHRASE = {"single_word": True, "normalized": True, "special": False}
 _PHRASE |= {"lstrip": False, "rstrip": False}
 _LETTERS = r"[\p{L}\p{M}\p{N}]+"
+_COMMON_ELISION = r"(?i)(?<=\b[cdjlmnst]|\bqu|\bun|ll)'(?=[aeiouyhà-ü])"
 _TIDYING = [
     ("[\u00ad\u2060\ufeff]", ""),
     ("\u2019", "'"),
@@ -35,7 +36,7 @@ _RULES = {
     ),
     "unicode": (
         "NFKC",
-        [*_TIDYING, ("İ", "i")],
+        [*_TIDYING, ("İ", "i"), (_COMMON_ELISION, " ")],
         r"https?://\S*[\w/]|[\w.+-]+@\w+(?:[.-]\w+)+|\b\p{L}(?:\+\+|#)"
         r"|[#@]?\w+(?:(?:(?<=\p{L})[.'·](?=\p{L})|(?<=\d)[.,;'](?=\d))\w+)*|\p{So}",
     ),
