@@ -48,6 +48,8 @@ def mutate_container(data, random):
 def mutate_bytes(data, random):
     """For the seeded run in the test suite; atheris has its own, guided by comparisons."""
     start = random.randrange(len(data) + 1)
+    if random.random() < 0.5:  # a binary file's offsets stay right only if its length does
+        return data[:start] + random.randbytes(1) + data[start + 1 :]
     inserted = random.choice([b"", b"\n", b'"', b"\xff", random.randbytes(3), data[:9]])
     return data[:start] + inserted + data[start + random.choice([0, 1, 3, len(data)]) :]
 

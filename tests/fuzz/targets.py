@@ -5,6 +5,7 @@ import contextlib
 import dataclasses
 import gzip
 import io
+import json
 import lzma
 import os
 import shlex
@@ -13,6 +14,9 @@ import tarfile
 import warnings
 import zipfile
 from pathlib import Path
+
+import pyarrow
+import pyarrow.parquet
 
 from jetools.cli.main import cli
 from jetools.corpus.tokens.tokenizers import Tokenizer
@@ -25,6 +29,16 @@ ROOT = Path("build/fuzz").absolute()
 GIVEN = Path("given")
 SMALL = "--threads 1"
 DISCARD = f"{SMALL} -o {os.devnull}"
+HTML = (
+    '<!DOCTYPE html><meta charset="windows-1251"><title>да</title><script>a<b</script><p>{}&amp;'
+    "<table><tr><td hidden>{}<td><b>{}</table><svg><title>x</title></svg>"
+)
+DUMP = (
+    '<mediawiki><siteinfo><namespaces><namespace key="6">File</namespace></namespaces></siteinfo>'
+    "<page><title>T</title><ns>0</ns><id>1</id><revision><text>== a ==\nTEXT [[b|c]] {{d|e=f}}\n"
+    "{|\n|g\n|}\n* [http://h i] &lt;b&gt;j&lt;/b&gt;&amp;#x41;&lt;ref&gt;k&lt;/ref&gt;</text>"
+    "</revision></page></mediawiki>"
+)
 
 
 def _give(data):
@@ -57,7 +71,7 @@ class Tokenizers(Target):
         _give(data)
         text = data.decode(errors="replace")
         assert Tokenizer("words").tokens(text) == words_by_the_book(text)
-        for tokenizer in map(Tokenizer, ("words", "whitespace")):
+        for tokenizer in map(Tokenizer, ("words", "whitespace", "unicode")):
             tokens = tokenizer.tokens(text)
             words = sorted(set(tokens)) or ["none"]
             ids, ends = IdTable(words).encode(tokenizer.separate(text.encode()))
@@ -75,6 +89,34 @@ TARGETS = {
             f"infer ste.bin given --tokens --json {SMALL}",
             f"cooccur given --vocab vocab.bin --text-field text {DISCARD}",
         ],
+    ),
+    **{
+        layout: Target(
+            seeds,
+            [
+                f"vocab given --min-count 1 --input-format {layout} {DISCARD}",
+                f"infer ste.bin given --skip-unreadable --json {SMALL}",
+            ],
+        )
+        for layout, seeds in {
+            "csv": ["text.csv", "text.tsv"],
+            "jsonl": ["text.jsonl", "text.json"],
+            "html": ["text.html"],
+            "mediawiki": ["text.xml"],
+            "parquet": ["text.parquet"],
+        }.items()
+    },
+    "phrase-list": Target(
+        ["phrases.txt"], [f"vocab text.txt --tokenizer unicode --phrases given {DISCARD}"]
+    ),
+    "stop-list": Target(["stop.txt", "stop.json"], [f"vocab text.txt --stopwords given {DISCARD}"]),
+    "labels": Target(["labels.txt"], [f"topics ste.bin --labels given --json {SMALL}"]),
+    "lexicon": Target(
+        ["lexicon.txt"], [f"train-wemap records.bin --lexicon given --dim 4 --epochs 1 {DISCARD}"]
+    ),
+    "fasttext": Target(
+        ["fasttext.bin"],
+        [f"neighbors given the boatt --unseen guess --json {SMALL}", f"export given {DISCARD}"],
     ),
     "vocabulary": Target(
         ["vocab.bin"],
@@ -156,6 +198,15 @@ def make_seeds(folder):
         "text.jsonl": "".join(f'{{"id": 1, "text": "{line}"}}\n' for line in lines).encode(),
         "text.csv": "".join(["id,text\r\n", *(f'1,"{line}"\r\n' for line in lines)]).encode(),
         "text.wiki": f'<doc id="1" url="u" title="T">\nT\n\n{text}\n</doc>\n'.encode(),
+        "text.tsv": f'sep=\t\nid\ttext\n1\t"{lines[0]}\n2\t{lines[1]}"\n\t\n'.encode(),
+        "text.json": json.dumps([{"text": line.split()} for line in lines], indent=1).encode(),
+        "text.html": HTML.format(*lines).encode("cp1251", "xmlcharrefreplace"),
+        "text.xml": DUMP.replace("TEXT", text).encode(),
+        "phrases.txt": b"# terms\nthe boat\t9\t1.5\nthe_river bank\n",
+        "stop.txt": b"the | an article\n# more\nand\n",
+        "stop.json": b'["the", "and"]',
+        "labels.txt": b"0\tBoats\n1\tBread and cakes\n",
+        "lexicon.txt": b"boat river fish\nbread\tcake\n",
         "text.gz": gzip.compress(text.encode(), mtime=0),
         "text.bz2": bz2.compress(text.encode()),
         "text.xz": lzma.compress(text.encode(), preset=0),
@@ -164,6 +215,12 @@ def make_seeds(folder):
         (folder / name).write_bytes(data)
     with zipfile.ZipFile(folder / "text.zip", "w") as archive:
         archive.writestr(zipfile.ZipInfo("a/b.txt"), text, zipfile.ZIP_DEFLATED)
+        archive.writestr(zipfile.ZipInfo("c.txt"), text, zipfile.ZIP_BZIP2)
+        archive.writestr(zipfile.ZipInfo("d.txt"), text, zipfile.ZIP_LZMA)
+    table = pyarrow.table({"id": [1, 2, None], "text": lines})
+    pyarrow.parquet.write_table(table, folder / "text.parquet", compression="none")
+    model, exported = (shlex.quote(str(folder / name)) for name in ("wemap.bin", "fasttext.bin"))
+    _run_command(f"export {model} --format fasttext -o {exported}")
     member, packed = tarfile.TarInfo("a/b.txt"), io.BytesIO()
     member.size = len(text.encode())
     with tarfile.open(fileobj=packed, mode="w") as archive:

@@ -2,9 +2,10 @@
 
 import contextlib
 import datetime
+import functools
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 from jetools.corpus.reading.corpus_file import CorpusFile
@@ -92,12 +93,8 @@ def _paths(name: str, kind: Any) -> Iterator[str]:
 
 
 def _records(table: Any, group: int, columns: dict[str, str], stream: "_Pages") -> Iterator[Record]:
-    names, about = list(dict.fromkeys(columns.values())), table.metadata.row_group(group)
-    prefixes = tuple(f"{name}." for name in names)
-    chunks = map(about.column, range(about.num_columns))
-    read = [chunk for chunk in chunks if f"{chunk.path_in_schema}.".startswith(prefixes)]
-    size = sum(chunk.total_uncompressed_size for chunk in read)
-    stream.expansion = size / max(sum(chunk.total_compressed_size for chunk in read), 1)
+    names = list(dict.fromkeys(columns.values()))
+    stream.expansion = functools.cache(functools.partial(_expansion, table, group, names))
     # The stored size says little about a row's, as a repeated text is stored once.
     for batch in table.iter_batches(1, [group], names, use_threads=False):
         fitting = _BATCH_BYTES * len(batch) // max(batch.get_total_buffer_size(), 1)
@@ -105,6 +102,18 @@ def _records(table: Any, group: int, columns: dict[str, str], stream: "_Pages") 
         values = [_values(batch.column(name)) for name in columns.values()]
         for row in zip(*values, strict=True):
             yield dict(zip(columns, row, strict=True))
+
+
+def _expansion(table: Any, group: int, names: list[str]) -> float:
+    """Call it only once reading has begun, which checks these columns' descriptions.
+
+    pyarrow aborts the process if a damaged one is asked for directly.
+    """
+    about, prefixes = table.metadata.row_group(group), tuple(f"{name}." for name in names)
+    paths = enumerate(column.path for column in table.schema)
+    read = [about.column(at) for at, path in paths if f"{path}.".startswith(prefixes)]
+    compressed: int = sum(chunk.total_compressed_size for chunk in read)
+    return float(sum(chunk.total_uncompressed_size for chunk in read) / max(compressed, 1))
 
 
 def _values(column: Any) -> list[Any]:
@@ -135,11 +144,12 @@ def _as_json_would(value: Any) -> Any:
 class _Pages(io.RawIOBase):
     """The file as pyarrow reads it. A long read is one page, whose size nothing else tells.
 
-    `expansion` is how many times larger the pages are once they are decompressed.
+    `expansion` tells how many times larger the pages are once they are decompressed.
     """
 
     def __init__(self, file: CorpusFile, stream: IO[bytes]) -> None:
-        self._file, self._stream, self.expansion = file, stream, 1.0
+        self._file, self._stream = file, stream
+        self.expansion: Callable[[], float] = lambda: 1.0
 
     def readable(self) -> bool:
         return True
@@ -152,7 +162,7 @@ class _Pages(io.RawIOBase):
 
     def read(self, size: int = -1) -> bytes:
         if size > _BUFFER_BYTES:
-            needed = _LIBRARY_BYTES + int(_PAGE_COPIES * self.expansion * size)
+            needed = _LIBRARY_BYTES + int(_PAGE_COPIES * self.expansion() * size)
             self._file.check_parsing_memory("one of its pages", needed)
         return self._stream.read(size)
 
