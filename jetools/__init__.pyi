@@ -1,4 +1,5 @@
 from .api.cooccur import count_cooccurrences
+from .api.embed import embed
 from .api.evaluate import evaluate
 from .api.export import export
 from .api.infer import infer
@@ -6,7 +7,9 @@ from .api.info import info
 from .api.load import load
 from .api.merge import merge
 from .api.neighbors import neighbors
+from .api.phrases import phrases
 from .api.report import write_report
+from .api.search import search
 from .api.shuffle import shuffle
 from .api.topics import topics
 from .api.train_ste import train_ste
@@ -14,7 +17,7 @@ from .api.train_wemap import train_wemap
 from .api.trends import trends
 from .api.vocab import vocab
 from .cooccur.settings import CooccurSettings, MergeSettings, ShuffleSettings
-from .corpus.settings import TextOptions, VocabSettings
+from .corpus.settings import PhraseSettings, TextOptions, VocabSettings
 from .evaluation.settings import (
     AnalogyTask,
     Bootstrap,
@@ -26,6 +29,7 @@ from .evaluation.settings import (
     RetrievalTask,
     ScwsTask,
     SimilarityTask,
+    StsTask,
     WicTask,
 )
 from .models import Model
@@ -34,6 +38,7 @@ from .runtime.resources import Resources
 from .runtime.settings import Checkpointing
 from .ste.analysis.trends.run import TopicTrend, WordChange, WordInGroup
 from .ste.settings import SteSettings
+from .vectors.embedding.settings import EmbedSettings
 from .vectors.settings import ExportSettings, ModelOptions
 from .wemap.settings import WemapSettings
 
@@ -46,6 +51,7 @@ __all__ = [
     "ClassifyTask",
     "CoherenceTask",
     "CooccurSettings",
+    "EmbedSettings",
     "ExportSettings",
     "HeldoutTask",
     "JetoolsError",
@@ -54,6 +60,7 @@ __all__ = [
     "ModelOptions",
     "NerTask",
     "OutlierTask",
+    "PhraseSettings",
     "Resources",
     "RetrievalTask",
     "ScwsTask",
@@ -61,6 +68,7 @@ __all__ = [
     "SimilarityTask",
     "SteSettings",
     "Stopped",
+    "StsTask",
     "TextOptions",
     "TopicTrend",
     "UnknownWordError",
@@ -71,6 +79,7 @@ __all__ = [
     "WordChange",
     "WordInGroup",
     "count_cooccurrences",
+    "embed",
     "evaluate",
     "export",
     "infer",
@@ -78,6 +87,8 @@ __all__ = [
     "load",
     "merge",
     "neighbors",
+    "phrases",
+    "search",
     "shuffle",
     "topics",
     "train_ste",

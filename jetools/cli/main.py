@@ -22,6 +22,7 @@ from jetools.runtime.signals import outlive_save_requests, raise_on_stop_signals
 
 # Each command has a module of its name, which imports NumPy only when it runs, for a quick --help.
 COMMANDS = (
+    "phrases",
     "vocab",
     "cooccur",
     "shuffle",
@@ -32,6 +33,8 @@ COMMANDS = (
     "infer",
     "trends",
     "neighbors",
+    "embed",
+    "search",
     "eval",
     "export",
     "report",

@@ -16,11 +16,13 @@ from jetools.runtime.errors import JetoolsError, UsageError, import_extra
 from jetools.runtime.io.locations import Location
 from jetools.runtime.messages import warn
 from jetools.runtime.options import check_range
+from jetools.runtime.threads import available_cpus
 from jetools.ste.analysis.neighbors import SenseSearch, WordSense, sense_in_context, sense_in_topic
 from jetools.ste.analysis.senses import word_senses
 from jetools.ste.analysis.topics import Topic, describe_topics
 from jetools.ste.inference.inferencer import Inferencer
 from jetools.ste.model import SteModel
+from jetools.vectors.embedding.embedder import Embedder, Text
 from jetools.vectors.settings import ModelOptions
 from jetools.vectors.table import MISSING, Lookup, WordVectors, lookup_bytes
 
@@ -96,6 +98,12 @@ class Model:
     def vectors_for(self, words: Iterable[str], guess: bool = False) -> Lookup:
         """A row for each word, and which words were `known` or, with `guess`, `guessed`."""
         return self.table.vectors_for([words] if isinstance(words, str) else words, guess=guess)
+
+    def embed(self, texts: str | Iterable[Text]) -> Floats:
+        """A unit row for each text or list of tokens; for a single string, its one vector."""
+        if isinstance(texts, str):
+            return np.asarray(self.embedder.texts([texts])[0])
+        return self.embedder.texts(texts, available_cpus())
 
     def reopened(self, options: ModelOptions | None) -> "Model":
         """The same content with another side or tokenizer. What `options` leaves out stays."""
@@ -204,6 +212,10 @@ class Model:
     @functools.cached_property
     def _encoder(self) -> Encoder:
         return self.vocabulary.encoder()
+
+    @functools.cached_property
+    def embedder(self) -> Embedder:
+        return Embedder(self.table, self.vocabulary)
 
     @functools.cached_property
     def inferencer(self) -> Inferencer:

@@ -42,6 +42,18 @@ class Output:
         self._store(whole if self._compressor is None else self._compressor.compress(whole))
         return len(whole)
 
+    @property
+    def can_rewrite(self) -> bool:
+        """Whether this is a new, uncompressed file, so that `rewrite_start` works."""
+        return self._will_sync and self._compressor is None
+
+    def rewrite_start(self, data: bytes) -> None:
+        """Replace the first bytes written, such as a header that counts what follows."""
+        with _write_errors(self.label):
+            self._stream.seek(0)
+            self._stream.write(data)
+            self._stream.seek(0, os.SEEK_END)
+
     def finish(self) -> None:
         if self._compressor is not None:
             self._store(self._compressor.flush())

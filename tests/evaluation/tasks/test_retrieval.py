@@ -125,3 +125,34 @@ def test_refusals(tmp_path, name, content, message):
     data = write_files(collection(tmp_path, {"d": "x"}, {1: "x"}, [(1, "d", 1)]), {name: content})
     with pytest.raises(JetoolsError, match=message):
         read_collections([data], TextOptions())
+
+
+def test_the_run_file_never_replaces_an_input(tmp_path, planted):
+    model, other = (write_model(tmp_path / name, planted_model()) for name in "mo")
+    (tmp_path / "link").symlink_to(planted / "a")
+    for run in (model, other, planted / "c", tmp_path / "link"):
+        before = run.read_bytes()
+        with pytest.raises(JetoolsError, match="would replace an input"):
+            evaluate(RetrievalTask(run=run), model, planted, against=other)
+        assert run.read_bytes() == before
+
+
+def test_negative_grades_are_not_relevant(tmp_path):
+    documents, queries = {"d1": "filler0 filler0", "d2": "filler0 x"}, {1: "filler0", 2: "filler0"}
+    judged = [(1, "d1", -2), (1, "d2", 1), (2, "d1", -1), (2, "d2", -2)]
+    data = collection(tmp_path, documents, queries, judged)
+    scores = evaluate(RetrievalTask(weight=0), planted_model(), data)
+    assert values(scores) == pytest.approx({"map": 1 / 2 / 2, "ndcg": 1 / math.log2(3) / 2})
+    collection(tmp_path, documents, queries, [(1, "d1", 999_999_999)])
+    with pytest.raises(JetoolsError, match="grade of 999,999,999, above the limit"):
+        evaluate(RetrievalTask(weight=0), planted_model(), data)
+
+
+def test_only_the_embedding_finds_a_misspelt_query(tmp_path):
+    documents = dict(enumerate(WORDS_OF["fruit"]))
+    data = collection(tmp_path, documents, {1: f"{documents[7][:-1]} filler0"}, [(1, 7, 1)])
+    mean, embedded = (
+        values(evaluate(RetrievalTask(weight=1, features=features), planted_model(), data))["map"]
+        for features in ("mean", "embed")
+    )
+    assert mean < embedded == 1
