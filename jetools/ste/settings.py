@@ -113,6 +113,12 @@ class SteSettings(Settings):
         shown="on; off with --untied",
         earlier=False,
     )
+    starts: int = option(
+        3,
+        "Clusterings that a warm start compares; 1 is plain k-means on the mean word vectors.",
+        range=(1, 100),
+        earlier=1,
+    )
 
     @property
     def uses_subwords(self) -> bool:

@@ -3,6 +3,7 @@ from numpy.typing import NDArray
 
 from jetools.runtime.arrays import AnyArray, Counts, Doubles, Floats, Ids
 from jetools.ste.core.mixtures import Mixtures
+from jetools.ste.core.parameters import WordTopics
 from jetools.ste.core.spans import Bags, Spans
 
 def drop_unknown(
@@ -18,6 +19,11 @@ def fill_bags(spans: Spans, zeros: Ids, owners: Counts, words: Counts, counts: F
 
 def add_topic_counts(bags: Bags, mixtures: Mixtures, first_word: int, table: Doubles) -> None:
     """table[word - first_word, topic] += count * p(topic|document), for words in the table."""
+
+def add_pair_values(
+    bags: Bags, weights: Floats, pairs: WordTopics, values: Floats, sums: Floats
+) -> None:
+    """sums[document, topic] += weight * value, for each entry of a bag and each pair of its word."""
 
 def fill_bigram_keys(
     spans: Spans,

@@ -81,6 +81,16 @@ def add_topic_counts(bags, mixtures, int64_t first_word, double[:, ::1] table):
                     table[row, topics[owners[i], z]] += counts[i] * shares[owners[i], z]
 
 
+def add_pair_values(bags, const float[::1] weights, pairs, const float[::1] values, float[:, ::1] sums):
+    cdef const int64_t[::1] owners = bags.owners, words = bags.words, starts = pairs.starts
+    cdef const uint16_t[::1] topics = pairs.topics
+    cdef Py_ssize_t i, pair
+    with nogil:
+        for i in range(words.shape[0]):
+            for pair in range(starts[words[i]], starts[words[i] + 1]):
+                sums[owners[i], topics[pair]] += weights[i] * values[pair]
+
+
 def fill_bigram_keys(
     spans, const uint8_t[::1] gaps, mixtures, int word_bits, int topic_bits, uint64_t[::1] keys
 ):

@@ -31,6 +31,7 @@ VALUES_IF_ABSENT: dict[str, Any] = {
     "drift_ridge": 10.0,
     "drift_half_count": 30.0,
     "passage_tokens": 0,
+    "profile_weight": 0.0,
 }
 
 
@@ -94,6 +95,9 @@ class InferenceConstants:
     # A document's mixture is the average over equal passages of at most so many known words, as in
     # training. With 0, it is fitted whole.
     passage_tokens: int = _constant(0, 0, MAX_DOCUMENT_TOKENS)
+    # A passage's shares are multiplied by exp(this * its TF-IDF cosine with each topic). Eq. 8 sees
+    # only subsampled pairs, and so misses the one keyword that may place a short text.
+    profile_weight: float = _constant(10.0, 0, 40)
 
     def header(self) -> Header:
         return {HEADER_KEY: dataclasses.asdict(self)}

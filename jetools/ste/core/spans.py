@@ -25,6 +25,12 @@ class Bags:
         weights: Floats = (1 + np.log(self.counts)) * idf[self.words]
         return weights
 
+    def unit_tf_idf(self, idf: Floats) -> Floats:
+        """Scaled so that each document's weights have length 1."""
+        weights = self.tf_idf(idf)
+        lengths = np.sqrt(np.bincount(self.owners, np.square(weights)))
+        return np.asarray(weights / np.maximum(lengths, 1e-12)[self.owners], np.float32)
+
 
 @dataclasses.dataclass(frozen=True)
 class Spans:
@@ -38,6 +44,11 @@ class Spans:
     def whole(cls, ids: Iterable[int]) -> "Spans":
         array = np.fromiter(ids, np.uint32)
         return cls(array, np.zeros(1, np.int64), np.full(1, len(array), np.int64))
+
+    @classmethod
+    def end_to_end(cls, ids: Ids, lengths: Counts) -> "Spans":
+        ends = np.cumsum(lengths)
+        return cls(ids, ends - lengths, ends)
 
     def __len__(self) -> int:
         return len(self.starts)

@@ -32,11 +32,14 @@ class TopicMap:
     centre: Floats
     centroids: Floats
 
+    def points(self, spans: Spans, rows: Floats) -> Floats:
+        """Each document's unit vector in the space of the centroids."""
+        return unit_rows(mean_directions(spans, rows, self.word_weights) - self.centre)
+
     def guess(self, spans: Spans, rows: Floats, sharpness: float) -> Floats:
         """A dense mixture for each document, with no share at zero."""
-        points = unit_rows(mean_directions(spans, rows, self.word_weights) - self.centre)
         # Unlike BLAS, einsum rounds a row the same way whatever rows are around it.
-        cosines = np.einsum("di,ki->dk", points, self.centroids)
+        cosines = np.einsum("di,ki->dk", self.points(spans, rows), self.centroids)
         odds: Floats = np.exp(sharpness * cosines)
         odds /= odds.sum(axis=1, keepdims=True)
         return odds

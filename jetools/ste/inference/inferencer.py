@@ -50,7 +50,7 @@ class Inferencer:
 
     def __init__(self, model: SteModel) -> None:
         self.model, settings = model, model.settings
-        sampling = Sampling.from_counts(model.vocabulary.counts, settings.sample)
+        sampling = Sampling.from_counts(model.vocabulary.token_counts, settings.sample)
         self._kernel = Kernel(active_build(), model.vectors, sampling, settings)
         self._fold_in = FoldIn(model.vectors, sampling, settings, model.topic_map, model.constants)
 
@@ -109,6 +109,8 @@ class Inferencer:
         windows = np.clip(spans.lengths, constants.fewest_windows, constants.most_windows)
         shares = self._fold_in.fit(spans, windows).dense(self.model.topic_count)
         shares **= ((spans.lengths + 1) / (spans.lengths + constants.flattening_tokens))[:, None]
+        if constants.profile_weight:
+            shares *= np.exp(constants.profile_weight * self.model.profiles.cosines(spans))
         shares /= shares.sum(axis=1, keepdims=True)
         shares[spans.lengths == 0] = self.model.topic_shares
         return shares

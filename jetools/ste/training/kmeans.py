@@ -1,5 +1,6 @@
 """Spherical k-means, for the topics that a warm start begins with."""
 
+import dataclasses
 import itertools
 
 import numpy as np
@@ -23,14 +24,33 @@ SEEDING_POINTS, SEEDING_POINTS_PER_CLUSTER, SEEDING_TRIALS = 2000, 10, 8
 POINTS_PER_PRODUCT = 2048
 
 
+@dataclasses.dataclass(frozen=True)
+class Anchors:
+    """Unit vectors for the first centroids, which stay on them if `fixed`.
+
+    Otherwise each lies halfway between its anchor and the mean of its points.
+    """
+
+    directions: Floats
+    fixed: bool
+
+
 def spherical_kmeans(
-    points: Floats, weights: AnyArray, count: int, seed: int, threads: int, team: Ranks
+    points: Floats,
+    weights: AnyArray,
+    count: int,
+    seed: int,
+    threads: int,
+    team: Ranks,
+    anchors: Anchors | None = None,
 ) -> Floats:
     """Unit centroids of unit, padded `points`: the best of the restarts, which ranks share."""
+    given = anchors or Anchors(points[:0], fixed=True)
 
     def restart(number: int) -> tuple[float, Floats]:
         random = np.random.default_rng([seed, number])
-        return _refine(points, weights, _choose_seeds(points, weights, count, random))
+        seeds = _choose_seeds(points, weights, count, given.directions, random)
+        return _refine(points, weights, seeds, given)
 
     restarts = team.share(min(max(RESTART_BUDGET // count, 2), 8))
     results = itertools.chain(*team.gather(list(parallel_map(restart, restarts, threads))))
@@ -38,14 +58,14 @@ def spherical_kmeans(
 
 
 def _choose_seeds(
-    points: Floats, weights: AnyArray, count: int, random: np.random.Generator
+    points: Floats, weights: AnyArray, count: int, given: Floats, random: np.random.Generator
 ) -> Floats:
     """Greedy k-means++ on a sample: of a few far points, take the one that cuts distances most."""
     size = min(max(SEEDING_POINTS_PER_CLUSTER * count, SEEDING_POINTS), len(points))
     points = points[random.choice(len(points), size, replace=False, p=weights / weights.sum())]
-    chosen = [0]
-    distances = np.maximum(1 - points @ points[0], 1e-6)
-    for _ in range(1, count):
+    given, chosen = given if len(given) else points[:1], []
+    distances = np.maximum(1 - nearest_centroids(points, given)[1], 1e-6)
+    for _ in range(len(given), count):
         abandon_if_stopping()
         odds = distances.astype(np.float64) ** 2
         trials = random.choice(len(points), SEEDING_TRIALS, p=odds / odds.sum())
@@ -53,21 +73,24 @@ def _choose_seeds(
         best = int(outcomes.sum(axis=1).argmin())
         chosen.append(int(trials[best]))
         distances = outcomes[best]
-    return points[chosen]
+    return np.concatenate([given, points[chosen]])
 
 
-def _refine(points: Floats, weights: AnyArray, centroids: Floats) -> tuple[float, Floats]:
-    fit = -np.inf
+def _refine(
+    points: Floats, weights: AnyArray, centroids: Floats, anchors: Anchors
+) -> tuple[float, Floats]:
+    fit, anchored = -np.inf, len(anchors.directions)
     for _ in range(MAX_ITERATIONS):
-        nearest, cosines = _assign(points, centroids)
+        nearest, cosines = nearest_centroids(points, centroids)
         # A cluster that nearly copies an earlier one hands its points over to it.
-        nearest = _first_duplicates(centroids)[nearest]
+        nearest = np.where(nearest < anchored, nearest, _first_duplicates(centroids)[nearest])
         # A cluster that has lost all its points starts again from the worst fitted point.
         empty = np.flatnonzero(np.bincount(nearest, minlength=len(centroids)) == 0)
-        if len(empty):
+        if len(empty := empty[empty >= anchored]):
             nearest[np.argsort(cosines)[: len(empty)]] = empty
         sums = np.zeros_like(centroids)
         sum_rows(sums, nearest, points, np.arange(len(points)), weights)
+        sums[:anchored] = anchors.directions + (0 if anchors.fixed else unit_rows(sums[:anchored]))
         centroids, previous, fit = unit_rows(sums), fit, float(np.average(cosines, weights=weights))
         if fit - previous < TOLERANCE and not len(empty):
             break
@@ -83,7 +106,7 @@ def _first_duplicates(centroids: Floats) -> AnyArray:
     return firsts
 
 
-def _assign(points: Floats, centroids: Floats) -> tuple[AnyArray, Floats]:
+def nearest_centroids(points: Floats, centroids: Floats) -> tuple[AnyArray, Floats]:
     nearest, best = np.empty(len(points), np.int64), np.empty(len(points), np.float32)
     for part in spans(len(points), POINTS_PER_PRODUCT):
         abandon_if_stopping()

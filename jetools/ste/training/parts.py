@@ -21,6 +21,9 @@ FALLBACK_PART_TOKENS = 1000
 # Copies are found in a table of the latest hashes. Its size is fixed, so that --memory changes no
 # result. A text that is copied often enough to shape a topic is nearly always still in it.
 HASH_SLOTS = 1 << 20
+# A corpus with fewer distinct passages than this, such as a few lines repeated as a trial, would
+# leave nothing to learn from. It keeps its first copies.
+FEWEST_DISTINCT_PER_TOPIC = 4
 # Bounds the temporary arrays for a very long document.
 TOKENS_AT_ONCE = 1 << 18
 SPLITTER_BYTES = 8 * HASH_SLOTS + 16 * TOKENS_AT_ONCE
@@ -41,6 +44,13 @@ class Parts:
     owners: Counts
     names: list[str]
 
+    def selected(self, chosen: NDArray[np.bool_]) -> "Parts":
+        if chosen.all():
+            return self
+        tokens = np.repeat(chosen, self.lengths)
+        rows = self.lengths[chosen], self.places[chosen], self.owners[chosen]
+        return Parts(self.ids[tokens], self.gaps[tokens], *rows, self.names)
+
 
 class Splitter:
     """Takes batches in which `size`, the size of the vocabulary, stands for any unknown word.
@@ -55,7 +65,9 @@ class Splitter:
         self._memory, self._resources = memory, resources
         self._hashes = np.zeros(HASH_SLOTS, np.uint64) if settings.drops_copies else None
         self._documents = self._oversized = self._copies = self._copied_tokens = self._tokens = 0
-        self._filled_documents = 0
+        self._filled_documents = self._distinct = 0
+        self._spare_copies: list[Parts] = []
+        self._enough = FEWEST_DISTINCT_PER_TOPIC * settings.topics * team.size
 
     @property
     def shard(self) -> tuple[int, int] | None:
@@ -69,7 +81,7 @@ class Splitter:
         return sum(counts) if self.shard else counts[0]
 
     def parts(self, batches: Iterable[TokenBatch]) -> Iterator[Parts]:
-        """This rank's parts, in the order of the corpus."""
+        """This rank's parts."""
         held_ids, held_gaps = self._new_arrays()
         after_gap = False
         for batch in batches:
@@ -89,7 +101,9 @@ class Splitter:
                 held_ids, held_gaps = self._new_arrays()
             held_ids.append(ids[done:known])
             held_gaps.append(gaps[done:known])
-        self._hashes = None
+        if self._distinct < self._enough:
+            yield from self._spare_copies
+        self._hashes, self._spare_copies = None, []
         self._report()
 
     def _new_arrays(self) -> tuple[GrowingArray, GrowingArray]:
@@ -115,20 +129,17 @@ class Splitter:
             indices -= totals[owners] - counts[owners]
             offsets, ends = ((indices + i) * lengths[owners] // counts[owners] for i in (0, 1))
             spans = Spans(ids, bounds[owners] + offsets, bounds[owners] + ends)
-            chosen = ~self._find_copies(spans)
-            if not self.shard:
-                chosen &= (numbers[owners] + indices) % self._team.size == self._team.rank
+            owned = owners - owners[0], names[owners[0] : owners[-1] + 1]
             stretch = slice(spans.starts[0], spans.ends[-1])
-            tokens = slice(None) if chosen.all() else np.repeat(chosen, spans.lengths)
             places = np.column_stack([numbers[owners], offsets])
-            yield Parts(
-                ids[stretch][tokens],
-                gaps[stretch][tokens],
-                spans.lengths[chosen],
-                places[chosen],
-                owners[chosen] - owners[0],
-                names[owners[0] : owners[-1] + 1],
-            )
+            parts = Parts(ids[stretch], gaps[stretch], spans.lengths, places, *owned)
+            ours = (numbers[owners] + indices) % self._team.size == self._team.rank
+            ours |= self.shard is not None
+            has_room = self._copied_tokens < TOKENS_AT_ONCE
+            copies = self._find_copies(spans)
+            if has_room and copies.any() and self._distinct < self._enough:
+                self._spare_copies.append(parts.selected(ours & copies))
+            yield parts.selected(ours & ~copies)
 
     def _count_parts(self, lengths: Counts) -> Counts:
         if size := self._settings.part_tokens:
@@ -145,6 +156,7 @@ class Splitter:
         if self._hashes is not None:
             mark_copies(spans, self._hashes, copies.view(np.uint8))
         self._copies += int(copies.sum())
+        self._distinct += int((~copies).sum())
         self._copied_tokens += int(spans.lengths[copies].sum())
         self._tokens += int(spans.lengths.sum())
         return copies
@@ -156,7 +168,7 @@ class Splitter:
                 f"words: split into parts of {FALLBACK_PART_TOKENS:,}, since topics are told apart "
                 "by document. Choose the size with --split-docs N."
             )
-        if self._copies:
+        if self._copies and self._distinct >= self._enough:
             note(
                 f"left out {counted(self._copies, 'passage')} whose known words repeat an earlier "
                 f"one's ({self._copied_tokens / self._tokens:.1%} of the words); --keep-copies "

@@ -46,7 +46,9 @@ def train_on_text(
     splitter = Splitter(settings, len(vocabulary), plan.table_bytes, resources, team)
     text = dataclasses.replace(text, shard=splitter.shard or text.shard)
     reading = dataclasses.replace(resources, threads=plan.threads)
-    batches = read_token_batches(sources, vocabulary, text, reading, names=True, keep_unknown=True)
+    batches = read_token_batches(
+        sources, vocabulary, text, reading, names=True, keep_unknown=True, mark_breaks=True
+    )
     documents = TokenStore(splitter.parts(batches), settings.topics, plan.store_bytes, resources)
     _check_enough_text(documents, settings, vocabulary_name, team)
     tokens = sum(team.gather(documents.tokens))

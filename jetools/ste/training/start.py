@@ -5,16 +5,17 @@ The trainer asks a `Start` for both, unless a checkpoint already holds them.
 
 import dataclasses
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from jetools.runtime.arrays import Counts, Floats
+from jetools.runtime.arrays import Counts, Floats, Ids
 from jetools.runtime.threads import parallel_map, spans
 from jetools.ste.core.constants import InferenceConstants
 from jetools.ste.core.parameters import TopicVectors, WordTopics
 from jetools.ste.core.spans import Spans
 from jetools.ste.settings import SteSettings
+from jetools.ste.training.clustering import FirstMixtures, clustered_topics
 from jetools.ste.training.summaries import Summarizer
 
 # The expected length of a random input vector. Output vectors start at zero, as in word2vec, and
@@ -22,9 +23,6 @@ from jetools.ste.training.summaries import Summarizer
 INITIAL_LENGTH = 0.3
 # Each block of so many rows has its own random stream, so threads do not change the values.
 ROWS_PER_STREAM = 8192
-
-# Given some documents and their numbers, a row of K weights for each. Many threads call it at once.
-FirstMixtures = Callable[[Spans, Counts], Floats]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,11 +38,15 @@ class Start:
     warm_fraction: float
 
 
-def start_from_scratch(settings: SteSettings, rank_seed: int, threads: int) -> Start:
-    """The start that --init names."""
+def start_from_scratch(
+    settings: SteSettings, rank_seed: int, threads: int, seeds: Sequence[Ids] = ()
+) -> Start:
+    """The start that --init names. `seeds` has the words of the first topics."""
     vectors = functools.partial(random_vectors, settings, threads)
     if settings.init == "warm":
-        return Start(vectors, kmeans_topics, settings.warm_fraction)
+        return Start(
+            vectors, functools.partial(warm_topics, settings, seeds), settings.warm_fraction
+        )
     return Start(vectors, lambda *_: random_mixtures(settings.topics, rank_seed), 0)
 
 
@@ -65,11 +67,17 @@ def random_vectors(settings: SteSettings, threads: int, zeros: TopicVectors) -> 
     return vectors
 
 
-def kmeans_topics(
-    summarizer: Summarizer, vectors: TopicVectors, constants: InferenceConstants
+def warm_topics(
+    settings: SteSettings,
+    seeds: Sequence[Ids],
+    summarizer: Summarizer,
+    vectors: TopicVectors,
+    constants: InferenceConstants,
 ) -> FirstMixtures:
-    """A topic for each cluster of the documents' mean vectors."""
+    """A topic for each cluster of the documents."""
     rows = vectors.input.shared
+    if settings.starts > 1 or seeds:
+        return clustered_topics(summarizer, rows, settings, constants, seeds)
     topic_map = summarizer.cluster(rows)
     return lambda documents, _numbers: topic_map.guess(documents, rows, constants.map_sharpness)
 

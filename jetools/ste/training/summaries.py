@@ -1,7 +1,9 @@
 """Passes over the training corpus that count and measure, between and after the epochs."""
 
 import dataclasses
+import functools
 import heapq
+import itertools
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
@@ -14,11 +16,11 @@ from jetools.runtime.threads import spans as slices
 from jetools.ste.core._tallies import add_topic_counts, fill_bigram_keys
 from jetools.ste.core.parameters import sum_rows
 from jetools.ste.core.ranking import relevant_entries
-from jetools.ste.core.spans import Bags
+from jetools.ste.core.spans import Bags, Spans, number_members
 from jetools.ste.core.topic_map import TopicMap, inverse_frequencies, mean_directions
 from jetools.ste.core.usage import TOPIC_BITS, WORD_BITS, BigramUsage, Cooccurrences, WordUsage
-from jetools.ste.settings import SteSettings
-from jetools.ste.training.kmeans import spherical_kmeans
+from jetools.ste.settings import PASSAGE_TOKENS, SteSettings
+from jetools.ste.training.kmeans import Anchors, spherical_kmeans
 from jetools.ste.training.token_store import TokenStore
 from jetools.ste.training.typical import CANDIDATES, COMPARED_TOKENS, Candidate, distinct_documents
 from jetools.vectors.top_k import top_k
@@ -64,6 +66,19 @@ class CorpusCounts:
         team.add_up(totals)
         return cls(whole, sum(team.gather(len(documents))), document_frequencies, word_counts)
 
+    @functools.cached_property
+    def idf(self) -> Floats:
+        return inverse_frequencies(self.document_frequencies, self.documents)
+
+
+@dataclasses.dataclass(frozen=True)
+class SharedSample:
+    """All ranks' sampled `documents`, end to end. This rank's are `own`, and have these `numbers`."""
+
+    documents: Spans
+    own: slice
+    numbers: Counts
+
 
 class Summarizer:
     """All ranks must make each call together. `table_bytes` bounds the table of `word_usage`."""
@@ -78,7 +93,7 @@ class Summarizer:
         team: Ranks,
     ) -> None:
         self._documents, self.counts, self._settings = documents, counts, settings
-        self._size, self._threads, self._team = len(counts.word_counts), threads, team
+        self._size, self.threads, self.team = len(counts.word_counts), threads, team
         self._table_bytes = min(team.gather(table_bytes))
         count = min(sample_size(settings.topics) // team.size + 1, len(documents))
         random = np.random.default_rng([settings.seed, len(documents)])
@@ -90,26 +105,46 @@ class Summarizer:
 
         def count(words: slice) -> Doubles:
             table = np.zeros((words.stop - words.start, topics))
-            for numbers, bags in _bags(self._documents, self._size, self._threads):
+            for numbers, bags in _bags(self._documents, self._size, self.threads):
                 add_topic_counts(bags, self._documents.mixtures[numbers], words.start, table)
-            self._team.add_up(table)
+            self.team.add_up(table)
             return table
 
         words_per_pass = max(self._table_bytes // (16 * topics), 1024)
         return WordUsage.from_tables(map(count, slices(self._size, words_per_pass)), topics)
 
-    def cluster(self, rows: Floats) -> TopicMap:
+    def cluster(self, rows: Floats, anchors: Anchors | None = None) -> TopicMap:
         """The topic map that k-means finds in the sample, given a vector for each word."""
         weights, centre, points = self._locate_sample(rows)
         settings = self._settings
-        points = np.concatenate(self._team.gather(points))
+        points = np.concatenate(self.team.gather(points))
         # Short documents weigh less, so that many stubs from one template do not get a topic.
-        lengths = np.concatenate(self._team.gather(self._documents.spans(self._sample).lengths))
+        lengths = np.concatenate(self.team.gather(self._documents.spans(self._sample).lengths))
         point_weights = np.minimum(lengths, lengths.mean())
         centroids = spherical_kmeans(
-            points, point_weights, settings.topics, settings.seed, self._threads, self._team
+            points, point_weights, settings.topics, settings.seed, self.threads, self.team, anchors
         )
         return TopicMap(weights, centre, centroids)
+
+    def document_space(self, rows: Floats) -> TopicMap:
+        """A topic map that has no centroids yet."""
+        weights, centre, _ = self._locate_sample(rows)
+        return TopicMap(weights, centre, rows[:0])
+
+    def shared_sample(self) -> SharedSample:
+        """Long documents are cut short, so that it has no more tokens than one of passages."""
+        sizes = self.team.gather(len(self._sample))
+        longest = PASSAGE_TOKENS * max(SAMPLE_DOCUMENTS // sum(sizes), 1)
+
+        def openings(numbers: Counts) -> tuple[AnyArray, Counts]:
+            spans = self._documents.spans(numbers)
+            owners, indices = number_members(lengths := np.minimum(spans.lengths, longest))
+            return spans.ids[spans.starts[owners] + indices], lengths
+
+        pieces = itertools.chain(*self.team.gather(self._map_sample(openings)))
+        documents = Spans.end_to_end(*map(np.concatenate, zip(*pieces, strict=True)))
+        first = sum(sizes[: self.team.rank])
+        return SharedSample(documents, slice(first, first + len(self._sample)), self._sample)
 
     def locate_topics(self, rows: Floats) -> TopicMap:
         """The topic map whose centroids are the sample's means under the present mixtures."""
@@ -128,7 +163,7 @@ class Summarizer:
             self._documents.release()
         return topic_map, [
             distinct_documents(heapq.merge(*lists, key=lambda candidate: -candidate.score))
-            for lists in zip(*self._team.gather(typical), strict=True)
+            for lists in zip(*self.team.gather(typical), strict=True)
         ]
 
     def cooccurrences(self, usage: WordUsage, document_frequencies: Counts) -> Cooccurrences:
@@ -155,13 +190,13 @@ class Summarizer:
             for part in slices(len(words), TOPICS_AT_ONCE):
                 present = np.unpackbits(bits[rows[part]], axis=2).astype(np.float32)
                 counts[part] += (present @ present.transpose(0, 2, 1)).astype(np.int64)
-        self._team.add_up(counts)
-        return Cooccurrences(words, counts, sum(self._team.gather(len(self._sample))))
+        self.team.add_up(counts)
+        return Cooccurrences(words, counts, sum(self.team.gather(len(self._sample))))
 
     def bigram_usage(self) -> BigramUsage:
         """From the sample, thinned to a bounded number of tokens."""
         capacity = min(BIGRAM_SAMPLE_TOKENS, BIGRAM_TOKENS_PER_TOPIC * self._settings.topics)
-        documents, capacity = self._documents, capacity // self._team.size
+        documents, capacity = self._documents, capacity // self.team.size
         step = documents.tokens * len(self._sample) // len(documents) // capacity + 1
         keys, size = np.empty(min(capacity, documents.tokens), np.uint64), 0
         for numbers in documents.chunks(self._sample[::step]):
@@ -169,9 +204,9 @@ class Summarizer:
             size += fill_bigram_keys(
                 spans, documents.gaps, mixtures, WORD_BITS, TOPIC_BITS, keys[size:]
             )
-        parts = self._team.gather(keys[:size])
+        parts = self.team.gather(keys[:size])
         joined = np.concatenate(parts) if len(parts) > 1 else parts[0]
-        return BigramUsage.from_keys(joined, self._threads)
+        return BigramUsage.from_keys(joined, self.threads)
 
     def _candidate(self, score: float, number: int) -> Candidate:
         documents = self._documents
@@ -188,28 +223,25 @@ class Summarizer:
         sums = np.zeros((self._settings.topics, rows.shape[1]), np.float32)
         for column in range(topics.shape[1]):
             sum_rows(sums, topics[:, column], points, np.arange(len(points)), shares[:, column])
-        self._team.add_up(sums)
+        self.team.add_up(sums)
         return TopicMap(weights, centre, unit_rows(sums)), points, topics, shares
 
     def _locate_sample(self, rows: Floats) -> tuple[Floats, Floats, Floats]:
         """A topic map's word weights and centre, and a unit point for each sampled document."""
         lengths = np.sqrt(np.einsum("wi,wi->w", rows, rows))
-        idf = inverse_frequencies(self.counts.document_frequencies, self.counts.documents)
-        weights = idf / np.maximum(lengths, 1e-12)
+        weights = self.counts.idf / np.maximum(lengths, 1e-12)
 
         def locate(numbers: Counts) -> Floats:
             return mean_directions(self._documents.spans(numbers), rows, weights)
 
         points = np.concatenate(self._map_sample(locate))
-        sums, counts = zip(
-            *self._team.gather((points.sum(0, np.float64), len(points))), strict=True
-        )
+        sums, counts = zip(*self.team.gather((points.sum(0, np.float64), len(points))), strict=True)
         centre = (np.sum(sums, axis=0) / sum(counts)).astype(np.float32)
         points -= centre
         return weights, centre, unit_rows(points)
 
     def _map_sample(self, work: Callable[[Counts], Result]) -> list[Result]:
-        return list(parallel_map(work, self._documents.chunks(self._sample), self._threads))
+        return list(parallel_map(work, self._documents.chunks(self._sample), self.threads))
 
 
 def _bags(documents: TokenStore, size: int, threads: int) -> Iterator[tuple[Counts, Bags]]:

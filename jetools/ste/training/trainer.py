@@ -61,7 +61,7 @@ class Trainer:
         self._vocabulary, self._documents, self._summarizer = vocabulary, documents, summarizer
         self._state, self._start = state, start
         self._settings, self._threads, self._team = settings, threads, team
-        self._sampling = Sampling.from_counts(vocabulary.counts, settings.sample)
+        self._sampling = Sampling.from_counts(vocabulary.token_counts, settings.sample)
         self._seed = rank_seed(settings.seed, team.rank)
         all_tokens = sum(team.gather(documents.tokens))
         self._schedule = Schedule(
@@ -151,7 +151,7 @@ class Trainer:
     def _open_exchange(self) -> Exchange | None:
         if self._team.size == 1:
             return None
-        counts, schedule = np.maximum(self._vocabulary.counts, 1), self._schedule
+        counts, schedule = np.maximum(self._vocabulary.token_counts, 1), self._schedule
         return Exchange(
             self._team,
             self._state.vectors,

@@ -35,6 +35,7 @@ OTHER_VALUES = {
     "drift_ridge": 1000,
     "drift_half_count": 1,
     "passage_tokens": 5,
+    "profile_weight": 0,
 }
 
 

@@ -1,0 +1,134 @@
+"""The topics that a warm start begins with: the best of several clusterings of a sample."""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from jetools.runtime.arrays import AnyArray, Counts, Floats, Ids, unit_rows
+from jetools.runtime.mpi import Ranks
+from jetools.ste.core.constants import InferenceConstants
+from jetools.ste.core.parameters import sum_rows
+from jetools.ste.core.spans import Spans
+from jetools.ste.core.topic_map import TopicMap
+from jetools.ste.settings import SteSettings
+from jetools.ste.training.kmeans import Anchors, nearest_centroids, spherical_kmeans
+from jetools.ste.training.summaries import Summarizer
+from jetools.ste.training.term_matrix import TermMatrix, centred_directions
+from jetools.vectors.top_k import top_k
+
+# Given some documents and their numbers, a row of K weights for each. Many threads call it at once.
+FirstMixtures = Callable[[Spans, Counts], Floats]
+
+# With more topics there is one start and no naive Bayes, as their cost grows with K squared.
+MOST_COMPARED_TOPICS = 256
+# Latent semantic analysis keeps two directions for each topic, within these bounds.
+LATENT_RANKS = 48, 128
+# Rounds of naive Bayes. Few documents move after the first ones.
+REASSIGNMENTS = 4
+# A sampled document's own cluster starts with so many times the share of any other topic.
+LEAD = 2.0
+# A seeded topic holds on to its best documents, up to this part of an even share of the sample.
+SEEDED_SHARE = 0.25
+
+
+def clustered_topics(
+    summarizer: Summarizer,
+    rows: Floats,
+    settings: SteSettings,
+    constants: InferenceConstants,
+    seeds: Sequence[Ids],
+) -> FirstMixtures:
+    """`rows` has a vector for each word, and `seeds` the words of the first topics."""
+    team, topics = summarizer.team, settings.topics
+    sample = summarizer.shared_sample()
+    documents = _with_seed_documents(sample.documents, seeds)
+    matrix = TermMatrix(documents, summarizer.counts.idf, topics, summarizer.threads)
+    space = summarizer.document_space(rows)
+    points, held = space.points(documents, rows), _held_topics(documents, seeds, len(rows), topics)
+    # Short documents weigh less, so that many stubs from one template do not get a topic.
+    weights = np.minimum(documents.lengths, documents.lengths.mean())
+
+    def clusterings(start: int) -> Iterator[Counts]:
+        random = np.random.default_rng([settings.seed, start])
+        view = _view(start, points, matrix, topics, random)
+        anchors = Anchors(_centroids(view, weights, held, len(seeds)), fixed=False)
+        seed = int(random.integers(1 << 62))
+        found = spherical_kmeans(view, weights, topics, seed, summarizer.threads, Ranks(), anchors)
+        yield (labels := np.where(held >= 0, held, nearest_centroids(view, found)[0]))
+        if topics <= MOST_COMPARED_TOPICS:
+            for _ in range(REASSIGNMENTS):
+                moved = np.where(held >= 0, held, matrix.reassigned(labels))
+                # A topic that would lose all of its documents keeps them.
+                labels = np.where(np.isin(labels, moved), moved, labels)
+            yield labels
+
+    starts = team.share(settings.starts if topics <= MOST_COMPARED_TOPICS else 1)
+    scored = [(matrix.score(labels), labels) for start in starts for labels in clusterings(start)]
+    _, labels = max(itertools.chain(*team.gather(scored)), key=lambda pair: pair[0])
+    topic_map = TopicMap(
+        space.word_weights, space.centre, _centroids(points, weights, labels, topics)
+    )
+    profiles, own_labels = matrix.profiles(labels), labels[sample.own]
+
+    def first_mixtures(spans: Spans, numbers: Counts) -> Floats:
+        odds = topic_map.guess(spans, rows, constants.map_sharpness)
+        odds *= np.exp(constants.profile_weight * profiles.cosines(spans))
+        sampled = np.flatnonzero(np.isin(numbers, sample.numbers))
+        own = own_labels[np.searchsorted(sample.numbers, numbers[sampled])]
+        top, odds[sampled, own] = odds[sampled, own], 0
+        odds[sampled, own] = np.maximum(top, LEAD * odds[sampled].max(axis=1))
+        return odds
+
+    return first_mixtures
+
+
+def _view(
+    start: int, points: Floats, matrix: TermMatrix, topics: int, random: np.random.Generator
+) -> Floats:
+    """The starts take turns with three views: the mean vectors, alone or beside the very words.
+
+    Short texts need the words, since skip-gram learns little from their few pairs.
+    """
+    if start % 3 == 0:
+        return points
+    if start % 3 == 1:
+        words = matrix.latent_semantics(int(np.clip(2 * topics, *LATENT_RANKS)), random)
+    else:
+        words = matrix.correspondences(min(topics, LATENT_RANKS[1]), random)
+    return unit_rows(np.hstack([points, centred_directions(words)]))
+
+
+def _centroids(points: Floats, weights: AnyArray, labels: Counts, count: int) -> Floats:
+    """A label of -1 belongs to none."""
+    sums, members = np.zeros((count, points.shape[1]), np.float32), np.flatnonzero(labels >= 0)
+    sum_rows(sums, labels[members], points, members, weights[members])
+    return unit_rows(sums)
+
+
+def _with_seed_documents(documents: Spans, seeds: Sequence[Ids]) -> Spans:
+    """Each list of seed words as one more document, so that no seeded topic is empty."""
+    if not seeds:
+        return documents
+    lengths = np.concatenate([documents.lengths, [len(words) for words in seeds]])
+    return Spans.end_to_end(np.concatenate([documents.ids, *seeds]), lengths)
+
+
+def _held_topics(documents: Spans, seeds: Sequence[Ids], size: int, topics: int) -> Counts:
+    """The seeded topic that each document must stay in, or -1.
+
+    Those are the documents with the most seed words for their length, and more than of any other.
+    """
+    labels, best = np.full(len(documents), -1), np.zeros(len(documents))
+    for topic, words in enumerate(seeds):
+        hits = np.flatnonzero((np.bincount(words, minlength=size) > 0)[documents.ids])
+        owners = np.searchsorted(documents.ends, hits, side="right")
+        scores = np.bincount(owners, minlength=len(documents)) / np.sqrt(documents.lengths)
+        labels[scores == best], labels[scores > best] = -1, topic
+        best = np.maximum(best, scores)
+    held, most = np.full(len(documents), -1), int(SEEDED_SHARE * len(documents) / topics) + 1
+    for topic in range(len(seeds)):
+        members = np.flatnonzero(labels == topic)
+        held[members[top_k(best[members], most)]] = topic
+    held[len(documents) - len(seeds) :] = np.arange(len(seeds))
+    return held
