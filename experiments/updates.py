@@ -1,4 +1,4 @@
-"""Measures WeMAP's updates for docs/updating.md. Models in FOLDER are reused if they exist."""
+"""Measures updates for docs/updating.md. Models in FOLDER are reused if they exist."""
 
 import collections
 import lzma
@@ -22,8 +22,8 @@ ONE_THREAD = jetools.Resources(1, 4 << 30)
 
 
 class Study:
-    def __init__(self, data: Path, folder: Path) -> None:
-        self.data, self.folder = data, folder
+    def __init__(self, data: Path, folder: Path, trainer: str) -> None:
+        self.data, self.folder, self.trainer = data, folder, trainer
         folder.mkdir(parents=True, exist_ok=True)
 
     def part(self, number: int) -> list[str]:
@@ -41,7 +41,7 @@ class Study:
         return texts, np.array(groups)
 
     def train(self, name: str, texts: list[str], seed: int = 0, start: Path | None = None) -> Path:
-        """Also notes the CPU seconds of all three stages."""
+        """Also notes the CPU seconds of all stages."""
         model, vocab, records = (self.folder / f"{name}.{end}" for end in ("bin", "vocab", "rec"))
         if not model.exists():
             corpus = self.folder / f"{name}.txt"
@@ -49,13 +49,15 @@ class Study:
             began = time.process_time()
             counting = jetools.VocabSettings(tokenizer="words", min_count=MIN_COUNT, extend=start)
             jetools.vocab(corpus, vocab, settings=counting, resources=ONE_THREAD)
-            jetools.count_cooccurrences(corpus, records, vocab=vocab, resources=ONE_THREAD)
-            settings = jetools.WemapSettings(seed=seed)
-            jetools.train_wemap(
-                records, model, settings=settings, resources=ONE_THREAD, init_from=start
-            )
+            run: dict[str, Any] = {"resources": ONE_THREAD, "init_from": start}
+            if self.trainer == "ste":
+                settings = jetools.SteSettings(seed=seed)
+                jetools.train_ste(corpus, model, vocab=vocab, settings=settings, **run)
+            else:
+                jetools.count_cooccurrences(corpus, records, vocab=vocab, resources=ONE_THREAD)
+                jetools.train_wemap(records, model, settings=jetools.WemapSettings(seed=seed), **run)
             model.with_suffix(".cpu").write_text(f"{time.process_time() - began:.1f}")
-            records.unlink()
+            records.unlink(missing_ok=True)
             corpus.unlink()
         return model
 
@@ -85,9 +87,10 @@ class Study:
 @click.group()
 @click.argument("data_dir", type=click.Path(exists=True, path_type=Path))
 @click.argument("folder", type=click.Path(path_type=Path))
+@click.option("--trainer", type=click.Choice(["wemap", "ste"]), default="wemap")
 @click.pass_context
-def main(context: click.Context, data_dir: Path, folder: Path) -> None:
-    context.obj = Study(data_dir, folder)
+def main(context: click.Context, data_dir: Path, folder: Path, trainer: str) -> None:
+    context.obj = Study(data_dir, folder / trainer, trainer)
 
 
 @main.command()
@@ -153,10 +156,11 @@ def news(study: Study) -> None:
     _show_new_words(models["old"], models["new"], queries, wanted)
 
     halves = [(text[: len(text) // 2], text[len(text) // 2 :]) for text in study.part(6)]
-    firsts, seconds = map(list, zip(*halves, strict=True))
+    firsts, seconds = [first for first, _ in halves], [second for _, second in halves]
+    articles = np.arange(len(halves))
     for name, stored, asked, labels, answers, top in (
         ("ten nearest posts of the query's group", posts, queries, groups, wanted, 10),
-        ("an article's other half", firsts, seconds, *[np.arange(len(halves))] * 2, 1),
+        ("an article's other half", firsts, seconds, articles, articles, 1),
     ):
         rows, probes = (
             {age: unit_rows(model.embed(texts)) for age, model in models.items()}

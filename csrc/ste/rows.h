@@ -75,6 +75,26 @@ JE_INLINE void write_back(const je_ste_model *model, je_mixture mixture, float r
     }
 }
 
+/* An implicit step, which no strength can make overshoot the mean. */
+JE_INLINE void pull_row(float *row, const float *mean, float strength, size_t stride) {
+    const float left = 1 / (1 + strength);
+    for (size_t k = 0; k < stride; k += JE_LANES)
+        v_store(row + k, v_load(mean + k) + left * (v_load(row + k) - v_load(mean + k)));
+}
+
+/* After write_back, draws the word's rows towards the prior's means, once for each use. */
+JE_INLINE void pull_back(const je_ste_model *model, je_ste_side side, je_ste_prior prior,
+                         je_mixture mixture, float rate, const word_copy *copy) {
+    const size_t stride = model->stride, place = (size_t)(copy->shared - side.shared);
+    const float strength = rate * prior.stiffness * model->pulls[place / stride] * (float)copy->uses;
+    if (!(strength > 0)) return;
+    pull_row(copy->shared, prior.means.shared + place, strength, stride);
+    for (uint32_t z = 0; z < mixture.count; z++)
+        if (copy->offsets[z])
+            pull_row(copy->offsets[z], prior.means.offsets + (copy->offsets[z] - side.offsets),
+                     strength * mixture.shares[z], stride);
+}
+
 JE_INLINE void prefetch_index(const je_ste_model *model, uint32_t word) {
     if (model->index) __builtin_prefetch(model->index + (size_t)word * model->groups_per_word);
 }

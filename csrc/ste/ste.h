@@ -18,8 +18,16 @@ typedef struct {
     float *shared, *offsets;
 } je_ste_side;
 
+/* A Gaussian prior on one side. `stiffness` is the curvature that one use of a word adds. */
+typedef struct {
+    je_ste_side means;
+    float stiffness;
+} je_ste_prior;
+
 typedef struct {
     je_ste_side input, output;
+    je_ste_prior input_prior, output_prior;
+    const float *pulls;           /* each word's earlier uses for a new one; NULL with no prior */
     const je_offset_group *index; /* NULL while there are no offsets */
     const float *keep;            /* each word's chance of surviving subsampling */
     const je_alias_cell *noise;

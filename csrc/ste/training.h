@@ -42,7 +42,7 @@ JE_INLINE void start_negatives(window *w, uint64_t random) {
 /* Trains the inputs that have been added against `centre`, and clears them. */
 JE_INLINE void train_window(window *w, uint32_t centre, float rate, je_ste_loss *loss) {
     const je_ste_model *model = w->model;
-    const int in_place = !model->index && w->mixture.count == 1;
+    const int in_place = !model->index && !model->pulls && w->mixture.count == 1;
     for (uint32_t o = 0; o <= model->negatives; o++) {
         uint32_t word = o ? w->negatives[o - 1] : centre;
         if (in_place)
@@ -65,6 +65,8 @@ JE_INLINE void train_window(window *w, uint32_t centre, float rate, je_ste_loss 
     for (uint32_t o = 0; rate > 0 && !in_place && o <= model->negatives; o++) {
         w->output_copies[o].uses = 1;
         write_back(model, w->mixture, rate, &w->output_copies[o]);
+        if (model->pulls)
+            pull_back(model, model->output, model->output_prior, w->mixture, rate, &w->output_copies[o]);
     }
     w->inputs = 0;
 }
@@ -109,8 +111,11 @@ JE_INLINE void train_document(const je_ste_model *model, je_document document, j
             }
         }
         entering = entering + 1 < slots ? entering + 1 : 0;
-        if (rate > 0 && front >= 2 * widest)
-            write_back(model, mixture, rate, &w.input_copies[entering]);
+        if (rate > 0 && front >= 2 * widest) {
+            const word_copy *leaving = &w.input_copies[entering];
+            write_back(model, mixture, rate, leaving);
+            if (model->pulls) pull_back(model, model->input, model->input_prior, mixture, rate, leaving);
+        }
     }
     if (rate > 0 && mixture.count > 1) update_shares(&w);
 }
@@ -129,11 +134,12 @@ JE_INLINE void train_with_defaults(je_ste_model model, je_document document, je_
     model.negatives = DEFAULT_NEGATIVES;
     model.shared_negatives = model.inner_iterations = 1;
     model.same_topic = 1;
-    if (model.index || mixture.count > 1) {
+    if (model.index || model.pulls || mixture.count > 1) {
         train_document(&model, document, mixture, rate, random, loss, scratch);
         return;
     }
     model.index = NULL;
+    model.pulls = NULL;
     mixture.count = 1;
     train_document(&model, document, mixture, rate, random, loss, scratch);
 }

@@ -14,8 +14,8 @@ from jetools.runtime.resources import Resources
 from jetools.vectors.updating.earlier import EarlierModel
 
 
-def open_earlier(location: Location, dim: int | None, resources: Resources) -> EarlierModel:
-    """A model of either kind, or another tool's vectors. Refuses any other `dim` than its own.
+def open_earlier(location: Location, resources: Resources) -> EarlierModel:
+    """A model of either kind, or another tool's vectors.
 
     List `location` among the inputs of the output and the checkpoint, so that neither replaces it.
     """
@@ -30,7 +30,7 @@ def open_earlier(location: Location, dim: int | None, resources: Resources) -> E
     evidence = np.asarray(model.vocabulary.counts if stored is None else stored, np.float64)
     if not (np.isfinite(evidence).all() and (evidence >= 0).all()):
         raise corrupt(model.label, "a word's evidence is impossible")
-    earlier = EarlierModel(
+    return EarlierModel(
         model.label,
         model.kind,
         _digest(location),
@@ -39,9 +39,6 @@ def open_earlier(location: Location, dim: int | None, resources: Resources) -> E
         evidence,
         model.trained,
     )
-    if dim is not None:
-        earlier.check_dim(dim)
-    return earlier
 
 
 def _digest(location: Location) -> str:

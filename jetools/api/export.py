@@ -33,9 +33,9 @@ from jetools.vectors.exporting import (
     word_blocks,
     write_model2vec,
 )
+from jetools.vectors.fasttext_ngrams import hashed_ngrams
 from jetools.vectors.importing import projector_labels_path
 from jetools.vectors.settings import ExportSettings, ModelOptions
-from jetools.vectors.fasttext_ngrams import hashed_ngrams
 
 _BINARY_FORMATS = ("word2vec-binary", "npz", "safetensors", "fasttext")
 

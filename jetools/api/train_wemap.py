@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from collections.abc import Collection
 
 from jetools.api.earlier import open_earlier
 from jetools.checkpoint import resumed_settings
@@ -17,7 +18,7 @@ from jetools.runtime.simd import active_build
 from jetools.wemap.settings import WemapSettings
 from jetools.wemap.training.knowledge import Knowledge, check_sources
 from jetools.wemap.training.run import check_locations, following_records, train
-from jetools.wemap.training.updating import inherited_settings
+from jetools.wemap.training.updating import inherited_settings, inherited_shape
 
 
 def train_wemap(
@@ -33,12 +34,16 @@ def train_wemap(
     init_from: Location | None = None,
     lexicon: Location | None = None,
     antonyms: Location | None = None,
+    inherit: Collection[str] = (),
 ) -> None:
     """Train on records in any order. `vocab` and `tokenizer` are for GloVe's records.
 
-    `init_from` is a model to go on from. `lexicon` and `antonyms` list related and opposite words.
+    `init_from` is a model to go on from. Without `settings` it gives those too, and otherwise the
+    fields named in `inherit`. `lexicon` and `antonyms` list related and opposite words.
+
     With `mpi`, every rank makes this call, and a failure on any rank aborts them all.
     """
+    inherit = vars(WemapSettings()) if settings is None else inherit
     settings, checkpointing = settings or WemapSettings(), checkpointing or Checkpointing()
     resources = (resources or Resources()).beside(output)
     check_sources(settings, init_from, lexicon, antonyms)
@@ -51,7 +56,9 @@ def train_wemap(
             checkpointing.check(output, inputs)
             stream = stack.enter_context(open_output(output, inputs, costly=True))
         settings = resumed_settings(settings, checkpointing)
-        earlier = None if init_from is None else open_earlier(init_from, settings.dim, resources)
+        earlier = None if init_from is None else open_earlier(init_from, resources)
+        if earlier is not None:
+            settings = inherited_shape(settings, earlier, inherit)
         given = None if vocab is None else load_vocabulary(vocab, tokenizer, resources)
         reader = stack.enter_context(open_records(records, given, resources))
         settings = following_records(settings, reader.header, checkpointing)

@@ -78,3 +78,9 @@ def _parsed(
         return None if text is None else parse(text)
     except UsageError as error:
         raise click.BadParameter(str(error)) from error
+
+
+def untyped_options() -> set[str]:
+    """The names of the running command's options that were left at their defaults."""
+    context, default = click.get_current_context(), click.core.ParameterSource.DEFAULT
+    return {name for name in context.params if context.get_parameter_source(name) is default}

@@ -70,3 +70,16 @@ foreign_tokenizer_option = click.option(
 mpi_option = click.option(
     "--mpi", is_flag=True, help="Train together with the other ranks of mpirun or srun."
 )
+
+
+init_from_option = click.option(
+    "--init-from",
+    metavar="MODEL",
+    help="Go on from this model, or another tool's vectors, and stay in its space. Options that "
+    "shape the space default to the model's.",
+)
+seed_topics_option = click.option(
+    "--seed-topics",
+    metavar="FILE",
+    help="Lines such as `energy: oil, gas, coal`. Each becomes a named topic; the others are free.",
+)

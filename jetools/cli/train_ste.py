@@ -4,14 +4,16 @@ from typing import Any
 
 import click
 
-from jetools.cli.fields import settings_options
+from jetools.cli.fields import settings_options, untyped_options
 from jetools.cli.options import (
     checkpoint_options,
     foreign_tokenizer_option,
+    init_from_option,
     mpi_option,
     output_option,
     quiet_option,
     resource_options,
+    seed_topics_option,
     text_options,
 )
 from jetools.runtime.io.locations import STANDARD_STREAM
@@ -26,6 +28,8 @@ from jetools.ste.settings import SteSettings
 @click.option("--vocab", metavar="FILE", required=True, help="From `jetools vocab`, or GloVe's.")
 @output_option
 @settings_options("settings", SteSettings)
+@seed_topics_option
+@init_from_option
 @checkpoint_options
 @mpi_option
 @foreign_tokenizer_option
@@ -40,4 +44,4 @@ def command(corpus: tuple[str, ...], output: str, **options: Any) -> None:
     """
     from jetools.api.train_ste import train_ste
 
-    train_ste(corpus or [STANDARD_STREAM], output, **options)
+    train_ste(corpus or [STANDARD_STREAM], output, inherit=untyped_options(), **options)

@@ -2,11 +2,12 @@
 
 import click
 
-from jetools.cli.fields import settings_options
+from jetools.cli.fields import settings_options, untyped_options
 from jetools.cli.options import (
     checkpoint_options,
     foreign_tokenizer_option,
     glove_vocab_option,
+    init_from_option,
     mpi_option,
     output_option,
     quiet_option,
@@ -40,11 +41,7 @@ from jetools.wemap.settings import WemapSettings
     "lexicon_strength",
     "antonym_strength",
 )
-@click.option(
-    "--init-from",
-    metavar="MODEL",
-    help="Go on from this model, or another tool's vectors, and stay in its space.",
-)
+@init_from_option
 @click.option(
     "--lexicon",
     metavar="FILE",
@@ -89,4 +86,5 @@ def command(
         init_from=init_from,
         lexicon=lexicon,
         antonyms=antonyms,
+        inherit=untyped_options(),
     )

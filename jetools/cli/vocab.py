@@ -4,7 +4,7 @@ import os
 
 import click
 
-from jetools.cli.fields import settings_options
+from jetools.cli.fields import settings_options, untyped_options
 from jetools.cli.options import (
     output_option,
     quiet_option,
@@ -17,7 +17,7 @@ from jetools.runtime.resources import Resources
 
 
 @click.command(
-    "vocab", epilog="\b\nExample:\n  jetools vocab corpus/ --tokenizer words -o vocab.bin"
+    "vocab", epilog="\b\nExample:\n  jetools vocab corpus/ --tokenizer unicode -o vocab.bin"
 )
 @click.argument("corpus", nargs=-1)
 @output_option
@@ -41,8 +41,7 @@ def command(
     from jetools.corpus.vocabulary.files import load_vocabulary
 
     # The settings cannot tell the default, which gives way to the model's, from a typed one.
-    source = click.get_current_context().get_parameter_source("tokenizer")
-    typed = source is click.core.ParameterSource.COMMANDLINE
+    typed = "tokenizer" not in untyped_options()
     is_default = settings.tokenizer == VocabSettings.tokenizer
     if typed and is_default and settings.extend and os.path.isfile(settings.extend):
         load_vocabulary(settings.extend, settings.tokenizer, resources)

@@ -100,7 +100,8 @@ class TrainedKind(Kind):
     def facts(self) -> dict[str, Any]:
         options = self.trained.options
         sizes = {"dim": options.get("dim"), **self._sizes()}
-        return {**sizes, "options": options, "losses": self.trained.losses}
+        origin = {"origin": self.trained.origin} if self.trained.origin else {}
+        return {**sizes, "options": options, "losses": self.trained.losses, **origin}
 
     def _sizes(self) -> dict[str, int]:
         return {}
@@ -118,8 +119,8 @@ class WemapKind(TrainedKind):
         return {**super().columns(), "variance": self.trained.variances}
 
     def facts(self) -> dict[str, Any]:
-        history = {"counting": self.trained.counting, "origin": self.trained.origin}
-        return {**super().facts(), **{name: part for name, part in history.items() if part}}
+        counting = self.trained.counting
+        return {**super().facts(), **({"counting": counting} if counting else {})}
 
 
 class SteKind(TrainedKind):
@@ -142,7 +143,9 @@ class SteKind(TrainedKind):
         return self.trained.sense_vectors(word)
 
     def _sizes(self) -> dict[str, int]:
-        return {"topics": self.trained.topic_count, "documents": self.trained.document_count}
+        model = self.trained
+        sizes = {"documents": model.corpus_documents, "passages": model.document_count}
+        return {"topics": model.topic_count, **sizes}
 
 
 _KINDS: dict[type, Any] = {WordVectors: ImportedKind, WemapModel: WemapKind, SteModel: SteKind}

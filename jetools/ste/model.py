@@ -32,6 +32,9 @@ class SteModel:
     passage's first and end among its known words. `document_count` and `document_frequencies`
     count the passages that were trained on, and `corpus_documents` the documents that they are
     from. A topic's name is empty unless it was seeded. What older files lack is None.
+
+    An updated model has the `evidence` behind each word, in tokens, and says in `origin` what it
+    started from.
     """
 
     vocabulary: Vocabulary
@@ -50,6 +53,8 @@ class SteModel:
     typical_passages: list[Counts] | None
     cooccurrences: Cooccurrences | None
     subwords: SubwordPrior | None = None
+    evidence: Floats | None = None
+    origin: Header = dataclasses.field(default_factory=dict)
 
     @property
     def options(self) -> Header:
@@ -90,10 +95,13 @@ class SteModel:
     def word_vectors(self, side: str | None = None) -> Floats:
         """One row per word, averaged by p(z|w): "word", "context" or "sum".
 
-        By default "word", as the subwords have moved it if the model has them.
+        By default "word", as its phrases and the subwords have moved it.
         """
         if side is None and self.subwords is not None:
             return self.subwords.vectors
+        if side is None and self.vocabulary.tokenizer.phrases:
+            self.vocabulary.blend_phrases(blended := self.word_vectors("word").copy())
+            return blended
         if side == "sum":
             return self.word_vectors("word") + self.word_vectors("context")
         if side not in (None, "word", "context"):
@@ -134,6 +142,7 @@ class SteModel:
             "corpus_documents": self.corpus_documents,
             "topic_names": self.topic_names,
             **self.constants.header(),
+            **({"origin": self.origin} if self.origin else {}),
         }
         arrays = {
             **self.vocabulary.arrays(),
@@ -149,6 +158,8 @@ class SteModel:
         }
         if self.typical_passages is not None:
             arrays["typical.passages"] = np.concatenate(self.typical_passages)
+        if self.evidence is not None:
+            arrays["evidence"] = self.evidence
         write_container(output, KIND, header, arrays)
 
     @classmethod
@@ -184,6 +195,10 @@ class SteModel:
             _read_typical_passages(container, name_counts),
             Cooccurrences.read(container, size, topics),
             SubwordPrior.read(container, size, settings.dim),
+            container.array("evidence", np.float32, size)
+            if "evidence" in container.arrays
+            else None,
+            container.field("origin", dict) if "origin" in stored else {},
         )
 
     @functools.cached_property

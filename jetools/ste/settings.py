@@ -5,6 +5,7 @@ import math
 
 from jetools.runtime.options import MAX_SEED, Settings, option
 from jetools.runtime.settings import MAX_DIM
+from jetools.vectors.updating.settings import anchor_field
 
 VECTOR_KINDS = ("mean", "per-topic")
 RANKINGS = ("relevance", "paper")
@@ -118,6 +119,13 @@ class SteSettings(Settings):
         "Clusterings that a warm start compares; 1 is plain k-means on the mean word vectors.",
         range=(1, 100),
         earlier=1,
+    )
+    anchor: float = anchor_field()
+    keep_topics: bool = option(
+        True,
+        "With --init-from an STE model: whether its topics go on, or only its vectors are used.",
+        flags="--keep-topics/--fresh-topics",
+        earlier=True,
     )
 
     @property

@@ -25,8 +25,9 @@ class SplitMix:
 class Twin:
     """Dense parameters: shared[side][word] and offsets[side][word, topic], side 0 the inputs."""
 
-    def __init__(self, vectors, sampling, settings):
-        self.sampling, self.settings = sampling, settings
+    def __init__(self, vectors, sampling, settings, prior=None):
+        self.sampling, self.settings, self.anchor = sampling, settings, prior
+        self.means = prior and Twin(prior.means, sampling, settings)
         pairs, sides = vectors.index, (vectors.input, vectors.output)
         self.stored = np.zeros((len(sampling.keep), settings.topics), bool)
         self.stored[pairs.words, pairs.topics] = True
@@ -126,6 +127,14 @@ class Twin:
             pull = tied * rate * self.settings.shrinkage * share * held["uses"] * offset
             offset += to_offset * (moved - pull)
             self.shared[side][word] += (1 - to_offset) * moved
+        if self.anchor:
+            strength = rate * self.anchor.stiffness[side] * self.anchor.pulls[word] * held["uses"]
+            rows = [(self.shared[side][word], self.means.shared[side][word], strength)]
+            for topic, share in zip(topics, shares, strict=True):
+                pair = side, word, topic
+                rows.append((self.offsets[pair], self.means.offsets[pair], strength * share))
+            for row, mean, pull in rows:
+                row[:] = (row + pull * mean) / (1 + pull)
 
     def fit(self, ids, topics, shares, windows, iterations, random):
         passed, logs = np.cumsum(self.sampling.keep[ids], dtype=float), []

@@ -4,13 +4,19 @@ from numpy.typing import NDArray
 from jetools.runtime.arrays import Counts, Doubles, Floats
 from jetools.ste.core.mixtures import Mixtures
 from jetools.ste.core.parameters import TopicVectors
+from jetools.ste.core.prior import Prior
 from jetools.ste.core.sampling import Sampling
 from jetools.ste.core.spans import Spans
 from jetools.ste.settings import SteSettings
 
 class Kernel:
     def __init__(
-        self, build: int, vectors: TopicVectors, sampling: Sampling, settings: SteSettings
+        self,
+        build: int,
+        vectors: TopicVectors,
+        sampling: Sampling,
+        settings: SteSettings,
+        prior: Prior | None = None,
     ) -> None: ...
     def train(
         self, spans: Spans, mixtures: Mixtures, streams: Counts, seed: int, rate: float

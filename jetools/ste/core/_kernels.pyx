@@ -19,8 +19,13 @@ cdef extern from "ste/ste.h" nogil:
     ctypedef struct je_ste_side:
         float *shared
         float *offsets
+    ctypedef struct je_ste_prior:
+        je_ste_side means
+        float stiffness
     ctypedef struct je_ste_model:
         je_ste_side input, output
+        je_ste_prior input_prior, output_prior
+        const float *pulls
         const je_offset_group *index
         const float *keep
         const je_alias_cell *noise
@@ -95,6 +100,10 @@ cdef void *address(array):
     return <void *><uintptr_t>array.ctypes.data
 
 
+cdef je_ste_side side_of(side):
+    return je_ste_side(<float *>address(side.shared), <float *>address(side.offsets))
+
+
 cdef class Kernel:
     """Points the C kernels at a model's arrays, and keeps those alive. Threads may share one."""
 
@@ -102,13 +111,14 @@ cdef class Kernel:
     cdef const je_ste_kernels *kernels
     cdef object arrays
 
-    def __init__(self, int build, vectors, sampling, settings):
+    def __init__(self, int build, vectors, sampling, settings, prior=None):
         self.kernels = je_ste_for(build)
-        self.arrays = (vectors, sampling)
-        self.model.input.shared = <float *>address(vectors.input.shared)
-        self.model.input.offsets = <float *>address(vectors.input.offsets)
-        self.model.output.shared = <float *>address(vectors.output.shared)
-        self.model.output.offsets = <float *>address(vectors.output.offsets)
+        self.arrays = (vectors, sampling, prior)
+        self.model.input, self.model.output = side_of(vectors.input), side_of(vectors.output)
+        if prior is not None:
+            self.model.pulls = <float *>address(prior.pulls)
+            self.model.input_prior = je_ste_prior(side_of(prior.means.input), prior.stiffness[0])
+            self.model.output_prior = je_ste_prior(side_of(prior.means.output), prior.stiffness[1])
         if len(vectors.input.offsets):
             self.model.index = <je_offset_group *>address(vectors.index.groups)
             self.model.groups_per_word = vectors.index.groups.shape[1]

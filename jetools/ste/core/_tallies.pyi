@@ -23,7 +23,7 @@ def add_topic_counts(bags: Bags, mixtures: Mixtures, first_word: int, table: Dou
 def add_pair_values(
     bags: Bags, weights: Floats, pairs: WordTopics, values: Floats, sums: Floats
 ) -> None:
-    """sums[document, topic] += weight * value, for each entry of a bag and each pair of its word."""
+    """sums[document, topic] += weight * value, for each word of a bag and each of its pairs."""
 
 def fill_bigram_keys(
     spans: Spans,

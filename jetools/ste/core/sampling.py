@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 
-from jetools.runtime.arrays import Counts, Floats, Ids
+from jetools.runtime.arrays import AnyArray, Floats, Ids
 from jetools.ste.core._tallies import fill_alias_table
 
 # Negatives are drawn by count to this power, as in word2vec.
@@ -19,11 +19,15 @@ class Sampling:
     noise: Ids
 
     @classmethod
-    def from_counts(cls, counts: Counts, sample: float) -> "Sampling":
+    def from_counts(
+        cls, counts: AnyArray, sample: float, noise_counts: AnyArray | None = None
+    ) -> "Sampling":
+        """Negatives are drawn by `noise_counts`, by default the same `counts`."""
         occurrences = np.maximum(counts, 1).astype(np.float64)
         rarity = sample * occurrences.sum() / occurrences
         keep = np.minimum(np.sqrt(rarity) + rarity, 1) if sample else np.ones(len(counts))
-        weights = occurrences**NOISE_POWER
+        drawn = counts if noise_counts is None else noise_counts
+        weights = np.maximum(drawn, 1).astype(np.float64) ** NOISE_POWER
         noise = np.empty((len(counts), 2), np.uint32)
         fill_alias_table(weights / weights.mean(), noise)
         return cls(keep.astype(np.float32), noise)

@@ -25,13 +25,20 @@ class TrainingPlan:
     """Divides --memory, or refuses it, before any text is read.
 
     The corpus stays in memory up to `store_bytes`. The table in which each word's topics are
-    counted may take `table_bytes`; a smaller one only takes more passes.
+    counted may take `table_bytes`; a smaller one only takes more passes. `spare_models` is the
+    number of further copies of the vectors to make room for.
     """
 
     def __init__(
-        self, vocabulary: Vocabulary, settings: SteSettings, resources: Resources, ranks: int
+        self,
+        vocabulary: Vocabulary,
+        settings: SteSettings,
+        resources: Resources,
+        ranks: int,
+        spare_models: int = 0,
     ) -> None:
         self._settings, self._resources, self._ranks = settings, resources, ranks
+        self._spare_models = spare_models
         self._subwords = _subword_needs(vocabulary, settings)
         needs = self._needs(vocabulary.counts)
         self._planned = needs.fixed + needs.per_thread
@@ -62,7 +69,9 @@ class TrainingPlan:
 
     def _needs(self, counts: Counts) -> Needs:
         needs, subwords = training_needs(counts, self._settings, self._ranks), self._subwords
-        return dataclasses.replace(needs, fixed=needs.fixed + subwords.fixed + subwords.per_thread)
+        spare = self._spare_models * _model_bytes(counts, self._settings, 1)
+        fixed = needs.fixed + spare + subwords.fixed + subwords.per_thread
+        return dataclasses.replace(needs, fixed=fixed)
 
 
 def _subword_needs(vocabulary: Vocabulary, settings: SteSettings) -> Needs:

@@ -1,17 +1,19 @@
 """Reads --seed-topics: on each line, a topic's name and some of its words."""
 
 import dataclasses
+import hashlib
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.lines import read_word_list
 from jetools.runtime.arrays import Ids
-from jetools.runtime.errors import JetoolsError
+from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.io.locations import Location, display_name
 from jetools.runtime.messages import counted, note, printable, warn
-from jetools.ste.settings import MAX_TOPICS
+from jetools.ste.settings import MAX_TOPICS, SteSettings
 
 # The name ends at the first of these that the line has.
 NAME_ENDS = ("\t", ":", ",", ";", " ")
@@ -55,6 +57,21 @@ def read_seed_topics(location: Location, vocabulary: Vocabulary) -> list[SeedTop
     if unknown:
         warn(f"{label}: left out, as the vocabulary lacks them: {_listed(unknown)}")
     return list(topics.values())
+
+
+def check_seeds(seeds: Sequence[SeedTopic], settings: SteSettings) -> None:
+    if seeds and settings.init != "warm":
+        raise UsageError("--seed-topics shapes the warm start. Drop --init random.")
+    if seeds and settings.topics < max(len(seeds), 2):
+        raise UsageError(
+            f"--seed-topics names {counted(len(seeds), 'topic')}, but --topics is "
+            f"{settings.topics}. Raise it above {len(seeds)}, to leave room for other subjects."
+        )
+
+
+def digest_of(seeds: Sequence[SeedTopic]) -> str:
+    described = ascii([(seed.name, seed.words.tolist()) for seed in seeds])
+    return hashlib.sha256(described.encode()).hexdigest()
 
 
 def _listed(items: list[str]) -> str:

@@ -9,13 +9,15 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from jetools.runtime.arrays import Counts, Floats, Ids
+from jetools.runtime.arrays import AnyArray, Counts, Floats, Ids
 from jetools.runtime.threads import parallel_map, spans
 from jetools.ste.core.constants import InferenceConstants
 from jetools.ste.core.parameters import TopicVectors, WordTopics
+from jetools.ste.core.prior import Prior
 from jetools.ste.core.spans import Spans
 from jetools.ste.settings import SteSettings
 from jetools.ste.training.clustering import FirstMixtures, clustered_topics
+from jetools.ste.training.seeds import SeedTopic
 from jetools.ste.training.summaries import Summarizer
 
 # The expected length of a random input vector. Output vectors start at zero, as in word2vec, and
@@ -30,23 +32,26 @@ class Start:
     """`vectors` is given zeros, and returns the first vectors, the same on every rank.
 
     After `warm_fraction` of the run as plain skip-gram, all ranks call `topics` together, with
-    the vectors as they are then.
+    the vectors as they are then. `topic_names` are those of the first topics. An update also has
+    a `prior` for vectors with any given pairs, and the `counts` of the words in its own text.
     """
 
     vectors: Callable[[TopicVectors], TopicVectors]
     topics: Callable[[Summarizer, TopicVectors, InferenceConstants], FirstMixtures]
     warm_fraction: float
+    topic_names: Sequence[str] = ()
+    prior: Callable[[WordTopics], Prior | None] = lambda _pairs: None
+    counts: AnyArray | None = None
 
 
 def start_from_scratch(
-    settings: SteSettings, rank_seed: int, threads: int, seeds: Sequence[Ids] = ()
+    settings: SteSettings, rank_seed: int, threads: int, seeds: Sequence[SeedTopic] = ()
 ) -> Start:
-    """The start that --init names. `seeds` has the words of the first topics."""
+    """The start that --init names. `seeds` become the first topics."""
     vectors = functools.partial(random_vectors, settings, threads)
     if settings.init == "warm":
-        return Start(
-            vectors, functools.partial(warm_topics, settings, seeds), settings.warm_fraction
-        )
+        topics = functools.partial(warm_topics, settings, [seed.words for seed in seeds])
+        return Start(vectors, topics, settings.warm_fraction, [seed.name for seed in seeds])
     return Start(vectors, lambda *_: random_mixtures(settings.topics, rank_seed), 0)
 
 

@@ -21,6 +21,7 @@ from jetools.ste.core.topic_map import TopicMap, inverse_frequencies, mean_direc
 from jetools.ste.core.usage import TOPIC_BITS, WORD_BITS, BigramUsage, Cooccurrences, WordUsage
 from jetools.ste.settings import PASSAGE_TOKENS, SteSettings
 from jetools.ste.training.kmeans import Anchors, spherical_kmeans
+from jetools.ste.training.past import Past
 from jetools.ste.training.token_store import TokenStore
 from jetools.ste.training.typical import CANDIDATES, COMPARED_TOKENS, Candidate, distinct_documents
 from jetools.vectors.top_k import top_k
@@ -73,7 +74,7 @@ class CorpusCounts:
 
 @dataclasses.dataclass(frozen=True)
 class SharedSample:
-    """All ranks' sampled `documents`, end to end. This rank's are `own`, and have these `numbers`."""
+    """All ranks' sampled `documents`, end to end. This rank's are `own`, with these `numbers`."""
 
     documents: Spans
     own: slice
@@ -81,7 +82,10 @@ class SharedSample:
 
 
 class Summarizer:
-    """All ranks must make each call together. `table_bytes` bounds the table of `word_usage`."""
+    """All ranks must make each call together. `table_bytes` bounds the table of `word_usage`.
+
+    The results cover the `past` too, if there is one. Typical documents are of the new text alone.
+    """
 
     def __init__(
         self,
@@ -91,8 +95,15 @@ class Summarizer:
         threads: int,
         table_bytes: int,
         team: Ranks,
+        past: Past | None = None,
     ) -> None:
-        self._documents, self.counts, self._settings = documents, counts, settings
+        if past is not None:
+            counts = dataclasses.replace(
+                counts,
+                documents=counts.documents + past.passages,
+                document_frequencies=counts.document_frequencies + past.document_frequencies,
+            )
+        self._documents, self.counts, self._settings, self._past = documents, counts, settings, past
         self._size, self.threads, self.team = len(counts.word_counts), threads, team
         self._table_bytes = min(team.gather(table_bytes))
         count = min(sample_size(settings.topics) // team.size + 1, len(documents))
@@ -108,6 +119,8 @@ class Summarizer:
             for numbers, bags in _bags(self._documents, self._size, self.threads):
                 add_topic_counts(bags, self._documents.mixtures[numbers], words.start, table)
             self.team.add_up(table)
+            if self._past is not None:
+                self._past.add_usage(words, table)
             return table
 
         words_per_pass = max(self._table_bytes // (16 * topics), 1024)
@@ -206,7 +219,8 @@ class Summarizer:
             )
         parts = self.team.gather(keys[:size])
         joined = np.concatenate(parts) if len(parts) > 1 else parts[0]
-        return BigramUsage.from_keys(joined, self.threads)
+        bigrams = BigramUsage.from_keys(joined, self.threads)
+        return bigrams if self._past is None else self._past.with_bigrams(bigrams)
 
     def _candidate(self, score: float, number: int) -> Candidate:
         documents = self._documents
@@ -224,7 +238,13 @@ class Summarizer:
         for column in range(topics.shape[1]):
             sum_rows(sums, topics[:, column], points, np.arange(len(points)), shares[:, column])
         self.team.add_up(sums)
-        return TopicMap(weights, centre, unit_rows(sums)), points, topics, shares
+        centroids = unit_rows(sums)
+        if self._past is not None:
+            sampled = np.bincount(topics.ravel(), shares.ravel(), self._settings.topics)
+            tokens = np.asarray(sampled * (self._documents.tokens / len(points)), np.float64)
+            self.team.add_up(tokens)
+            centroids = self._past.with_centroids(centroids, tokens)
+        return TopicMap(weights, centre, centroids), points, topics, shares
 
     def _locate_sample(self, rows: Floats) -> tuple[Floats, Floats, Floats]:
         """A topic map's word weights and centre, and a unit point for each sampled document."""
@@ -237,6 +257,8 @@ class Summarizer:
         points = np.concatenate(self._map_sample(locate))
         sums, counts = zip(*self.team.gather((points.sum(0, np.float64), len(points))), strict=True)
         centre = (np.sum(sums, axis=0) / sum(counts)).astype(np.float32)
+        if self._past is not None:  # the earlier centroids are measured from its centre
+            centre = self._past.centre
         points -= centre
         return weights, centre, unit_rows(points)
 

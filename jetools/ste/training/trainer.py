@@ -17,6 +17,7 @@ from jetools.runtime.threads import parallel_map
 from jetools.ste.core._kernels import Kernel
 from jetools.ste.core.mixtures import Mixtures
 from jetools.ste.core.parameters import WordTopics
+from jetools.ste.core.prior import Prior
 from jetools.ste.core.sampling import Sampling
 from jetools.ste.inference.fold_in import FoldIn
 from jetools.ste.model import SteModel
@@ -61,7 +62,11 @@ class Trainer:
         self._vocabulary, self._documents, self._summarizer = vocabulary, documents, summarizer
         self._state, self._start = state, start
         self._settings, self._threads, self._team = settings, threads, team
-        self._sampling = Sampling.from_counts(vocabulary.token_counts, settings.sample)
+        self._counts = vocabulary.token_counts if start.counts is None else start.counts
+        self._sampling = Sampling.from_counts(
+            vocabulary.token_counts, settings.sample, self._counts
+        )
+        self._prior: Prior | None = None
         self._seed = rank_seed(settings.seed, team.rank)
         all_tokens = sum(team.gather(documents.tokens))
         self._schedule = Schedule(
@@ -95,6 +100,7 @@ class Trainer:
     def _start_topics(self) -> None:
         """Give every document a mixture, and then an offset to each pair that needs one."""
         settings, state, documents = self._settings, self._state, self._documents
+        self._prior = None  # its means are for the present pairs
         first_mixtures = self._start.topics(self._summarizer, state.vectors, state.constants)
 
         def assign(numbers: Counts) -> None:
@@ -115,7 +121,8 @@ class Trainer:
         """Train to the end of the epoch or of the warm start, or until a checkpoint is due."""
         state, settings, schedule = self._state, self._settings, self._schedule
         epoch = state.round // schedule.rounds_per_epoch
-        kernel = Kernel(active_build(), state.vectors, self._sampling, settings)
+        prior = self._prior = self._prior or self._start.prior(state.vectors.index)
+        kernel = Kernel(active_build(), state.vectors, self._sampling, settings, prior)
         exchange = self._exchange = self._exchange or self._open_exchange()
         rescores = state.has_topics and schedule.rescores_in(epoch, state.always_rescores)
         fold_in = self._open_fold_in() if rescores else None
@@ -134,7 +141,8 @@ class Trainer:
         if exchange and (exchange.paused or phase_ended):
             exchange.settle()
             self._exchange = None
-            if settings.tied and state.round == schedule.rounds:
+            # Balancing stretches the space, which an update must keep.
+            if settings.tied and state.round == schedule.rounds and prior is None:
                 balance_sides(state.vectors, self._vocabulary.counts)
         if state.round == (epoch + 1) * schedule.rounds_per_epoch:
             state.topic_map = None
@@ -151,7 +159,7 @@ class Trainer:
     def _open_exchange(self) -> Exchange | None:
         if self._team.size == 1:
             return None
-        counts, schedule = np.maximum(self._vocabulary.token_counts, 1), self._schedule
+        counts, schedule = np.maximum(self._counts, 1), self._schedule
         return Exchange(
             self._team,
             self._state.vectors,
@@ -215,6 +223,7 @@ class Trainer:
 
     def _summarize(self) -> SteModel:
         state, summarizer, documents = self._state, self._summarizer, self._documents
+        self._prior = None  # frees its means
         for side in (state.vectors.input, state.vectors.output):
             if not math.isfinite(float(side.shared.sum()) + float(side.offsets.sum())):
                 raise diverged(self._settings.learning_rate)
@@ -222,7 +231,7 @@ class Trainer:
             for numbers in documents.chunks():
                 documents.mixtures.shares[numbers] = 1
         topic_map, typical = summarizer.describe_topics(state.vectors.input.shared)
-        usage, counts = summarizer.word_usage(), summarizer.counts
+        usage, counts, names = summarizer.word_usage(), summarizer.counts, self._start.topic_names
         return SteModel(
             self._vocabulary,
             self._settings,
@@ -236,7 +245,7 @@ class Trainer:
             counts.document_frequencies,
             state.constants,
             counts.whole_documents,
-            [""] * self._settings.topics,
+            [*names, *[""] * (self._settings.topics - len(names))],
             [np.array([d.place for d in found], np.int64).reshape(-1, 3) for found in typical],
             summarizer.cooccurrences(usage, counts.document_frequencies),
         )

@@ -11,6 +11,7 @@ from jetools.formats.container import Header
 from jetools.runtime.arrays import AnyArray, Counts, Doubles, Floats
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.messages import counted, note, warn
+from jetools.runtime.resources import Resources
 from jetools.vectors.table import MISSING, WordVectors
 
 # If the earlier model knows a smaller share of the new text's tokens, the two were probably cut
@@ -58,7 +59,7 @@ class EarlierModel:
                 f"{self.label}`, or with --tokenizer {theirs}."
             )
 
-    def match(self, vocabulary: Vocabulary) -> "Match":
+    def match(self, vocabulary: Vocabulary, resources: Resources) -> "Match":
         """Refuses a vocabulary that cannot go with this model, and says how many words match."""
         self.check_tokenizer(vocabulary.tokenizer.rules)
         if self.trained is None:  # the case of another tool's words may differ from ours
@@ -72,6 +73,8 @@ class EarlierModel:
             counts = np.maximum(counts - added, 0)
         match = Match(self, vocabulary, old_ids, counts)
         match.describe()
+        if not match.known.all():
+            self.table.prepare_guesses(resources)
         return match
 
 

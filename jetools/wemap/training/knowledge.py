@@ -35,9 +35,7 @@ class Knowledge:
         """Matches each source to the records' vocabulary."""
         vocabulary, match, relations = header.vocabulary, None, None
         if earlier is not None:
-            match = earlier.match(vocabulary)
-            if not match.known.all():
-                earlier.table.prepare_guesses(resources)
+            match = earlier.match(vocabulary, resources)
         if lexicon is not None or antonyms is not None:
             related, opposite = (
                 None if location is None else read_links(location, vocabulary, resources)

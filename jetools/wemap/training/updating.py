@@ -1,6 +1,7 @@
 """--init-from: an earlier model as the start of training, and as a prior on it."""
 
 import dataclasses
+from collections.abc import Collection
 
 import numpy as np
 
@@ -34,6 +35,19 @@ def same_variant(earlier: EarlierModel, settings: WemapSettings) -> WemapModel |
     if not isinstance(model, WemapModel) or model.options.get("variant") != settings.variant:
         return None
     return model if settings.target in (None, model.options.get("target")) else None
+
+
+def inherited_shape(
+    settings: WemapSettings, earlier: EarlierModel, inherit: Collection[str]
+) -> WemapSettings:
+    """`dim` and `variant` become the earlier model's, if `inherit` names them."""
+    if "dim" in inherit:
+        settings = dataclasses.replace(settings, dim=earlier.table.dim)
+    earlier.check_dim(settings.dim)
+    if "variant" in inherit and isinstance(model := earlier.trained, WemapModel):
+        variant = WemapSettings.from_stored(model.options).variant
+        settings = dataclasses.replace(settings, variant=variant)
+    return settings
 
 
 def inherited_settings(settings: WemapSettings, earlier: EarlierModel) -> WemapSettings:

@@ -4,6 +4,7 @@ import pytest
 from jetools.ste.core._kernels import Kernel
 from jetools.ste.core.mixtures import Mixtures
 from jetools.ste.core.parameters import TopicVectors, WordTopics, sum_rows
+from jetools.ste.core.prior import Prior
 from jetools.ste.core.sampling import Sampling
 from jetools.ste.core.spans import Spans
 from jetools.ste.settings import SteSettings
@@ -66,6 +67,34 @@ def test_training_matches_the_twin(build, name):
     np.testing.assert_allclose(after.offsets, twin.offsets, atol=1e-4)
     np.testing.assert_allclose(case.mixtures.shares[0], shares, atol=1e-4)
     np.testing.assert_allclose(reported, losses[losses[:, 0] % 8 == 0, 1:].sum(axis=0), rtol=1e-4)
+
+
+def anchored(build, strength, **options):
+    """A case with a prior whose means are where its vectors start, and its twin."""
+    case, means = Case(build, **options), Case(build, **options).vectors
+    pulls = strength * np.random.default_rng(2).uniform(0.5, 2, WORDS).astype(np.float32)
+    prior = Prior(means, pulls, (0.7, 1.3))
+    case.kernel = Kernel(build, case.vectors, case.sampling, case.settings, prior)
+    return case, Twin(case.vectors, case.sampling, case.settings, prior)
+
+
+@pytest.mark.parametrize("name", ["default dimensions", "diff", "paper"])
+def test_a_prior_matches_the_twin(build, name):
+    (case, twin), free = anchored(build, 5, **CASES[name]), Case(build, **CASES[name])
+    twin.train(case.ids, TOPICS, SHARES, 0.05, SplitMix(SEED, STREAM))
+    case.train(0.05), free.train(0.05)
+    assert np.abs(free.twin().offsets - twin.offsets).max() > 0.01
+    np.testing.assert_allclose(case.twin().shared, twin.shared, atol=1e-4)
+    np.testing.assert_allclose(case.twin().offsets, twin.offsets, atol=1e-4)
+
+
+def test_a_prior_of_no_strength_changes_nothing_and_a_very_strong_one_pins(build):
+    (weak, start), (strong, _), free = anchored(build, 0), anchored(build, 1e12), Case(build)
+    for case in weak, strong, free:
+        case.train(0.05)
+    for part in "shared", "offsets":
+        assert np.array_equal(getattr(weak.twin(), part), getattr(free.twin(), part))
+        np.testing.assert_allclose(getattr(strong.twin(), part), getattr(start, part), atol=1e-6)
 
 
 @pytest.mark.parametrize("dim", [1, 17, 64, 100, 300])
