@@ -55,7 +55,9 @@ class Study:
                 jetools.train_ste(corpus, model, vocab=vocab, settings=settings, **run)
             else:
                 jetools.count_cooccurrences(corpus, records, vocab=vocab, resources=ONE_THREAD)
-                jetools.train_wemap(records, model, settings=jetools.WemapSettings(seed=seed), **run)
+                jetools.train_wemap(
+                    records, model, settings=jetools.WemapSettings(seed=seed), **run
+                )
             model.with_suffix(".cpu").write_text(f"{time.process_time() - began:.1f}")
             records.unlink(missing_ok=True)
             corpus.unlink()

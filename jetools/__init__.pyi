@@ -9,6 +9,7 @@ from .api.merge import merge
 from .api.neighbors import neighbors
 from .api.phrases import phrases
 from .api.report import write_report
+from .api.scan_topics import scan_topics
 from .api.search import search
 from .api.shuffle import shuffle
 from .api.topics import topics
@@ -36,7 +37,8 @@ from .models import Model
 from .runtime.errors import JetoolsError, Stopped, UnknownWordError, UsageError
 from .runtime.resources import Resources
 from .runtime.settings import Checkpointing
-from .ste.analysis.trends.run import TopicTrend, WordChange, WordInGroup
+from .ste.analysis.trends.rows import TopicTrend, WordChange, WordInGroup
+from .ste.scanning.settings import ScanRow, ScanSettings
 from .ste.settings import SteSettings
 from .vectors.embedding.settings import EmbedSettings
 from .vectors.settings import ExportSettings, ModelOptions
@@ -63,6 +65,8 @@ __all__ = [
     "PhraseSettings",
     "Resources",
     "RetrievalTask",
+    "ScanRow",
+    "ScanSettings",
     "ScwsTask",
     "ShuffleSettings",
     "SimilarityTask",
@@ -88,6 +92,7 @@ __all__ = [
     "merge",
     "neighbors",
     "phrases",
+    "scan_topics",
     "search",
     "shuffle",
     "topics",

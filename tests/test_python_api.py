@@ -148,4 +148,5 @@ def test_the_neighbors_command_lists_senses_and_survives_an_unknown_word(jetools
 def test_the_neighbors_command_on_one_vector_a_word(jetools, tmp_path):
     (tmp_path / "v.txt").write_text("a 1 0\nb 3 4\nc 0 0\n")
     row = json.loads(jetools("neighbors", "v.txt", "A", "--top", 1, "--json").stdout)
-    assert row == {"word": "a", "topic": None, "neighbor": "b", "similarity": 0.6}
+    found = {"neighbor": "b", "similarity": 0.6}
+    assert row == {"word": "a", "topic": None, "sense": None, "guessed": False, **found}

@@ -12,6 +12,7 @@ from jetools.runtime.resources import Resources
 from jetools.ste.analysis.labels import Labels
 from jetools.ste.analysis.trends import run
 from jetools.ste.analysis.trends.groups import check_date_format, parse_bin
+from jetools.ste.analysis.trends.rows import TopicTrend, WordChange, WordInGroup
 from jetools.ste.analysis.trends.store import DocumentStore
 from jetools.ste.analysis.view import TopicView
 
@@ -29,7 +30,7 @@ def trends(
     labels: Labels | None = None,
     text: TextOptions | None = None,
     resources: Resources | None = None,
-) -> list[run.TopicTrend] | list[run.WordInGroup] | list[run.WordChange]:
+) -> list[TopicTrend] | list[WordInGroup] | list[WordChange]:
     """Each topic's share in each group of documents that the field `by` defines.
 
     With `word`, that word's `top` neighbours in each group instead; with `changed`, so many words

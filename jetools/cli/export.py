@@ -23,7 +23,9 @@ from jetools.vectors.settings import ExportSettings, ModelOptions
 @output_option
 @settings_options("settings", ExportSettings)
 @settings_options("loading", ModelOptions)
-@click.option("--encoding", metavar="NAME", help="The same as --model-encoding.")
+@click.option(
+    "--encoding", metavar="NAME", show_default="the same", help="Another name for --model-encoding."
+)
 @resource_options
 @quiet_option
 def command(

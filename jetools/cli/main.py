@@ -29,6 +29,7 @@ COMMANDS = (
     "merge",
     "train-wemap",
     "train-ste",
+    "scan-topics",
     "topics",
     "infer",
     "trends",

@@ -1,41 +1,63 @@
 """`jetools-pipeline`."""
 
-from typing import NoReturn
+import dataclasses
+from typing import Any, NoReturn
 
 import click
 
-from jetools.cli.fields import field_option
+from jetools.cli.fields import settings_options, untyped_options
 from jetools.cli.main import CONTEXT_SETTINGS, run_program
-from jetools.cli.options import quiet_option, resource_options, text_options
+from jetools.cli.options import quiet_option, resource_options, seed_topics_option, text_options
+from jetools.cli.report import findings_options
 from jetools.cooccur.settings import CooccurSettings
 from jetools.corpus.settings import TextOptions, VocabSettings
-from jetools.runtime.errors import Stopped
+from jetools.runtime.errors import Stopped, UsageError
 from jetools.runtime.resources import Resources
 from jetools.ste.settings import SteSettings
 from jetools.wemap.settings import WemapSettings
+
+_TRAINING = ("window", "dim", "topics", "seed", "deterministic", "anchor", "keep_topics")
 
 
 @click.command(
     "jetools-pipeline",
     context_settings=CONTEXT_SETTINGS,
-    epilog="\b\nExample:\n  jetools-pipeline corpus/ results/ --stopwords english --topics 20",
+    epilog="\b\nExamples:\n  jetools-pipeline corpus/ results/ --stopwords english --topics 20\n"
+    "  jetools-pipeline speeches.csv results/ --text-field speech --by year --by party\n"
+    "  jetools-pipeline february/ results-2/ --init-from results/",
 )
 @click.argument("corpus", nargs=-1, required=True)
 @click.argument("outdir")
-@field_option(
+@settings_options(
+    "counting",
     VocabSettings,
-    "tokenizer",
-    default="words",
-    help="words is for raw text; whitespace keeps tokens as they are.",
+    without=["format", "extend"],
+    changes={
+        "tokenizer": {"default": "unicode"},
+        "phrases": {"show_default": "found in the corpus"},
+    },
 )
-@field_option(VocabSettings, "stopwords")
-@field_option(VocabSettings, "min_count", help="Leave out rarer words.")
-@field_option(VocabSettings, "max_vocab", help="Keep at most so many words.")
-@field_option(SteSettings, "window")
-@field_option(SteSettings, "dim")
-@field_option(SteSettings, "topics", help="Number of topics.")
-@field_option(SteSettings, "seed")
-@field_option(SteSettings, "deterministic", help="Give the same bytes each time.")
+@click.option("--no-phrases", is_flag=True, help="Join no words into phrases.")
+@settings_options(
+    "training",
+    SteSettings,
+    *_TRAINING,
+    changes={
+        "topics": {"help": "Number of topics."},
+        "deterministic": {"help": "Give the same bytes each time."},
+    },
+)
+@seed_topics_option
+@click.option(
+    "--init-from",
+    metavar="OUTDIR|MODEL",
+    help="Go on from earlier results, or from one model or another tool's vectors. --tokenizer, "
+    "--dim, --window and --topics then default to theirs.",
+)
+@findings_options
+@click.option(
+    "--records/--no-records", default=True, help="Whether to keep WeMAP's counts in records.bin."
+)
 @click.option("--force", is_flag=True, help="Redo every stage.")
 @text_options
 @resource_options
@@ -43,34 +65,44 @@ from jetools.wemap.settings import WemapSettings
 def command(
     corpus: tuple[str, ...],
     outdir: str,
-    tokenizer: str,
-    stopwords: str | None,
-    min_count: int,
-    max_vocab: int | None,
-    window: int,
-    dim: int,
-    topics: int,
-    seed: int,
-    deterministic: bool,
+    counting: VocabSettings,
+    no_phrases: bool,
+    training: SteSettings,
+    seed_topics: str | None,
+    init_from: str | None,
+    records: bool,
     force: bool,
     text: TextOptions,
     resources: Resources,
+    **findings: Any,
 ) -> None:
     """Turn raw text into both models and their reports.
 
-    CORPUS is any mix of local files, folders and archives. OUTDIR gets vocab.bin, records.bin,
-    wemap.bin, ste.bin, report.html (on STE) and wemap.html.
+    CORPUS is any mix of local files, folders and archives. OUTDIR gets phrases.tsv, vocab.bin,
+    records.bin, wemap.bin, ste.bin, report.html (on STE) and wemap.html.
 
     Run again, it redoes only the stages whose options or input files have changed, and goes on
-    with a training run that was stopped.
+    with a training run that was stopped. If you edit phrases.tsv, it uses your version.
     """
     from jetools.api.pipeline import PipelineSettings, run_pipeline
 
+    if no_phrases and counting.phrases is not None:
+        raise UsageError("--phrases and --no-phrases contradict each other. Give one of them.")
+    shared = {name: getattr(training, name) for name in ("dim", "seed", "deterministic", "anchor")}
+    fields = {
+        field.name for kind in (SteSettings, WemapSettings) for field in dataclasses.fields(kind)
+    }
     settings = PipelineSettings(
-        VocabSettings(min_count, max_vocab, tokenizer, stopwords),
-        CooccurSettings(window=window),
-        WemapSettings(dim=dim, seed=seed, deterministic=deterministic),
-        SteSettings(topics=topics, dim=dim, window=window, seed=seed, deterministic=deterministic),
+        counting,
+        CooccurSettings(window=training.window),
+        WemapSettings(**shared),
+        training,
+        find_phrases=not no_phrases,
+        keep_records=records,
+        seed_topics=seed_topics,
+        init_from=init_from,
+        inherit=untyped_options() | fields.difference(_TRAINING),
+        findings=findings,
     )
     try:
         run_pipeline(corpus, outdir, settings, text, resources, force)

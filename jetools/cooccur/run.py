@@ -6,30 +6,37 @@ import functools
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
+import numpy as np
+
 from jetools.cooccur.counting import count_records
 from jetools.cooccur.matrix import matrix_needs
 from jetools.cooccur.merging import RecordFiles, sum_records
 from jetools.cooccur.settings import CooccurSettings, ShuffleSettings
 from jetools.cooccur.shuffling import shuffle_needs, shuffled
-from jetools.cooccur.stream import RecordReader, RecordsHeader, RecordWriter, no_records
+from jetools.cooccur.stream import RecordReader, RecordsHeader, RecordWriter, Totals, no_records
 from jetools.corpus.batches import TokenBatch, encode_blocks, reader_memory
 from jetools.corpus.reading.blocks import Blocks
 from jetools.corpus.reading.sources import Corpus
 from jetools.corpus.settings import TextOptions
 from jetools.corpus.vocabulary.files import load_vocabulary
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
+from jetools.formats.records import CHUNK_RECORDS, RECORD, Records, copy_records
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.inputs import Input
 from jetools.runtime.io.locations import Location, display_name
 from jetools.runtime.io.outputs import Output
 from jetools.runtime.messages import counted, note
-from jetools.runtime.planner import plan_memory
+from jetools.runtime.planner import Plan, plan_memory, threads_that_fit
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
+from jetools.runtime.threads import spans
 
 # Bytes per word that are freed between planning and counting: the words as Python strings, and
 # the arrays that built the table of ids.
 _FREED_WORD_BYTES = 100
+# Counting for a trainer takes one part in so many of the spare memory. A token costs it 8 bytes,
+# and gives the trainer a few records of 20.
+_COUNTING_PART = 6
 
 
 def count_corpus(
@@ -59,12 +66,54 @@ def count_corpus(
     for records in count_records(batches, words, settings, resources, plan):
         writer.write(records)
     if writer.is_empty and text.shard is None:
-        raise JetoolsError(
-            f"no document has two words that are in {display_name(vocab)}, so there is nothing "
-            "to count. Check the corpus, --vocab and --documents."
-        )
+        raise _nothing_to_count(vocab)
     totals = writer.finish(blocks.checksum if text.shard else None)
     note(f"wrote {counted(totals.records, 'record')}")
+
+
+class CountedRecords:
+    """A corpus's records, counted while they are drawn, so that they never reach a file.
+
+    `reserved` bytes of --memory are for the counting; whoever draws them may plan with the rest.
+    """
+
+    is_glove = False
+    expected: int | None = None
+
+    def __init__(
+        self,
+        sources: Corpus,
+        vocab: Location,
+        tokenizer: str | None,
+        settings: CooccurSettings,
+        text: TextOptions,
+        resources: Resources,
+    ) -> None:
+        vocabulary = load_vocabulary(vocab, tokenizer, resources)
+        self.header, self.totals = RecordsHeader(vocabulary, settings.recorded()), Totals()
+        self._blocks = Blocks(sources, text, resources, vocabulary.text_field)
+        self.label, self._vocab = self._blocks.label, vocab
+        self._settings, self._resources = settings, resources
+        reading = functools.partial(reader_memory, vocabulary)
+        needs = dataclasses.replace(matrix_needs(len(vocabulary)), reading=reading)
+        whole = plan_memory(resources, needs)
+        spare = (whole.buffers - needs.buffers) // _COUNTING_PART
+        threads = threads_that_fit(spare, needs.per_thread, whole.threads)
+        self._plan = Plan(threads, needs.buffers + spare - (threads - 1) * needs.per_thread)
+        self.reserved = needs.fixed + needs.per_thread + needs.buffers + spare + reading(resources)
+
+    def chunks(self) -> Iterator[Records]:
+        vocabulary = self.header.vocabulary
+        tokens = int(vocabulary.token_counts.sum())
+        batches = _with_progress(encode_blocks(self._blocks, vocabulary), tokens)
+        counting = len(vocabulary), self._settings, self._resources, self._plan
+        for records in count_records(batches, *counting):
+            for piece in spans(len(records), CHUNK_RECORDS):
+                copy_records(records[piece], chunk := np.empty(piece.stop - piece.start, RECORD))
+                self.totals.add(chunk)
+                yield chunk
+        if not self.totals.records:
+            raise _nothing_to_count(self._vocab)
 
 
 def shuffle_records(
@@ -116,3 +165,10 @@ def _with_progress(batches: Iterable[TokenBatch], expected: int) -> Iterator[Tok
         for batch in batches:
             yield batch
             progress.advance(len(batch.ids))
+
+
+def _nothing_to_count(vocab: Location) -> JetoolsError:
+    return JetoolsError(
+        f"no document has two words that are in {display_name(vocab)}, so there is nothing "
+        "to count. Check the corpus, --vocab and --documents."
+    )

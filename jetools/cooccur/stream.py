@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 from collections.abc import Iterator
+from typing import Protocol
 
 import numpy as np
 
@@ -79,6 +80,18 @@ class Totals:
     def add(self, chunk: Records) -> None:
         self.records += len(chunk)
         self.weight += sum_values(chunk)
+
+
+class RecordSource(Protocol):
+    """What a trainer needs of records, whether they are read or counted. See `RecordReader`."""
+
+    label: str
+    header: RecordsHeader
+    totals: Totals
+    is_glove: bool
+    expected: int | None
+
+    def chunks(self) -> Iterator[Records]: ...
 
 
 class RecordReader:

@@ -18,10 +18,10 @@ from jetools.runtime.settings import Checkpointing
 STATE_FOLDER = ".pipeline"
 
 
-def fingerprint(files: Iterable[Location]) -> str:
+def fingerprint(files: Iterable[Location | None]) -> str:
     """Changes when a file is added, removed, renamed or written."""
     digest = hashlib.sha256()
-    for path in files:
+    for path in filter(None, files):
         try:
             status = os.stat(path)
             facts = (status.st_size, status.st_mtime_ns)
@@ -40,8 +40,13 @@ class Stamps:
     force: bool
     checkpointing: Checkpointing | None = None
 
-    def make(self, name: str, recipe: object, build: Callable[[Path], None]) -> Path:
-        """Call `build`, unless the file is unchanged since a `recipe` of the same repr made it."""
+    def make(
+        self, name: str, recipe: object, build: Callable[[Path], None], editable: bool = False
+    ) -> Path:
+        """Call `build`, unless the file is unchanged since a `recipe` of the same repr made it.
+
+        A user's changes to an `editable` file are kept: in place, or aside if it must be remade.
+        """
         path, state = self.folder / name, self.folder / STATE_FOLDER
         stamp = state / f"{name}.stamp"
         wanted = hashlib.sha256(ascii((self.version, recipe)).encode()).hexdigest()[:16]
@@ -49,10 +54,15 @@ class Stamps:
         def current() -> bytes:
             return f"{wanted} {fingerprint([path])}\n".encode()
 
-        if not self.force and stamp.exists() and stamp.read_bytes() == current():
-            note(f"{path} is up to date")
+        made_by, _, state_then = (stamp.read_bytes() if stamp.exists() else b"").partition(b" ")
+        changed = state_then != current().partition(b" ")[2]
+        edited = editable and changed and stamp.exists() and path.exists()
+        if not self.force and made_by == wanted.encode() and (edited or not changed):
+            note(f"{path} is {'used as you edited it' if edited else 'up to date'}")
             return path
         note(f"making {path}")
+        if edited:
+            warn(f"{path} is out of date; your edited version is kept as {_set_aside(path)}")
         if path.exists() and not stamp.exists():
             warn(f"{path} was not made by this pipeline; it is kept as {_set_aside(path)}")
         checkpoint = state / f"{name}.{wanted}.checkpoint"

@@ -33,7 +33,7 @@ def test_a_pipe_in_and_out(jetools):
 @pytest.mark.parametrize(
     ("text", "advice"),
     [
-        ("Yes, yes; no. No: no, maybe!\n", "--tokenizer words"),
+        ("Yes, yes; no. No: no, maybe!\n", "--tokenizer unicode"),
         ("我们今天去公园散步了\n", "Segment"),
     ],
 )

@@ -30,6 +30,9 @@ def make_files(folder):
     shutil.copy(STORED / "text.txt", folder)
     make(folder)
     (folder / "pairs.txt").write_text(PAIRS)
+    lines = (folder / "text.txt").read_text("utf-8").splitlines()
+    rows = [f"{2000 + number % 2},{line}\n" for number, line in enumerate(lines)]
+    (folder / "dated.csv").write_text("".join(["year,text\n", *rows]), "utf-8")
     for source, format, name in [
         ("vocab.bin", "glove", "glove-vocab.txt"),
         ("records.bin", "glove", "glove-records.bin"),

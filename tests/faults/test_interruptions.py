@@ -87,7 +87,7 @@ def test_sigusr1_saves_and_training_goes_on(start, folder, train):
 @pytest.mark.parametrize(
     ("owner", "name", "due"),
     [
-        (clustering, "_assign", 1),
+        (clustering, "nearest_centroids", 1),
         (survey.Summarizer, "word_usage", 1),
         (survey.Summarizer, "word_usage", 2),
     ],

@@ -11,6 +11,9 @@ from tests.faults.files import TRAIN
 
 # Each line ends where the name of its output goes.
 WRITERS = {
+    "phrases": "phrases text.txt --min-count 1 --top 5 -o",
+    "embed": "embed wemap.bin text.txt -o",
+    "infer-table": "infer ste.bin text.txt --format csv -o",
     "vocab": "vocab text.txt --min-count 1 -o",
     "cooccur": "cooccur text.txt --vocab vocab.bin -o",
     "shuffle": "shuffle records.bin -o",
@@ -29,6 +32,9 @@ PRINTERS = {
     "topics": "topics ste.bin",
     "infer": "infer ste.bin text.txt --tokens --json",
     "neighbors": "neighbors ste.bin bank",
+    "search": "search wemap.bin text.txt --query boat",
+    "trends": "trends ste.bin dated.csv --by year",
+    "scan-topics": "scan-topics text.txt --vocab vocab.bin --topics 2 --dim 4 --epochs 2",
     "eval": "eval similarity wemap.bin pairs.txt --resamples 0",
     "info": "info ste.checkpoint",
 }

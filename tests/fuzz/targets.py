@@ -111,8 +111,15 @@ TARGETS = {
     ),
     "stop-list": Target(["stop.txt", "stop.json"], [f"vocab text.txt --stopwords given {DISCARD}"]),
     "labels": Target(["labels.txt"], [f"topics ste.bin --labels given --json {SMALL}"]),
+    "seed-topics": Target(
+        ["seeds.txt"], [f"{TRAIN['ste']} --seed-topics given --epochs 1 {DISCARD}"]
+    ),
+    "dates": Target(
+        ["dates.csv"],
+        [f"trends ste.bin given --by date {more} --json {SMALL}" for more in ("", "--bin month")],
+    ),
     "lexicon": Target(
-        ["lexicon.txt"], [f"train-wemap records.bin --lexicon given --dim 4 --epochs 1 {DISCARD}"]
+        ["lexicon.txt"], [f"train-wemap records.bin --lexicon given --dim 4 --epochs 2 {DISCARD}"]
     ),
     "fasttext": Target(
         ["fasttext.bin"],
@@ -206,6 +213,8 @@ def make_seeds(folder):
         "stop.txt": b"the | an article\n# more\nand\n",
         "stop.json": b'["the", "and"]',
         "labels.txt": b"0\tBoats\n1\tBread and cakes\n",
+        "seeds.txt": b"boats: boat, river\nfood\tbread\tcake\n",
+        "dates.csv": "date,text\n2021-03-04,{}\n5 May 2021,{}\n,{}\n".format(*lines).encode(),
         "lexicon.txt": b"boat river fish\nbread\tcake\n",
         "text.gz": gzip.compress(text.encode(), mtime=0),
         "text.bz2": bz2.compress(text.encode()),

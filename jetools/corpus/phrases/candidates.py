@@ -43,7 +43,7 @@ def choose_words(
     """`words` are by falling count. With no `stopwords`, those of the text's language are used."""
     if stopwords is None:
         stopwords = _stopwords_of_language(words[:_COMMONEST], counts, tokens)
-    edges, inner = [], []
+    edges, inner = list[int](), list[int]()
     for number, word in enumerate(words):
         if word.isalpha() or (_WORD.fullmatch(word) and _LETTER.search(word)):
             (inner if word in stopwords or word.lower() in stopwords else edges).append(number)

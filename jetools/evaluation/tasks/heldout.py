@@ -42,12 +42,7 @@ def prepare(
         inferencer = model.inferencer
 
         def complete(spans: Spans, _names: list[str], first: int) -> Doubles:
-            middles = (spans.starts + spans.ends) // 2
-            mixtures = inferencer.mixtures(Spans(spans.ids, spans.starts, middles))
-            numbers = first + np.arange(len(spans))
-            return inferencer.log_likelihoods(
-                Spans(spans.ids, middles, spans.ends), mixtures, numbers
-            )
+            return inferencer.completions(spans, first)
 
         measures = []
         for name, source in zip(dataset_names(data), data, strict=True):

@@ -104,6 +104,16 @@ class Inferencer:
         live = self._likeliest_topics(mixtures)
         return self._kernel.train(spans, live, numbers, SEED, 0.0) * [-1, 1]
 
+    def completions(self, spans: Spans, first: int) -> Doubles:
+        """`log_likelihoods` of each document's second half, given the mixture of its first half.
+
+        `first` is the number of the first document in its corpus.
+        """
+        middles = (spans.starts + spans.ends) // 2
+        mixtures = self.mixtures(Spans(spans.ids, spans.starts, middles))
+        numbers = first + np.arange(len(spans))
+        return self.log_likelihoods(Spans(spans.ids, middles, spans.ends), mixtures, numbers)
+
     def _passage_mixtures(self, spans: Spans) -> Floats:
         constants = self.model.constants
         windows = np.clip(spans.lengths, constants.fewest_windows, constants.most_windows)

@@ -24,7 +24,7 @@ from jetools.ste.training.state import TrainingState
 from jetools.ste.training.summaries import CorpusCounts, Summarizer
 from jetools.ste.training.token_store import TokenStore
 from jetools.ste.training.trainer import Trainer, rank_seed
-from jetools.ste.training.updating import Update, with_topics
+from jetools.ste.training.updating import Update, update_epochs, with_topics
 from jetools.vectors.subwords.prior import fit_prior
 from jetools.vectors.updating.earlier import Match
 from jetools.vectors.updating.movement import report_movement
@@ -59,11 +59,8 @@ def train_on_text(
     documents = TokenStore(parts, settings.topics, plan.store_bytes, resources)
     check_enough_text(documents, settings, vocabulary_name, team)
     tokens = sum(team.gather(documents.tokens))
-    # An update needs only as many passes as all the text would get, unless it must find topics.
-    goes_on = match is not None and (keeps_topics or settings.topics == 1)
-    settings = settings.resolved(
-        tokens + (int(match.old_evidence.sum()) if match and goes_on else 0)
-    )
+    epochs = settings.epochs or (update_epochs(match, settings, tokens) if match else None)
+    settings = dataclasses.replace(settings, epochs=epochs).resolved(tokens)
     note(f"training {counted(settings.epochs or 1, 'epoch')} on {tokens:,} words")
     if settings.deterministic and plan.threads > 1:
         note("--deterministic: the updates run on one thread")

@@ -18,7 +18,7 @@ from jetools.ste.core.spans import Spans
 from jetools.ste.core.topic_map import TopicMap
 from jetools.ste.inference.fold_in import FoldIn
 from jetools.ste.model import SteModel
-from jetools.ste.settings import SteSettings
+from jetools.ste.settings import SteSettings, default_epochs
 from jetools.ste.training.clustering import FirstMixtures
 from jetools.ste.training.kmeans import Anchors
 from jetools.ste.training.past import Past, renumbered
@@ -76,6 +76,14 @@ def with_topics(earlier: EarlierModel, settings: SteSettings) -> SteModel | None
     model = earlier.trained
     has_topics = isinstance(model, SteModel) and model.topic_count > 1
     return model if isinstance(model, SteModel) and has_topics and settings.keep_topics else None
+
+
+def update_epochs(match: Match, settings: SteSettings, tokens: int) -> int:
+    """The passes that all the text would get after its warm start, unless topics must be found."""
+    if settings.topics > 1 and with_topics(match.earlier, settings) is None:
+        return default_epochs(tokens)
+    epochs = default_epochs(tokens + int(match.old_evidence.sum()))
+    return max(round(epochs * (1 - settings.warm_fraction)), 1)
 
 
 class Update:

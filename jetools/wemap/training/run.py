@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from jetools.checkpoint import recorded_identity
-from jetools.cooccur.stream import RecordReader, RecordsHeader, no_records
+from jetools.cooccur.stream import RecordsHeader, RecordSource, no_records
 from jetools.formats.container import ArraySources
 from jetools.runtime.errors import JetoolsError, Stopped, UsageError
 from jetools.runtime.io.locations import Location, is_local_file, is_remote
@@ -64,18 +64,19 @@ def following_records(
 
 
 def check_locations(
-    ranks: Ranks, records: Location, output: Location, lists: list[Location | None]
+    ranks: Ranks, data: list[Location], output: Location, lists: list[Location | None]
 ) -> None:
-    if any(name == "-" for name in lists) and (ranks.size > 1 or [records, *lists].count("-") > 1):
+    """`data` has the records, or the files of the corpus."""
+    if any(name == "-" for name in lists) and (ranks.size > 1 or [*data, *lists].count("-") > 1):
         raise UsageError("standard input can be read only once. Name the lexicon's file.")
-    if ranks.size > 1 and not (is_local_file(records) or is_remote(records)):
+    if ranks.size > 1 and not all(is_local_file(name) or is_remote(name) for name in data):
         raise UsageError("with --mpi, every rank reads the records. Name a file, not a pipe.")
     if ranks.size > 1 and output == "-":
         raise UsageError("with --mpi, standard output belongs to the launcher. Use -o FILE.")
 
 
 def train(
-    reader: RecordReader,
+    reader: RecordSource,
     output: Output | None,
     settings: WemapSettings,
     resources: Resources,
@@ -83,8 +84,12 @@ def train(
     ranks: Ranks,
     start: Start | None = None,
     knowledge: Knowledge | None = None,
+    reserved: int = 0,
 ) -> Outcome:
-    """Only the leader has an `output`. Without a `start`, new words' vectors begin at random."""
+    """Only the leader has an `output`. Without a `start`, new words' vectors begin at random.
+
+    `reserved` bytes of --memory are left to the `reader`.
+    """
     knowledge = knowledge or Knowledge()
     start = start or RandomStart(settings.seed, settings.recipe().tying > 0)
     vocabulary, shard = reader.header.vocabulary, reader.header.shard
@@ -103,9 +108,8 @@ def train(
             "fewer, or raise --blocks."
         )
     finishing = finishing_needs(vocabulary, settings)
-    plan = plan_memory(
-        resources, _needs(len(vocabulary), grid, ranks, settings, finishing, knowledge)
-    )
+    needs = _needs(len(vocabulary), grid, ranks, settings, finishing, knowledge)
+    plan = plan_memory(resources, dataclasses.replace(needs, fixed=needs.fixed + reserved))
 
     with contextlib.ExitStack() as stack:
         with Progress("reading", reader.expected, "records") as progress:

@@ -82,7 +82,9 @@ def test_spelling_estimates_the_overlap_of_ngrams():
     rows = Embedder(model.table, model.vocabulary, EmbedSettings(4096)).word_rows(words)[:, DIM:]
     grams = sorted({gram for word in words for gram in ngrams(word)})
     exact = unit(np.array([[ngrams(word).count(gram) for gram in grams] for word in words]))
-    np.testing.assert_allclose(unit(rows) @ unit(rows).T, exact @ exact.T, atol=0.06)
+    # The overlap is exact but where two n-grams hash to one column.
+    errors = np.abs(unit(rows) @ unit(rows).T - exact @ exact.T)
+    assert np.median(errors) < 1e-6 and errors.mean() < 0.015
 
 
 @pytest.mark.parametrize("spelling_dim", [0, 200])

@@ -126,4 +126,4 @@ def test_the_command_reads_a_pipe_once(jetools, tmp_path):
     rows = [json.loads(line) for line in done.stdout.splitlines()]
     wanted = [(WORDS[1], "d1"), (WORDS[2], "d2"), ("d0", "d3")]
     assert [(row["query"], row["document"]) for row in rows] == wanted
-    assert [row["similarity"] for row in rows] == pytest.approx([1, 1, 1])
+    assert [round(row["similarity"], 5) for row in rows] == [1, 1, 1]

@@ -1,6 +1,5 @@
 """The steps of `trends`: read the corpus once, make the groups, and compare them."""
 
-import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,6 +15,7 @@ from jetools.runtime.resources import Resources
 from jetools.ste.analysis.trends import changes
 from jetools.ste.analysis.trends.contexts import ContextSpace, WordsByGroup
 from jetools.ste.analysis.trends.groups import PERIODS, Bin, Column, Grouping
+from jetools.ste.analysis.trends.rows import TopicTrend, WordChange, WordInGroup
 from jetools.ste.analysis.trends.shares import SHARES_BYTES, group_shares
 from jetools.ste.analysis.trends.store import DocumentStore
 from jetools.ste.analysis.view import TopicView
@@ -23,46 +23,6 @@ from jetools.ste.inference.inferencer import Inferencer
 from jetools.ste.inference.streaming import DocumentGroup, map_groups
 from jetools.ste.inference.workload import Workload
 from jetools.ste.model import SteModel
-
-Key = str | int | float
-
-
-@dataclasses.dataclass(frozen=True)
-class TopicTrend:
-    """A topic's mean share in a group's `documents`, and its 95% interval.
-
-    `group` is a category, a period such as "2021-03", or the number at which a range starts.
-    """
-
-    group: Key
-    topic: int
-    share: float
-    low: float
-    high: float
-    documents: int
-    label: str
-    group_label: str
-
-
-@dataclasses.dataclass(frozen=True)
-class WordInGroup:
-    """`neighbors` are the group's words that lie nearest to the word's contexts there."""
-
-    group: Key
-    word: str
-    count: int
-    neighbors: list[str]
-    similarities: list[float]
-    group_label: str
-
-
-@dataclasses.dataclass(frozen=True)
-class WordChange:
-    """`p` is corrected for the number of words tried. `score` is 0 unless `p` is at most 0.05."""
-
-    word: str
-    score: float
-    p: float
 
 
 def read_groups(
