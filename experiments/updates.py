@@ -1,8 +1,6 @@
-"""Measures updates for docs/updating.md. Models in FOLDER are reused if they exist."""
+"""Measures updates, for docs/updating.md."""
 
 import collections
-import lzma
-import tarfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,122 +11,84 @@ import numpy as np
 
 import jetools
 from benchmarks.peers import save_vectors
+from experiments.study import Study, seconds, seeds_option, show_means, study_group
 from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.runtime.arrays import unit_rows
 from jetools.vectors.top_k import top_k
 
 MIN_COUNT = 10
-ONE_THREAD = jetools.Resources(1, 4 << 30)
+
+main = study_group(__doc__)
+trainer_argument = click.argument("trainer", type=click.Choice(["wemap", "ste"]))
 
 
-class Study:
-    def __init__(self, data: Path, folder: Path, trainer: str) -> None:
-        self.data, self.folder, self.trainer = data, folder, trainer
-        folder.mkdir(parents=True, exist_ok=True)
-
-    def part(self, number: int) -> list[str]:
-        with lzma.open(self.data / f"corpora/wiki/part-{number:02}.txt.xz", "rt") as lines:
-            return list(lines)
-
-    def posts(self, split: str) -> tuple[list[str], Any]:
-        """The texts of 20 Newsgroups' training or test part, and their groups."""
-        texts, groups = [], []
-        with tarfile.open(next(self.data.glob("corpora/20news-bydate.tar*"))) as archive:
-            for member in archive:
-                if f"-{split}/" in member.name and (file := archive.extractfile(member)):
-                    texts.append(file.read().decode("latin-1"))
-                    groups.append(member.name.split("/")[-2])
-        return texts, np.array(groups)
-
-    def train(self, name: str, texts: list[str], seed: int = 0, start: Path | None = None) -> Path:
-        """Also notes the CPU seconds of all stages."""
-        model, vocab, records = (self.folder / f"{name}.{end}" for end in ("bin", "vocab", "rec"))
-        if not model.exists():
-            corpus = self.folder / f"{name}.txt"
-            corpus.write_text("".join(" ".join(text.split()) + "\n" for text in texts), "utf-8")
-            began = time.process_time()
-            counting = jetools.VocabSettings(tokenizer="words", min_count=MIN_COUNT, extend=start)
-            jetools.vocab(corpus, vocab, settings=counting, resources=ONE_THREAD)
-            run: dict[str, Any] = {"resources": ONE_THREAD, "init_from": start}
-            if self.trainer == "ste":
-                settings = jetools.SteSettings(seed=seed)
-                jetools.train_ste(corpus, model, vocab=vocab, settings=settings, **run)
-            else:
-                jetools.count_cooccurrences(corpus, records, vocab=vocab, resources=ONE_THREAD)
-                jetools.train_wemap(
-                    records, model, settings=jetools.WemapSettings(seed=seed), **run
-                )
-            model.with_suffix(".cpu").write_text(f"{time.process_time() - began:.1f}")
-            records.unlink(missing_ok=True)
-            corpus.unlink()
-        return model
-
-    def show(self, model: Path, base: Path, against: Path) -> None:
-        """Its scores and those of `against`, on the items that both cover."""
-        cells = [model.name, f"{model.with_suffix('.cpu').read_text()} s"]
-        for task, data in (
-            (jetools.SimilarityTask(split="report"), "similarity"),
-            (jetools.AnalogyTask(split="report", restrict=30_000), "analogy/questions-words.txt"),
-        ):
-            scores = jetools.evaluate(
-                task,
-                model,
-                self.data / "eval" / data,
-                against=against,
-                bootstrap=jetools.Bootstrap(resamples=0),
-                resources=ONE_THREAD,
-            )
-            row = (scores[-1] if data == "similarity" else scores[0]).as_dict()
-            cells.append(f"{task.name} {row['value']:.4f} ({against.name} {row['against']:.4f})")
-        old, new = jetools.load(base), jetools.load(model)
-        commonest = [old.words[word] for word in old.vocabulary.by_frequency[:10_000].tolist()]
-        before, after = (unit_rows(one.vectors_for(commonest).vectors) for one in (old, new))
-        click.echo(", ".join([*cells, f"cosine {(before * after).sum(axis=1).mean():.3f}"]))
+def train(
+    study: Study,
+    trainer: str,
+    name: str,
+    texts: list[str],
+    seed: int = 1,
+    start: Path | None = None,
+) -> Path:
+    settings = (jetools.SteSettings if trainer == "ste" else jetools.WemapSettings)(seed=seed)
+    counting = jetools.VocabSettings(tokenizer="words", min_count=MIN_COUNT, extend=start)
+    corpus = study.corpus(name, texts)
+    return study.train(f"{trainer}-{name}-{seed}", corpus, settings, counting, init_from=start)
 
 
-@click.group()
-@click.argument("data_dir", type=click.Path(exists=True, path_type=Path))
-@click.argument("folder", type=click.Path(path_type=Path))
-@click.option("--trainer", type=click.Choice(["wemap", "ste"]), default="wemap")
-@click.pass_context
-def main(context: click.Context, data_dir: Path, folder: Path, trainer: str) -> None:
-    context.obj = Study(data_dir, folder / trainer, trainer)
+def compare(study: Study, model: Path, base: Path, against: Path) -> dict[str, float]:
+    """Its scores and those of `against`, on the items that both cover; its cosine with `base`."""
+    found = {"CPU s": seconds(model), "their CPU s": seconds(against)}
+    for task, data, place in (
+        (jetools.SimilarityTask(split="report"), "similarity", -1),
+        (jetools.AnalogyTask(split="report", restrict=30_000), "analogy/questions-words.txt", 0),
+    ):
+        row = study.scores(task, model, data, against=against)[place]
+        found |= {task.name: row["value"], f"their {task.name}": row["against"]}
+    old, new = jetools.load(base), jetools.load(model)
+    commonest = [old.words[word] for word in old.vocabulary.by_frequency[:10_000].tolist()]
+    before, after = (unit_rows(one.vectors_for(commonest).vectors) for one in (old, new))
+    return found | {"cosine": float((before * after).sum(axis=1).mean())}
 
 
 @main.command()
-@click.argument("seeds", nargs=-1, type=int)
+@trainer_argument
+@seeds_option
 @click.pass_obj
-def once(study: Study, seeds: Sequence[int]) -> None:
+def once(study: Study, trainer: str, seeds: Sequence[int]) -> None:
     """Part 06 onto part 00, against training on both."""
     old, new = study.part(0), study.part(6)
-    for seed in seeds:
-        base = study.train(f"10m-{seed}", old, seed)
-        update = study.train(f"10m+5m-{seed}", new, seed, base)
-        whole = study.train(f"15m-{seed}", old + new, seed)
-        for model, against in (update, whole), (update, base), (whole, base):
-            study.show(model, base, against)
+
+    def run(seed: int) -> dict[str, float]:
+        base = train(study, trainer, "10m", old, seed)
+        update = train(study, trainer, "10m+5m", new, seed, base)
+        return compare(study, update, base, train(study, trainer, "15m", old + new, seed))
+
+    show_means(f"{trainer}: an update, against one training", map(run, seeds))
 
 
 @main.command()
+@trainer_argument
 @click.pass_obj
-def chain(study: Study) -> None:
+def chain(study: Study, trainer: str) -> None:
     """Six halves of parts onto part 00, against training on everything."""
     texts = study.part(0)
-    model = base = study.train("10m-0", texts)
+    model = base = train(study, trainer, "10m", texts)
     for number in 1, 3, 4:
         part = study.part(number)
         for name, half in ("a", part[: len(part) // 2]), ("b", part[len(part) // 2 :]):
-            model = study.train(f"chain-{number}{name}", half, start=model)
+            model = train(study, trainer, f"chain-{number}{name}", half, start=model)
         texts += part
-    whole = study.train("40m", texts)
-    for one, against in (model, whole), (model, base), (whole, base):
-        study.show(one, base, against)
+    whole = train(study, trainer, "40m", texts)
+    show_means(
+        f"{trainer}: six updates, against one training", [compare(study, model, base, whole)]
+    )
 
 
 @main.command()
 @click.pass_obj
 def gensim(study: Study) -> None:
-    """gensim's skip-gram, updated as `once` does. Run that with seed 0 first, or afterwards."""
+    """gensim's skip-gram, updated as in `once`, against the updates that `once` has made."""
     from gensim.models import Word2Vec
 
     base, update = study.folder / "gensim-10m.vec", study.folder / "gensim-10m+5m.vec"
@@ -142,27 +102,28 @@ def gensim(study: Study) -> None:
             model.train(pieces, total_examples=len(pieces), epochs=5)
             path.with_suffix(".cpu").write_text(f"{time.process_time() - began:.1f}")
             save_vectors(str(path), model.wv.index_to_key, model.wv.vectors)
-    for against in base, *study.folder.glob("10m+5m-0.bin"):
-        study.show(update, base, against)
+    for against in sorted(study.folder.glob("*-10m+5m-1.bin")):
+        show_means(f"gensim, against {against.name}", [compare(study, update, base, against)])
 
 
 @main.command()
+@trainer_argument
 @click.pass_obj
-def news(study: Study) -> None:
+def news(study: Study, trainer: str) -> None:
     """20 Newsgroups' training posts onto part 00. The test posts are the queries."""
     (posts, groups), (queries, wanted) = study.posts("train"), study.posts("test")
-    base = study.train("10m-0", study.part(0))
-    update = study.train("10m+news", posts, start=base)
-    study.show(update, base, base)
+    base = train(study, trainer, "10m", study.part(0))
+    update = train(study, trainer, "10m+news", posts, start=base)
+    show_means(f"{trainer}: an update, against its start", [compare(study, update, base, base)])
     models = {"old": jetools.load(base), "new": jetools.load(update)}
     _show_new_words(models["old"], models["new"], queries, wanted)
 
     halves = [(text[: len(text) // 2], text[len(text) // 2 :]) for text in study.part(6)]
-    firsts, seconds = [first for first, _ in halves], [second for _, second in halves]
+    firsts, lasts = [first for first, _ in halves], [second for _, second in halves]
     articles = np.arange(len(halves))
     for name, stored, asked, labels, answers, top in (
         ("ten nearest posts of the query's group", posts, queries, groups, wanted, 10),
-        ("an article's other half", firsts, seconds, articles, articles, 1),
+        ("an article's other half", firsts, lasts, articles, articles, 1),
     ):
         rows, probes = (
             {age: unit_rows(model.embed(texts)) for age, model in models.items()}

@@ -12,7 +12,7 @@ from jetools.runtime.io.inputs import Input
 # An array of RECORD.
 Records = AnyArray
 
-RECORD = np.dtype([("word", "<u4"), ("context", "<u4"), ("value", "<f4")])
+RECORD: np.dtype[np.void] = np.dtype([("word", "<u4"), ("context", "<u4"), ("value", "<f4")])
 # Its ids are signed; read as unsigned, a negative one is simply out of range.
 GLOVE_RECORD = np.dtype([("word", "<u4"), ("context", "<u4"), ("value", "<f8")])
 # Every chunk of a file but the last has this many, so equal records always give equal bytes.

@@ -1,0 +1,89 @@
+"""Measures word senses, for docs/senses.md."""
+
+import collections
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+import numpy as np
+
+import jetools
+from experiments.study import Study, seconds, seeds_option, show_means, study_group
+from jetools.corpus.tokens.tokenizers import Tokenizer
+
+FEWEST_USES = 200
+COMMON_WORDS = ("important", "year", "also", "many", "people", "used", "known", "large")
+AMBIGUOUS_WORDS = ("apple", "java", "cell", "bank", "party")
+WORDS = jetools.VocabSettings(tokenizer="words", min_count=10)
+
+main = study_group(__doc__)
+
+
+def one_meaning_nouns(wordnet: Path) -> set[str]:
+    """The nouns that have one synset, and none as another part of speech."""
+    synsets: collections.Counter[str] = collections.Counter()
+    for part in "noun", "verb", "adj", "adv":
+        for line in (wordnet / f"index.{part}").read_text("utf-8").splitlines():
+            if not line.startswith(" "):
+                word, _, count = line.split()[:3]
+                synsets[word] += int(count) if part == "noun" else 2
+    return {word for word, count in synsets.items() if count == 1 and word.isalpha()}
+
+
+def with_merged_pairs(study: Study, wordnet: Path, part: int) -> tuple[Path, list[str], list[str]]:
+    """A part in which half of those nouns are merged in random pairs; the others; the pairs."""
+    texts = [Tokenizer("words").tokens(text) for text in study.part(part)]
+    counts = collections.Counter(word for text in texts for word in text)
+    nouns = sorted(word for word in one_meaning_nouns(wordnet) if counts[word] >= FEWEST_USES)
+    np.random.default_rng(part).shuffle(nouns)
+    pairs = list(zip(nouns[0::4], nouns[1::4], strict=False))
+    merged = {word: "x".join(pair) for pair in pairs for word in pair}
+    lines = (" ".join([merged.get(word, word) for word in text]) for text in texts)
+    single = [word for word in nouns if word not in merged]
+    return study.corpus(f"merged-{part}", lines), single, sorted(set(merged.values()))
+
+
+@main.command()
+@click.argument("wordnet", type=click.Path(exists=True, path_type=Path))
+@click.option("--part", default=0)
+@click.option("--topics", "counts", type=int, multiple=True, default=(10, 20, 50))
+@click.pass_obj
+def splits(study: Study, wordnet: Path, part: int, counts: Sequence[int]) -> None:
+    """How many one-meaning nouns, and merged pairs of them, have several senses."""
+    corpus, single, merged = with_merged_pairs(study, wordnet, part)
+    for topics in counts:
+        settings = jetools.SteSettings(topics, seed=topics)
+        model = jetools.load(study.train(f"merged-{part}-k{topics}", corpus, settings, WORDS))
+        cells = []
+        for name, words in ("nouns", single), ("merged pairs", merged), ("common", COMMON_WORDS):
+            split = sum(len(model.senses(word, 1)) > 1 for word in words)
+            cells.append(f"{split} of {len(words)} {name} ({split / len(words):.0%})")
+        click.echo(f"{topics} topics: split {', '.join(cells)}")
+
+
+@main.command()
+@click.option("--split", default="report")
+@seeds_option
+@click.pass_obj
+def contexts(study: Study, split: str, seeds: Sequence[int]) -> None:
+    """SCWS and WiC from all of the Wikipedia sample, and the senses of some words."""
+
+    def run(seed: int) -> dict[str, float]:
+        corpus = study.parts(*range(7))
+        path = study.train(f"65m-ste-{seed}", corpus, jetools.SteSettings(seed=seed), WORDS)
+        model = jetools.load(path)
+        for word in AMBIGUOUS_WORDS:
+            for sense in model.senses(word, 6):
+                click.echo(f"{word} {sense.share:.0%}: {' '.join(dict(sense.neighbors))}")
+        scws = study.scores(jetools.ScwsTask(split=split), model, "scws/ratings.txt")
+        wic = study.scores(jetools.WicTask(split=split), model, "wic")
+        found = {f"SCWS {row['metric']}": row["value"] for row in scws}
+        return (
+            found | {f"WiC {row['method']}": row["value"] for row in wic} | {"CPU s": seconds(path)}
+        )
+
+    show_means("65M words", map(run, seeds))
+
+
+if __name__ == "__main__":
+    main()

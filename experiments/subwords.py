@@ -1,0 +1,167 @@
+"""Measures subwords and text vectors, for docs/subwords.md and docs/embedding.md."""
+
+import csv
+import os
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+import numpy as np
+
+import jetools
+from experiments.study import ONE_THREAD, Study, seconds, seeds_option, show_means, study_group
+from jetools.runtime.arrays import unit_rows
+
+CORPORA = {
+    "en5": ["wiki/part-06.txt.xz"],
+    "en20": ["wiki/part-00.txt.xz", "wiki/part-01.txt.xz"],
+    "de": ["dewiki.txt.xz"],
+}
+GERMAN_PAIRS = [
+    *(f"german/wortpaare{size}.gold.pos.txt" for size in (350, 222)),
+    *(f"german/{name}-german.txt" for name in ("wordsim353", "simlex")),
+]
+TYPOS = 3000
+
+main = study_group(__doc__)
+
+
+def tokens(study: Study, corpus: str) -> Path:
+    if not (path := study.folder / f"{corpus}.tokens").exists():
+        files = [study.data / "corpora" / name for name in CORPORA[corpus]]
+        subprocess.run([sys.executable, "-m", "benchmarks.text", *files, "-o", path], check=True)
+    return path
+
+
+def fasttext(study: Study, corpus: str, window: int, seed: int) -> Path:
+    """Skip-gram with 500,000 buckets. With under ten threads it leaves rows uninitialised."""
+    model = study.folder / f"{corpus}-ws{window}-{seed}.bin"
+    if not model.with_suffix(".cpu").exists():
+        program, text = Path(os.environ["FASTTEXT_DIR"], "fasttext"), tokens(study, corpus)
+        options = f"-ws {window} -seed {seed} -bucket 500000 -thread 12 -verbose 0".split()
+        files = ["-input", str(text), "-output", str(model.with_suffix(""))]
+        before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
+        subprocess.run([program, "skipgram", *files, *options], check=True)
+        spent = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
+        model.with_suffix(".cpu").write_text(f"{spent:.1f}")
+    return model
+
+
+def word_scores(
+    study: Study, corpus: str, path: Path, split: str, side: str | None
+) -> dict[str, float]:
+    model = jetools.load(path, side=side)
+    pairs = GERMAN_PAIRS if corpus == "de" else "similarity"
+    similarity = study.scores(jetools.SimilarityTask(split=split, unseen="guess"), model, pairs)
+    found = {"CPU s": seconds(path), "similarity": similarity[-1]["value"]}
+    task = jetools.AnalogyTask(split=split, restrict=30_000)
+    if corpus == "de":
+        for name in "syntactic", "semantic_bm", "semantic_op":
+            found[name] = study.scores(task, model, f"german/{name}.questions")[0]["value"]
+        return found
+    found["RW"] = next(row["value"] for row in similarity if "RW" in row["dataset"])
+    for row in study.scores(task, model, "analogy/questions-words.txt")[:3]:
+        found[row["dataset"].removeprefix("questions-words").strip("/: ") or "analogies"] = row[
+            "value"
+        ]
+    return found | {"typos": typo_share(study, model, split)}
+
+
+def typo_share(study: Study, model: jetools.Model, split: str) -> float:
+    """How often a real misspelling that the model lacks has the intended word as its nearest."""
+    pairs = [line.split("->") for line in study.lines("typos/codespell.txt.gz")]
+    known = set(model.words)
+    pairs = [p for p in pairs if p[0].isalpha() and p[0] not in known and p[1] in known]
+    pairs = jetools.SimilarityTask(split=split).select(pairs)
+    pairs = pairs[:: max(len(pairs) // TYPOS, 1)]
+    guesses = model.vectors_for([wrong for wrong, _ in pairs], guess=True).vectors
+    nearest = (guesses @ unit_rows(model.vectors.copy()).T).argmax(axis=1).tolist()
+    return float(np.mean([model.words[n] == p[1] for n, p in zip(nearest, pairs, strict=True)]))
+
+
+@main.command()
+@click.argument("corpus", type=click.Choice(list(CORPORA)))
+@click.argument("tool", type=click.Choice(["wemap", "sum", "ste", "fasttext"]))
+@click.option("--window", default=5, help="fastText's.")
+@click.option("--split", default="report")
+@seeds_option
+@click.pass_obj
+def words(
+    study: Study, corpus: str, tool: str, window: int, split: str, seeds: Sequence[int]
+) -> None:
+    """Similarity on all pairs, analogies and typos. `sum` is WeMAP with --side sum."""
+
+    def run(seed: int) -> dict[str, float]:
+        text, counting = tokens(study, corpus), jetools.VocabSettings()
+        if tool == "fasttext":
+            model = fasttext(study, corpus, window, seed)
+        elif tool == "ste":
+            model = study.train(
+                f"{corpus}-ste-{seed}", text, jetools.SteSettings(seed=seed), counting
+            )
+        else:
+            settings = jetools.WemapSettings(seed=seed)
+            model = study.train(f"{corpus}-wemap-{seed}", text, settings, counting)
+        return word_scores(study, corpus, model, split, "sum" if tool == "sum" else None)
+
+    show_means(f"{corpus}, {tool}", map(run, seeds))
+
+
+@main.command()
+@seeds_option
+@click.pass_obj
+def tickets(study: Study, seeds: Sequence[int]) -> None:
+    """Banking77 by the nearest training ticket. A typo drops a letter of the longest word."""
+
+    def read(name: str) -> tuple[list[str], list[str]]:
+        with (study.data / f"eval/classify/banking77/{name}.csv").open(encoding="utf-8") as file:
+            rows = list(csv.DictReader(file))
+        return [row["text"] for row in rows], [row["category"] for row in rows]
+
+    def with_typo(text: str, random: np.random.Generator) -> str:
+        word = max(text.split(), key=len)
+        place = int(random.integers(1, max(len(word) - 1, 2)))
+        return text.replace(word, word[:place] + word[place + 1 :], 1)
+
+    (stored, intents), (asked, wanted) = read("train"), read("test")
+
+    def run(seed: int) -> dict[str, float]:
+        counting, random = jetools.VocabSettings(tokenizer="unicode"), np.random.default_rng(seed)
+        corpus, settings = study.corpus("tickets", stored), jetools.WemapSettings(seed=seed)
+        model = jetools.load(study.train(f"tickets-{seed}", corpus, settings, counting))
+        rows, found = model.embed(stored), {}
+        for name, texts in ("clean", asked), ("typo", [with_typo(text, random) for text in asked]):
+            nearest = (model.embed(texts) @ rows.T).argmax(axis=1)
+            found[name] = float((np.array(intents)[nearest] == np.array(wanted)).mean())
+        return found
+
+    show_means("Banking77", map(run, seeds))
+
+
+@main.command()
+@seeds_option
+@click.pass_obj
+def sentences(study: Study, seeds: Sequence[int]) -> None:
+    """STS Benchmark from all of the Wikipedia sample, and the speed of `embed` on its sentences."""
+    rows = (study.data / "eval/sts/sts-train.csv").read_text("utf-8").split("\n")
+    texts = [cell for row in rows for cell in row.split("\t")[5:7]] * 100
+
+    def run(seed: int) -> dict[str, float]:
+        counting = jetools.VocabSettings(tokenizer="words", min_count=10)
+        settings = jetools.WemapSettings(seed=seed)
+        model = study.train(f"65m-{seed}", study.parts(*range(7)), settings, counting)
+        scores = study.scores(jetools.StsTask(), model, ["sts/sts-dev.csv", "sts/sts-test.csv"])
+        corpus, began = study.corpus("sentences", texts), time.process_time()
+        jetools.embed(model, corpus, os.devnull, resources=ONE_THREAD)
+        speed = {"sentences/s": len(texts) / (time.process_time() - began)}
+        return {f"{row['dataset']} {row['metric']}": row["value"] for row in scores} | speed
+
+    show_means("STS Benchmark", map(run, seeds))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,89 @@
+"""Measures topics against known classes, for docs/topics.md and docs/updating.md."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+from sklearn.metrics import normalized_mutual_info_score
+
+import jetools
+from experiments.study import ONE_THREAD, Study, seconds, seeds_option, show_means, study_group
+
+WORDS = jetools.VocabSettings(tokenizer="unicode", stopwords="english")
+
+main = study_group(__doc__)
+
+
+def mixtures(model: Path, corpus: Path) -> Any:
+    return np.array([row.topics for row in jetools.infer(model, corpus, resources=ONE_THREAD)])
+
+
+def nmi(model: Path, corpus: Path, classes: Any) -> float:
+    return float(normalized_mutual_info_score(classes, mixtures(model, corpus).argmax(axis=1)))
+
+
+@main.command()
+@seeds_option
+@click.pass_obj
+def short(study: Study, seeds: Sequence[int]) -> None:
+    """Titles, snippets and tweets, with as many topics as classes."""
+
+    def run(name: str, seed: int) -> dict[str, float]:
+        rows = [line.split("\t", 1) for line in study.lines(f"short-text/{name}.tsv.gz")]
+        corpus, classes = study.corpus(name, (text for _, text in rows)), [row[0] for row in rows]
+        settings = jetools.SteSettings(topics=len(set(classes)), seed=seed)
+        model = study.train(f"{name}-{seed}", corpus, settings, WORDS)
+        return {"NMI": nmi(model, corpus, classes), "CPU s": seconds(model)}
+
+    for name in "stackoverflow", "search-snippets", "tweets":
+        show_means(name, (run(name, seed) for seed in seeds))
+
+
+@main.command()
+@seeds_option
+@click.pass_obj
+def news(study: Study, seeds: Sequence[int]) -> None:
+    """Unseen 20 Newsgroups posts: alone, and four to a document against the mean of the four."""
+    (posts, _), (unseen, groups) = study.posts("train"), study.posts("test")
+    fours = np.random.default_rng(0).permutation(len(unseen))[:4000].reshape(-1, 4)
+    joined = study.corpus("fours", (" ".join(unseen[n] for n in four) for four in fours))
+    training, test = study.corpus("news-train", posts), study.corpus("news-test", unseen)
+
+    def run(seed: int) -> dict[str, float]:
+        model = study.train(f"news-{seed}", training, jetools.SteSettings(20, seed=seed), WORDS)
+        encoder = jetools.load(model).vocabulary.encoder()
+        lengths = np.array([len(encoder.document(text)) for text in unseen])[fours, None]
+        means = (mixtures(model, test)[fours] * lengths).sum(axis=1) / lengths.sum(axis=1)
+        misplaced = float(np.abs(mixtures(model, joined) - means).sum(axis=1).mean() / 2)
+        return {"NMI": nmi(model, test, groups), "misplaced": misplaced, "CPU s": seconds(model)}
+
+    show_means("20 Newsgroups", map(run, seeds))
+
+
+@main.command()
+@click.argument("start", type=click.Path(exists=True, path_type=Path))
+@click.option("--split", default="train", help="The part that the posts are drawn from.")
+@seeds_option
+@click.pass_obj
+def few(study: Study, start: Path, split: str, seeds: Sequence[int]) -> None:
+    """1,000 posts, from scratch and from START: a Wikipedia model with --tokenizer words."""
+    posts, groups = study.posts(split)
+    chosen = np.random.default_rng(0).permutation(len(posts))[:1000]
+    corpus = study.corpus(f"few-{split}", (posts[number] for number in chosen))
+    counting = jetools.VocabSettings(tokenizer="words", stopwords="english")
+
+    def run(seed: int) -> dict[str, float]:
+        settings, found = jetools.SteSettings(20, seed=seed, keep_topics=False), {}
+        for name, earlier in ("scratch", None), (start.stem, start):
+            stem = f"few-{split}-{name}-{seed}"
+            model = study.train(stem, corpus, settings, counting, init_from=earlier)
+            found[name] = nmi(model, corpus, groups[chosen])
+        return found
+
+    show_means("NMI on 1,000 posts", map(run, seeds))
+
+
+if __name__ == "__main__":
+    main()
