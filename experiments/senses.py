@@ -12,6 +12,8 @@ from experiments.study import Study, seconds, seeds_option, show_means, study_gr
 from jetools.corpus.tokens.tokenizers import Tokenizer
 
 FEWEST_USES = 200
+# The regular endings that WordNet's own look-up undoes, and what takes their place.
+ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("ed", ""), ("ed", "e"), ("ing", ""), ("ing", "e"))
 COMMON_WORDS = ("important", "year", "also", "many", "people", "used", "known", "large")
 AMBIGUOUS_WORDS = ("apple", "java", "cell", "bank", "party")
 WORDS = jetools.VocabSettings(tokenizer="words", min_count=10)
@@ -20,14 +22,22 @@ main = study_group(__doc__)
 
 
 def one_meaning_nouns(wordnet: Path) -> set[str]:
-    """The nouns that have one synset, and none as another part of speech."""
+    """The nouns that have one synset, and none as another part of speech or word's inflection."""
     synsets: collections.Counter[str] = collections.Counter()
     for part in "noun", "verb", "adj", "adv":
         for line in (wordnet / f"index.{part}").read_text("utf-8").splitlines():
             if not line.startswith(" "):
                 word, _, count = line.split()[:3]
                 synsets[word] += int(count) if part == "noun" else 2
-    return {word for word, count in synsets.items() if count == 1 and word.isalpha()}
+    lists = (path.read_text("utf-8").splitlines() for path in wordnet.glob("*.exc"))
+    irregular = {line.split()[0] for lines in lists for line in lines}
+
+    def is_inflected(word: str) -> bool:
+        bases = (word[: -len(end)] + base for end, base in ENDINGS if word.endswith(end))
+        return word in irregular or any(base in synsets for base in bases)
+
+    single = (word for word, count in synsets.items() if count == 1 and word.isalpha())
+    return {word for word in single if not is_inflected(word)}
 
 
 def with_merged_pairs(study: Study, wordnet: Path, part: int) -> tuple[Path, list[str], list[str]]:

@@ -64,10 +64,11 @@ def word_scores(
             found[name] = study.scores(task, model, f"german/{name}.questions")[0]["value"]
         return found
     found["RW"] = next(row["value"] for row in similarity if "RW" in row["dataset"])
-    for row in study.scores(task, model, "analogy/questions-words.txt")[:3]:
-        found[row["dataset"].removeprefix("questions-words").strip("/: ") or "analogies"] = row[
-            "value"
-        ]
+    rows = study.scores(task, model, "analogy/questions-words.txt")
+    by_section = {
+        row.get("section", "all"): row["value"] for row in rows if row["metric"] == "accuracy"
+    }
+    found |= {f"{name} analogies": by_section[name] for name in ("all", "semantic", "syntactic")}
     return found | {"typos": typo_share(study, model, split)}
 
 
@@ -129,17 +130,20 @@ def tickets(study: Study, seeds: Sequence[int]) -> None:
 
     (stored, intents), (asked, wanted) = read("train"), read("test")
 
-    def run(seed: int) -> dict[str, float]:
+    def run(kind: type[jetools.WemapSettings | jetools.SteSettings], seed: int) -> dict[str, float]:
         counting, random = jetools.VocabSettings(tokenizer="unicode"), np.random.default_rng(seed)
-        corpus, settings = study.corpus("tickets", stored), jetools.WemapSettings(seed=seed)
-        model = jetools.load(study.train(f"tickets-{seed}", corpus, settings, counting))
+        corpus, settings = study.corpus("tickets", stored), kind(seed=seed)
+        model = jetools.load(
+            study.train(f"tickets-{kind.__name__}-{seed}", corpus, settings, counting)
+        )
         rows, found = model.embed(stored), {}
         for name, texts in ("clean", asked), ("typo", [with_typo(text, random) for text in asked]):
             nearest = (model.embed(texts) @ rows.T).argmax(axis=1)
             found[name] = float((np.array(intents)[nearest] == np.array(wanted)).mean())
         return found
 
-    show_means("Banking77", map(run, seeds))
+    for kind in jetools.WemapSettings, jetools.SteSettings:
+        show_means(f"Banking77, {kind.__name__}", (run(kind, seed) for seed in seeds))
 
 
 @main.command()

@@ -26,6 +26,7 @@ from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 from jetools.ste.analysis.footprint import sense_bytes
+from jetools.ste.analysis.senses import senses_of_words
 from jetools.vectors.exporting import (
     BYTES_PER_THREAD,
     MAX_THREADS,
@@ -123,7 +124,8 @@ def _export_model(
     copied = 0 if chosen is None else len(chosen) * (4 * model.table.dim + 32)
     needs = Needs(f"exporting {model.label}", copied, BYTES_PER_THREAD, most_threads=MAX_THREADS)
     threads = plan_memory(resources, needs).threads
-    words, vectors, columns = _senses(model, chosen) if settings.senses else _rows(model, chosen)
+    rows = _senses if settings.per_sense else _topic_rows if settings.senses else _rows
+    words, vectors, columns = rows(model, chosen)
     if not np.isfinite([vectors.min(initial=0), vectors.max(initial=0)]).all():
         raise JetoolsError(f"{model.label}: its vectors hold NaN or infinity. Train it again.")
     exporter = Exporter(words, vectors, columns, streams[0], threads, settings.dtype)
@@ -150,6 +152,21 @@ def _rows(model: Model, chosen: Counts | None) -> _Rows:
 
 
 def _senses(model: Model, chosen: Counts | None) -> _Rows:
+    ids = np.arange(len(model)) if chosen is None else chosen
+    names, vectors, shares, counts = [], [], [], []
+    for word, senses in zip(
+        ids, senses_of_words(model.require_ste("--per-sense"), ids), strict=True
+    ):
+        for number, sense in enumerate(senses):
+            names.append(f"{model.words[word]}#s{number}")
+            vectors.append(sense.vector)
+            shares.append(sense.share)
+            counts.append(sense.count)
+    about = {"share": np.array(shares, np.float32), "count": np.array(counts)}
+    return names, np.array(vectors, np.float32), about
+
+
+def _topic_rows(model: Model, chosen: Counts | None) -> _Rows:
     ids, topics, shares, vectors = model.require_ste("--senses").sense_table()
     rows = slice(None) if chosen is None else np.isin(ids, chosen)
     pairs = zip(ids[rows].tolist(), topics[rows].tolist(), strict=True)

@@ -12,6 +12,7 @@ from jetools.models import Model, as_ste
 from jetools.runtime.io.locations import Location
 from jetools.runtime.resources import Resources
 from jetools.ste.analysis.labels import Labels
+from jetools.ste.analysis.sense_tags import SenseTags, tagging_bytes
 from jetools.ste.analysis.view import HIDDEN, TopicView
 from jetools.ste.inference.streaming import DocumentTopics, infer_documents
 
@@ -26,16 +27,18 @@ def infer(
     resources: Resources | None = None,
     keep_fields: str | Iterable[str] = (),
     labels: Labels | None = None,
+    senses: bool = False,
 ) -> Iterator[DocumentTopics]:
     """One result per document, in order. `vector_kind` "mean" or "per-topic" adds its vector.
 
     `keep_fields` names columns or JSON keys to pass on. With `labels`, shares are still indexed by
     topic: merged topics add up under their lowest number, and the others, like hidden ones, are 0.
+    `senses` adds the sense of each known word, numbered as `neighbors` lists them.
     """
     text, resources = text or TextOptions(), resources or Resources()
     fields = [keep_fields] if isinstance(keep_fields, str) else list(keep_fields)
     view = TopicView(as_ste(model, resources), labels)
-    return infer_in_view(view, corpus, text, resources, tokens, vector_kind, fields)
+    return infer_in_view(view, corpus, text, resources, tokens, vector_kind, fields, senses)
 
 
 def infer_in_view(
@@ -46,6 +49,7 @@ def infer_in_view(
     tokens: bool,
     vector_kind: str | None,
     fields: Iterable[str],
+    senses: bool,
 ) -> Iterator[DocumentTopics]:
     sources, numbers = as_sources(corpus), view.numbers.tolist()
 
@@ -55,5 +59,8 @@ def infer_in_view(
         tags = result.tokens and [(w, numbers[z]) for w, z in result.tokens if numbers[z] != HIDDEN]
         return dataclasses.replace(result, topics=shares, tokens=tags)
 
-    results = infer_documents(view.model, sources, text, resources, tokens, vector_kind, fields)
+    if senses:
+        resources.check_loading(tagging_bytes(view.model), "telling senses apart")
+    asked = tokens, vector_kind, fields, SenseTags(view.model) if senses else None
+    results = infer_documents(view.model, sources, text, resources, *asked)
     return results if len(view) == len(numbers) else map(relabel, results)

@@ -1,19 +1,24 @@
 """The nearest words of a word, of each of its senses, or of a sum of words."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from jetools.corpus.reading.blocks import Blocks
+from jetools.corpus.reading.sources import Corpus
+from jetools.corpus.settings import TextOptions
 from jetools.models import Model, Use, load_model
 from jetools.runtime.arrays import AnyArray, unit_rows
-from jetools.runtime.errors import UsageError
+from jetools.runtime.errors import UnknownWordError, UsageError
 from jetools.runtime.io.locations import Location
 from jetools.runtime.messages import counted, warn
 from jetools.runtime.options import check_choice, check_range
 from jetools.runtime.resources import Resources
+from jetools.ste.analysis.examples import ExampleFinder
 from jetools.ste.analysis.footprint import sense_bytes
-from jetools.ste.analysis.senses import Sense, word_senses
+from jetools.ste.analysis.sense_tags import tagging_bytes
+from jetools.ste.analysis.senses import word_senses
 from jetools.ste.inference.footprint import inference_bytes
 from jetools.vectors.settings import ModelOptions
 from jetools.vectors.table import MISSING
@@ -24,7 +29,8 @@ class Neighborhood:
     """One sense of a word. Without senses, `topics` is empty, `share` is 1 and `sense` is None.
 
     `sense` counts a word's senses from 0, by falling share. `guessed` says that a word of the
-    query is not in the vocabulary, so that its vector came from its spelling.
+    query is not in the vocabulary, so that its vector came from its spelling. `count`, `judged`
+    and `confidence` are as in `Model.senses`, and `examples` are lines of the corpus.
     """
 
     word: str
@@ -33,6 +39,10 @@ class Neighborhood:
     neighbors: list[tuple[str, float]]
     sense: int | None = None
     guessed: bool = False
+    count: int | None = None
+    judged: bool = True
+    confidence: float | None = None
+    examples: list[str] | None = None
 
 
 def neighbors(
@@ -48,12 +58,15 @@ def neighbors(
     plus: str | Iterable[str] = (),
     minus: str | Iterable[str] = (),
     unseen: str = "error",
+    corpus: Corpus | None = None,
+    text: TextOptions | None = None,
 ) -> Iterator[Neighborhood]:
     """For STE, each sense of each word, or the one that `topic` or `context` picks.
 
     `words` may also be one vector. The unit vectors of `plus` are added to each word's, and those
     of `minus` taken from it; with no `words`, they alone are the query. `unseen` is "error",
     "skip" or "guess". Unknown words raise an error only after the known ones have been given.
+    Each sense gets examples from `corpus`.
     """
     check_range("--top", top, 1, 2**31)
     check_choice("--unseen", unseen, ("error", "skip", "guess"))
@@ -69,8 +82,8 @@ def neighbors(
         model = model.reopened(loading)
     else:
         uses: list[Use] = [sense_bytes] if senses or picks_sense else []
-        if context is not None:
-            uses.append(inference_bytes)
+        if context is not None or corpus is not None:
+            uses += [inference_bytes, tagging_bytes]
         model = load_model(model, loading, resources, uses)
     if picks_sense:
         model.require_ste("telling senses apart")
@@ -78,23 +91,41 @@ def neighbors(
         yield Neighborhood("", [], 1.0, model.neighbors(words, top))
         return
 
-    table, unknown = model.table, dict[str, None]()
     queries = [plus] if words is None else ([word, *plus] for word in _as_words(words))
+    resources, pick = resources or Resources(), (topic, context)
+    by_sense = picks_sense or (senses and model.has_topics)
+    found = _answers(model, queries, minus, top, pick if by_sense else None, unseen, resources)
+    if corpus is not None:
+        found = _with_examples(found, model, corpus, text or TextOptions(), resources)
+    yield from found
+
+
+def _answers(
+    model: Model,
+    queries: Iterable[list[str]],
+    minus: list[str],
+    top: int,
+    pick: tuple[int | None, str | None] | None,
+    unseen: str,
+    resources: Resources,
+) -> Iterator[Neighborhood]:
+    """A query is the words to add. `pick` has the topic and context, or is None for no senses."""
+    table, unknown = model.table, dict[str, None]()
     for added in queries:
         terms = [*added, *minus]
         if unseen == "guess" and MISSING in table.find_all(terms):
-            table.prepare_guesses(resources or Resources())
+            table.prepare_guesses(resources)
         rows = table.vectors_for(terms, guess=unseen == "guess")
         if not rows.found.all():
             unknown.update((terms[place], None) for place in np.flatnonzero(~rows.found))
-        elif is_sum or rows.guessed[0]:
+        elif len(terms) > 1 or minus or rows.guessed[0]:
             units = unit_rows(rows.vectors)
             query = units[: len(added)].sum(axis=0) - units[len(added) :].sum(axis=0)
             name = " - ".join([" + ".join(added), *minus]).lstrip()
             nearest = table.nearest(query, top, table.spellings_of(rows.ids[rows.known]))
             yield Neighborhood(name, [], 1.0, nearest, None, bool(rows.guessed.any()))
-        elif picks_sense or (senses and model.has_topics):
-            yield from _senses(model, int(rows.ids[0]), top, topic, context)
+        elif pick is not None:
+            yield from _senses(model, int(rows.ids[0]), top, *pick)
         else:
             word = model.words[rows.ids[0]]
             yield Neighborhood(word, [], 1.0, model.neighbors(word, top))
@@ -116,12 +147,35 @@ def _senses(
     model: Model, number: int, top: int, topic: int | None, context: str | None
 ) -> Iterator[Neighborhood]:
     word = model.words[number]
-    found = model.senses(word, top, topic=topic, context=context)
-    every: Sequence[Sense] = found
-    if (topic, context) != (None, None):
-        every = word_senses(model.require_ste("telling senses apart"), number)
-    # A topic in which the word hardly occurs belongs to no sense.
-    numbers = {topic: place for place, sense in enumerate(every) for topic in sense.topics}
-    for sense in found:
-        place = numbers.get(sense.topics[0])
-        yield Neighborhood(word, sense.topics, sense.share, sense.neighbors, place)
+    for sense in model.senses(word, top, topic=topic, context=context):
+        found = Neighborhood(word, sense.topics, sense.share, sense.neighbors, sense.number)
+        yield dataclasses.replace(
+            found, count=sense.count, judged=sense.judged, confidence=sense.confidence
+        )
+
+
+def _with_examples(
+    found: Iterator[Neighborhood],
+    model: Model,
+    corpus: Corpus,
+    text: TextOptions,
+    resources: Resources,
+) -> Iterator[Neighborhood]:
+    """The corpus is read once all the words are known."""
+    ste, held, error = model.require_ste("--corpus"), [], None
+    try:
+        for one in found:
+            held.append(one)
+    except UnknownWordError as unknown:
+        error = unknown
+    ids = {one.word: model.table.require(one.word) for one in held if one.sense is not None}
+    finder = ExampleFinder(
+        ste, model.sense_tags, {n: len(word_senses(ste, n)) for n in ids.values()}
+    )
+    for block in Blocks(corpus, text, resources, ste.vocabulary.text_field):
+        finder.observe(block)
+    for one in held:
+        examples = [] if one.sense is None else finder.examples(ids[one.word], one.sense)
+        yield dataclasses.replace(one, examples=list(map("".join, examples)))
+    if error:
+        raise error

@@ -51,6 +51,7 @@ if TYPE_CHECKING:
 )
 @labels_option
 @click.option("--tokens", is_flag=True, help="Also give the topic of each known word.")
+@click.option("--senses", is_flag=True, help="Also give the sense of each known word.")
 @click.option("--vectors", metavar="FILE.npy", help="Write a row for each document to this file.")
 @click.option(
     "--vector-kind",
@@ -70,6 +71,7 @@ def command(
     keep_fields: tuple[str, ...],
     labels: str | None,
     tokens: bool,
+    senses: bool,
     vectors: str | None,
     vector_kind: str,
     as_json: bool,
@@ -80,7 +82,7 @@ def command(
 
     Gives a row for each document, in order. As text, that is its name, any kept fields, and
     TOPIC:SHARE for its main topics, with tabs between. --tokens adds WORD#TOPIC for each known
-    word.
+    word, and --senses adds WORD#sN, where N counts from 0 in the order of `jetools neighbors`.
     """
     from jetools.api.infer import infer_in_view
     from jetools.cli.topic_table import TopicTable
@@ -109,12 +111,15 @@ def command(
         view, kind = TopicView(as_ste(model, resources), labels), vector_kind if vectors else None
 
         def results() -> Iterator[DocumentTopics]:
-            for result in infer_in_view(view, sources, text, resources, tokens, kind, fields):
+            for result in infer_in_view(
+                view, sources, text, resources, tokens, kind, fields, senses
+            ):
                 if result.vector is not None:
                     add_row(result.vector)
                 yield result
 
-        for line in TopicTable(view, fields, tokens, labels is not None).lines(format, results()):
+        tags = [*["tokens"] * tokens, *["senses"] * senses]
+        for line in TopicTable(view, fields, tags, labels is not None).lines(format, results()):
             table.write(f"{line}\n".encode(errors="backslashreplace"))
         table.flush()
 

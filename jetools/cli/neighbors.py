@@ -9,10 +9,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from jetools.cli.options import json_option, model_options, quiet_option, resource_options
-from jetools.cli.printing import print_json, print_table
+from jetools.cli.options import (
+    json_option,
+    model_options,
+    quiet_option,
+    resource_options,
+    text_options,
+)
+from jetools.cli.printing import print_json, print_lines, print_table
 from jetools.runtime.errors import UnknownWordError, UsageError
 from jetools.runtime.io.locations import STANDARD_STREAM
+from jetools.runtime.messages import note, printable
 from jetools.runtime.resources import Resources
 from jetools.vectors.settings import ModelOptions
 
@@ -44,7 +51,14 @@ _TABLE_SENSES = 5000
 @click.option(
     "--senses/--no-senses", default=True, help="STE: list each sense, or use one vector a word."
 )
+@click.option(
+    "--corpus",
+    metavar="CORPUS",
+    multiple=True,
+    help="STE: quote lines of this text for each sense. May be repeated.",
+)
 @json_option
+@text_options
 @model_options
 @resource_options
 @quiet_option
@@ -58,9 +72,9 @@ def command(
 ) -> None:
     """List the nearest words by cosine.
 
-    For an STE model, each sense of a word is listed with its topics and its share of the word's
-    uses. MODEL may also hold vectors from word2vec, GloVe or fastText. With no WORD, --plus or
-    --minus, words are read from standard input, one a line.
+    For an STE model, each sense of a word is listed with its count and share of the word's uses,
+    and its topics. MODEL may also hold vectors from word2vec, GloVe or fastText. With no WORD,
+    --plus or --minus, words are read from standard input, one a line.
     """
     from jetools.api.neighbors import neighbors
 
@@ -68,6 +82,7 @@ def command(
     if not (words or query["plus"] or query["minus"]):
         asked = _standard_input(model)
     unknown: list[UnknownWordError] = []
+    query["corpus"] = query["corpus"] or None
 
     def answers() -> Iterator[Neighborhood]:
         try:
@@ -95,7 +110,13 @@ def _json_rows(found: Iterable[Neighborhood]) -> Iterator[dict[str, Any]]:
     for sense in found:
         topic = sense.topics[0] if sense.topics else None
         about = {"topics": sense.topics, "share": round(sense.share, 6)} if sense.topics else {}
-        marks = {"sense": sense.sense, "guessed": sense.guessed}
+        marks: dict[str, Any] = {"sense": sense.sense, "guessed": sense.guessed}
+        if sense.topics:
+            marks |= {"count": sense.count, "judged": sense.judged}
+        if sense.confidence is not None:
+            marks["confidence"] = round(sense.confidence, 4)
+        if sense.examples is not None:
+            marks["examples"] = sense.examples
         for neighbor, cosine in sense.neighbors:
             row = {"word": sense.word, "topic": topic, "neighbor": neighbor}
             yield {**row, "similarity": round(cosine, 6), **about, **marks}
@@ -104,6 +125,10 @@ def _json_rows(found: Iterable[Neighborhood]) -> Iterator[dict[str, Any]]:
 def _print_tables(found: Iterator[Neighborhood]) -> None:
     while batch := list(itertools.islice(found, _TABLE_SENSES)):
         print_table(_table_rows(batch))
+        print_lines(_example_lines(batch))
+        if unjudged := list(dict.fromkeys(sense.word for sense in batch if not sense.judged)):
+            more = ", ..." if unjudged[_LISTED_TOPICS:] else ""
+            note(f"too few uses to tell senses apart: {', '.join(unjudged[:_LISTED_TOPICS])}{more}")
 
 
 def _table_rows(found: list[Neighborhood]) -> Iterator[list[str]]:
@@ -114,11 +139,26 @@ def _table_rows(found: list[Neighborhood]) -> Iterator[list[str]]:
             [_name(s), word, f"{cosine:.3f}"] for s in found for word, cosine in s.neighbors
         )
         return
-    yield ["word", "share", "topics", "neighbors"]
+    picked = any(sense.confidence is not None for sense in found)
+    yield ["word", "share", "topics", "neighbors", "uses", *["confidence"] * picked]
     for sense in found:
         topics = ",".join(map(str, sense.topics[:_LISTED_TOPICS])) or "-"
-        more = ",..." if len(sense.topics) > _LISTED_TOPICS else ""
-        yield [_name(sense), f"{sense.share:.0%}", topics + more, " ".join(dict(sense.neighbors))]
+        topics += ",..." if len(sense.topics) > _LISTED_TOPICS else ""
+        uses = "-" if sense.count is None else f"{sense.count:,}"
+        cells = [_name(sense), f"{sense.share:.0%}", topics, " ".join(dict(sense.neighbors)), uses]
+        yield cells + ["-" if sense.confidence is None else f"{sense.confidence:.0%}"] * picked
+
+
+def _example_lines(found: list[Neighborhood]) -> Iterator[str]:
+    for sense in found:
+        if sense.examples is not None and sense.sense is not None:
+            yield ""
+            yield printable(
+                f"{sense.word}, {sense.share:.0%} ({' '.join(dict(sense.neighbors[:3]))})"
+            )
+            yield from (
+                f"  {printable(line)}" for line in sense.examples or ["(no use in the corpus)"]
+            )
 
 
 def _name(sense: Neighborhood) -> str:

@@ -18,12 +18,15 @@ DECIMALS = 7
 
 
 class TopicTable:
-    """`fields` are the user's columns. `labelled` says that the user gave --labels."""
+    """`fields` are the user's columns, and `tags` any of "tokens" and "senses".
+
+    `labelled` says that the user gave --labels.
+    """
 
     def __init__(
-        self, view: TopicView, fields: Sequence[str], tokens: bool, labelled: bool
+        self, view: TopicView, fields: Sequence[str], tags: Sequence[str], labelled: bool
     ) -> None:
-        self._view, self._fields, self._tokens, self._labelled = view, fields, tokens, labelled
+        self._view, self._fields, self._tags, self._labelled = view, fields, tags, labelled
 
     def lines(self, format: str, results: Iterable[DocumentTopics]) -> Iterator[str]:
         return {"text": self._text, "csv": self._csv, "jsonl": self._jsonl}[format](results)
@@ -40,6 +43,8 @@ class TopicTable:
             cells.append(" ".join(f"{names[z]}:{shares[z]:.3f}" for z in main if z in names))
             if result.tokens is not None:
                 cells.append(" ".join(f"{word}#{names[z]}" for word, z in result.tokens))
+            if result.senses is not None:
+                cells.append(_sense_tags(result.senses))
             yield "\t".join(map(printable, cells))
 
     def _csv(self, results: Iterable[DocumentTopics]) -> Iterator[str]:
@@ -53,18 +58,20 @@ class TopicTable:
             view.given.get(topic) or re.sub(r"\W+", "_", f"topic {topic} {name}").rstrip("_")
             for topic, name in view.names.items()
         ]
-        yield joined(self._distinct([*columns, *["tokens"] * self._tokens]))
+        yield joined(self._distinct([*columns, *self._tags]))
         shares_format = f",%.{DECIMALS}f" * len(view)
         for result in results:
             line = joined(self._leading_cells(result))
             line += shares_format % tuple(result.topics[view.topics].tolist())
             if result.tokens is not None:
                 line += "," + joined([" ".join(f"{word}#{z}" for word, z in result.tokens)])
+            if result.senses is not None:
+                line += "," + joined([_sense_tags(result.senses)])
             yield line
         oddities.warn()
 
     def _jsonl(self, results: Iterable[DocumentTopics]) -> Iterator[str]:
-        self._distinct(["topics", *["labels"] * self._labelled, *["tokens"] * self._tokens])
+        self._distinct(["topics", *["labels"] * self._labelled, *self._tags])
         names = self._view.distinct_names if self._labelled else {}
         for result in results:
             shares = result.topics.astype(float).round(DECIMALS).tolist()
@@ -73,8 +80,7 @@ class TopicTable:
             row["topics"] = shares
             if self._labelled:
                 row["labels"] = {name: shares[topic] for topic, name in names.items()}
-            if result.tokens is not None:
-                row["tokens"] = result.tokens
+            row |= {tag: getattr(result, tag) for tag in self._tags}
             yield json_line(row)
 
     def _leading_cells(self, result: DocumentTopics) -> list[str]:
@@ -90,3 +96,7 @@ class TopicTable:
                 f"two columns would be named {twice!r}. {remedy}, or use --format text."
             )
         return names
+
+
+def _sense_tags(senses: list[tuple[str, int]]) -> str:
+    return " ".join(f"{word}#s{sense}" for word, sense in senses)

@@ -92,7 +92,8 @@ class TrainedKind(Kind):
         # The stored weights belong to the model's own vectors, and to no other side.
         prior = None if self._side else getattr(self.trained, "subwords", None)
         weights = None if prior is None else prior.weights
-        return WordVectors(words, vectors, label, self.vocabulary.counts, None, weights)
+        informing = self.ste is not None and self._side in (None, "word")
+        return WordVectors(words, vectors, label, self.vocabulary.counts, None, weights, informing)
 
     def columns(self) -> dict[str, AnyArray]:
         return {"count": self.vocabulary.counts}

@@ -17,8 +17,9 @@ from jetools.runtime.io.locations import Location
 from jetools.runtime.messages import warn
 from jetools.runtime.options import check_range
 from jetools.runtime.threads import available_cpus
-from jetools.ste.analysis.neighbors import SenseSearch, WordSense, sense_in_context, sense_in_topic
-from jetools.ste.analysis.senses import word_senses
+from jetools.ste.analysis.neighbors import SenseSearch, WordSense, sense_in_topic
+from jetools.ste.analysis.sense_tags import SenseTags
+from jetools.ste.analysis.senses import sense_of_topic, word_senses
 from jetools.ste.analysis.topics import Topic, describe_topics
 from jetools.ste.inference.inferencer import Inferencer
 from jetools.ste.model import SteModel
@@ -145,16 +146,17 @@ class Model:
         if topic is not None and context is not None:
             raise UsageError("--topic and --context both pick a sense. Give one of them.")
         ste, number = self.require_ste("telling senses apart"), self.table.require(word)
+        senses, describe = word_senses(ste, number), self._sense_search.describe
         if topic is not None:
-            senses = [sense_in_topic(ste, number, topic)]
-        elif context is not None:
-            ids = self.token_ids(context).tolist()
-            if not set(ids) - {number}:
-                warn("the context has no other word that the model knows.")
-            senses = [sense_in_context(ste, self.inferencer, number, ids)]
-        else:
-            senses = word_senses(ste, number)
-        return [self._sense_search.describe(number, sense, top) for sense in senses]
+            place = sense_of_topic(senses, topic)
+            return [describe(number, sense_in_topic(ste, number, topic), top, place)]
+        if context is None:
+            return [describe(number, sense, top, place) for place, sense in enumerate(senses)]
+        ids = self.token_ids(context).tolist()
+        if not set(ids) - {number}:
+            warn("the context has no other word that the model knows.")
+        place, confidence = self.sense_tags.in_context(number, ids)
+        return [describe(number, senses[place], top, place, confidence)]
 
     def topics(self, top: int = 10) -> list[Topic]:
         """STE: each topic's share of the corpus, with its top words, bigrams and documents."""
@@ -220,6 +222,10 @@ class Model:
     @functools.cached_property
     def inferencer(self) -> Inferencer:
         return Inferencer(self.require_ste("inference"))
+
+    @functools.cached_property
+    def sense_tags(self) -> SenseTags:
+        return SenseTags(self.require_ste("telling senses apart"))
 
     @functools.cached_property
     def _sense_search(self) -> SenseSearch:

@@ -16,12 +16,16 @@ from jetools.runtime.messages import counted
 from jetools.runtime.options import option_name
 from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.resources import Resources
+from jetools.ste.analysis.examples import ExampleFinder
+from jetools.ste.analysis.sense_tags import tagging_bytes
 from jetools.ste.analysis.view import TopicView
 
 Json = dict[str, Any]
 
 # About a screenful of cards, in full rows of two, three or four.
 AMBIGUOUS_WORDS = 12
+# The senses of so many of the most ambiguous words get a line of the corpus each.
+QUOTED_WORDS = 300
 # The line of medians has a point for each of so many equal ranges of the log count.
 VARIANCE_BINS = 24
 # These bound the page's size, whatever the model's.
@@ -32,10 +36,13 @@ MAX_EPOCHS = 1000
 
 def gather(model: Model, view: TopicView | None, texts: Texts | None, resources: Resources) -> Json:
     needed = lexicon_bytes(model) + (TSNE_BYTES if has_tsne() else 0)
+    needed += tagging_bytes(view.model) if view and texts else 0
     plan_memory(resources, Needs("the report", fixed=needed))
-    # Reading comes first, so that a mistyped path is reported before the slow steps.
-    findings = topic_findings(view, texts, resources) if view else {"topics": None}
     lexicon = build_lexicon(model, resources)
+    ambiguous = lexicon.most_ambiguous(model.words, QUOTED_WORDS) if view else []
+    sought = {word: len(lexicon.senses[word]) for word in ambiguous}
+    examples = ExampleFinder(view.model, model.sense_tags, sought) if view and texts else None
+    findings = topic_findings(view, texts, resources, examples) if view else {"topics": None}
     facts, columns = model.facts(), model.columns()
     counts, variances = columns.get("count"), columns.get("variance")
     searched = min(len(model), MAX_SEARCHED_WORDS) if view else len(lexicon)
@@ -49,7 +56,12 @@ def gather(model: Model, view: TopicView | None, texts: Texts | None, resources:
         "counts": None if counts is None else counts[:searched].tolist(),
         "wordTopics": topics_of_words(view, searched) if view else None,
         "senses": _senses(lexicon, view),
-        "ambiguous": lexicon.most_ambiguous(model.words, AMBIGUOUS_WORDS) if view else None,
+        "ambiguous": ambiguous[:AMBIGUOUS_WORDS] if view else None,
+        "examples": {
+            word: [examples.examples(word, sense)[:1] for sense in range(senses)]
+            for word, senses in sought.items()
+            if examples
+        },
         "map": word_map(lexicon, view),
         "quoted": texts is not None,
         "variances": None if variances is None else _variances(model.vocabulary, variances),
@@ -64,7 +76,9 @@ def gather(model: Model, view: TopicView | None, texts: Texts | None, resources:
 def _keep_words(content: Json, count: int) -> None:
     """Drops all but the first `count` words, and every mention of the others by their ids."""
     if count < len(content["senses"]):
-        for _, _, neighbors, cosines in (s for senses in content["senses"][:count] for s in senses):
+        for _, _, neighbors, cosines, *_ in (
+            s for senses in content["senses"][:count] for s in senses
+        ):
             cosines[:] = [c for word, c in zip(neighbors, cosines, strict=True) if word < count]
             neighbors[:] = [word for word in neighbors if word < count]
     for key in ("words", "counts", "wordTopics", "senses"):
@@ -79,7 +93,7 @@ def _keep_words(content: Json, count: int) -> None:
 
 
 def _senses(lexicon: Lexicon, view: TopicView | None) -> list[list[list[Any]]]:
-    """For each word, a [topics, share, neighbours, cosines] per sense; fractions in percent."""
+    """For each word, [topics, share, neighbours, cosines, count, judged] per sense, in percent."""
     return [
         [
             [
@@ -87,6 +101,7 @@ def _senses(lexicon: Lexicon, view: TopicView | None) -> list[list[list[Any]]]:
                 round(100 * s.share),
                 [w for w, _ in near],
                 [round(100 * c) for _, c in near],
+                *([s.count, int(s.judged)] if view else []),
             ]
             for s, near in zip(senses, neighbors, strict=True)
         ]

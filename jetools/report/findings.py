@@ -18,6 +18,7 @@ from jetools.report.topic_cards import (
 from jetools.runtime.arrays import Floats
 from jetools.runtime.resources import Resources
 from jetools.ste.analysis.evidence import read_evidence
+from jetools.ste.analysis.examples import ExampleFinder
 from jetools.ste.analysis.trends.store import DocumentStore
 from jetools.ste.analysis.view import TopicView
 from jetools.ste.core.ranking import RELEVANCE
@@ -33,7 +34,9 @@ class Texts:
     comparison: Comparison
 
 
-def topic_findings(view: TopicView, texts: Texts | None, resources: Resources) -> Json:
+def topic_findings(
+    view: TopicView, texts: Texts | None, resources: Resources, examples: ExampleFinder | None
+) -> Json:
     stops = slider_stops(view)
     found = {
         "tree": topic_tree(view),
@@ -44,10 +47,16 @@ def topic_findings(view: TopicView, texts: Texts | None, resources: Resources) -
         return found | {"topics": topic_cards(view, None, lambda _number, _name: [])}
     fields, size = texts.comparison.fields, len(view.model.vocabulary)
     with DocumentStore(fields, len(view), size, bool(fields), resources) as store:
-        return found | _read(view, texts, store, resources)
+        return found | _read(view, texts, store, resources, examples)
 
 
-def _read(view: TopicView, texts: Texts, store: DocumentStore, resources: Resources) -> Json:
+def _read(
+    view: TopicView,
+    texts: Texts,
+    store: DocumentStore,
+    resources: Resources,
+    examples: ExampleFinder | None,
+) -> Json:
     asked, sample = texts.comparison, DocumentSample(len(view))
 
     def collect(group: DocumentGroup, shares: Floats) -> None:
@@ -57,7 +66,7 @@ def _read(view: TopicView, texts: Texts, store: DocumentStore, resources: Resour
 
     quotations = quoted_documents(view)
     evidence = read_evidence(
-        view, texts.sources, texts.options, resources, quotations, asked.fields, collect
+        view, texts.sources, texts.options, resources, quotations, asked.fields, collect, examples
     )
     fields, charts, groupings = comparisons.read_fields(store.fields, asked), [], []
     for field in fields:

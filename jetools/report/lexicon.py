@@ -10,8 +10,10 @@ from jetools.report.nearest import Candidates, nearest_words
 from jetools.runtime.arrays import Counts, Floats, unit_rows
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
-from jetools.ste.analysis.senses import Sense, senses_of_words, topics_share_a_space
+from jetools.ste.analysis.neighbors import function_words
+from jetools.ste.analysis.senses import Sense, senses_of_words
 from jetools.ste.model import SteModel
+from jetools.ste.senses.neighborhoods import topics_share_a_space
 from jetools.vectors.top_k import top_k
 
 # The most frequent words are taken until one of these is reached. They bound the page's size and
@@ -98,7 +100,8 @@ def build_lexicon(model: Model, resources: Resources) -> Lexicon:
         senses, candidates, shares = _ste_senses(ste, size)
         own_topic_only = not topics_share_a_space(ste.settings)
     flat = [(word, sense) for word, listed in enumerate(senses) for sense in listed]
-    found = nearest_words(flat, candidates, NEIGHBORS, own_topic_only, resources)
+    apart = function_words(model.ste) if model.ste else np.zeros(0, np.int64)
+    found = nearest_words(flat, candidates, NEIGHBORS, own_topic_only, apart, resources)
     return Lexicon(candidates, shares, senses, [[next(found) for _ in s] for s in senses])
 
 

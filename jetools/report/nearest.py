@@ -31,16 +31,23 @@ def nearest_words(
     candidates: Candidates,
     count: int,
     own_topic_only: bool,
+    function_words: Counts,
     resources: Resources,
 ) -> Iterator[list[tuple[int, float]]]:
-    """For each (word, sense), the other words with their highest cosines, best first."""
+    """For each (word, sense), the other words with their highest cosines, best first.
+
+    `function_words` are neighbours only of each other.
+    """
     words = candidates.words
+    function_rows = np.flatnonzero(np.isin(words, function_words))
     # A word has a candidate for each of its topics. This many candidates are sure to hold `count`
     # different words besides the word asked about.
     depth = (count + 1) * int(np.bincount(words).max())
 
     def search(block: slice) -> list[list[tuple[int, float]]]:
         table = unit_rows(np.array([s.vector for _, s in senses[block]])) @ candidates.units.T
+        others = np.flatnonzero(~np.isin([word for word, _ in senses[block]], function_words))
+        table[np.ix_(others, function_rows)] = -np.inf
         if own_topic_only:
             for (_, sense), cosines in zip(senses[block], table, strict=True):
                 cosines[candidates.topics != sense.topics[0]] = -np.inf

@@ -132,7 +132,7 @@ def _rankings(view: TopicView) -> list[list[Counts]]:
     """For each stop and each of the model's topics, its top entries of `view.usage`."""
     usage, pairs = view.usage, view.usage.pairs
     counts = usage.word_totals.round().astype(np.int64)
-    discounts = frequency_discounts(counts, view.model.document_frequencies)
+    discounts = frequency_discounts(counts, view.model.naming_frequencies)
     log_counts = np.log(usage.counts * discounts[pairs.words])
     # Within a topic, p(z|w) ranks words as their lift does.
     log_lifts = np.log(usage.shares)

@@ -14,8 +14,10 @@ from jetools.runtime.arrays import AnyArray, Counts, Floats
 from jetools.runtime.errors import UsageError
 from jetools.runtime.io.outputs import Output
 from jetools.ste.core.constants import InferenceConstants
+from jetools.ste.core.inventory import SenseInventory
 from jetools.ste.core.parameters import Side, TopicVectors, sum_rows
 from jetools.ste.core.profiles import TopicProfiles
+from jetools.ste.core.ranking import naming_frequencies
 from jetools.ste.core.topic_map import TopicMap, inverse_frequencies
 from jetools.ste.core.usage import BigramUsage, Cooccurrences, WordUsage
 from jetools.ste.settings import SteSettings
@@ -55,6 +57,7 @@ class SteModel:
     subwords: SubwordPrior | None = None
     evidence: Floats | None = None
     origin: Header = dataclasses.field(default_factory=dict)
+    inventory: SenseInventory | None = None
 
     @property
     def options(self) -> Header:
@@ -76,6 +79,10 @@ class SteModel:
         pairs = self.usage.pairs
         weights = self.usage.counts * np.maximum(idf, 1e-6)[pairs.words]
         return TopicProfiles.of(pairs, weights, idf)
+
+    @functools.cached_property
+    def naming_frequencies(self) -> Counts:
+        return naming_frequencies(self.vocabulary, self.document_frequencies)
 
     def word_topics(self, word: int) -> Floats:
         """p(z|w); the corpus's mixture for a word that training never met."""
@@ -118,13 +125,9 @@ class SteModel:
         return np.flatnonzero(used)
 
     def used_topics(self, word: int) -> Counts:
-        """The same for one word: its topics, by falling share.
-
-        Counts are rebuilt from the shares, so rounding can drop one of exactly --min-sense-count.
-        Using the stored counts would change the senses that existing models give.
-        """
-        shares = self.word_topics(word)
-        used = self._is_frequent(shares * self.usage.word_totals[word], shares)
+        """The same for one word: its topics, by falling share."""
+        shares, entries = self.word_topics(word), slice(*self.usage.pairs.starts[word : word + 2])
+        used = self._is_frequent(self.usage.counts[entries], self.usage.shares[entries])
         return np.argsort(-shares, kind="stable")[: max(used.sum(), 1)]
 
     def sense_table(self) -> tuple[Counts, Counts, Floats, Floats]:
@@ -154,6 +157,7 @@ class SteModel:
             "typical.counts": np.array([len(names) for names in self.typical_documents], np.int64),
             "document_frequencies": self.document_frequencies,
             **(self.cooccurrences.arrays() if self.cooccurrences else {}),
+            **(self.inventory.arrays() if self.inventory else {}),
             **(self.subwords.arrays() if self.subwords else {}),
         }
         if self.typical_passages is not None:
@@ -199,6 +203,7 @@ class SteModel:
             if "evidence" in container.arrays
             else None,
             container.field("origin", dict) if "origin" in stored else {},
+            SenseInventory.read(container, size, settings.dim, topics),
         )
 
     @functools.cached_property

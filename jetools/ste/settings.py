@@ -17,6 +17,9 @@ MAX_NEGATIVES = 100
 MAX_DOCUMENT_TOKENS = 100_000
 # A passage is about a paragraph: short enough to have one subject, long enough to show which.
 PASSAGE_TOKENS = 100
+# Documents of a page or less, such as posts, mostly have one subject. Cut into paragraphs, their
+# greetings and signatures would become topics, so training cuts them only past this length.
+PAGE_TOKENS = 400
 # Shared negatives together weigh as much as word2vec's default of five separate ones.
 NOISE_MASS = 5
 
@@ -89,7 +92,8 @@ class SteSettings(Settings):
         "Split documents into passages of at most N known words.",
         range=(2, MAX_DOCUMENT_TOKENS),
         metavar="N",
-        shown=f"{PASSAGE_TOKENS}; none with --topics 1 or --whole-documents",
+        shown=f"{PASSAGE_TOKENS} if the documents are long, else {PAGE_TOKENS}; none with "
+        "--topics 1 or --whole-documents",
     )
     seed: int = option(0, "Seed of all random choices.", range=(0, MAX_SEED))
     deterministic: bool = option(False, "Give the same bytes each time, on one thread.")
@@ -128,14 +132,20 @@ class SteSettings(Settings):
         earlier=True,
     )
 
+    senses: bool | None = option(
+        None,
+        "Find each word's senses in its contexts, and store them.",
+        shown="on; off with --topics 1 or --untied",
+        earlier=False,
+    )
+
+    @property
+    def finds_senses(self) -> bool:
+        return self.tied and self.topics > 1 if self.senses is None else self.senses
+
     @property
     def uses_subwords(self) -> bool:
         return self.tied if self.subwords is None else self.subwords
-
-    @property
-    def part_tokens(self) -> int | None:
-        """The most known words that training takes as one document, if it splits them all."""
-        return self.split_docs or (PASSAGE_TOKENS if self.passages and self.topics > 1 else None)
 
     @property
     def drops_copies(self) -> bool:
@@ -161,8 +171,8 @@ class SteSettings(Settings):
             self,
             epochs=epochs,
             same_topic=self.same_topic_chance,
-            split_docs=self.part_tokens,
             subwords=self.uses_subwords,
+            senses=self.finds_senses,
         )
 
 

@@ -78,6 +78,9 @@ class ExportSettings(Settings):
         "float16 halves the vectors of npz, safetensors and model2vec.",
         choices=("float32", "float16"),
     )
+    per_sense: bool = option(
+        False, "Write a row, named word#sN, for each sense that `jetools neighbors` lists."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -86,5 +89,7 @@ class ExportSettings(Settings):
                 f"--format {self.format} cannot hold {self.dtype}. Leave out --dtype, or choose "
                 f"one of {', '.join(_TYPED_FORMATS)}."
             )
+        if self.per_sense and not self.senses:
+            object.__setattr__(self, "senses", True)
         if self.senses and self.format in ("fasttext", "model2vec"):
             raise UsageError(f"--format {self.format} holds one vector a word. Leave out --senses.")

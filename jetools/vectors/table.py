@@ -94,6 +94,7 @@ class WordVectors:
 
     Other tools' vectors have no `counts`. Guesses come from the `guesser`, or else from subwords,
     whose `subword_weights` are fitted at the first guess unless the model's file had them.
+    `lengths_inform` says that a longer vector marks a word that tells more, as in skip-gram.
     """
 
     words: list[str]
@@ -102,6 +103,7 @@ class WordVectors:
     counts: AnyArray | None = None
     guesser: Guesser | None = None
     subword_weights: AnyArray | None = None
+    lengths_inform: bool = False
 
     def __len__(self) -> int:
         return len(self.words)

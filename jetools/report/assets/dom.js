@@ -26,6 +26,8 @@ const percent = (fraction, digits = 1) => `${(100 * fraction).toFixed(digits)}%`
 // Isolated, so that a right-to-left word does not reorder what is around it.
 const isolated = (text) => html("bdi", {}, text);
 const joined = (nodes, separator) => nodes.flatMap((node, i) => (i ? [separator, node] : [node]));
+// Parts that are plain and marked in turn.
+const quotation = (parts) => html("blockquote", { dir: "auto" }, parts.map((part, i) => (i % 2 ? html("mark", {}, part) : part)));
 const bar = (fraction) => html("div", { class: "bar" }, html("span", { style: `width: ${100 * fraction}%` }));
 const dot = (colour) => html("span", { class: "dot", style: colour });
 const term = ([name, value]) => html("div", {}, html("dt", {}, name), html("dd", {}, value));

@@ -27,9 +27,8 @@ const topicLink = (topic) => link("topics", () => goToTopic(topic), topicLabel(t
 const termsOf = ({ terms, rankings }, stop = data.slider.start) => rankings[stop].map((index) => terms[index]);
 
 function typicalDocument([name, parts, values]) {
-  const text = parts.map((part, i) => (i % 2 ? html("mark", {}, part) : part));
   return html("figure", {},
-    text.length > 0 && html("blockquote", { dir: "auto" }, text),
+    parts.length > 0 && quotation(parts),
     html("figcaption", {}, joined([...values.filter(Boolean), name].map(isolated), " · ")));
 }
 

@@ -7,7 +7,8 @@ const foldedWords = data.words.map(fold);
 const SENSES_SHOWN = 4;
 
 function sensesOf(id) {
-  return (data.senses[id] ?? []).map(([topics, share, neighbors, cosines]) => ({ topics, share, neighbors, cosines }));
+  return (data.senses[id] ?? []).map(([topics, share, neighbors, cosines, count, judged], place) =>
+    ({ topics, share, neighbors, cosines, count, judged, example: data.examples[id]?.[place][0] }));
 }
 
 // -1 for a word that the page lacks. A phrase may be typed with spaces.
@@ -42,7 +43,7 @@ function showWord(id) {
   const senses = sensesOf(id);
   const facts = [`rank ${number(id + 1)}`];
   if (data.counts) facts.push(`seen ${counted(data.counts[id], "time")}`);
-  if (hasTopics && senses.length) facts.push(counted(senses.length, "sense"));
+  if (hasTopics && senses.length) facts.push(senses[0].judged ? counted(senses.length, "sense") : "too few uses to tell senses apart");
   byId("word-status").replaceChildren(html("strong", {}, isolated(data.words[id])), `: ${facts.join(", ")}`);
   const topics = hasTopics && html("article", { class: "card", id: "word-topics" },
     html("h3", {}, "Its topics", html("span", { class: "muted" }, "part of its uses")), topicBars(topicsOfWord(id)));
@@ -56,16 +57,17 @@ function showWord(id) {
   markOnMap(id);
 }
 
-function senseCard({ topics, share, neighbors, cosines }, place) {
+function senseCard({ topics, share, neighbors, cosines, count, example }, place) {
   const rows = neighbors.map((id, i) =>
     html("li", {}, wordLink(data.words[id]), html("span", { class: "muted" }, (cosines[i] / 100).toFixed(2))));
   const list = html("ol", { class: "neighbors" }, rows);
   if (!hasTopics) return html("article", { class: "card" }, html("h3", {}, "Nearest words"), list);
   const shown = 3;
   return html("article", { class: "card", style: topicColour(topics[0]) },
-    html("h3", {}, `Sense ${place + 1}`, html("span", { class: "muted" }, `${share}% of uses`)),
+    html("h3", {}, `Sense ${place + 1}`, html("span", { class: "muted" }, `${share}% of uses (${number(count)})`)),
     bar(share / 100),
     list,
+    example && quotation(example),
     html("ul", { class: "sense-topics muted" },
       topics.slice(0, shown).map((topic) => html("li", {}, topicLink(topic))),
       topics.length > shown && html("li", {}, `and ${counted(topics.length - shown, "more topic")}`)));
@@ -97,7 +99,7 @@ function setUpWords() {
   const scope = data.senses.length < data.vocabulary
     ? `the ${number(data.senses.length)} most frequent words`
     : `all ${counted(data.senses.length, "word")}`;
-  const senses = hasTopics ? "Look up a word for its topics and senses. A sense is a group of topics in which the word means the same. " : "";
+  const senses = hasTopics ? "Look up a word for its topics and senses. A sense is a group of uses in which the word means the same. " : "";
   reveal("words", `${senses}Neighbours are by cosine, among ${scope}.`);
   byId("query").addEventListener("input", () => {
     const start = fold(byId("query").value.trim());

@@ -8,6 +8,7 @@ from jetools.corpus.reading.sources import Corpus
 from jetools.corpus.settings import TextOptions
 from jetools.runtime.arrays import Doubles, Floats
 from jetools.runtime.resources import Resources
+from jetools.ste.analysis.examples import ExampleFinder
 from jetools.ste.analysis.quality import CoherenceCounter
 from jetools.ste.analysis.quotes import QuotedBlocks, QuoteFinder
 from jetools.ste.analysis.view import TopicView
@@ -36,13 +37,22 @@ def read_evidence(
     quotations: int,
     fields: Sequence[str] = (),
     collect: Callable[[DocumentGroup, Floats], None] | None = None,
+    examples: ExampleFinder | None = None,
 ) -> Evidence:
-    """`collect` gets all documents in order, with their shares of the shown topics."""
+    """`collect` gets all documents in order, with their shares of the shown topics.
+
+    `examples` is shown the text too.
+    """
     model = view.model
     finder, counter = QuoteFinder(view, quotations), CoherenceCounter(view)
     workload = Workload(model, resources)
     blocks = QuotedBlocks(
-        finder, corpus, text, resources, model.vocabulary.text_field, fields=fields
+        [finder.observe, *([examples.observe] if examples else [])],
+        corpus,
+        text,
+        resources,
+        model.vocabulary.text_field,
+        fields=fields,
     )
     inferencer = Inferencer(model) if collect else None
 

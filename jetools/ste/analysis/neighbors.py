@@ -1,23 +1,38 @@
 """The words nearest to one sense of a word."""
 
 import dataclasses
-from collections.abc import Sequence
 
 import numpy as np
 
-from jetools.runtime.arrays import Floats, unit_rows
+from jetools.runtime.arrays import Counts, Floats, unit_rows
 from jetools.runtime.options import check_range
-from jetools.ste.analysis.senses import Sense, topics_share_a_space, word_senses
-from jetools.ste.inference.inferencer import Inferencer
+from jetools.ste.analysis.senses import Sense
 from jetools.ste.model import SteModel
+from jetools.ste.senses.neighborhoods import topics_share_a_space
 from jetools.vectors.top_k import top_k
+
+# In a topic, so many of the commonest words are little but the topic itself, and so lie near every
+# word of it. They are listed as neighbours only of each other.
+FUNCTION_WORDS = 50
 
 
 @dataclasses.dataclass(frozen=True)
 class WordSense(Sense):
-    """A sense with its nearest words and their cosines, best first."""
+    """A sense with its nearest words and their cosines, best first.
+
+    `number` is its place among the word's senses. One that a context picked has a `confidence`.
+    """
 
     neighbors: list[tuple[str, float]]
+    number: int | None = None
+    confidence: float | None = None
+
+
+def function_words(model: SteModel) -> Counts:
+    """None if stop words were left out, and none for a model without stored senses."""
+    if model.inventory is None or model.vocabulary.options.get("stopwords"):
+        return np.zeros(0, np.int64)
+    return model.vocabulary.by_frequency[: min(FUNCTION_WORDS, len(model.vocabulary) // 200)]
 
 
 class SenseSearch:
@@ -27,32 +42,31 @@ class SenseSearch:
         self._model = model
         self._words, self._topics, _, self._vectors = model.sense_table()
         self._lengths = np.sqrt(np.einsum("ij,ij->i", self._vectors, self._vectors)) + 1e-30
+        self._function_words = function_words(model)
 
-    def describe(self, word: int, sense: Sense, count: int) -> WordSense:
+    def describe(
+        self,
+        word: int,
+        sense: Sense,
+        count: int,
+        number: int | None,
+        confidence: float | None = None,
+    ) -> WordSense:
         cosines = self._vectors @ unit_rows(sense.vector) / self._lengths
         if not topics_share_a_space(self._model.settings):
             cosines[self._topics != sense.topics[0]] = -np.inf
         best: Floats = np.full(len(self._model.vocabulary), -np.inf, np.float32)
         np.maximum.at(best, self._words, cosines)
         best[word] = -np.inf
+        if word not in self._function_words:
+            best[self._function_words] = -np.inf
         nearest = [other for other in top_k(best, count) if best[other] > -np.inf]
         neighbors = [(self._model.vocabulary.words[w], float(best[w])) for w in nearest]
-        return WordSense(sense.topics, sense.share, sense.vector, neighbors)
+        return WordSense(**vars(sense), neighbors=neighbors, number=number, confidence=confidence)
 
 
 def sense_in_topic(model: SteModel, word: int, topic: int) -> Sense:
     check_range("--topic", topic, 0, model.topic_count - 1)
-    return Sense([topic], float(model.word_topics(word)[topic]), model.sense_vectors(word)[topic])
-
-
-def sense_in_context(
-    model: SteModel, inferencer: Inferencer, word: int, context: Sequence[int]
-) -> Sense:
-    """The likeliest of the word's senses. If the context lacks the word, it goes in the middle."""
-    tokens = list(context)
-    if word not in tokens:
-        tokens.insert(len(tokens) // 2, word)
-    posterior = inferencer.token_posteriors(tokens)[tokens.index(word)]
-    senses = word_senses(model, word)
-    # A topic in which the word hardly occurs belongs to no sense, and so votes for none.
-    return max(senses, key=lambda sense: (posterior[sense.topics].sum(), sense.share))
+    share = float(model.word_topics(word)[topic])
+    count = round(share * model.usage.word_totals[word])
+    return Sense([topic], share, model.sense_vectors(word)[topic], count=count)

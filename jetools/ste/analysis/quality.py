@@ -43,7 +43,7 @@ class CoherenceCounter:
         self._counts, self._passages = np.zeros((*words.shape, MEASURED_WORDS), np.int64), 0
 
     def add(self, documents: Spans) -> None:
-        passages, _ = documents.passages(self._model.constants.passage_tokens)
+        passages, _ = documents.passages(self._model.settings.split_docs or 0)
         passages = passages[np.flatnonzero(passages.lengths)]
         self._passages += len(passages)
         for part in slices(len(passages), CELLS_AT_ONCE // self._rows.size + 1):

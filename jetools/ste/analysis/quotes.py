@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -134,13 +134,16 @@ class QuoteFinder:
 
 
 class QuotedBlocks(Blocks):
-    """Shows `finder` each block as it is read, so that quoting needs no pass of its own."""
+    """Shows `observers` each block as it is read, so that quoting needs no pass of its own."""
 
-    def __init__(self, finder: QuoteFinder, *arguments: Any, **options: Any) -> None:
+    def __init__(
+        self, observers: list[Callable[[Piece], None]], *arguments: Any, **options: Any
+    ) -> None:
         super().__init__(*arguments, **{**options, "named": True})
-        self.finder = finder
+        self._observers = observers
 
     def __iter__(self) -> Iterator[Piece]:
         for block in super().__iter__():
-            self.finder.observe(block)
+            for observe in self._observers:
+                observe(block)
             yield block

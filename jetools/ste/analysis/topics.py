@@ -103,7 +103,7 @@ def _top_bigrams(view: TopicView, count: int, ranking: str) -> list[Counts]:
         totals = view.usage.topic_totals
         lifts = counts / np.bincount(bigrams, counts)[bigrams] / (totals / totals.sum())[topics]
         word_counts = model.usage.word_totals.round().astype(np.int64)
-        discounts = frequency_discounts(word_counts, model.document_frequencies)
+        discounts = frequency_discounts(word_counts, model.naming_frequencies)
         scores = relevance(counts * discounts[pairs[bigrams]].min(axis=1), lifts)
         scores[pairs[bigrams, 0] == pairs[bigrams, 1]] = -np.inf
         best = best_per_topic(scores, topics, model.topic_count, BIGRAM_SHORTLIST * count)

@@ -88,7 +88,7 @@ class TopicView:
 
     def top_entries(self, count: int) -> list[Counts]:
         """For each shown topic, the entries of `usage` that hold its most relevant words."""
-        ranked = relevant_entries(self.usage, self.model.document_frequencies, count)
+        ranked = relevant_entries(self.usage, self.model.naming_frequencies, count)
         return [ranked[topic] for topic in self.topics]
 
     def top_words(self, count: int) -> list[Counts]:

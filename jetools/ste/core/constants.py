@@ -92,8 +92,8 @@ class InferenceConstants:
     # drift.
     drift_half_count: float = _constant(30.0, 1e-6, 1e9)
 
-    # A document's mixture is the average over equal passages of at most so many known words, as in
-    # training. With 0, it is fitted whole.
+    # A document's mixture is the average over equal passages of at most so many known words.
+    # With 0, it is fitted whole.
     passage_tokens: int = _constant(0, 0, MAX_DOCUMENT_TOKENS)
     # A passage's shares are multiplied by exp(this * its TF-IDF cosine with each topic). Eq. 8 sees
     # only subsampled pairs, and so misses the one keyword that may place a short text.

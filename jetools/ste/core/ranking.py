@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from jetools.corpus.vocabulary.filters import dropped_by
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.runtime.arrays import AnyArray, Counts
 from jetools.ste.core.usage import WordUsage
 
@@ -19,6 +21,17 @@ def relevant_entries(usage: WordUsage, document_frequencies: Counts, count: int)
     discounts = frequency_discounts(counts, document_frequencies)
     scores = relevance(usage.counts * discounts[pairs.words], lifts)
     return best_per_topic(scores, pairs.topics, pairs.topic_count, count)
+
+
+def naming_frequencies(vocabulary: Vocabulary, document_frequencies: Counts) -> Counts:
+    """Those to rank words by. A bare number, such as the 30 of "June 30", names no topic.
+
+    Other tokenizers than `unicode` keep the ranking that their models have always had.
+    """
+    if vocabulary.tokenizer.rules != "unicode":
+        return document_frequencies
+    is_number = dropped_by(["numbers"])
+    return np.asarray(document_frequencies * [not is_number(word) for word in vocabulary.words])
 
 
 def relevance(counts: AnyArray, lifts: AnyArray) -> AnyArray:

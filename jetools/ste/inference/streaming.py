@@ -11,13 +11,13 @@ import numpy as np
 from jetools.corpus.batches import Source, TokenBatch, read_token_batches
 from jetools.corpus.reading.documents import NO_FIELDS, FieldValues
 from jetools.corpus.settings import TextOptions
-from jetools.runtime.arrays import Floats
+from jetools.runtime.arrays import Counts, Floats
 from jetools.runtime.messages import counted, warn
 from jetools.runtime.options import check_choice
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import parallel_map
-from jetools.ste.core.spans import Spans, whole_documents
+from jetools.ste.core.spans import Spans, number_members, whole_documents
 from jetools.ste.inference.document_vectors import DocumentVectors
 from jetools.ste.inference.inferencer import Fit, Inferencer
 from jetools.ste.inference.workload import GROUP_FLOATS, GROUP_TOKENS, Workload
@@ -32,6 +32,7 @@ class DocumentTopics:
     """`topics` has K shares. `tokens` pairs each known word with its likeliest topic.
 
     `fields` has the document's values in the columns or JSON keys that were to be kept.
+    `senses` pairs each known word with the number of its sense.
     """
 
     document: str
@@ -39,6 +40,7 @@ class DocumentTopics:
     tokens: list[tuple[str, int]] | None = None
     vector: Floats | None = None
     fields: dict[str, str] = dataclasses.field(default_factory=dict)
+    senses: list[tuple[str, int]] | None = None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -103,29 +105,35 @@ def infer_documents(
     tokens: bool = False,
     vector_kind: str | None = None,
     fields: Iterable[str] = (),
+    senses: Callable[[Spans], tuple[Counts, Floats]] | None = None,
 ) -> Iterator[DocumentTopics]:
-    """One result for each document, in order."""
+    """One result for each document, in order. `senses` gives each token's sense first."""
     if vector_kind is not None:
         check_choice("--vector-kind", vector_kind, VECTOR_KINDS)
-    workload = Workload(model, resources, tokens, vector_kind)
+    workload = Workload(model, resources, tokens + bool(senses), vector_kind)
     inferencer = Inferencer(model)
     embed = DocumentVectors(inferencer, vector_kind) if vector_kind else None
     words = np.array(model.vocabulary.words, object)
 
+    def paired(spans: Spans, numbers: Counts) -> list[list[tuple[str, int]]]:
+        """For each document, its words with their numbers."""
+        owners, indices = number_members(spans.lengths)
+        spelt = words[spans.ids[spans.starts[owners] + indices]].tolist()
+        pairs, ends = list(zip(spelt, numbers.tolist(), strict=True)), np.cumsum(spans.lengths)
+        return [pairs[start:end] for start, end in zip(ends - spans.lengths, ends, strict=True)]
+
     def tag(spans: Spans, fit: Fit) -> list[list[tuple[str, int]]]:
-        tagged: list[tuple[str, int]] = []
-        for run in inferencer.tag(fit):
-            tagged += zip(words[run.words].tolist(), run.likeliest.tolist(), strict=True)
-        ends = np.cumsum(spans.lengths)
-        return [tagged[start:end] for start, end in zip(ends - spans.lengths, ends, strict=True)]
+        topics = [np.zeros(0, np.int64), *(run.likeliest for run in inferencer.tag(fit))]
+        return paired(spans, np.concatenate(topics))
 
     def infer(group: DocumentGroup) -> tuple[list[DocumentTopics], int]:
         spans = group.spans
         fit, absent = inferencer.fit(spans), [None] * len(spans)
         tagged = tag(spans, fit) if tokens else absent
         vectors = embed(spans, fit) if embed else absent
+        meant = paired(spans, senses(spans)[0]) if senses else absent
         kept = [dict(values) for values in group.fields]
-        results = list(map(DocumentTopics, group.names, fit.mixtures, tagged, vectors, kept))
+        results = list(map(DocumentTopics, group.names, fit.mixtures, tagged, vectors, kept, meant))
         return results, int((spans.lengths == 0).sum())
 
     width, unknown = embed.width if embed else 0, 0

@@ -28,13 +28,13 @@ USUAL_TOPICS_OF_A_WORD = 10
 
 
 class Workload:
-    """A thread has two groups of documents under way. `tags` says whether tokens get topics."""
+    """A thread has two groups of documents under way. Each token gets so many `tags`."""
 
     def __init__(
         self,
         model: SteModel,
         resources: Resources,
-        tags: bool = False,
+        tags: int = 0,
         vector_kind: str | None = None,
     ) -> None:
         self._words, self._limit = len(model.vocabulary), resources.memory

@@ -27,7 +27,7 @@ from jetools.ste.scanning.measures import COMPARED_WORDS, stability, with_sugges
 from jetools.ste.scanning.settings import ScanRow, ScanSettings
 from jetools.ste.settings import SteSettings
 from jetools.ste.training.footprint import TrainingPlan
-from jetools.ste.training.parts import Parts, Splitter
+from jetools.ste.training.parts import Parts, Splitter, stretch_keys
 from jetools.ste.training.run import check_enough_text, read_parts
 from jetools.ste.training.start import Start, start_from_scratch
 from jetools.ste.training.state import TrainingState
@@ -37,8 +37,6 @@ from jetools.ste.training.trainer import Trainer
 
 # One document in so many is held out, up to so many tokens: more would only cost time.
 HELD_ONE_IN, MOST_HELD_TOKENS = 10, 1 << 18
-# Each stretch of so many known words counts as a document here, so that one book will do.
-STRETCH_TOKENS = 10_000
 
 
 class Scan:
@@ -55,7 +53,9 @@ class Scan:
         resources: Resources,
     ) -> None:
         self._vocabulary, self._scan, self._team = vocabulary, scan, Ranks()
-        settings = dataclasses.replace(settings, topics=max(scan.topics), subwords=False)
+        settings = dataclasses.replace(
+            settings, topics=max(scan.topics), subwords=False, senses=False
+        )
         plan = self._plan = TrainingPlan(vocabulary, settings, resources, 1, spare_models=1)
         splitter = Splitter(settings, len(vocabulary), plan.table_bytes, resources, self._team)
         self._held: list[tuple[Ids, Counts]] = [(np.zeros(0, np.uint32), np.zeros(0, np.int64))]
@@ -64,6 +64,7 @@ class Scan:
             self._hold(parts), settings.topics, plan.store_bytes, resources
         )
         check_enough_text(self._documents, settings, vocabulary_name, self._team)
+        settings = dataclasses.replace(settings, split_docs=splitter.passage_tokens)
         self._settings = settings.resolved(self._documents.tokens)
         self._counts = CorpusCounts.of(
             self._documents, splitter.corpus_documents(), len(vocabulary), plan.threads, self._team
@@ -118,8 +119,7 @@ class Scan:
         """The parts to train on. A hash picks the others, as a corpus may repeat in a cycle."""
         room = MOST_HELD_TOKENS
         for parts in corpus:
-            keys = parts.places[:, 0] * 1009 + parts.places[:, 1] // STRETCH_TOKENS + 1
-            held = keys * ((5**0.5 - 1) / 2) % 1 < 1 / HELD_ONE_IN
+            held = (stretch_keys(parts.places) + 1) * ((5**0.5 - 1) / 2) % 1 < 1 / HELD_ONE_IN
             held &= np.cumsum(parts.lengths * held) <= room
             taken = parts.selected(held)
             self._held.append((taken.ids.copy(), taken.lengths))

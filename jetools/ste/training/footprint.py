@@ -12,6 +12,7 @@ from jetools.runtime.planner import Needs, plan_memory, threads_that_fit
 from jetools.runtime.resources import Resources
 from jetools.ste.settings import SteSettings
 from jetools.ste.training.parts import SPLITTER_BYTES
+from jetools.ste.training.sense_passes import sense_needs
 from jetools.ste.training.summaries import BIGRAM_SAMPLE_TOKENS, sample_size
 from jetools.ste.training.token_store import BLOCK_TOKENS, CHUNK_DOCUMENTS
 from jetools.vectors.subwords.prior import prior_needs
@@ -89,7 +90,10 @@ def training_needs(counts: Counts, settings: SteSettings, ranks: int) -> Needs:
     points = 2 * min(sample_size(settings.topics), tokens) * row
     summary = max(points, 12 * min(BIGRAM_SAMPLE_TOKENS, tokens))
     fixed = _model_bytes(counts, settings, ranks) + 4 * min(BLOCK_TOKENS, tokens) + summary
-    return Needs("this model", fixed, _thread_bytes(tokens, settings))
+    # Senses are found last, once the summaries' memory and the kernels' is free.
+    senses, judging = sense_needs(len(counts), settings.dim) if settings.finds_senses else (0, 0)
+    fixed += max(senses - summary, 0)
+    return Needs("this model", fixed, max(_thread_bytes(tokens, settings), judging))
 
 
 def _model_bytes(counts: Counts, settings: SteSettings, ranks: int) -> int:

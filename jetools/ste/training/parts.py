@@ -1,6 +1,8 @@
 """Cuts a corpus into the parts that training takes, leaves out copies, and shares the rest out."""
 
+import collections
 import dataclasses
+import itertools
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -13,11 +15,15 @@ from jetools.runtime.mpi import Ranks
 from jetools.runtime.resources import Resources
 from jetools.ste.core._tallies import drop_unknown, mark_copies
 from jetools.ste.core.spans import Spans
-from jetools.ste.settings import MAX_DOCUMENT_TOKENS, SteSettings
+from jetools.ste.settings import MAX_DOCUMENT_TOKENS, PAGE_TOKENS, PASSAGE_TOKENS, SteSettings
 from jetools.ste.training.growing_array import GrowingArray
 
 # Documents that must be split without a size become parts about as long as an article.
 FALLBACK_PART_TOKENS = 1000
+# Documents count as long, and so as having many subjects, if those in the first so many tokens
+# average over two pages.
+SAMPLED_TOKENS, LONG_DOCUMENT_TOKENS = 1 << 18, 2 * PAGE_TOKENS
+STRETCH_TOKENS = 10_000
 # Copies are found in a table of the latest hashes. Its size is fixed, so that --memory changes no
 # result. A text that is copied often enough to shape a topic is nearly always still in it.
 HASH_SLOTS = 1 << 20
@@ -52,10 +58,19 @@ class Parts:
         return Parts(self.ids[tokens], self.gaps[tokens], *rows, self.names)
 
 
+def stretch_keys(places: Counts) -> Counts:
+    """For rows of `Parts.places`, a number that the parts of one document share.
+
+    A very long document has a new one after each STRETCH_TOKENS, so that one book counts as many.
+    """
+    return np.asarray(places[:, 0] * 1_000_003 + places[:, 1] // STRETCH_TOKENS)
+
+
 class Splitter:
     """Takes batches in which `size`, the size of the vocabulary, stands for any unknown word.
 
     A document is held until its end is known: up to `memory` bytes, and then in a spill file.
+    `passage_tokens` is --split-docs or, once `parts` has begun, what the text suggests for it.
     """
 
     def __init__(
@@ -63,6 +78,7 @@ class Splitter:
     ) -> None:
         self._settings, self._size, self._team = settings, size, team
         self._memory, self._resources = memory, resources
+        self.passage_tokens = settings.split_docs
         self._hashes = np.zeros(HASH_SLOTS, np.uint64) if settings.drops_copies else None
         self._documents = self._oversized = self._copies = self._copied_tokens = self._tokens = 0
         self._filled_documents = self._distinct = 0
@@ -82,6 +98,8 @@ class Splitter:
 
     def parts(self, batches: Iterable[TokenBatch]) -> Iterator[Parts]:
         """This rank's parts."""
+        if self._settings.passages and self._settings.topics > 1 and not self.passage_tokens:
+            batches = self._choose_passages(iter(batches))
         held_ids, held_gaps = self._new_arrays()
         after_gap = False
         for batch in batches:
@@ -105,6 +123,18 @@ class Splitter:
             yield from self._spare_copies
         self._hashes, self._spare_copies = None, []
         self._report()
+
+    def _choose_passages(self, batches: Iterator[TokenBatch]) -> Iterator[TokenBatch]:
+        """By the mean length of the first documents. Returns all the batches again."""
+        head: collections.deque[TokenBatch] = collections.deque()
+        tokens = documents = 0
+        while tokens < SAMPLED_TOKENS and (batch := next(batches, None)) is not None:
+            head.append(batch)
+            documents += int(np.count_nonzero(tokens + batch.ends < SAMPLED_TOKENS))
+            tokens += len(batch.ids)
+        is_long = min(tokens, SAMPLED_TOKENS) > LONG_DOCUMENT_TOKENS * documents
+        self.passage_tokens = PASSAGE_TOKENS if self._team.gather(is_long)[0] else PAGE_TOKENS
+        return itertools.chain((head.popleft() for _ in range(len(head))), batches)
 
     def _new_arrays(self) -> tuple[GrowingArray, GrowingArray]:
         return (
@@ -142,7 +172,7 @@ class Splitter:
             yield parts.selected(ours & ~copies)
 
     def _count_parts(self, lengths: Counts) -> Counts:
-        if size := self._settings.part_tokens:
+        if size := self.passage_tokens:
             return -(-lengths // size)
         oversized = lengths > MAX_DOCUMENT_TOKENS
         self._oversized += int(oversized.sum())

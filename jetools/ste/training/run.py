@@ -19,6 +19,7 @@ from jetools.ste.settings import SteSettings
 from jetools.ste.training.footprint import TrainingPlan
 from jetools.ste.training.parts import Parts, Splitter
 from jetools.ste.training.seeds import SeedTopic, check_seeds, digest_of
+from jetools.ste.training.sense_passes import SenseFinder
 from jetools.ste.training.start import Start, start_from_scratch
 from jetools.ste.training.state import TrainingState
 from jetools.ste.training.summaries import CorpusCounts, Summarizer
@@ -60,7 +61,8 @@ def train_on_text(
     check_enough_text(documents, settings, vocabulary_name, team)
     tokens = sum(team.gather(documents.tokens))
     epochs = settings.epochs or (update_epochs(match, settings, tokens) if match else None)
-    settings = dataclasses.replace(settings, epochs=epochs).resolved(tokens)
+    settings = dataclasses.replace(settings, epochs=epochs, split_docs=splitter.passage_tokens)
+    settings = settings.resolved(tokens)
     note(f"training {counted(settings.epochs or 1, 'epoch')} on {tokens:,} words")
     if settings.deterministic and plan.threads > 1:
         note("--deterministic: the updates run on one thread")
@@ -89,6 +91,13 @@ def train_on_text(
     state = TrainingState(documents, len(vocabulary), settings, team)
     trainer = Trainer(vocabulary, documents, summarizer, state, start, settings, plan.threads, team)
     model = trainer.run(Checkpointer(checkpointing, KIND, identity))
+    if settings.senses:
+        finder = SenseFinder(
+            model, documents, counts.word_counts, plan.table_bytes, plan.threads, team
+        )
+        model = dataclasses.replace(
+            model, inventory=finder.find(update.senses() if update else None)
+        )
     if team.leads:
         model = _finished(model, update, plan.subword_threads)
     if team.size > 1:

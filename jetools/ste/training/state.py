@@ -13,7 +13,7 @@ from jetools.runtime.mpi import Ask, Ranks
 from jetools.ste.core.constants import InferenceConstants
 from jetools.ste.core.parameters import TopicVectors
 from jetools.ste.core.topic_map import TopicMap
-from jetools.ste.settings import SteSettings
+from jetools.ste.settings import PASSAGE_TOKENS, SteSettings
 from jetools.ste.training.token_store import TokenStore
 
 
@@ -38,8 +38,8 @@ class TrainingState:
         self.position = self.round = 0
         self.has_topics = False
         self.always_rescores = True
-        passage = settings.part_tokens if settings.passages else None
-        self.constants = InferenceConstants(passage_tokens=passage or 0)
+        passage = min(settings.split_docs or 0, PASSAGE_TOKENS) if settings.passages else 0
+        self.constants = InferenceConstants(passage_tokens=passage)
         self.topic_map: TopicMap | None = None
 
     def add_loss(self, epoch: int, loss: float, pairs: float) -> float:

@@ -14,7 +14,7 @@ from jetools.runtime.threads import spans as slices
 from jetools.ste.core.mixtures import Mixtures
 from jetools.ste.core.spans import Spans, group_by_length
 from jetools.ste.training.growing_array import GrowingArray
-from jetools.ste.training.parts import FALLBACK_PART_TOKENS, Parts
+from jetools.ste.training.parts import FALLBACK_PART_TOKENS, Parts, stretch_keys
 
 # A block is a run of documents that is in memory together. An epoch shuffles the blocks, and the
 # documents within each. Their size is fixed, so that --memory never changes the order of training.
@@ -78,6 +78,9 @@ class TokenStore:
         """Its document's number in the corpus, and its first and end among the known words."""
         document, first = self._places[number].tolist()
         return document, first, first + int(self._bounds[number + 1] - self._bounds[number])
+
+    def stretches(self, numbers: Counts) -> Counts:
+        return stretch_keys(self._places[numbers])
 
     def reset_mixtures(self, width: int) -> None:
         """Give every document a mixture of zeros, with room for so many topics."""

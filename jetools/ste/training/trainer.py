@@ -18,6 +18,7 @@ from jetools.ste.core._kernels import Kernel
 from jetools.ste.core.mixtures import Mixtures
 from jetools.ste.core.parameters import WordTopics
 from jetools.ste.core.prior import Prior
+from jetools.ste.core.ranking import naming_frequencies
 from jetools.ste.core.sampling import Sampling
 from jetools.ste.inference.fold_in import FoldIn
 from jetools.ste.model import SteModel
@@ -247,5 +248,7 @@ class Trainer:
             counts.whole_documents,
             [*names, *[""] * (self._settings.topics - len(names))],
             [np.array([d.place for d in found], np.int64).reshape(-1, 3) for found in typical],
-            summarizer.cooccurrences(usage, counts.document_frequencies),
+            summarizer.cooccurrences(
+                usage, naming_frequencies(self._vocabulary, counts.document_frequencies)
+            ),
         )

@@ -10,11 +10,12 @@ from jetools.runtime.errors import UsageError
 from jetools.runtime.messages import counted, note
 from jetools.runtime.threads import spans
 from jetools.ste.core.constants import InferenceConstants
+from jetools.ste.core.inventory import SenseInventory
 from jetools.ste.core.parameters import TopicVectors, WordTopics, sum_rows
 from jetools.ste.core.prior import Prior
 from jetools.ste.core.profiles import TopicProfiles
 from jetools.ste.core.sampling import Sampling
-from jetools.ste.core.spans import Spans
+from jetools.ste.core.spans import Spans, number_members
 from jetools.ste.core.topic_map import TopicMap
 from jetools.ste.inference.fold_in import FoldIn
 from jetools.ste.model import SteModel
@@ -141,6 +142,17 @@ class Update:
             return start
         names = self._kept.topic_names
         return dataclasses.replace(start, topics=self._topics, warm_fraction=0, topic_names=names)
+
+    def senses(self) -> SenseInventory | None:
+        """The earlier senses of the words whose old text outweighs their new."""
+        if self._kept is None or (old := self._kept.inventory) is None:
+            return None
+        match, weight = self.match, min(self._settings.anchor, 1)
+        judged = old.judged[match.old_ids] & (weight * match.old_evidence > match.new_counts)
+        words, indices = number_members(old.sizes[match.old_ids] * judged)
+        kept = old.with_rows(old.starts[match.old_ids[words]] + indices)
+        counts = np.ceil(weight * kept.counts).astype(np.int64)
+        return dataclasses.replace(kept, judged=judged, words=words, counts=counts)
 
     def _prior(self, index: WordTopics) -> Prior | None:
         match, settings = self.match, self._settings

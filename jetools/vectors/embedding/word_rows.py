@@ -42,6 +42,7 @@ class WordRows:
         counts = np.maximum(vocabulary.counts, 1).astype(np.float64)
         self._weights = np.log1p(counts.sum() / np.append(counts, counts.min())).astype(np.float32)
         self._mean, self._whitening = _fit_whitening(table, vocabulary)
+        self._sizes = _Sizes(table, vocabulary, self._whitening) if table.lengths_inform else None
         listed = (_recorded(vocabulary, key) for key in ("stopwords", "widespread"))
         self._stopwords = {fold(word) for words in listed for word in words}
         self._is_dropped = dropped_by(_recorded(vocabulary, "drop"))
@@ -49,6 +50,8 @@ class WordRows:
     def __call__(self, words: Sequence[str]) -> Floats:
         found = self._table.vectors_for(words, guess=True)
         weights, dim = self._weights[found.ids, None], self._table.dim
+        if self._sizes is not None:
+            weights = self._sizes(found.vectors)
         # What the vocabulary left out on purpose is unseen too, but far from rare.
         for place in np.flatnonzero(~found.known).tolist():
             if fold(words[place]) in self._stopwords or self._is_dropped(words[place]):
@@ -78,6 +81,36 @@ class WordRows:
         _kernels.hash_spellings(build, np.frombuffer(text, np.uint32), rows)
         _kernels.normalize(build, rows)
         return rows
+
+
+class _Sizes:
+    """How far skip-gram has moved a word from the mean, most of all in the main directions.
+
+    That measures how much its contexts differ from any word's (Oyama et al. 2023). Unlike
+    surprisal, it weighs a frequent word that names a subject above a rare one that does not.
+    """
+
+    def __init__(self, table: WordVectors, vocabulary: Vocabulary, whitening: Floats) -> None:
+        frequent = vocabulary.by_frequency[:FITTED_WORDS]
+        counts, self._mean = (
+            np.maximum(vocabulary.counts[frequent], 1),
+            np.zeros(table.dim, np.float32),
+        )
+        for piece in spans(len(frequent), _PIECE_WORDS):
+            self._mean += (counts[piece] / counts.sum()) @ table.vectors[frequent[piece]]
+        self._stretch = np.ascontiguousarray(np.linalg.inv(whitening), np.float32)
+        self._usual = float(np.median(self._measure(table.vectors[frequent[-_PIECE_WORDS:]]))) or 1
+
+    def __call__(self, vectors: Floats) -> Floats:
+        """A column. A word without a vector weighs as much as a rare one usually does."""
+        sizes = np.where(vectors.any(axis=1), self._measure(vectors) / self._usual, 1)
+        return np.asarray(sizes[:, None], np.float32)
+
+    def _measure(self, vectors: Floats) -> Floats:
+        centred = np.ascontiguousarray(vectors - self._mean, np.float32)
+        stretched = np.zeros_like(centred)
+        _kernels.multiply(active_build(), centred, self._stretch, stretched)
+        return np.asarray(np.sqrt(np.einsum("wi,wi->w", stretched, stretched)))
 
 
 def _recorded(vocabulary: Vocabulary, key: str) -> list[str]:

@@ -50,6 +50,16 @@ class Inflections:
         _subwords.add_rows(sums, own, self._offsets, rules, OFFSET_SCALE * weights)
         return sums
 
+    def mean(self, values: Floats, trust: Floats, words: slice) -> Floats:
+        """For each of these words, the mean of its own and its relatives' rows, by `trust`."""
+        own, relatives, _, weights = self._pairs(words)
+        own -= words.start
+        weights = np.asarray(trust[relatives], np.float32)
+        sums = values[words] * trust[words, None]
+        _subwords.add_rows(sums, own, values, relatives, weights)
+        sums /= np.maximum(trust[words] + np.bincount(own, weights, len(sums)), 1e-9)[:, None]
+        return sums
+
     def _find_relatives(self, spellings: Spellings, threads: int) -> None:
         words = np.flatnonzero(~spellings.has_digit)
         stems = Postings.of(spellings, _subwords.STEMS, words)

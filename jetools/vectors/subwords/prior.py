@@ -65,11 +65,13 @@ def fit_prior(
     dim: int,
     threads: int,
     evidence: AnyArray | None = None,
+    last_step: Callable[[Floats, int], None] | None = None,
 ) -> SubwordPrior | None:
     """None if spelling says nothing about use, as when the words are the ids of items.
 
     `vectors_of` gives the trained vectors of some word ids, and is called from this thread only.
     `evidence` is the number of tokens behind each vector, if that is not the word's count.
+    `last_step` gets the moved vectors, to change in place, and the number of threads.
     """
     vectors = np.empty((len(vocabulary), dim), np.float32)
     for piece in _pieces(vectors):
@@ -78,6 +80,8 @@ def fit_prior(
     threads = min(threads, most_solvers(dim))
     if not _move_vectors(vectors, Spellings.of(vocabulary.words), counts, threads):
         return None
+    if last_step is not None:
+        last_step(vectors, threads)
     # The guesses are fitted to the finished vectors, just as they are for another tool's.
     first = slice(MOST_WORDS)
     regression = NgramRegression(Spellings.of(vocabulary.words[first]), counts[first])

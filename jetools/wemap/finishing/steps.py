@@ -55,11 +55,12 @@ def finish(
     whitening: Whitening | None = None,
     evidence: AnyArray | None = None,
     threads: int = 1,
+    last_step: Callable[[Floats, int], None] | None = None,
 ) -> None:
     """Every rank calls this. On the leader, it passes the finished model's arrays to `save`.
 
     An updated model gives the earlier one's `whitening`, and the `evidence` (tokens, old and new)
-    behind each word. `threads` fit the subwords.
+    behind each word. `threads` and `last_step` are as in `fit_prior`.
     """
     vocabulary, recipe, dim = trained.vocabulary, settings.recipe(), settings.dim
     extras: dict[str, Floats] = {}
@@ -81,7 +82,9 @@ def finish(
             )
         ):
             finished["vectors"] = blend
-        if recipe.subwords and (prior := fit_prior(vocabulary, vectors_of, dim, threads, evidence)):
+        if recipe.subwords and (
+            prior := fit_prior(vocabulary, vectors_of, dim, threads, evidence, last_step)
+        ):
             finished.update(prior.arrays())
             # Fully tied sides differ only by rounding, so the file holds one of them.
             if recipe.tying == 1:

@@ -42,7 +42,9 @@ class Knowledge:
                 for location in (lexicon, antonyms)
             )
             strengths = settings.lexicon_strength, settings.antonym_strength
-            relations = Relations(vocabulary, related, opposite, *strengths)
+            relations = Relations(
+                vocabulary, related, opposite, *strengths, settings.recipe().subwords
+            )
         return cls(match, relations)
 
     def identity(self) -> Header:

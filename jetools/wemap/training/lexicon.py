@@ -12,11 +12,12 @@ import numpy as np
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.lines import read_lines
 from jetools.formats.tables import list_separator, split_line
-from jetools.runtime.arrays import Counts, Floats
+from jetools.runtime.arrays import Counts, Doubles, Floats, unit_rows
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.locations import Location, display_name
 from jetools.runtime.messages import counted, note, warn
 from jetools.runtime.resources import Resources
+from jetools.runtime.threads import spans
 from jetools.vectors.table import MISSING
 
 # The layout is decided once, from so many of the first lines.
@@ -25,6 +26,8 @@ SAMPLE_LINES = 1000
 _PAIR_BYTES = 128
 # Memory is checked whenever so many more pairs have been read.
 _CHECKED_PAIRS = 1 << 16
+# Values gathered at a time, which bounds the memory of a thread.
+PIECE_FLOATS = 1 << 16
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?")
 _LAYOUT = (
     "A line needs a word and its related words, with spaces, tabs or commas between all of them"
@@ -57,6 +60,22 @@ class Links:
         kept = ~np.isin(self._keys(), other._keys())
         starts = np.concatenate([[0], np.cumsum(kept)])[self.starts]
         return Links(starts, self.others[kept], self.weights[kept])
+
+    def means(self, vectors: Floats, ids: Counts) -> tuple[Doubles, Floats]:
+        """The sum of each word's weights, and the weighted mean of its links' unit vectors."""
+        degrees = self.starts[ids + 1] - self.starts[ids]
+        ends, dim = np.cumsum(degrees), vectors.shape[1]
+        totals, sums = np.zeros(len(ids)), np.zeros((len(ids), dim), np.float32)
+        for piece in spans(int(ends[-1]), max(PIECE_FLOATS // dim, 1)):
+            numbers = np.arange(piece.start, piece.stop)
+            owners = np.searchsorted(ends, numbers, side="right")
+            places = self.starts[ids[owners] + 1] - (ends[owners] - numbers)
+            firsts, weights = np.flatnonzero(np.diff(owners, prepend=-1)), self.weights[places]
+            units = unit_rows(vectors[self.others[places]])
+            sums[owners[firsts]] += np.add.reduceat(weights[:, None] * units, firsts)
+            totals[owners[firsts]] += np.add.reduceat(weights, firsts)
+        sums /= np.where(totals > 0, totals, 1)[:, None]
+        return totals, sums
 
     def digest(self) -> str:
         return hashlib.sha256(self._keys().tobytes() + self.weights.tobytes()).hexdigest()

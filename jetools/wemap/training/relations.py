@@ -5,20 +5,21 @@ import numpy as np
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import Header
 from jetools.runtime.arrays import Counts, Doubles, Floats, unit_rows
-from jetools.runtime.threads import spans
 from jetools.wemap.training.lexicon import Links
 from jetools.wemap.training.priors import SAMPLED_WORDS, SIDES, EpochState, Terms, spread_of
+from jetools.wemap.training.settling import settle
 
 # Opposites are pushed apart until their cosine is this. They share their contexts, so the text
 # holds them well above it.
 OPPOSITE_COSINE = -0.5
-# Values gathered at a time, which bounds the memory of a thread.
-PIECE_FLOATS = 1 << 16
+# Of the strengths, the part that acts in training if the finished vectors are settled too, and the
+# factors for settling. More in training would move the forms of a word apart.
+TRAINING_PART, SETTLING_PULL, SETTLING_PUSH = 0.2, 1.1, 0.5
 
 
 def relation_bytes(words: int, dim: int) -> int:
-    """A vector for every word, and as much again while the ranks add them up."""
-    return 2 * 4 * words * dim
+    """A vector for every word, and twice as much again while they are settled."""
+    return 3 * 4 * words * dim
 
 
 class Relations:
@@ -37,16 +38,24 @@ class Relations:
         opposite: Links | None,
         pull: float,
         push: float,
+        will_settle: bool = False,
     ) -> None:
         if related and opposite:
             related = related.without(opposite)
         self._related, self._opposite = related, opposite
-        self._pull, self._push = pull, push
+        part = TRAINING_PART if will_settle else 1
+        self._pull, self._push, self._vocabulary = part * pull, part * push, vocabulary
+        forces = (related, SETTLING_PULL * pull), (opposite, -SETTLING_PUSH * push)
+        self._forces = [(links, strength) for links, strength in forces if links and strength]
         self._commonest = vocabulary.by_frequency[:SAMPLED_WORDS]
 
     def digests(self) -> Header:
         named = {"lexicon": self._related, "antonyms": self._opposite}
         return {name: links.digest() for name, links in named.items() if links}
+
+    def settle(self, vectors: Floats, threads: int) -> None:
+        if self._forces:
+            settle(vectors, self._vocabulary, self._forces, threads)
 
     def terms(self, state: EpochState) -> Terms:
         parameters = state.parameters
@@ -73,12 +82,12 @@ class Relations:
         own = unit_rows(vectors[ids])
         strengths, steps = np.zeros(len(ids)), np.zeros_like(own)
         if self._related:
-            weights, means = _linked_means(self._related, vectors, ids)
+            weights, means = self._related.means(vectors, ids)
             strength = self._pull * np.minimum(weights, 1)
             strengths += strength
             steps += strength[:, None] * (unit_rows(means) - own)
         if self._opposite:
-            weights, means = _linked_means(self._opposite, vectors, ids)
+            weights, means = self._opposite.means(vectors, ids)
             strength = self._push * np.minimum(weights, 1)
             strengths += strength
             means = unit_rows(means)
@@ -86,20 +95,3 @@ class Relations:
             steps += strength[:, None] * (unit_rows(own - excess[:, None] * means) - own)
         steps /= np.where(strengths > 0, strengths, 1)[:, None]
         return strengths, steps
-
-
-def _linked_means(links: Links, vectors: Floats, ids: Counts) -> tuple[Doubles, Floats]:
-    """The sum of each word's weights, and the weighted mean of its linked words' unit vectors."""
-    degrees = links.starts[ids + 1] - links.starts[ids]
-    ends, dim = np.cumsum(degrees), vectors.shape[1]
-    totals, sums = np.zeros(len(ids)), np.zeros((len(ids), dim), np.float32)
-    for piece in spans(int(ends[-1]), max(PIECE_FLOATS // dim, 1)):
-        numbers = np.arange(piece.start, piece.stop)
-        owners = np.searchsorted(ends, numbers, side="right")
-        places = links.starts[ids[owners] + 1] - (ends[owners] - numbers)
-        firsts, weights = np.flatnonzero(np.diff(owners, prepend=-1)), links.weights[places]
-        units = unit_rows(vectors[links.others[places]])
-        sums[owners[firsts]] += np.add.reduceat(weights[:, None] * units, firsts)
-        totals[owners[firsts]] += np.add.reduceat(weights, firsts)
-    sums /= np.where(totals > 0, totals, 1)[:, None]
-    return totals, sums

@@ -153,7 +153,8 @@ def train(
         solvers = threads_that_fit(spare, finishing.per_thread, plan.threads)
         whitening, evidence = (update.whitening, update.evidence) if update else (None, None)
         with _resumable(checkpointing):
-            finish(trainer, settings, save, whitening, evidence, solvers)
+            last_step = knowledge.relations.settle if knowledge.relations else None
+            finish(trainer, settings, save, whitening, evidence, solvers, last_step)
     summary = (
         f"trained {counted(len(vocabulary), 'word')} on {counted(tiles.records, 'record')} for "
         f"{counted(len(trainer.losses), 'epoch')}; last loss {trainer.losses[-1]:.4f}"

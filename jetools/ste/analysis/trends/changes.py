@@ -9,8 +9,6 @@ from jetools.runtime.progress import Progress
 from jetools.runtime.threads import parallel_map, spans
 from jetools.ste.analysis.trends.contexts import (
     REACH,
-    USES_PER_DOCUMENT,
-    ContextSpace,
     Uses,
     find_uses,
     index_words,
@@ -19,6 +17,7 @@ from jetools.ste.analysis.trends.groups import LEFT_OUT
 from jetools.ste.analysis.trends.store import DocumentStore
 from jetools.ste.core.parameters import sum_rows
 from jetools.ste.model import SteModel
+from jetools.ste.senses.contexts import USES_PER_DOCUMENT, ContextSpace
 
 # The words tried are those in the most documents. These limits bound the time and the memory.
 MOST_WORDS = 3000

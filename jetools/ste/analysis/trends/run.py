@@ -13,7 +13,7 @@ from jetools.runtime.messages import counted, note
 from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.resources import Resources
 from jetools.ste.analysis.trends import changes
-from jetools.ste.analysis.trends.contexts import ContextSpace, WordsByGroup
+from jetools.ste.analysis.trends.contexts import WordsByGroup
 from jetools.ste.analysis.trends.groups import PERIODS, Bin, Column, Grouping
 from jetools.ste.analysis.trends.rows import TopicTrend, WordChange, WordInGroup
 from jetools.ste.analysis.trends.shares import SHARES_BYTES, group_shares
@@ -23,6 +23,7 @@ from jetools.ste.inference.inferencer import Inferencer
 from jetools.ste.inference.streaming import DocumentGroup, map_groups
 from jetools.ste.inference.workload import Workload
 from jetools.ste.model import SteModel
+from jetools.ste.senses.contexts import ContextSpace
 
 
 def read_groups(
@@ -81,7 +82,12 @@ def words_in_groups(
     groups, spellings = grouping.groups, model.vocabulary.words
     needed = ContextSpace.memory(model) + WordsByGroup.memory(model, len(groups), len(words))
     plan_memory(resources, Needs(f"comparing {counted(len(groups), 'group')}", fixed=needed))
-    found = WordsByGroup(ContextSpace(model), store, grouping.of_document, np.array(words))
+    found = WordsByGroup(
+        ContextSpace(model.vocabulary, model.word_vectors()),
+        store,
+        grouping.of_document,
+        np.array(words),
+    )
     nearest = [list(found.neighbors(group, top)) for group in range(len(groups))]
     return [
         WordInGroup(
@@ -102,7 +108,10 @@ def compare_words(
 ) -> tuple[ContextSpace, changes.Changes]:
     fixed = ContextSpace.memory(model) + changes.changes_memory(model, store.tokens)
     plan = plan_memory(resources, Needs("comparing words", fixed, changes.thread_memory(model)))
-    space, words = ContextSpace(model), changes.words_to_try(model, store)
+    space, words = (
+        ContextSpace(model.vocabulary, model.word_vectors()),
+        changes.words_to_try(model, store),
+    )
     return space, changes.find_changes(space, store, of_document, words, plan.threads)
 
 

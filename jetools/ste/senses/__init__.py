@@ -1,0 +1,1 @@
+"""Finds the senses of words in their contexts, and tells which sense a use has."""

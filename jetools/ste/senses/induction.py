@@ -1,0 +1,220 @@
+"""Decides which words have several senses, from a sample of their uses (docs/senses.md).
+
+A word's uses are grouped on half of the documents, starting from its topics. Two groups are
+different senses if their contexts still differ on the other half, and so do the neighbours of the
+word's vectors in their topics. Arrays here are [word, use or group, ...], padded with zeros.
+"""
+
+import dataclasses
+import itertools
+
+import numpy as np
+
+from jetools.runtime.arrays import AnyArray, Counts, Floats, unit_rows
+from jetools.runtime.threads import spans as slices
+from jetools.ste.core.spans import number_members
+from jetools.ste.model import SteModel
+from jetools.ste.senses.contexts import ContextSpace
+from jetools.ste.senses.neighborhoods import FrequentWords
+from jetools.vectors.top_k import top_k
+
+# A word is judged on at most so many uses, and not on fewer than these.
+MOST_USES = 320
+FEWEST_USES = 48
+# So many of a word's commonest topics start a group, at most one for so many uses. Two more groups
+# start from the direction in which those fit worst, for two meanings within a topic.
+SEEDED_GROUPS, USES_PER_GROUP = 10, 20
+# Steps of the power method that finds that direction.
+POWER_STEPS = 3
+# A sense needs this share of the uses, and so many in each half.
+SMALLEST_SHARE, FEWEST_IN_HALF = 0.02, 4
+# A word's focus is the mean cosine of two of its contexts. Words with less than this part of the
+# usual focus, such as "important", go with any subject, and their groups are only the topics.
+LEAST_FOCUS = 0.3
+# The commonest words, such as "year", have set phrases that pass for senses, and need twice that.
+COMMONEST_WORDS = 250
+# Neighbourhoods are of so many words, among so many of the commonest.
+NEIGHBORS, REFERENCE_WORDS = 16, 8000
+# Two groups' likeness is the mean of their contexts' cosine and their neighbourhoods'. Under the
+# first value a word has two senses; a further one must be under the second against all others.
+SECOND_SENSE, FURTHER_SENSE = 0.46, 0.25
+# Contexts with a cosine under this are different senses even within one topic.
+UNRELATED_CONTEXTS = -0.05
+MOST_SENSES = 4
+NEIGHBORHOODS_AT_ONCE = 128
+
+
+@dataclasses.dataclass(frozen=True)
+class Sample:
+    """Uses of `words`, word after word; `sizes` has the number for each.
+
+    A use has a window of ids, the top topic of its passage, and a flag if it is held out.
+    """
+
+    words: Counts
+    sizes: Counts
+    windows: AnyArray
+    topics: AnyArray
+    held_out: AnyArray
+
+    def __getitem__(self, words: slice) -> "Sample":
+        uses = slice(self.sizes[: words.start].sum(), self.sizes[: words.stop].sum())
+        columns = (column[uses] for column in (self.windows, self.topics, self.held_out))
+        return Sample(self.words[words], self.sizes[words], *columns)
+
+
+@dataclasses.dataclass(frozen=True)
+class Split:
+    """A word's senses, as in SenseInventory."""
+
+    word: int
+    means: Floats
+    sharpness: float
+    priors: Floats
+
+
+class Judge:
+    """`usual_focus` is the median of `focus` over some words. Threads may share one."""
+
+    def __init__(self, model: SteModel, space: ContextSpace) -> None:
+        self._model, self._space = model, space
+        self._frequent = FrequentWords(model, REFERENCE_WORDS, NEIGHBORS)
+        size = len(model.vocabulary)
+        self._demands = np.ones(size, np.float32)
+        self._demands[model.vocabulary.by_frequency[: min(COMMONEST_WORDS, size // 50)]] = 2
+
+    def focus(self, sample: Sample) -> Floats:
+        points, fitted, held = self._points(sample)
+        return _focus(points, fitted, held)
+
+    def splits(self, sample: Sample, usual_focus: float) -> list[Split]:
+        points, fitted, held = self._points(sample)
+        topics, members = self._commonest_topics(sample)
+        seeded = int(np.clip(sample.sizes.min() // USES_PER_GROUP, 2, members.shape[2]))
+        groups = _group_uses(points, fitted, members[:, :, :seeded]) * (fitted + held)
+        floor = LEAST_FOCUS * usual_focus
+        contexts, large = _context_cosines(points, groups * fitted, groups * held, floor)
+        large &= (_focus(points, fitted, held) >= floor * self._demands[sample.words])[:, None]
+        # Squaring lets a group's main topic lead, as few groups keep to one topic.
+        vectors = np.square(groups.swapaxes(-1, -2) @ members) @ self._topic_vectors(
+            sample.words, topics
+        )
+        pairs = large[:, :, None] & large[:, None, :]
+        # Neighbourhoods are slow to find, and hardly ever less alike than the contexts.
+        large &= (pairs & (contexts < SECOND_SENSE)).any(axis=2)
+        around = self._neighborhoods(vectors, sample.words, large)
+        likeness = (contexts + around @ around.swapaxes(-1, -2)) / 2
+        likeness = np.where(
+            contexts < UNRELATED_CONTEXTS, np.minimum(likeness, FURTHER_SENSE), likeness
+        )
+        found = []
+        for row in np.flatnonzero(large.sum(axis=1) > 1).tolist():
+            kept, uses = np.flatnonzero(large[row]), slice(sample.sizes[row])
+            senses = _join_groups(likeness[row][np.ix_(kept, kept)])
+            if senses.shape[1] > 1:
+                labels = groups[row, uses][:, kept] @ senses
+                found.append(_split(int(sample.words[row]), points[row, uses], labels))
+        return found
+
+    def _points(self, sample: Sample) -> tuple[Floats, Floats, Floats]:
+        """The uses' vectors, and columns of 0 and 1 that mark the fitted and the held-out ones."""
+        shape, places = (len(sample.words), int(sample.sizes.max())), number_members(sample.sizes)
+        points = np.zeros((*shape, self._space.dim), np.float32)
+        points[places] = self._space.vectors(sample.windows)[:, : self._space.dim]
+        fitted, held = np.zeros((2, *shape, 1), np.float32)
+        fitted[places], held[places] = ~sample.held_out[:, None], sample.held_out[:, None]
+        return points, fitted, held
+
+    def _commonest_topics(self, sample: Sample) -> tuple[Counts, Floats]:
+        """For each word its topics, and for each use a 1 under its own."""
+        count, (owners, indices) = self._model.topic_count, number_members(sample.sizes)
+        totals = np.bincount(owners * count + sample.topics, minlength=len(sample.words) * count)
+        topics = top_k(totals.reshape(-1, count).astype(np.float32), min(SEEDED_GROUPS, count))
+        members = np.zeros((len(topics), sample.sizes.max(), topics.shape[1]), np.float32)
+        members[owners, indices] = sample.topics[:, None] == topics[owners]
+        return topics, members
+
+    def _topic_vectors(self, words: Counts, topics: Counts) -> Floats:
+        rows = self._model.senses(np.repeat(words, topics.shape[1]), topics.ravel())
+        return rows.reshape(*topics.shape, -1)
+
+    def _neighborhoods(self, vectors: Floats, words: Counts, wanted: AnyArray) -> Floats:
+        around, (rows, groups) = np.zeros_like(vectors), np.nonzero(wanted)
+        for part in slices(len(rows), NEIGHBORHOODS_AT_ONCE):
+            places = rows[part], groups[part]
+            around[places] = self._frequent.neighborhoods(vectors[places], words[rows[part]])
+        return around
+
+
+def _means(points: Floats, members: Floats) -> Floats:
+    return np.asarray(
+        members.swapaxes(-1, -2) @ points / np.maximum(members.sum(axis=-2), 1)[..., None]
+    )
+
+
+def _focus(points: Floats, fitted: Floats, held: Floats) -> Floats:
+    return np.asarray((_means(points, fitted) * _means(points, held)).sum(axis=(1, 2)))
+
+
+def _nearest(points: Floats, centroids: Floats) -> Floats:
+    """For each use, a 1 under its nearest centroid that is not zero."""
+    cosines = (
+        points @ unit_rows(centroids).swapaxes(-1, -2)
+        - 2 * (np.abs(centroids).sum(axis=-1) == 0)[..., None, :]
+    )
+    return np.asarray(np.eye(centroids.shape[-2], dtype=np.float32)[cosines.argmax(axis=-1)])
+
+
+def _group_uses(points: Floats, fitted: Floats, members: Floats) -> Floats:
+    """Two steps of k-means on the fitted uses. Returns the group of every use, as `_nearest` does."""
+    members = _nearest(points, _means(points, members * fitted)) * fitted
+    residuals = (points - members @ _means(points, members)) * fitted
+    scores = residuals @ residuals.sum(axis=1, where=fitted.cumsum(axis=1) < 3)[:, :, None]
+    for _ in range(POWER_STEPS):
+        scores = residuals @ unit_rows(scores.swapaxes(-1, -2) @ residuals).swapaxes(-1, -2)
+    spread = np.sqrt(np.square(scores).sum(axis=1) / np.maximum(fitted.sum(axis=1), 1))[:, None]
+    members = np.concatenate([members, scores > spread, scores < -spread], axis=2)
+    return _nearest(points, _means(points, members * fitted))
+
+
+def _context_cosines(
+    points: Floats, fitted: Floats, held: Floats, floor: float
+) -> tuple[Floats, AnyArray]:
+    """Between groups, from products across the halves only, so that their noise cancels.
+
+    `floor` is added to every product: groups with little focus are alike in saying little. Also
+    returns which groups are large enough to be a sense.
+    """
+    products = _means(points, fitted) @ _means(points, held).swapaxes(-1, -2)
+    products = (products + products.swapaxes(-1, -2)) / 2 + floor
+    lengths = np.sqrt(np.maximum(np.einsum("wgg->wg", products), max(floor, 1e-6)))
+    first, second = fitted.sum(axis=1), held.sum(axis=1)
+    large = first + second >= SMALLEST_SHARE * (first + second).sum(axis=1, keepdims=True)
+    large &= np.minimum(first, second) >= FEWEST_IN_HALF
+    return products / (lengths[:, :, None] * lengths[:, None, :]), large
+
+
+def _join_groups(likeness: Floats) -> Floats:
+    """[group, sense]: the least alike groups lead, and each of the others joins the most alike."""
+    pair = min(itertools.combinations(range(len(likeness)), 2), key=likeness.__getitem__)
+    leaders = list(pair) if likeness[pair] < SECOND_SENSE else [0]
+    while 1 < len(leaders) < MOST_SENSES:
+        closest = likeness[leaders].max(axis=0)
+        closest[leaders] = np.inf
+        if closest.min() > FURTHER_SENSE:
+            break
+        leaders.append(int(closest.argmin()))
+    labels = likeness[leaders].argmax(axis=0)
+    labels[leaders] = np.arange(len(leaders))
+    return np.asarray(np.eye(len(leaders), dtype=np.float32)[labels])
+
+
+def _split(word: int, points: Floats, members: Floats) -> Split:
+    """Each sense as a Gaussian, with the variance that its uses have towards the other senses."""
+    means = _means(points, members)
+    members = _nearest(points, means)
+    means = np.where(members.sum(axis=0)[:, None] > 0, _means(points, members), means)
+    axes = unit_rows(means - means.mean(axis=0))
+    variance = np.square((points - members @ means) @ axes.T).mean()
+    priors = (members.sum(axis=0) + 1) / (len(members) + len(means))
+    return Split(word, means, 1 / max(float(variance), 1e-3), priors)
