@@ -10,33 +10,35 @@ import pytest
 from jetools.cli.printing import json_line
 from jetools.runtime.messages import printable
 from tests.conftest import COMMAND
-from tests.fixtures.make import STORED
+from tests.fixtures.make import RELEASED
 
 
 def test_a_repeated_option_that_cannot_add_up_gets_a_warning(jetools):
     line = "--window 2 --window 3 --asymmetric --symmetric --include *.txt --include *.md -q -q"
-    result = jetools("cooccur", STORED / "text.txt", "--vocab", STORED / "vocab.bin", *line.split())
+    result = jetools(
+        "cooccur", RELEASED / "text.txt", "--vocab", RELEASED / "vocab.bin", *line.split()
+    )
     window, sides = result.stderr.splitlines()
     assert "--window is given 2 times" in window and sides.endswith("using --symmetric.")
 
 
 @pytest.mark.parametrize(
     "line",
-    [["infer", STORED / "ste.bin", "."], ["vocab", "."], ["topics", "ste.bin"]],
+    [["infer", RELEASED / "ste.bin", "."], ["vocab", "."], ["topics", "ste.bin"]],
     ids=lambda line: line[0],
 )
 def test_standard_output_may_not_be_an_input(tmp_path, line):
     name = "ste.bin" if line[0] == "topics" else "text.txt"
-    with open(shutil.copy(STORED / name, tmp_path), "ab") as stdout:
+    with open(shutil.copy(RELEASED / name, tmp_path), "ab") as stdout:
         result = subprocess.run(
             [COMMAND, *line], cwd=tmp_path, stdout=stdout, stderr=subprocess.PIPE
         )
     assert result.returncode == 2 and name.encode() in result.stderr
-    assert (tmp_path / name).read_bytes() == (STORED / name).read_bytes()
+    assert (tmp_path / name).read_bytes() == (RELEASED / name).read_bytes()
 
 
 def test_a_closed_standard_output_is_named(jetools):
-    result = jetools("topics", STORED / "ste.bin", status=2, preexec_fn=lambda: os.close(1))
+    result = jetools("topics", RELEASED / "ste.bin", status=2, preexec_fn=lambda: os.close(1))
     assert "standard output is closed" in result.stderr
 
 

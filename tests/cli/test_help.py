@@ -20,7 +20,18 @@ CONTEXTS = {c.command_path: c for c in [*all_commands(cli), *all_commands(pipeli
 ABSENT_BY_DEFAULT = {
     *("--against", "--checkpoint", "--context", "--corpus", "--include", "--run", "--same-topic"),
     *("--shard", "--split-docs", "--topic", "--vectors", "--vocab"),
-    *("--antonyms", "--by", "--changed", "--init-from", "--keep-field", "--labels", "--lexicon"),
+    *(
+        "--antonyms",
+        "--by",
+        "--date-format",
+        "--title",
+        "--bin",
+        "--changed",
+        "--init-from",
+        "--keep-field",
+        "--labels",
+        "--lexicon",
+    ),
     *("--like", "--minus", "--plot", "--plus", "--queries", "--query", "--seed-topics", "--word"),
 }
 

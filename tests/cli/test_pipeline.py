@@ -13,7 +13,8 @@ from jetools.report import word_map
 from jetools.runtime.stamps import stamped_folder
 from tests.ste import planted
 
-OUTPUTS = {"vocab.bin", "records.bin", "wemap.bin", "ste.bin", "report.html", "wemap.html"}
+FROM_WORDS = {"vocab.bin", "records.bin", "wemap.bin", "ste.bin", "report.html", "wemap.html"}
+OUTPUTS = {"phrases.tsv", *FROM_WORDS}
 SMALL = ["--topics", "2", "--dim", "8", "--window", "2", "--threads", "1"]
 
 
@@ -42,7 +43,7 @@ def test_only_what_an_option_shapes_is_redone(run):
     assert run("--threads", "2", "--memory", "8G") == set()
     assert run("--topics", "3") == {"ste.bin", "report.html"}
     assert jetools.info("out/ste.bin")["topics"] == 3
-    assert run("--dim", "4") == OUTPUTS - {"vocab.bin", "records.bin"}
+    assert run("--dim", "4") == FROM_WORDS - {"vocab.bin", "records.bin"}
     assert run("--dim", "4", "--force") == OUTPUTS
 
 
@@ -56,7 +57,7 @@ def test_changed_files_are_noticed(run, tmp_path):
     old.unlink()
     assert run(*stopwords) == OUTPUTS
     (tmp_path / "stop.txt").write_text("the\nof\n")
-    assert run(*stopwords) == OUTPUTS
+    assert run(*stopwords) == FROM_WORDS
     (tmp_path / "out/wemap.bin").write_text("damaged")
     (tmp_path / "corpus/.hidden").write_text("not read")
     assert run(*stopwords) == {"wemap.bin", "wemap.html"}
@@ -75,6 +76,9 @@ def test_a_failed_stage_is_the_first_to_be_redone(run):
         (("corpus", "corpus/a.txt"), "must be a local folder"),
         (("-", "out"), "local file first"),
         (("missing", "out"), "missing: cannot read it"),
+        (("corpus", "out", "--by", "year"), "year"),
+        (("corpus", "out", "--anchor", "2"), "Add --init-from"),
+        (("corpus", "out", "--phrases", "a", "--no-phrases"), "contradict"),
         (("corpus", "out", "--seed", "-1"), "--seed must be"),
     ],
 )
@@ -134,3 +138,62 @@ def test_a_stopped_forced_run_advises_a_command_that_keeps_its_work(run, monkeyp
     monkeypatch.setattr(stages, "train_ste", stop)
     with pytest.raises(jetools.Stopped, match="same command without --force"):
         run("--force")
+
+
+def test_phrases_are_found_unasked_and_edits_to_their_list_are_never_lost(run, tmp_path):
+    planted.write(tmp_path / "corpus/a.txt", 80, seed=0)
+    run()
+    assert "first0_last0" in jetools.load("out/ste.bin")
+    assert jetools.info("out/vocab.bin")["tokenizer"] == "unicode"
+    (tmp_path / "out/phrases.tsv").write_text("loan money\n")
+    assert run() == FROM_WORDS
+    assert [word for word in jetools.load("out/wemap.bin") if "_" in word] == ["loan_money"]
+    assert run("--tokenizer", "words") == {*OUTPUTS, "phrases.tsv.1"}
+    assert (tmp_path / "out/phrases.tsv.1").read_text() == "loan money\n"
+    run("--no-phrases", "--no-records", places=("corpus", "bare"))
+    assert {p.name for p in tmp_path.glob("bare/[!.]*")} == FROM_WORDS - {"records.bin"}
+    assert "first0_last0" not in jetools.load("bare/wemap.bin")
+
+
+def test_one_line_goes_from_a_table_to_a_page_of_findings(run, tmp_path):
+    texts = (tmp_path / "corpus/a.txt").read_text().splitlines()
+    rows = [f"{2000 + number % 3},{text}\n" for number, text in enumerate(texts)]
+    (tmp_path / "t.csv").write_text("".join(["year,text\n", *rows]))
+    (tmp_path / "seeds").write_text("Money matters: the, of\n")
+    (tmp_path / "labels").write_text("1,The rest\n")
+    options = ["--by", "year", "--seed-topics", "seeds", "--labels", "labels", "--title", "Mine"]
+    run(*options, places=("t.csv", "out"))
+    page = (tmp_path / "out/report.html").read_text()
+    assert all(part in page for part in ("Mine", "Money matters", "The rest", '"2002"'))
+    (tmp_path / "labels").write_text("1,Others\n")
+    assert run(*options, places=("t.csv", "out")) == {"report.html"}
+
+
+def test_the_monthly_job_follows_the_earlier_results(run, tmp_path):
+    run("--tokenizer", "words")
+    planted.write(tmp_path / "new.txt", 12, seed=1, phrases=8)
+
+    def update(*arguments):
+        CliRunner().invoke(command, ["new.txt", *arguments], catch_exceptions=False)
+
+    update("next", "--init-from", "out")
+    for name in "wemap.bin", "ste.bin":
+        old, new = jetools.load(f"out/{name}"), jetools.load(f"next/{name}")
+        assert new.words[: len(old)] == old.words and new.facts()["origin"]["kind"] == old.kind
+    assert (new.tokenizer, new.table.dim, new.ste.topic_count) == ("words", 8, 2)
+    assert jetools.info("next/records.bin")["options"]["window"] == 2
+    with pytest.raises(jetools.UsageError, match="replace what they start from"):
+        update("out", "--init-from", "out")
+    with pytest.raises(jetools.UsageError, match="it has --dim 8"):
+        update("third", "--init-from", "out", "--dim", "9")
+    assert not (tmp_path / "third").exists()
+
+
+def test_a_corpus_that_changes_between_stages_ends_the_run(run, tmp_path, monkeypatch):
+    def count_and_append(*arguments, **options):
+        jetools.vocab(*arguments, **options)
+        planted.write(tmp_path / "corpus/late.txt", 2, seed=3)
+
+    monkeypatch.setattr(stages, "vocab", count_and_append)
+    with pytest.raises(jetools.JetoolsError, match="the corpus changed"):
+        run()

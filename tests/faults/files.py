@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 
 import jetools
-from tests.fixtures.make import STE, STORED, WEMAP, make
+from tests.fixtures.make import RELEASED, STE, WEMAP, make
 
 PAIRS = "boat river 9\nbread cake 8\nboat cake 1\nfish flour 2\noven crew 0\n"
 
@@ -27,7 +27,7 @@ TRAIN = {
 
 
 def make_files(folder):
-    shutil.copy(STORED / "text.txt", folder)
+    shutil.copy(RELEASED / "text.txt", folder)
     make(folder)
     (folder / "pairs.txt").write_text(PAIRS)
     lines = (folder / "text.txt").read_text("utf-8").splitlines()

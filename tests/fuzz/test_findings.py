@@ -12,13 +12,13 @@ from jetools.ste.training import trainer as training
 from tests.fixtures.make import STE, WEMAP, trainer
 from tests.fuzz.mutations import PREAMBLE_BYTES, join, split
 
-STORED = Path(__file__).parents[1] / "fixtures" / "v1"
+RELEASED = Path(__file__).parents[1] / "fixtures" / "v1"
 
 
 @pytest.fixture
 def changed(tmp_path):
     def write(name, change):
-        data = (STORED / name).read_bytes()
+        data = (RELEASED / name).read_bytes()
         blocks = split(data)
         change(blocks)
         (tmp_path / name).write_bytes(join(data[:PREAMBLE_BYTES], blocks))
@@ -65,7 +65,7 @@ def test_an_option_too_large_for_a_float(changed):
 
 def resume(kind, checkpoint):
     model = checkpoint.with_name("model")
-    trainer(kind, STORED)(
+    trainer(kind, RELEASED)(
         model,
         settings={"ste": STE, "wemap": WEMAP}[kind],
         checkpointing=jetools.Checkpointing(checkpoint, resume=True),

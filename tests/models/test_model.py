@@ -10,7 +10,7 @@ from jetools.runtime.io.outputs import open_output
 from jetools.vectors.table import WordVectors
 from tests.vectors.subwords.planted import cosines, language
 
-STORED = Path(__file__).parents[1] / "fixtures" / "v1"
+RELEASED = Path(__file__).parents[1] / "fixtures" / "v1"
 
 
 def test_one_lookup_gives_the_vectors_and_says_which_words_were_known(table_model):
@@ -20,7 +20,7 @@ def test_one_lookup_gives_the_vectors_and_says_which_words_were_known(table_mode
 
 
 def test_a_text_its_tokens_and_a_corpus_of_it_get_the_same_topics():
-    model, tokens = jetools.load(STORED / "ste.bin"), ["The", "Crew", "nets", "FISH,"]
+    model, tokens = jetools.load(RELEASED / "ste.bin"), ["The", "Crew", "nets", "FISH,"]
     in_corpus = next(jetools.infer(model, [tokens])).topics
     assert not np.allclose(in_corpus, model.infer(""))
     assert (
@@ -30,7 +30,7 @@ def test_a_text_its_tokens_and_a_corpus_of_it_get_the_same_topics():
 
 @pytest.mark.parametrize("name", ["vocab", "wemap", "ste"])
 def test_an_unknown_tokenizer_is_refused_wherever_a_file_is_loaded(tmp_path, name):
-    _, kind, header, arrays = vars(load_container(STORED / f"{name}.bin")).values()
+    _, kind, header, arrays = vars(load_container(RELEASED / f"{name}.bin")).values()
     header["vocabulary"]["tokenizer"] = "later"
     with open_output(tmp_path / "file") as output:
         write_container(output, kind, header, arrays)
@@ -41,7 +41,7 @@ def test_an_unknown_tokenizer_is_refused_wherever_a_file_is_loaded(tmp_path, nam
 
 @pytest.mark.parametrize("name", ["wemap", "ste"])
 def test_a_model_pickles_before_and_after_use(name):
-    model = jetools.load(STORED / f"{name}.bin", side="context")
+    model = jetools.load(RELEASED / f"{name}.bin", side="context")
 
     def use(one):
         topics = (
@@ -59,7 +59,7 @@ def test_a_model_pickles_before_and_after_use(name):
 
 
 def test_a_model_reopens_with_another_side(table_model):
-    model = jetools.load(STORED / "wemap.bin")
+    model = jetools.load(RELEASED / "wemap.bin")
     reopened = model.reopened(jetools.ModelOptions(side="context"))
     np.testing.assert_array_equal(reopened.vectors, model.trained.context_rows)
     assert not np.allclose(reopened.vectors, model.vectors)

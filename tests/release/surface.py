@@ -21,7 +21,7 @@ import jetools
 from jetools.cli import pipeline
 from jetools.cli.main import cli
 
-STORED = Path(__file__).parents[1] / "fixtures" / "v1"
+RELEASED = Path(__file__).parents[1] / "fixtures" / "v1"
 # The one kind of fact that may go but not appear: a new requirement breaks existing callers.
 REQUIRES = "requires "
 OPERATORS = ("__len__", "__iter__", "__contains__", "__getitem__")
@@ -73,7 +73,7 @@ def command_facts(name, command):
 
 
 def _make_inputs(folder):
-    lines = (STORED / "text.txt").read_text("utf-8").splitlines()
+    lines = (RELEASED / "text.txt").read_text("utf-8").splitlines()
     pairs = [("boat", "river"), ("cake", "bread"), ("boat", "oven"), ("fish", "flour")]
     wic = "bank\tN\t1-1\tthe bank river\tthe bank cake\nboat\tN\t1-1\ta boat rows\ta boat crew\n"
     files = {
@@ -149,7 +149,7 @@ def _json_keys(folder):
     for line in lines:
         yield f"{line.replace('@', '')} --json", _keys_printed(_run(f"{line} --json", folder))
     for kind in ("wemap", "ste"):
-        printed = _run(f"info @{kind}.checkpoint --json", STORED)
+        printed = _run(f"info @{kind}.checkpoint --json", RELEASED)
         yield f"info {kind}.checkpoint --json", _keys_printed(printed)
 
 

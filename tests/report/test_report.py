@@ -26,8 +26,10 @@ def test_senses_are_those_of_the_neighbors_command(report, folder, train, change
     data = report(model).data
     assert data["words"] == model.words
     for word, listed in zip(model.words, data["senses"], strict=True):
-        for (topics, share, near, cosines), sense in zip(listed, model.senses(word), strict=True):
+        for row, sense in zip(listed, model.senses(word), strict=True):
+            topics, share, near, cosines, *uses = row
             assert (topics, share) == (sense.topics, round(100 * sense.share))
+            assert uses == [sense.count, sense.judged]
             assert cosines == pytest.approx([100 * c for _, c in sense.neighbors], abs=0.501)
             # The last place may be a tie, to rounding.
             assert {model.words[w] for w in near[:-1]} <= set(dict(sense.neighbors))

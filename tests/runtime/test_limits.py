@@ -5,7 +5,7 @@ import pytest
 
 import jetools as library
 from jetools.runtime import cgroup
-from tests.fixtures.make import STORED
+from tests.fixtures.make import RELEASED
 
 
 def test_the_cpu_quota_is_found_where_the_mount_orders_its_controllers_otherwise(
@@ -28,7 +28,7 @@ def test_a_job_keeps_within_the_limit_on_address_space(jetools, line):
     def limit():
         resource.setrlimit(resource.RLIMIT_AS, (10**9, 10**9))
 
-    data = [STORED / "text.txt", "--vocab", STORED / "vocab.bin"]
+    data = [RELEASED / "text.txt", "--vocab", RELEASED / "vocab.bin"]
     result = jetools(*line.split(), *data, "--threads", 64, "-o", "out", preexec_fn=limit)
     assert "ulimit -v has room for 2 threads of 64" in result.stderr
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import jetools
-from tests.fixtures.make import STORED
+from tests.fixtures.make import RELEASED
 
 SCRIPT = Path(__file__).parents[2] / "bin" / "slurm-train"
 STAND_INS = {"srun": 'echo $$ > task; shift 2; exec "$@"', "scontrol": 'echo "$@" >> requeued'}
@@ -25,7 +25,7 @@ def test_a_stopped_job_is_requeued_and_finishes(start, records, tmp_path, monkey
         monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)
     monkeypatch.setenv("SLURM_JOB_ID", "7")
     monkeypatch.setenv("SLURM_MEM_PER_NODE", "512")
-    text = [STORED / "text.txt", "--vocab", STORED / "vocab.bin"]
+    text = [RELEASED / "text.txt", "--vocab", RELEASED / "vocab.bin"]
     data = [records] if trainer == "train-wemap" else text
     job = [SCRIPT, trainer, *data, "--dim", "4", "--epochs", "30", "-o", "my model"]
 

@@ -59,7 +59,7 @@ class ContextSpace:
 
 def space_bytes(words: int, dim: int) -> int:
     """The rows, the word vectors that they are made from, and the copies for fitting."""
-    return 4 * row_stride(dim) * (2 * words + 4 * min(words, COMMON_WORDS) + 8 * dim)
+    return 4 * row_stride(dim) * (2 * words + 4 * min(words, COMMON_WORDS) + 6 * dim)
 
 
 def windows_around(spans: Spans, documents: Counts, places: Counts, reach: int) -> AnyArray:

@@ -38,8 +38,10 @@ NEIGHBORS, REFERENCE_WORDS = 16, 8000
 # Two groups' likeness is the mean of their contexts' cosine and their neighbourhoods'. Under the
 # first value a word has two senses; a further one must be under the second against all others.
 SECOND_SENSE, FURTHER_SENSE = 0.46, 0.25
-# Contexts with a cosine under this are different senses even within one topic.
-UNRELATED_CONTEXTS = -0.05
+# Groups that lie so many standard deviations apart are judged by their contexts alone, as they may
+# share a topic. Cutting a single cloud of uses in two gives about 3. Fewer held-out uses than
+# these would measure the deviation too roughly.
+CLEAR_GAP, FEWEST_FOR_GAP = 8.0, 15
 MOST_SENSES = 4
 NEIGHBORHOODS_AT_ONCE = 128
 
@@ -104,9 +106,8 @@ class Judge:
         large &= (pairs & (contexts < SECOND_SENSE)).any(axis=2)
         around = self._neighborhoods(vectors, sample.words, large)
         likeness = (contexts + around @ around.swapaxes(-1, -2)) / 2
-        likeness = np.where(
-            contexts < UNRELATED_CONTEXTS, np.minimum(likeness, FURTHER_SENSE), likeness
-        )
+        apart = _gaps(points, groups * fitted, groups * held) > CLEAR_GAP
+        likeness[apart] = np.minimum(likeness, contexts)[apart]
         found = []
         for row in np.flatnonzero(large.sum(axis=1) > 1).tolist():
             kept, uses = np.flatnonzero(large[row]), slice(sample.sizes[row])
@@ -166,7 +167,7 @@ def _nearest(points: Floats, centroids: Floats) -> Floats:
 
 
 def _group_uses(points: Floats, fitted: Floats, members: Floats) -> Floats:
-    """Two steps of k-means on the fitted uses. Returns the group of every use, as `_nearest` does."""
+    """Two steps of k-means on the fitted uses. Returns every use's group, as in `_nearest`."""
     members = _nearest(points, _means(points, members * fitted)) * fitted
     residuals = (points - members @ _means(points, members)) * fitted
     scores = residuals @ residuals.sum(axis=1, where=fitted.cumsum(axis=1) < 3)[:, :, None]
@@ -192,6 +193,19 @@ def _context_cosines(
     large = first + second >= SMALLEST_SHARE * (first + second).sum(axis=1, keepdims=True)
     large &= np.minimum(first, second) >= FEWEST_IN_HALF
     return products / (lengths[:, :, None] * lengths[:, None, :]), large
+
+
+def _gaps(points: Floats, fitted: Floats, held: Floats) -> Floats:
+    """Between groups: how far their held-out uses lie apart, along the line of the fitted means."""
+    scores = points @ _means(points, fitted).swapaxes(-1, -2)
+    leads = (scores * held).sum(axis=2, keepdims=True) - scores
+    means = _means(leads, held)
+    variances = _means(np.square(leads), held) - np.square(means)
+    spreads = np.sqrt(np.maximum(variances + variances.swapaxes(-1, -2), 1e-9) / 2)
+    enough = held.sum(axis=1) >= FEWEST_FOR_GAP
+    return np.asarray(
+        (means + means.swapaxes(-1, -2)) / spreads * enough[:, None] * enough[..., None]
+    )
 
 
 def _join_groups(likeness: Floats) -> Floats:

@@ -42,7 +42,7 @@ class WordRows:
         counts = np.maximum(vocabulary.counts, 1).astype(np.float64)
         self._weights = np.log1p(counts.sum() / np.append(counts, counts.min())).astype(np.float32)
         self._mean, self._whitening = _fit_whitening(table, vocabulary)
-        self._sizes = _Sizes(table, vocabulary, self._whitening) if table.lengths_inform else None
+        self._sizes = _Sizes(table, vocabulary) if table.lengths_inform else None
         listed = (_recorded(vocabulary, key) for key in ("stopwords", "widespread"))
         self._stopwords = {fold(word) for words in listed for word in words}
         self._is_dropped = dropped_by(_recorded(vocabulary, "drop"))
@@ -84,13 +84,13 @@ class WordRows:
 
 
 class _Sizes:
-    """How far skip-gram has moved a word from the mean, most of all in the main directions.
+    """How far skip-gram has moved a word from the mean.
 
     That measures how much its contexts differ from any word's (Oyama et al. 2023). Unlike
     surprisal, it weighs a frequent word that names a subject above a rare one that does not.
     """
 
-    def __init__(self, table: WordVectors, vocabulary: Vocabulary, whitening: Floats) -> None:
+    def __init__(self, table: WordVectors, vocabulary: Vocabulary) -> None:
         frequent = vocabulary.by_frequency[:FITTED_WORDS]
         counts, self._mean = (
             np.maximum(vocabulary.counts[frequent], 1),
@@ -98,7 +98,6 @@ class _Sizes:
         )
         for piece in spans(len(frequent), _PIECE_WORDS):
             self._mean += (counts[piece] / counts.sum()) @ table.vectors[frequent[piece]]
-        self._stretch = np.ascontiguousarray(np.linalg.inv(whitening), np.float32)
         self._usual = float(np.median(self._measure(table.vectors[frequent[-_PIECE_WORDS:]]))) or 1
 
     def __call__(self, vectors: Floats) -> Floats:
@@ -107,10 +106,7 @@ class _Sizes:
         return np.asarray(sizes[:, None], np.float32)
 
     def _measure(self, vectors: Floats) -> Floats:
-        centred = np.ascontiguousarray(vectors - self._mean, np.float32)
-        stretched = np.zeros_like(centred)
-        _kernels.multiply(active_build(), centred, self._stretch, stretched)
-        return np.asarray(np.sqrt(np.einsum("wi,wi->w", stretched, stretched)))
+        return np.asarray(np.sqrt(np.square(vectors - self._mean).sum(axis=1)))
 
 
 def _recorded(vocabulary: Vocabulary, key: str) -> list[str]:

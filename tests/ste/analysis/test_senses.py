@@ -30,7 +30,8 @@ def reordered(model, order):
 
 
 def test_senses_do_not_depend_on_the_order_of_the_ids(model):
-    model = dataclasses.replace(model, constants=InferenceConstants(sense_reference_words=60))
+    constants = InferenceConstants(sense_reference_words=60)
+    model = dataclasses.replace(model, constants=constants, inventory=None)
     rarest_first = np.argsort(model.vocabulary.counts, kind="stable")
 
     def topics(model, words):

@@ -63,6 +63,7 @@ def test_each_constant_is_stored_and_obeyed(model, tmp_path, name):
     if name == "fold_in_iterations_without_map":
         no_map = dataclasses.replace(model.topic_map, centroids=0 * model.topic_map.centroids)
         model = dataclasses.replace(model, topic_map=no_map)
+    model = dataclasses.replace(model, inventory=None)  # stored senses need no constants
     constants = InferenceConstants(**{name: OTHER_VALUES[name]})
     with open_output(tmp_path / "other.bin", []) as output:
         dataclasses.replace(model, constants=constants).write(output)

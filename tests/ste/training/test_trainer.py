@@ -39,6 +39,11 @@ def recovered(path):
     return sorted(str(planted.planted_topic(topic.words)) for topic in topics(path, top=8))
 
 
+def topic_numbers(path):
+    """The model's number for each planted topic."""
+    return {planted.planted_topic(t.words): n for n, t in enumerate(topics(path, top=8))}
+
+
 @pytest.mark.parametrize(
     "changes",
     [{}, {"variant": "diff"}, {"same_topic": 0.8}, {"tied": False}, {"deterministic": False}],
@@ -186,7 +191,9 @@ def test_a_model_that_cannot_fit_is_refused_with_its_size(train):
 def test_the_size_is_checked_again_if_the_vocabulary_is_from_less_text(folder, tmp_path):
     few, words = planted.write(tmp_path / "few.txt", 8, seed=0), tmp_path / "words.bin"
     vocab([few], words, settings=VocabSettings(min_count=1))
-    settings = SteSettings(topics=100, dim=4096, min_sense_count=1, epochs=1, live_topics=1)
+    settings = SteSettings(
+        topics=100, dim=4096, min_sense_count=1, epochs=1, live_topics=1, senses=False
+    )
     room = Resources(threads=1, memory=resident_size() + (400 << 20))
     with pytest.raises(JetoolsError, match="this model needs"), mock.patch.object(Trainer, "run"):
         train_ste(

@@ -84,7 +84,7 @@ def test_spelling_estimates_the_overlap_of_ngrams():
     exact = unit(np.array([[ngrams(word).count(gram) for gram in grams] for word in words]))
     # The overlap is exact but where two n-grams hash to one column.
     errors = np.abs(unit(rows) @ unit(rows).T - exact @ exact.T)
-    assert np.median(errors) < 1e-6 and errors.mean() < 0.015
+    assert errors.mean() < 0.015 and np.quantile(errors, 0.9) < 0.06
 
 
 @pytest.mark.parametrize("spelling_dim", [0, 200])

@@ -8,8 +8,9 @@ from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.runtime.arrays import unit_rows
 from jetools.runtime.errors import JetoolsError, UsageError
-from jetools.wemap.training import relations
+from jetools.wemap.training import lexicon
 from jetools.wemap.training.lexicon import Links, read_links
+from jetools.wemap.training.settling import settle
 from tests.wemap.synthetic import load
 
 WORDS = ["big", "large", "new_york", "city", "12", "dozen", "c"]
@@ -67,12 +68,12 @@ def test_a_useless_lexicon_is_refused(read, text, message):
 
 
 def test_linked_means_match_a_dense_product(monkeypatch):
-    monkeypatch.setattr(relations, "PIECE_FLOATS", 7 * 5)
+    monkeypatch.setattr(lexicon, "PIECE_FLOATS", 7 * 5)
     generator = np.random.default_rng(0)
     dense = np.triu(generator.random((30, 30)) * (generator.random((30, 30)) < 0.1), 1)
     links = Links.of_pairs(30, *dense.nonzero(), dense[dense > 0].astype(np.float32))
     vectors, ids = generator.normal(size=(30, 5)).astype(np.float32), generator.permutation(30)
-    totals, means = relations._linked_means(links, vectors, ids)
+    totals, means = links.means(vectors, ids)
     dense = (dense + dense.T)[ids]
     np.testing.assert_allclose(totals, dense.sum(axis=1), rtol=1e-5)
     np.testing.assert_allclose(means * totals[:, None], dense @ unit_rows(vectors), atol=1e-5)
@@ -102,6 +103,21 @@ def test_related_words_come_together_and_opposites_part_while_the_rest_keep_thei
     assert (nearest % 4 == np.arange(300) % 4).mean() > 0.95
     idle = train("lexicon", "antonyms", lexicon_strength=0, antonym_strength=0)
     np.testing.assert_array_equal(idle, plain)
+
+
+def test_settling_moves_the_forms_of_a_word_together():
+    """Only the stems are in the lexicon, so their plurals move only by being their forms."""
+    random, stems = np.random.default_rng(0), [f"{a}{b}lot" for a in "bcdfg" for b in "aeiou"]
+    vocabulary = Vocabulary([*stems, *(stem + "s" for stem in stems)], np.full(50, 10))
+    meanings, plural = unit_rows(random.normal(size=(25, 64))), unit_rows(random.normal(size=64))
+    vectors = np.concatenate([meanings, meanings + 0.4 * plural])
+    links = Links.of_pairs(50, np.array([0, 2]), np.array([1, 3]), np.ones(2, np.float32))
+    before = vectors.copy()
+    settle(vectors, vocabulary, [(links, 1.0)], 1)
+    gain = unit_rows(vectors) @ unit_rows(vectors).T - unit_rows(before) @ unit_rows(before).T
+    assert gain[0, 1] > 0.5 and gain[25, 26] > 0.4
+    np.testing.assert_allclose(vectors[4:25], before[4:25], atol=1e-6)
+    np.testing.assert_allclose(*(np.linalg.norm(v, axis=1) for v in (vectors, before)), 1e-5)
 
 
 def test_a_very_strong_lexicon_makes_related_words_one(train):

@@ -18,8 +18,8 @@ MOST_UNITS = 256
 # A small group may hold no document that is mostly about some topic, and plain resampling then
 # gives far too short an interval. So each end counts the corpus's most extreme document on its side
 # with this weight. A weight of 1 would give the cautious interval of Clopper and Pearson for shares
-# of 0 and 1; a quarter keeps the stated coverage in simulations with a shorter one.
-EXTREME_WEIGHT = 0.25
+# of 0 and 1; a half keeps the stated coverage in simulations with a shorter one.
+EXTREME_WEIGHT = 0.5
 # Bounds the pooled sums and the resampled means that are held at once.
 CELLS_AT_ONCE = 1 << 21
 SHARES_BYTES = 4 * 8 * CELLS_AT_ONCE
