@@ -10,6 +10,8 @@ from sklearn.metrics import normalized_mutual_info_score
 
 import jetools
 from experiments.study import ONE_THREAD, Study, seconds, seeds_option, show_means, study_group
+from jetools.corpus.tokens.tokenizers import Tokenizer
+from jetools.corpus.vocabulary.stopwords import language_stopwords
 
 WORDS = jetools.VocabSettings(tokenizer="unicode", stopwords="english")
 
@@ -83,6 +85,29 @@ def few(study: Study, start: Path, split: str, seeds: Sequence[int]) -> None:
         return found
 
     show_means("NMI on 1,000 posts", map(run, seeds))
+
+
+@main.command()
+@click.argument("variant", type=click.Choice(["same", "diff"]))
+@click.option("--groups", default="sci.space,rec.sport.hockey,soc.religion.christian,comp.graphics")
+@click.option("--inner-iterations", default=1)
+@click.option("--learning-rate", default=jetools.SteSettings.learning_rate)
+@seeds_option
+@click.pass_obj
+def published(study: Study, groups: str, seeds: Sequence[int], **options: Any) -> None:
+    """--untied --init random on some groups' training posts: 150 words of each, less stop words."""
+    (posts, classes), stopwords = study.posts("train"), set(language_stopwords("english"))
+    chosen, name = np.flatnonzero(np.isin(classes, groups.split(","))), groups.replace(".", "")
+    texts = ([w for w in Tokenizer("words").tokens(posts[n]) if w not in stopwords] for n in chosen)
+    corpus = study.corpus(name, (" ".join(words[:150]) for words in texts))
+
+    def run(seed: int) -> dict[str, float]:
+        topics, stem = groups.count(",") + 1, "-".join(map(str, [name, *options.values(), seed]))
+        settings = jetools.SteSettings(topics, 48, tied=False, init="random", seed=seed, **options)
+        model = study.train(stem.replace(".", ""), corpus, settings, jetools.VocabSettings())
+        return {"NMI": nmi(model, corpus, classes[chosen]), "CPU s": seconds(model)}
+
+    show_means(f"{options}", map(run, seeds))
 
 
 if __name__ == "__main__":

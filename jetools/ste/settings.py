@@ -20,6 +20,8 @@ PASSAGE_TOKENS = 100
 # Documents of a page or less, such as posts, mostly have one subject. Cut into paragraphs, their
 # greetings and signatures would become topics, so training cuts them only past this length.
 PAGE_TOKENS = 400
+# Eq. 8 acts once in an epoch, and takes about so many to part topics that start alike.
+EVEN_START_EPOCHS = 60
 # Shared negatives together weigh as much as word2vec's default of five separate ones.
 NOISE_MASS = 5
 
@@ -78,11 +80,14 @@ class SteSettings(Settings):
         1e-4, "Subsample words more frequent than this; 0 keeps all.", range=(0, math.inf)
     )
     epochs: int | None = option(
-        None, "Passes over the corpus.", range=(1, 100_000), shown="5; up to 30 on a small corpus"
+        None,
+        "Passes over the corpus.",
+        range=(1, 100_000),
+        shown=f"5; up to 30 on a small corpus; {EVEN_START_EPOCHS} with --init random",
     )
     inner_iterations: int = option(1, "Gradient steps for each E-step.", range=(1, 1000))
     learning_rate: float = option(
-        0.035, "The first step size; it falls linearly to zero.", range=(1e-9, 1e30)
+        0.035, "The largest step size; it then falls linearly to zero.", range=(1e-9, 1e30)
     )
     evidence_weight: float = option(
         0.5, "Weight of a token's context, against its document, in Eq. 14.", range=(0, 1000)
@@ -139,6 +144,16 @@ class SteSettings(Settings):
         earlier=False,
     )
 
+    even_start: bool = option(
+        True,
+        "With --init random: start all topics alike and let the rate rise, so that EM finds them.",
+        earlier=False,
+    )
+
+    @property
+    def starts_even(self) -> bool:
+        return self.init == "random" and self.even_start and self.topics > 1
+
     @property
     def finds_senses(self) -> bool:
         return self.tied and self.topics > 1 if self.senses is None else self.senses
@@ -158,7 +173,11 @@ class SteSettings(Settings):
     @property
     def mixture_width(self) -> int:
         """How many topics a document may have at once."""
-        return min(self.topics, self.live_topics) if self.prune else self.topics
+        return (
+            min(self.topics, self.live_topics)
+            if self.prune and not self.starts_even
+            else self.topics
+        )
 
     @property
     def negative_weight(self) -> float:
@@ -166,7 +185,7 @@ class SteSettings(Settings):
 
     def resolved(self, tokens: int) -> "SteSettings":
         """With no None left that shapes the training, for a corpus of this size."""
-        epochs = self.epochs or default_epochs(tokens)
+        epochs = self.epochs or (EVEN_START_EPOCHS if self.starts_even else default_epochs(tokens))
         return dataclasses.replace(
             self,
             epochs=epochs,

@@ -25,6 +25,10 @@ ROUND_TOKENS = 1 << 21
 FEWEST_ROUNDS = 40
 # The rate falls linearly to this part of --learning-rate, as in word2vec.
 FINAL_RATE = 1e-4
+# From an even start, the rate first rises by this factor, over this part of the run. At a low rate
+# the topics follow what many documents have in common; at a high one, each topic learns by heart
+# the documents that it happens to have. Rising through all rates suits any size of corpus.
+RISE, RISING_PART = 200, 0.7
 # Epochs in which every document is fitted over all topics again. Each costs a fold-in of the
 # whole corpus, so they are few.
 RESCORING_EPOCHS = 2
@@ -64,6 +68,12 @@ class Schedule:
         """The learning rate after so many of this rank's tokens."""
         return self._rate(position / (self.epochs * self._tokens))
 
+    def prunes_at(self, position: int) -> bool:
+        """Topics that start alike must first have parted."""
+        return (
+            not self._settings.starts_even or position >= RISING_PART * self.epochs * self._tokens
+        )
+
     def round_is_over(self, number: int, position: int) -> bool:
         return position * self.rounds_per_epoch >= (number + 1) * self._tokens
 
@@ -71,7 +81,7 @@ class Schedule:
         settings = self._settings
         # Settings that make a token slower get smaller chunks, which then take about as long.
         cost = settings.inner_iterations * (1 if settings.shared_negatives else settings.window)
-        cost *= 1 if settings.prune else settings.topics
+        cost *= 1 if settings.prune and not settings.starts_even else settings.topics
         size = min(LARGEST_CHUNK_TOKENS // cost, self._tokens // CHUNKS_PER_EPOCH)
         if distributed:
             size = min(size, self._tokens // (self.rounds_per_epoch * CHUNKS_PER_ROUND * threads))
@@ -83,11 +93,14 @@ class Schedule:
         A run that is too short to have one rescores in its last epoch, if `always`.
         """
         first = self.first_topic_round / self.rounds_per_epoch
-        if not self._settings.prune or first >= self.epochs:
+        if not self._settings.prune or self._settings.starts_even or first >= self.epochs:
             return False
         spaced = np.round(np.linspace(first, self.epochs, RESCORING_EPOCHS + 2)[1:-1]).tolist()
         chosen = [number for number in spaced if first + 1 <= number < self.epochs]
         return epoch in chosen or (always and not chosen and epoch == self.epochs - 1)
 
     def _rate(self, elapsed: float) -> float:
-        return self._settings.learning_rate * max(1 - elapsed, FINAL_RATE)
+        part = 1 - elapsed
+        if self._settings.starts_even:
+            part = min(RISE ** (elapsed / RISING_PART - 1), part / (1 - RISING_PART))
+        return float(self._settings.learning_rate * max(part, FINAL_RATE))

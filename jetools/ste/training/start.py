@@ -23,6 +23,11 @@ from jetools.ste.training.summaries import Summarizer
 # The expected length of a random input vector. Output vectors start at zero, as in word2vec, and
 # their first steps are proportional to this.
 INITIAL_LENGTH = 0.3
+# In an even start, all input vectors have a common part of this length, and a far shorter one of
+# their own. Each topic's output vectors then first learn its frequencies of words, as in PLSA.
+COMMON_LENGTH, OWN_LENGTH = 3.0, 0.01
+# Its mixtures differ from uniform by about this much.
+UNEVENNESS = 1e-5
 # Each block of so many rows has its own random stream, so threads do not change the values.
 ROWS_PER_STREAM = 8192
 
@@ -52,7 +57,7 @@ def start_from_scratch(
     if settings.init == "warm":
         topics = functools.partial(warm_topics, settings, [seed.words for seed in seeds])
         return Start(vectors, topics, settings.warm_fraction, [seed.name for seed in seeds])
-    return Start(vectors, lambda *_: random_mixtures(settings.topics, rank_seed), 0)
+    return Start(vectors, lambda *_: random_mixtures(settings, rank_seed), 0)
 
 
 def random_vectors(settings: SteSettings, threads: int, zeros: TopicVectors) -> TopicVectors:
@@ -65,10 +70,17 @@ def random_vectors(settings: SteSettings, threads: int, zeros: TopicVectors) -> 
     def fill(part: slice) -> None:
         random = np.random.default_rng([settings.seed, part.start])
         values = random.random((part.stop - part.start, dim), np.float32)
-        rows[part, :dim] = (values - 0.5) * (INITIAL_LENGTH * (12 / dim) ** 0.5)
+        length = OWN_LENGTH if settings.starts_even else INITIAL_LENGTH
+        rows[part, :dim] = (values - 0.5) * (length * (12 / dim) ** 0.5)
+        if settings.starts_even:
+            rows[part, :dim] += COMMON_LENGTH / dim**0.5
 
     for _ in parallel_map(fill, spans(len(rows), ROWS_PER_STREAM), threads):
         pass
+    if settings.starts_even and len(vectors.index):
+        by_topic = rows.reshape(-1, settings.topics, rows.shape[1])
+        for part in spans(len(by_topic), ROWS_PER_STREAM):
+            by_topic[part] = by_topic[part, :1].copy()
     return vectors
 
 
@@ -87,11 +99,12 @@ def warm_topics(
     return lambda documents, _numbers: topic_map.guess(documents, rows, constants.map_sharpness)
 
 
-def random_mixtures(topics: int, seed: int) -> FirstMixtures:
-    """Exponential weights, which once normalised are a draw from the flat Dirichlet."""
+def random_mixtures(settings: SteSettings, seed: int) -> FirstMixtures:
+    """Nearly uniform or, without --even-start, a draw from the flat Dirichlet."""
 
     def draw(_documents: Spans, numbers: Counts) -> Floats:
         random = np.random.default_rng([seed, numbers[0]])
-        return random.standard_exponential((len(numbers), topics), np.float32)
+        weights = random.standard_exponential((len(numbers), settings.topics), np.float32)
+        return 1 + UNEVENNESS * weights if settings.even_start else weights
 
     return draw

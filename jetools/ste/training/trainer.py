@@ -216,7 +216,9 @@ class Trainer:
         streams = chunk.numbers + chunk.position // documents.tokens * len(documents)
         loss, pairs = kernel.train(spans, mixtures, streams, self._seed, rate).sum(axis=0)
         if self._state.has_topics:
-            documents.mixtures[chunk.numbers] = self._prune(mixtures)
+            prunes = self._schedule.prunes_at(chunk.position)
+            kept = self._prune(mixtures) if prunes else mixtures.pruned(topics)
+            documents.mixtures[chunk.numbers] = kept
         return loss, pairs
 
     def _prune(self, mixtures: Mixtures) -> Mixtures:

@@ -59,6 +59,10 @@ def inherited_settings(
                 values |= {name: getattr(model.settings, name) for name in names}
     settings = dataclasses.replace(settings, **values)  # type: ignore[arg-type]
     earlier.check_dim(settings.dim)
+    if settings.init == "random":
+        raise UsageError(
+            "--init-from and --init random are two different starts. Give one of them."
+        )
     if (model := with_topics(earlier, settings)) is None:
         return settings
     # Topics from a random start have no shared space in which to place further ones.

@@ -53,12 +53,11 @@ def test_planted_topics_are_recovered_without_the_stop_words(train, changes):
     assert recovered(train(resources=Resources(threads=4), **changes)) == list("0123")
 
 
-def test_algorithm_1_finds_topics_by_em_alone(train, folder):
-    """From a random start only Eq. 8 can sort the documents, and it may merge two topics."""
-    model = load_ste(train(**ALGORITHM_1, epochs=12, window=2, dim=8))
-    tops = [model.word_topics(model.vocabulary.ids[f"first{z}"]) for z in range(4)]
-    assert min(top.max() for top in tops) > 0.4
-    assert len({top.argmax() for top in tops}) >= 2
+@pytest.mark.parametrize("variant", ["same", "diff"])
+def test_algorithm_1_finds_every_topic_by_em_alone(train, variant):
+    path = train(**ALGORITHM_1, variant=variant, epochs=30, window=1, dim=8, learning_rate=0.01)
+    assert recovered(path) == list("0123")
+    model = load_ste(path)
     assert len(model.vectors.index) == 4 * len(model.vocabulary)
     assert not model.vectors.input.shared.any()
 
