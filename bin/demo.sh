@@ -15,10 +15,9 @@ else
 fi
 
 heading "Counting words"
-jetools vocab "${text[@]}" --tokenizer words --stopwords english -o demo/vocab.bin
+jetools vocab "${text[@]}" --tokenizer unicode --stopwords english -o demo/vocab.bin
 heading "Training WeMAP"
-jetools cooccur "${text[@]}" --vocab demo/vocab.bin | jetools shuffle |
-    jetools train-wemap -o demo/wemap.bin
+jetools train-wemap --corpus "${text[@]}" --vocab demo/vocab.bin -o demo/wemap.bin
 heading "Training STE"
 jetools train-ste "${text[@]}" --vocab demo/vocab.bin --topics 10 -o demo/ste.bin
 

@@ -1,4 +1,4 @@
-"""Measures WordNet as a prior, against retrofitting, for docs/lexicons.md."""
+"""Measures WordNet as a prior, against retrofitting, for docs/results.md."""
 
 import subprocess
 import sys

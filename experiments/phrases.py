@@ -1,4 +1,4 @@
-"""Measures what phrases and segmentation do to word vectors, for docs/vocabulary.md."""
+"""Measures what phrases and segmentation do to word vectors, for docs/results.md."""
 
 import dataclasses
 from collections.abc import Sequence

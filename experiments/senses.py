@@ -1,4 +1,4 @@
-"""Measures word senses, for docs/senses.md."""
+"""Measures word senses, for docs/results.md."""
 
 import collections
 from collections.abc import Sequence

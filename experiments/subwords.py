@@ -1,4 +1,4 @@
-"""Measures subwords and text vectors, for docs/subwords.md and docs/embedding.md."""
+"""Measures subwords and text vectors, for docs/results.md."""
 
 import csv
 import os
@@ -51,6 +51,19 @@ def fasttext(study: Study, corpus: str, window: int, seed: int) -> Path:
     return model
 
 
+def gensim(study: Study, corpus: str, seed: int) -> Path:
+    """Skip-gram, which has no subwords. Its unseen words get our guesses."""
+    from gensim.models import Word2Vec
+
+    model, text = study.folder / f"{corpus}-gensim-{seed}.bin", str(tokens(study, corpus))
+    if not model.with_suffix(".cpu").exists():
+        began = time.process_time()
+        trained = Word2Vec(corpus_file=text, sg=1, window=10, sample=1e-4, workers=1, seed=seed)
+        trained.wv.save_word2vec_format(str(model), binary=True)
+        model.with_suffix(".cpu").write_text(f"{time.process_time() - began:.1f}")
+    return model
+
+
 def word_scores(
     study: Study, corpus: str, path: Path, split: str, side: str | None
 ) -> dict[str, float]:
@@ -86,7 +99,7 @@ def typo_share(study: Study, model: jetools.Model, split: str) -> float:
 
 @main.command()
 @click.argument("corpus", type=click.Choice(list(CORPORA)))
-@click.argument("tool", type=click.Choice(["wemap", "sum", "ste", "fasttext"]))
+@click.argument("tool", type=click.Choice(["wemap", "sum", "ste", "fasttext", "gensim"]))
 @click.option("--window", default=5, help="fastText's.")
 @click.option("--split", default="report")
 @seeds_option
@@ -100,6 +113,8 @@ def words(
         text, counting = tokens(study, corpus), jetools.VocabSettings()
         if tool == "fasttext":
             model = fasttext(study, corpus, window, seed)
+        elif tool == "gensim":
+            model = gensim(study, corpus, seed)
         elif tool == "ste":
             model = study.train(
                 f"{corpus}-ste-{seed}", text, jetools.SteSettings(seed=seed), counting

@@ -1,5 +1,6 @@
-"""Measures topics against known classes, for docs/topics.md and docs/updating.md."""
+"""Measures topics against known classes, for docs/results.md."""
 
+import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -44,9 +45,10 @@ def short(study: Study, seeds: Sequence[int]) -> None:
 
 
 @main.command()
+@click.option("--tokenizer", default=WORDS.tokenizer)
 @seeds_option
 @click.pass_obj
-def news(study: Study, seeds: Sequence[int]) -> None:
+def news(study: Study, tokenizer: str, seeds: Sequence[int]) -> None:
     """Unseen 20 Newsgroups posts: alone, and four to a document against the mean of the four."""
     (posts, _), (unseen, groups) = study.posts("train"), study.posts("test")
     fours = np.random.default_rng(0).permutation(len(unseen))[:4000].reshape(-1, 4)
@@ -54,7 +56,10 @@ def news(study: Study, seeds: Sequence[int]) -> None:
     training, test = study.corpus("news-train", posts), study.corpus("news-test", unseen)
 
     def run(seed: int) -> dict[str, float]:
-        model = study.train(f"news-{seed}", training, jetools.SteSettings(20, seed=seed), WORDS)
+        counting = dataclasses.replace(WORDS, tokenizer=tokenizer)
+        model = study.train(
+            f"news-{tokenizer}-{seed}", training, jetools.SteSettings(20, seed=seed), counting
+        )
         encoder = jetools.load(model).vocabulary.encoder()
         lengths = np.array([len(encoder.document(text)) for text in unseen])[fours, None]
         means = (mixtures(model, test)[fours] * lengths).sum(axis=1) / lengths.sum(axis=1)

@@ -1,4 +1,4 @@
-"""Measures updates, for docs/updating.md."""
+"""Measures updates, for docs/results.md."""
 
 import collections
 import time

@@ -50,7 +50,7 @@ def gather(model: Model, view: TopicView | None, texts: Texts | None, resources:
         "kind": model.kind,
         "vocabulary": len(model),
         "dim": lexicon.candidates.units.shape[1],
-        "tokens": None if counts is None else int(counts.sum()),
+        "tokens": None if counts is None else int(model.vocabulary.token_counts.sum()),
         "documents": view.model.corpus_documents if view else None,
         "words": model.words[:searched],
         "counts": None if counts is None else counts[:searched].tolist(),

@@ -102,3 +102,10 @@ def test_a_corpus_larger_than_the_limit(within, tmp_path, documents, length):
         assert not within(256, f"train-ste text {QUICK} --dim 16 {saving}")
     write_corpus(tmp_path, documents // 2, length, 20_000)
     assert not within(256, "infer model text --threads 64 --tokens --json --vectors rows")
+
+
+def test_the_names_of_empty_documents_do_not_outgrow_the_limit(within, tmp_path):
+    name = "a-long-name-" * 10 + ".txt"
+    (tmp_path / name).write_text(("river bank\n" + "\n" * 99) * 6000)
+    jetools.vocab(tmp_path / name, tmp_path / "vocab")
+    assert not within(128, f"train-ste {name} {QUICK} --topics 2 --dim 4")

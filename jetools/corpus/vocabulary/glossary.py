@@ -8,6 +8,7 @@ from jetools.corpus.tokens.phrase_list import MAX_PHRASE_BYTES, PhraseList
 from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.corpus.vocabulary.vocabulary import LOADED_PHRASE_BYTES
 from jetools.formats.lines import read_word_list
+from jetools.formats.tables import unquoted
 from jetools.runtime.io.locations import Location, display_name
 from jetools.runtime.messages import counted, note, warn
 from jetools.runtime.resources import Resources
@@ -32,9 +33,9 @@ def with_phrases(
     label, phrases = display_name(location), set[str]()
     single, unusable = 0, list[str]()
     rest = _CSV_CELLS if label.lower().endswith(".csv") else _OTHER_CELLS
-    lines = (rest.sub("", line.strip(), count=1) for line in read_word_list(location))
+    lines = (unquoted(rest.sub("", line.strip(), count=1)) for line in read_word_list(location))
     while entries := list(itertools.islice(lines, _LINES_AT_ONCE)):
-        text = "\n".join(entries).replace("_", " ").encode()
+        text = "\n".join(entries).replace("_", " ").replace("\xa0", " ").encode()
         separated = bytes(tokenizer.separate_words(text)).decode().split("\n")
         for entry, words in zip(entries, separated, strict=True):
             phrase = " ".join(filter(None, words.strip(" \t").split(" ")))

@@ -26,12 +26,14 @@ def relevant_entries(usage: WordUsage, document_frequencies: Counts, count: int)
 def naming_frequencies(vocabulary: Vocabulary, document_frequencies: Counts) -> Counts:
     """Those to rank words by. A bare number, such as the 30 of "June 30", names no topic.
 
-    Other tokenizers than `unicode` keep the ranking that their models have always had.
+    A phrase counts twice, as it tells a reader more than a word does. Other tokenizers than
+    `unicode` keep the ranking that their models have always had.
     """
     if vocabulary.tokenizer.rules != "unicode":
         return document_frequencies
     is_number = dropped_by(["numbers"])
-    return np.asarray(document_frequencies * [not is_number(word) for word in vocabulary.words])
+    factors = [0 if is_number(word) else 1 + ("_" in word) for word in vocabulary.words]
+    return np.asarray(document_frequencies * factors)
 
 
 def relevance(counts: AnyArray, lifts: AnyArray) -> AnyArray:

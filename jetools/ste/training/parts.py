@@ -51,11 +51,13 @@ class Parts:
     names: list[str]
 
     def selected(self, chosen: NDArray[np.bool_]) -> "Parts":
-        if chosen.all():
+        """With only the names that they use, as those of empty documents may be very many."""
+        used, owners = np.unique(self.owners[chosen], return_inverse=True)
+        if chosen.all() and len(used) == len(self.names):
             return self
-        tokens = np.repeat(chosen, self.lengths)
-        rows = self.lengths[chosen], self.places[chosen], self.owners[chosen]
-        return Parts(self.ids[tokens], self.gaps[tokens], *rows, self.names)
+        tokens, names = np.repeat(chosen, self.lengths), [self.names[n] for n in used.tolist()]
+        rows = self.lengths[chosen], self.places[chosen], owners
+        return Parts(self.ids[tokens], self.gaps[tokens], *rows, names)
 
 
 def stretch_keys(places: Counts) -> Counts:
@@ -132,6 +134,8 @@ class Splitter:
             head.append(batch)
             documents += int(np.count_nonzero(tokens + batch.ends < SAMPLED_TOKENS))
             tokens += len(batch.ids)
+            if LONG_DOCUMENT_TOKENS * documents >= SAMPLED_TOKENS:
+                break  # they are short, whatever follows
         is_long = min(tokens, SAMPLED_TOKENS) > LONG_DOCUMENT_TOKENS * documents
         self.passage_tokens = PASSAGE_TOKENS if self._team.gather(is_long)[0] else PAGE_TOKENS
         return itertools.chain((head.popleft() for _ in range(len(head))), batches)

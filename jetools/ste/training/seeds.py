@@ -15,9 +15,10 @@ from jetools.runtime.io.locations import Location, display_name
 from jetools.runtime.messages import counted, note, printable, warn
 from jetools.ste.settings import MAX_TOPICS, SteSettings
 
-# The name ends at the first of these that the line has.
+# The name ends at the first of these that the line has, or at a colon before its first tab.
 NAME_ENDS = ("\t", ":", ",", ";", " ")
 LISTED_WORDS = 10
+_HEADER = re.compile(r'"?(topic|name|label)"?[\t,;]\s*"?(seed|key)?[ _]?(word|term|seed)s?"?', re.I)
 _EXAMPLE = "Write a line such as `energy: oil, gas, coal` for each topic."
 
 
@@ -31,13 +32,16 @@ def read_seed_topics(location: Location, vocabulary: Vocabulary) -> list[SeedTop
     label, encoder = display_name(location), vocabulary.encoder()
     topics: dict[str, SeedTopic] = {}
     unknown = []
-    for line in map(str.strip, read_word_list(location)):
-        name, _, rest = line.partition(next((end for end in NAME_ENDS if end in line), " "))
+    for line in (line.replace("\xa0", " ").strip(" \t,;") for line in read_word_list(location)):
+        if not line or (not topics and _HEADER.fullmatch(line)):
+            continue
+        ends = NAME_ENDS[":" in line.partition("\t")[0] :]
+        name, _, rest = line.partition(next((end for end in ends if end in line), " "))
         name, words = name.strip(' ":'), set()
         terms = [term.strip(' "') for term in re.split("[\t,;]", rest)]
         for term in filter(None, terms if len(terms) > 1 else rest.split()):
-            if term in vocabulary.ids:
-                words.add(vocabulary.ids[term])
+            if (known := vocabulary.ids.get(term, vocabulary.ids.get(term.lower()))) is not None:
+                words.add(known)
             elif len(ids := encoder.document(term.replace("_", " "))):
                 words.update(ids.tolist())
             else:

@@ -155,12 +155,14 @@ def _entries(location: Location, label: str) -> Iterator[tuple[list[str], float]
     weighted = 2 * sum(map(ends_in_number, long)) > len(long)
     if weighted:
         note(f"{label}: a number at the end of a line is taken as its weight")
-    fractions = 0
+    fractions = unweighted = 0
     for number, line in itertools.chain(head, lines):
         cells, weight = cells_of(line), 1.0
+        size = len(cells)
         if weighted and ends_in_number(cells):
             weight = float(cells.pop().replace(",", "."))
         fractions += not weighted and ends_in_number(cells) and "." in cells[-1]
+        unweighted += weighted and len(cells) == size and size > 1
         if not 0 <= weight <= 1e6:
             raise JetoolsError(
                 f"{label}: line {number} has the weight {weight:g}, but weights go from 0 to "
@@ -168,6 +170,8 @@ def _entries(location: Location, label: str) -> Iterator[tuple[list[str], float]
             )
         if cells:
             yield cells, weight
+    if unweighted:
+        warn(f"{label}: {counted(unweighted, 'line')} without a weight got the weight 1.")
     if fractions:
         warn(
             f"{label}: most lines have no weight, so the last number of "

@@ -5,7 +5,7 @@ import pytest
 
 from jetools.corpus.batches import TokenBatch
 from jetools.runtime.resources import Resources
-from jetools.ste.settings import SteSettings
+from jetools.ste.settings import PAGE_TOKENS, PASSAGE_TOKENS, SteSettings
 from jetools.ste.training import parts
 from jetools.ste.training.parts import Splitter
 from jetools.ste.training.schedule import Schedule
@@ -105,3 +105,9 @@ def test_every_run_revives_pruned_topics(epochs):
     rescoring = [epoch for epoch in range(epochs) if schedule.rescores_in(epoch)]
     assert 1 <= len(rescoring) <= 2 and rescoring[0] + 1 > 0.4 * epochs
     assert any(schedule.rescores_in(epoch, always=False) for epoch in range(epochs)) == (epochs > 3)
+
+
+@pytest.mark.parametrize(("phrases", "size"), [(25, PAGE_TOKENS), (600, PASSAGE_TOKENS)])
+def test_only_long_documents_are_cut_into_paragraphs(train, tmp_path, phrases, size):
+    model = load_ste(train(planted.write(tmp_path / "a.txt", 20, 0, phrases), epochs=1))
+    assert (model.settings.split_docs, model.constants.passage_tokens) == (size, PASSAGE_TOKENS)

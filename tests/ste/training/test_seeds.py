@@ -34,7 +34,15 @@ def test_seeded_topics_come_out_under_their_names_and_the_others_are_free(seeded
 
 
 @pytest.mark.parametrize(
-    "line", ["cash: loan vault", "cash\tloan\tvault", "cash,loan,vault,,", "cash loan vault gone"]
+    "line",
+    [
+        "cash: loan vault",
+        "cash\tloan\tvault",
+        "cash,loan,vault,,",
+        "cash loan vault gone",
+        "cash: Loan\tVAULT\n,,",
+        "topic,words\ncash,loan\xa0vault",
+    ],
 )
 def test_every_layout_gives_the_same_seeds(folder, tmp_path, line):
     (tmp_path / "seeds").write_text(f"\ufeff{line}\r\n", "utf-8")
