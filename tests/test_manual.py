@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import jetools
@@ -79,3 +80,14 @@ def test_the_contributors_page_names_real_files():
 
 def test_the_citation_has_the_current_version():
     assert f"\nversion: {jetools.__version__}\n" in (ROOT / "CITATION.cff").read_text()
+
+
+@pytest.mark.full
+def test_from_a_table_to_findings(tmp_path):
+    random = np.random.default_rng(0)
+    speeches = (" ".join(["energy", *planted.document(n % 4, random)]) for n in range(240))
+    rows = [f"{1790 + n},{'AB'[n % 2]},{speech}\n" for n, speech in enumerate(speeches)]
+    (tmp_path / "speeches.csv").write_text("".join(["year,party,speech\n", *rows]))
+    assert "suggested" in run_commands("findings.md", tmp_path)
+    assert "Diplomacy" in (tmp_path / "shares.csv").read_text().splitlines()[0]
+    assert "Diplomacy" in (tmp_path / "results/report.html").read_text()
