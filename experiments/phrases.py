@@ -45,14 +45,10 @@ def japanese(study: Study, seeds: Sequence[int]) -> None:
     """The Japanese nouns, from text that ICU segments."""
 
     def run(seed: int) -> dict[str, float]:
-        corpus, counting = (
-            study.data / "corpora/jawiki.txt.xz",
-            jetools.VocabSettings(tokenizer="unicode"),
-        )
-        model, found = (
-            study.train(f"ja-{seed}", corpus, jetools.WemapSettings(seed=seed), counting),
-            {},
-        )
+        corpus = study.data / "corpora/jawiki.txt.xz"
+        counting = jetools.VocabSettings(tokenizer="unicode")
+        model = study.train(f"ja-{seed}", corpus, jetools.WemapSettings(seed=seed), counting)
+        found: dict[str, float] = {}
         for unseen in "skip", "guess":
             [row] = study.scores(
                 jetools.SimilarityTask(unseen=unseen), model, "japanese/score_noun.csv"

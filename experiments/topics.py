@@ -99,7 +99,7 @@ def few(study: Study, start: Path, split: str, seeds: Sequence[int]) -> None:
 @click.option("--learning-rate", default=jetools.SteSettings.learning_rate)
 @seeds_option
 @click.pass_obj
-def published(study: Study, groups: str, seeds: Sequence[int], **options: Any) -> None:
+def published(study: Study, /, groups: str, seeds: Sequence[int], **options: Any) -> None:
     """--untied --init random on some groups' training posts: 150 words of each, less stop words."""
     (posts, classes), stopwords = study.posts("train"), set(language_stopwords("english"))
     chosen, name = np.flatnonzero(np.isin(classes, groups.split(","))), groups.replace(".", "")
