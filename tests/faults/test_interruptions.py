@@ -47,7 +47,9 @@ def test_kills_at_random_moments_change_no_byte(start, folder, train):
     chance, kills = random.Random(0), 0
     while not (folder / "out").exists():
         line = f"{train} -o out {SAVING} 0 --threads {chance.randint(1, 3)}"
-        job = start(line, prepare=signal_at_call(signal.SIGKILL, chance.randrange(3000)))
+        # The range grows, so that the steps after the last checkpoint get to end.
+        due = chance.randrange(3000 + 300 * kills)
+        job = start(line, prepare=signal_at_call(signal.SIGKILL, due))
         assert ("resuming" in job.finish(0, -signal.SIGKILL)) == (kills > 0)
         kills += job.status != 0
         assert kills < 200

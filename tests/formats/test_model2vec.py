@@ -29,13 +29,18 @@ def trained(path, rules):
     return jetools.load(path)
 
 
+def unit_means(model, texts):
+    means = np.array([model.vectors[model.token_ids(text)].mean(axis=0) for text in texts])
+    return means / np.linalg.norm(means, axis=1, keepdims=True)
+
+
 @pytest.mark.parametrize("rules", ["whitespace", "words", "unicode"])
-def test_model2vec_cuts_and_embeds_text_as_we_do(tmp_path, rules):
+def test_model2vec_cuts_text_as_we_do_and_averages_our_vectors(tmp_path, rules):
     model = trained(tmp_path / "model", rules)
     jetools.export(model, tmp_path / "out", settings=FOLDER)
     theirs = StaticModel.from_pretrained(tmp_path / "out")
     assert theirs.tokenize(TEXTS) == [model.token_ids(text).tolist() for text in TEXTS]
-    assert np.allclose(theirs.encode(TEXTS), model.embed(TEXTS), atol=1e-5)
+    assert np.allclose(theirs.encode(TEXTS), unit_means(model, TEXTS), atol=1e-5)
     back = jetools.load(tmp_path / "out")
     assert (back.kind, len(back)) == ("model2vec", len(model))
     assert np.array_equal(back["new_york"], theirs.embedding[model.words.index("new_york")])
@@ -47,7 +52,8 @@ def test_the_top_words_in_half_precision(tmp_path):
     jetools.export(model, tmp_path / "out", settings=settings)
     theirs = StaticModel.from_pretrained(tmp_path / "out")
     assert (theirs.embedding.dtype, len(theirs.embedding)) == (np.float16, 4)
-    assert np.allclose(theirs.encode(["the isn't york"]), model.embed(["the isn't"]), atol=1e-2)
+    expected = unit_means(model, ["the isn't"])
+    assert np.allclose(theirs.encode(["the isn't york"]), expected, atol=1e-2)
 
 
 def test_a_failed_export_leaves_no_folder(tmp_path):

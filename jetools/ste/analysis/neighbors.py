@@ -17,13 +17,18 @@ FUNCTION_WORDS = 50
 
 
 @dataclasses.dataclass(frozen=True)
-class WordSense(Sense):
-    """A sense with its nearest words and their cosines, best first.
+class WordSense:
+    """A `Sense` with its nearest words and their cosines, best first.
 
     `number` is its place among the word's senses. One that a context picked has a `confidence`.
     """
 
+    topics: list[int]
+    share: float
+    vector: Floats
     neighbors: list[tuple[str, float]]
+    count: int = 0
+    judged: bool = True
     number: int | None = None
     confidence: float | None = None
 

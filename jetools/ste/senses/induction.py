@@ -96,7 +96,10 @@ class Judge:
         groups = _group_uses(points, fitted, members[:, :, :seeded]) * (fitted + held)
         floor = LEAST_FOCUS * usual_focus
         contexts, large = _context_cosines(points, groups * fitted, groups * held, floor)
-        large &= (_focus(points, fitted, held) >= floor * self._demands[sample.words])[:, None]
+        apart = _gaps(points, groups * fitted, groups * held) > CLEAR_GAP
+        # Two opposite meanings can cancel each other's focus, but then they lie clearly apart.
+        focused = _focus(points, fitted, held) >= floor * self._demands[sample.words]
+        large &= focused[:, None] | apart.any(axis=2)
         # Squaring lets a group's main topic lead, as few groups keep to one topic.
         vectors = np.square(groups.swapaxes(-1, -2) @ members) @ self._topic_vectors(
             sample.words, topics
@@ -106,7 +109,6 @@ class Judge:
         large &= (pairs & (contexts < SECOND_SENSE)).any(axis=2)
         around = self._neighborhoods(vectors, sample.words, large)
         likeness = (contexts + around @ around.swapaxes(-1, -2)) / 2
-        apart = _gaps(points, groups * fitted, groups * held) > CLEAR_GAP
         likeness[apart] = np.minimum(likeness, contexts)[apart]
         found = []
         for row in np.flatnonzero(large.sum(axis=1) > 1).tolist():

@@ -133,7 +133,9 @@ class SenseFinder:
         def draw(numbers: Counts) -> tuple[AnyArray, ...]:
             passages = documents.spans(numbers)
             ids = passages.ids[passages.starts[0] : passages.ends[-1]]
-            lots = np.random.default_rng([seed, numbers[0]]).random(len(ids), np.float32)
+            # Not default_rng(seed)'s own stream, from which a synthetic corpus may be drawn too.
+            stream = np.random.SeedSequence(seed, spawn_key=[int(numbers[0])])
+            lots = np.random.default_rng(stream).random(len(ids), np.float32)
             places = np.flatnonzero(lots < chances[ids]) + passages.starts[0]
             owners = np.searchsorted(passages.ends, places, side="right")
             return (

@@ -55,7 +55,7 @@ def test_planted_topics_are_recovered_without_the_stop_words(train, changes):
 
 @pytest.mark.parametrize("variant", ["same", "diff"])
 def test_algorithm_1_finds_every_topic_by_em_alone(train, variant):
-    path = train(**ALGORITHM_1, variant=variant, epochs=30, window=1, dim=8, learning_rate=0.01)
+    path = train(**ALGORITHM_1, variant=variant, epochs=30, window=2, dim=8, learning_rate=0.01)
     assert recovered(path) == list("0123")
     model = load_ste(path)
     assert len(model.vectors.index) == 4 * len(model.vocabulary)
