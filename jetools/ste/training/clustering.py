@@ -26,6 +26,9 @@ MOST_COMPARED_TOPICS = 256
 LATENT_RANKS = 48, 128
 # Rounds of naive Bayes. Few documents move after the first ones.
 REASSIGNMENTS = 4
+# Each of a text's n passages weighs n to minus this power. They resemble one another, so at full
+# weight one long table or encoded file would win a topic.
+SIBLING_DISCOUNT = 0.5
 # A sampled document's own cluster starts with so many times the share of any other topic.
 LEAD = 2.0
 # A seeded topic holds on to its best documents, up to this part of an even share of the sample.
@@ -43,11 +46,13 @@ def clustered_topics(
     team, topics = summarizer.team, settings.topics
     sample = summarizer.shared_sample()
     documents = _with_seed_documents(sample.documents, seeds)
-    matrix = TermMatrix(documents, summarizer.counts.idf, topics, summarizer.threads)
+    votes = np.ones(len(documents), np.float32)
+    votes[: len(sample.siblings)] = sample.siblings**-SIBLING_DISCOUNT
+    matrix = TermMatrix(documents, votes, summarizer.counts.idf, topics, summarizer.threads)
     space = summarizer.document_space(rows)
     points, held = space.points(documents, rows), _held_topics(documents, seeds, len(rows), topics)
     # Short documents weigh less, so that many stubs from one template do not get a topic.
-    weights = np.minimum(documents.lengths, documents.lengths.mean())
+    weights = votes * np.minimum(documents.lengths, documents.lengths.mean())
 
     def clusterings(start: int) -> Iterator[Counts]:
         random = np.random.default_rng([settings.seed, start])

@@ -74,9 +74,13 @@ class CorpusCounts:
 
 @dataclasses.dataclass(frozen=True)
 class SharedSample:
-    """All ranks' sampled `documents`, end to end. This rank's are `own`, with these `numbers`."""
+    """All ranks' sampled `documents`, end to end. This rank's are `own`, with these `numbers`.
+
+    `siblings` has, for each, the number of sampled passages that come from the same text.
+    """
 
     documents: Spans
+    siblings: Counts
     own: slice
     numbers: Counts
 
@@ -157,7 +161,10 @@ class Summarizer:
         pieces = itertools.chain(*self.team.gather(self._map_sample(openings)))
         documents = Spans.end_to_end(*map(np.concatenate, zip(*pieces, strict=True)))
         first = sum(sizes[: self.team.rank])
-        return SharedSample(documents, slice(first, first + len(self._sample)), self._sample)
+        texts = np.concatenate(self.team.gather(self._documents.stretches(self._sample)))
+        _, text_numbers, passages = np.unique(texts, return_inverse=True, return_counts=True)
+        own = slice(first, first + len(self._sample))
+        return SharedSample(documents, passages[text_numbers], own, self._sample)
 
     def locate_topics(self, rows: Floats) -> TopicMap:
         """The topic map whose centroids are the sample's means under the present mixtures."""

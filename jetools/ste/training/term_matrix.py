@@ -38,12 +38,12 @@ class _Block:
 
 
 class TermMatrix:
-    """A unit row for each document, of which the columns of `words` are kept.
+    """A row for each document, as long as its `votes`, of which the columns of `words` are kept.
 
     `labels` always has a topic for each document.
     """
 
-    def __init__(self, documents: Spans, idf: Floats, topics: int, threads: int) -> None:
+    def __init__(self, documents: Spans, votes: Floats, idf: Floats, topics: int, threads: int) -> None:
         self._idf, self._topics, self._threads = idf, topics, threads
         groups = list(group_by_length(documents.lengths, CHUNK_TOKENS, CHUNK_DOCUMENTS))
         frequencies = np.zeros(len(idf), np.int64)
@@ -56,7 +56,7 @@ class TermMatrix:
 
         def block(rows: slice) -> _Block:
             bags = documents[rows].bags(len(idf))
-            terms, weights = columns[bags.words], bags.unit_tf_idf(idf)
+            terms, weights = columns[bags.words], bags.unit_tf_idf(idf) * votes[rows][bags.owners]
             kept = terms >= 0
             return _Block(rows, bags.owners[kept].astype(np.int16), terms[kept], weights[kept])
 
