@@ -74,11 +74,16 @@ class Study:
         return model
 
     def scores(
-        self, task: Task, model: Any, data: str | Sequence[str | Path], **options: Any
+        self,
+        task: Task,
+        model: Any,
+        data: str | Sequence[str | Path],
+        resamples: int = 0,
+        **options: Any,
     ) -> list[dict[str, Any]]:
         """`data` is under the folder eval."""
         paths = [self.data / "eval" / name for name in ([data] if isinstance(data, str) else data)]
-        options |= {"bootstrap": jetools.Bootstrap(resamples=0), "resources": ONE_THREAD}
+        options |= {"bootstrap": jetools.Bootstrap(resamples=resamples), "resources": ONE_THREAD}
         return [score.as_dict() for score in jetools.evaluate(task, model, paths, **options)]
 
 

@@ -68,8 +68,8 @@ class Schedule:
         """The learning rate after so many of this rank's tokens."""
         return self._rate(position / (self.epochs * self._tokens))
 
-    def prunes_at(self, position: int) -> bool:
-        """Topics that start alike must first have parted."""
+    def parted_at(self, position: int) -> bool:
+        """Until topics that start alike have parted, none is pruned, and a pair has one topic."""
         return (
             not self._settings.starts_even or position >= RISING_PART * self.epochs * self._tokens
         )

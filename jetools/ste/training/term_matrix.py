@@ -43,7 +43,9 @@ class TermMatrix:
     `labels` always has a topic for each document.
     """
 
-    def __init__(self, documents: Spans, votes: Floats, idf: Floats, topics: int, threads: int) -> None:
+    def __init__(
+        self, documents: Spans, votes: Floats, idf: Floats, topics: int, threads: int
+    ) -> None:
         self._idf, self._topics, self._threads = idf, topics, threads
         groups = list(group_by_length(documents.lengths, CHUNK_TOKENS, CHUNK_DOCUMENTS))
         frequencies = np.zeros(len(idf), np.int64)

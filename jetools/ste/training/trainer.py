@@ -1,5 +1,6 @@
 """The training loop: skip-gram, the start of the topics, then EM."""
 
+import dataclasses
 import functools
 import math
 from collections.abc import Iterator
@@ -123,13 +124,17 @@ class Trainer:
         state, settings, schedule = self._state, self._settings, self._schedule
         epoch = state.round // schedule.rounds_per_epoch
         prior = self._prior = self._prior or self._start.prior(state.vectors.index)
-        kernel = Kernel(active_build(), state.vectors, self._sampling, settings, prior)
+        kernel = same = Kernel(active_build(), state.vectors, self._sampling, settings, prior)
+        if settings.starts_even and settings.same_topic_chance < 1:
+            shared_topic = dataclasses.replace(settings, same_topic=1.0)
+            same = Kernel(active_build(), state.vectors, self._sampling, shared_topic, prior)
         exchange = self._exchange = self._exchange or self._open_exchange()
         rescores = state.has_topics and schedule.rescores_in(epoch, state.always_rescores)
         fold_in = self._open_fold_in() if rescores else None
 
         def train(chunk: Chunk) -> tuple[int, float, float]:
-            return (chunk.tokens, *self._train_chunk(kernel, fold_in, chunk))
+            chosen = kernel if schedule.parted_at(chunk.position) else same
+            return (chunk.tokens, *self._train_chunk(chosen, fold_in, chunk))
 
         chunks = self._chunks(epoch, checkpointer, exchange)
         untrained = math.log(2) * (1 + settings.negative * settings.negative_weight)
@@ -216,8 +221,8 @@ class Trainer:
         streams = chunk.numbers + chunk.position // documents.tokens * len(documents)
         loss, pairs = kernel.train(spans, mixtures, streams, self._seed, rate).sum(axis=0)
         if self._state.has_topics:
-            prunes = self._schedule.prunes_at(chunk.position)
-            kept = self._prune(mixtures) if prunes else mixtures.pruned(topics)
+            parted = self._schedule.parted_at(chunk.position)
+            kept = self._prune(mixtures) if parted else mixtures.pruned(topics)
             documents.mixtures[chunk.numbers] = kept
         return loss, pairs
 
