@@ -177,7 +177,7 @@ def sentences(study: Study, seeds: Sequence[int]) -> None:
         corpus, began = study.corpus("sentences", texts), time.process_time()
         jetools.embed(model, corpus, os.devnull, resources=ONE_THREAD)
         speed = {"sentences/s": len(texts) / (time.process_time() - began)}
-        return {f"{row['dataset']} {row['metric']}": row["value"] for row in scores} | speed
+        return {f"{r['dataset']} {r.get('baseline', 'ours')}": r["value"] for r in scores} | speed
 
     show_means("STS Benchmark", map(run, seeds))
 

@@ -4,12 +4,20 @@ import functools
 import json
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import click
 import numpy as np
 
 import jetools
 from experiments.study import ONE_THREAD, Study, study_group
+from jetools.cooccur.stream import RecordWriter, open_records
+from jetools.runtime.arrays import Doubles
+from jetools.runtime.io.outputs import open_output
+from jetools.runtime.threads import spans
+from jetools.wemap.model import WemapModel
+from jetools.wemap.training import trainer
+from jetools.wemap.training.variances import estimate_variances
 
 VARIANTS = ("glove", "wemap", "wemap1", "wemap2")
 # The search for a rate starts here, and steps by the factor for as long as the score rises.
@@ -69,12 +77,12 @@ def tuning_score(study: Study, model: Path | None, reference: Path | None = None
     return float(np.mean(found))
 
 
-def tuned(study: Study, variant: str, optimizer: str) -> tuple[Path, dict[str, Any]]:
+def tuned(study: Study, variant: str, optimizer: str, **more: Any) -> tuple[Path, dict[str, Any]]:
     """The records and options that score best on the tuning fifth."""
 
     def options(step: int) -> dict[str, Any]:
         rate = float(f"{FIRST_RATES[optimizer] * RATE_FACTOR**step:.2g}")
-        return {"variant": variant, "optimizer": optimizer, "learning_rate": rate}
+        return {"variant": variant, "optimizer": optimizer, "learning_rate": rate, **more}
 
     def model(step: int, min_count: int = MIN_COUNTS[0]) -> Path | None:
         return train(study, records(study, min_count), **options(step))
@@ -104,15 +112,53 @@ def show(study: Study, name: str, model: Path | None, against: Path | None) -> N
 @optimizer_argument
 @click.pass_obj
 def ordering(study: Study, optimizer: str) -> None:
-    """Each variant against GloVe, and against itself without variances."""
-    chosen = {variant: tuned(study, variant, optimizer) for variant in VARIANTS}
-    models = {name: train(study, source, **options) for name, (source, options) in chosen.items()}
-    for variant, (source, options) in chosen.items():
+    """Each variant against GloVe, and against itself without variances, which wemap1 has in GloVe."""
+
+    def best(variant: str, **more: Any) -> Path | None:
+        source, options = tuned(study, variant, optimizer, **more)
         click.echo(f"{source.stem} {json.dumps(options)}")
-        if variant != "glove":
-            show(study, f"{variant} against GloVe", models[variant], models["glove"])
-            fixed = train(study, source, **options, learn_variances=False)
-            show(study, f"{variant} against no variances", models[variant], fixed)
+        return train(study, source, **options)
+
+    models = {variant: best(variant) for variant in VARIANTS}
+    for variant in VARIANTS[1:]:
+        show(study, f"{variant} against GloVe", models[variant], models["glove"])
+    for variant in "wemap", "wemap2":
+        fixed = best(variant, learn_variances=False)
+        show(study, f"{variant} against no variances", models[variant], fixed)
+
+
+def held_out_variances(study: Study, source: Path, options: dict[str, Any]) -> Doubles:
+    """By frequency, from the residuals of records that a model without variances has not seen."""
+    rest, held, random = source.with_stem(f"{source.stem}-rest"), [], np.random.default_rng(0)
+    with open_records(source) as reader, open_output(rest) as output:
+        writer = RecordWriter(output, reader.header)
+        for chunk in reader.chunks():
+            chosen = random.random(len(chunk)) < 1 / HELD_OUT_EVERY
+            held.append(chunk[chosen])
+            writer.write(chunk[~chosen])
+        writer.finish()
+    model = jetools.load(train(study, rest, **options, learn_variances=False) or "").trained
+    assert isinstance(model, WemapModel)
+    unseen, sums = np.concatenate(held), np.zeros((2, len(model.vocabulary)))
+    for part in spans(len(unseen), 1 << 16):
+        words, contexts, counts = (unseen[part][name] for name in ("word", "context", "value"))
+        fitted = np.einsum("ij,ij->i", model.word_rows[words], model.context_rows[contexts])
+        fitted += model.word_biases[words] + model.context_biases[contexts]
+        np.add.at(sums[0], contexts, 1)
+        np.add.at(sums[1], contexts, np.square(fitted - np.log(counts)))
+    return estimate_variances(*sums[:, model.vocabulary.by_frequency])
+
+
+@main.command("held-out")
+@click.pass_obj
+def held_out(study: Study) -> None:
+    """`wemap` by AdaGrad with variances from held-out records, against none."""
+    source, options = tuned(study, "wemap", "adagrad")
+    variances = held_out_variances(study, source, options)
+    with mock.patch.object(trainer, "estimate_variances", lambda *_: variances):
+        model = train(study, source, "held-out", **options)
+    source, options = tuned(study, "wemap", "adagrad", learn_variances=False)
+    show(study, "held-out variances against none", model, train(study, source, **options))
 
 
 if __name__ == "__main__":

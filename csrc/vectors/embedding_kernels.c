@@ -6,9 +6,11 @@
 #include "random.h"
 #include "simd.h"
 
-/* Stored document vectors depend on these lengths and on the hash, so neither may change. */
+/* Stored document vectors depend on these three and on the hash, so none may change. */
 #define SHORTEST_NGRAM 2
 #define LONGEST_NGRAM 4
+/* The weight of an n-gram that starts a word, since the forms of a word mostly begin alike. */
+#define OPENING_WEIGHT 2
 /* Far enough ahead for a rare word's row to arrive from memory. It affects only speed. */
 #define PREFETCH_TERMS 4
 
@@ -70,9 +72,9 @@ static void multiply(const float *rows, size_t count, const float *matrix, size_
 
 /* Each 16 bits of the hash give a sign and a column. With four columns an n-gram, no single
  * collision makes two short words look alike. */
-JE_INLINE void add_ngram(uint64_t hash, size_t width, float *row) {
+JE_INLINE void add_ngram(uint64_t hash, float weight, size_t width, float *row) {
     for (int k = 0; k < 4; k++, hash >>= 16)
-        row[(hash & 0x7fff) * width >> 15] += (float)(hash >> 14 & 2) - 1;
+        row[(hash & 0x7fff) * width >> 15] += weight * ((float)(hash >> 14 & 2) - 1);
 }
 
 static void hash_spellings(const uint32_t *characters, size_t size, size_t width, float *rows) {
@@ -80,10 +82,10 @@ static void hash_spellings(const uint32_t *characters, size_t size, size_t width
     uint64_t hashes[LONGEST_NGRAM + 1] = {0, je_mix(' ')};
     size_t length = 1;
     for (size_t at = 0; at < size; at++) {
-        length += length < LONGEST_NGRAM;
-        for (size_t n = length; n; n--) {
+        length++;
+        for (size_t n = length < LONGEST_NGRAM ? length : LONGEST_NGRAM; n; n--) {
             hashes[n] = je_mix(hashes[n - 1] ^ characters[at]);
-            if (n >= SHORTEST_NGRAM) add_ngram(hashes[n], width, rows);
+            if (n >= SHORTEST_NGRAM) add_ngram(hashes[n], n == length ? OPENING_WEIGHT : 1, width, rows);
         }
         if (characters[at] == ' ') rows += width, length = 1;
     }

@@ -25,6 +25,8 @@ Text = str | Iterable[str]
 # The rows of this many of the most frequent words are kept once made; other words' are made for
 # each batch. It does not follow --memory, as it sets the order of a sum and so its last bits.
 CACHED_WORDS = 100_000
+# The rows of so many other words are kept too, as guessing is slow. This changes no result.
+REMEMBERED_WORDS = 10_000
 # Documents embedded at a time: enough to outweigh Python's overhead.
 BATCH_DOCUMENTS = 2048
 # Rows of words made at a time. It bounds the memory.
@@ -49,13 +51,14 @@ class Embedder:
         self._cache = paged_zeros((len(self._words), self.width), np.float32)
         self._is_cached = np.zeros(len(self._words), np.bool_)
         self._filling = threading.Lock()
+        self._remembered: dict[bytes, Floats] = {}
 
     @staticmethod
     def memory(table: WordVectors, settings: EmbedSettings) -> int:
         """The bytes that making one takes, and filling its cache."""
         cached, width = min(len(table), CACHED_WORDS), table.dim + settings.spelling_dim
         by_word = 32 * len(table) + cached * (4 * width + 8) + IdTable.memory(cached)
-        return by_word + fitting_bytes(table.dim)
+        return by_word + REMEMBERED_WORDS * (4 * width + 300) + fitting_bytes(table.dim)
 
     def texts(self, texts: Iterable[Text], threads: int = 1) -> Floats:
         """A row for each text. Only a text without words gets zeros."""
@@ -109,8 +112,18 @@ class Embedder:
         for span in spans(len(terms), PIECE_WORDS):
             piece = terms[span]
             used, piece[:, _WORD] = np.unique(piece[:, _WORD], return_inverse=True)
-            words = [others[number].decode() for number in (used - len(self._words)).tolist()]
-            yield piece, self.word_rows(words)
+            yield piece, self._rows_of([others[n] for n in (used - len(self._words)).tolist()])
+
+    def _rows_of(self, words: list[bytes]) -> Floats:
+        remembered = self._remembered
+        new = [word for word in words if word not in remembered]
+        made = dict(zip(new, self.word_rows([word.decode() for word in new]), strict=True))
+        rows = np.array([made[word] if word in made else remembered[word] for word in words])
+        if len(remembered) + len(new) > REMEMBERED_WORDS:
+            # A new table, as other threads may be reading the old one.
+            self._remembered = remembered = {}
+        remembered.update((word, row.copy()) for word, row in made.items() if len(word) < 100)
+        return rows
 
 
 def _as_line(number: int, text: Any) -> bytes:

@@ -1,6 +1,7 @@
 """What each word adds to the vector of a text: its meaning and its spelling, weighted."""
 
 import math
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,9 +15,14 @@ from jetools.vectors.embedding import _kernels
 from jetools.vectors.table import WordVectors, fold
 
 # Stored document vectors depend on the constants below, and stop matching if one changes.
-# The share of a row's squared length that its spelling has. This and WHITENING were chosen on the
-# training and development parts of the STS Benchmark and the training part of Banking77.
+# The share of a row's squared length that its spelling has. This and the next three were chosen on
+# the training and development parts of the STS Benchmark and the training part of Banking77.
 SPELLING_SHARE = 0.65
+# A word with this probability has half the weight of its surprisal, as in Arora et al. (2017).
+HALVING_PROBABILITY = 0.05
+# The spelling of a word with a digit weighs so many times as much as a rare word's. However common
+# a number is, two texts that differ in it are about different things.
+NUMBER_WEIGHT = 1.3
 # 0 would leave the spread of the directions as it is, and 1 would make it the same in all.
 WHITENING = 0.5
 # The mean and the spread are those of this many of the most frequent words, which make up nearly
@@ -26,6 +32,7 @@ FITTED_WORDS = 30_000
 SMALLEST_SPREAD = 0.01
 # Vectors read at a time while fitting. It bounds the memory.
 _PIECE_WORDS = 1024
+_DIGIT = re.compile(r"\d")
 
 
 def fitting_bytes(dim: int) -> int:
@@ -38,9 +45,11 @@ class WordRows:
     def __init__(self, table: WordVectors, vocabulary: Vocabulary, spelling_dim: int) -> None:
         self._table, self._spelling_dim = table, spelling_dim
         self.width = table.dim + spelling_dim
-        # A word weighs its surprisal, and an unseen one, whose id is -1, as much as the rarest.
+        # An unseen word, whose id is -1, weighs as much as the rarest.
         counts = np.maximum(vocabulary.counts, 1).astype(np.float64)
-        self._weights = np.log1p(counts.sum() / np.append(counts, counts.min())).astype(np.float32)
+        chances = np.append(counts, counts.min()) / counts.sum()
+        weights = np.log1p(1 / chances) / (1 + chances / HALVING_PROBABILITY)
+        self._weights = (weights / weights[-1]).astype(np.float32)
         self._mean, self._whitening = _fit_whitening(table, vocabulary)
         self._sizes = _Sizes(table, vocabulary) if table.lengths_inform else None
         listed = (_recorded(vocabulary, key) for key in ("stopwords", "widespread"))
@@ -52,15 +61,17 @@ class WordRows:
         weights, dim = self._weights[found.ids, None], self._table.dim
         if self._sizes is not None:
             weights = self._sizes(found.vectors)
+        is_number = np.array([_DIGIT.search(word) is not None for word in words], np.bool_)
+        spelling_weights = np.where(is_number[:, None], np.float32(NUMBER_WEIGHT), weights)
         # What the vocabulary left out on purpose is unseen too, but far from rare.
         for place in np.flatnonzero(~found.known).tolist():
             if fold(words[place]) in self._stopwords or self._is_dropped(words[place]):
-                weights[place] = 0
+                weights[place] = spelling_weights[place] = 0
         share = SPELLING_SHARE if self._spelling_dim else 0
         rows = np.empty((len(words), self.width), np.float32)
         np.multiply(self._meanings(found.vectors), math.sqrt(1 - share) * weights, rows[:, :dim])
         if share:
-            np.multiply(self._spellings(words), math.sqrt(share) * weights, rows[:, dim:])
+            np.multiply(self._spellings(words), math.sqrt(share) * spelling_weights, rows[:, dim:])
         return rows
 
     def _meanings(self, vectors: Floats) -> Floats:

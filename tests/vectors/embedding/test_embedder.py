@@ -17,8 +17,10 @@ def unit(rows):
 
 
 def ngrams(word):
+    """Those that start the word come twice."""
     padded = f" {word} "
-    return [padded[k : k + n] for n in NGRAM_LENGTHS for k in range(len(padded) - n + 1)]
+    found = [padded[k : k + n] for n in NGRAM_LENGTHS for k in range(len(padded) - n + 1)]
+    return found + [ngram for ngram in found if ngram[0] == " "]
 
 
 NGRAM_LENGTHS = (2, 3, 4)
@@ -41,6 +43,10 @@ def spelling(word):
     return unit(row)
 
 
+def weight(chance):
+    return math.log1p(1 / chance) * 0.05 / (0.05 + chance)
+
+
 def twin(model, documents):
     """The manual's formula. Its constants are written out, as stored vectors depend on them."""
     counts, units = model.vocabulary.counts, unit(model.vectors.astype(float))
@@ -53,15 +59,17 @@ def twin(model, documents):
             vector = model.vectors_for([word], guess=True).vectors[0]
             meaning = unit((unit(vector) - mean) @ whitening) * vector.any()
             count = counts[WORDS.index(word)] if word in WORDS else counts.min()
-            weight = (1 + math.log(times)) * math.log1p(counts.sum() / count)
-            row += weight * np.r_[0.35**0.5 * meaning, 0.65**0.5 * spelling(word)]
+            own = weight(count / counts.sum()) / weight(counts.min() / counts.sum())
+            spelt = 1.3 if any(map(str.isdigit, word)) else own
+            parts = 0.35**0.5 * own * meaning, 0.65**0.5 * spelt * spelling(word)
+            row += (1 + math.log(times)) * np.concatenate(parts)
     return unit(rows)
 
 
 @pytest.mark.parametrize("cached", [10, 1000])
 def test_rows_are_those_of_the_formula(build, monkeypatch, cached):
     monkeypatch.setattr(module, "CACHED_WORDS", cached)
-    model, documents = planted(), texts(25)
+    model, documents = planted(), [*texts(25), f"{WORDS[0]} 1984 b2b"]
     rows = model.embed(documents)
     assert rows.dtype == np.float32
     np.testing.assert_allclose(rows, twin(model, documents), atol=2e-6)
