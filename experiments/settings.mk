@@ -4,21 +4,17 @@ WIKIPEDIA := https://dumps.wikimedia.org/enwiki/latest/enwiki-latest-pages-artic
 parts = $(if $(DATA_DIR),$(1:%=$(DATA_DIR)/corpora/wiki/part-%.txt.xz),$(WIKIPEDIA))
 
 ifeq ($(SIZE),full)
-# The papers' own settings.
+# The papers' own sizes.
 CORPUS ?= $(call parts,00 01 02 03 04 05 06)
 TOKENS ?= 0
 MIN_COUNT ?= $(if $(findstring /corpora/wiki/part-,$(CORPUS)),10,500)
 DIM ?= 300
 EPOCHS ?= 20
-WEMAP_PAPER ?= --optimizer sgd --learning-rate 0.001
 STE_DIM ?= 400
-STE_PAPER ?= --untied --init random --epochs 15 --inner-iterations 15 --negative 8 --window 10 \
-	--fixed-window --no-shared-negatives --prune 0 --sample 0 --evidence-weight 1
 LDA_SWEEPS ?= 1000
 PROBE ?= neural
 else
-# Small enough for two cores. Plain SGD at 0.001 would hardly move on so little text, and the STE
-# paper's algorithm takes thousands of times the arithmetic of the default.
+# Small enough for two cores.
 ifeq ($(filter $(SIZE),small 5M 20M 65M),)
 $(error SIZE must be small or full, not $(SIZE))
 endif
@@ -32,9 +28,7 @@ TOKENS ?= $(if $(findstring /corpora/wiki/part-,$(CORPUS)),0,$(patsubst %M,%0000
 MIN_COUNT ?= 10
 DIM ?= 100
 EPOCHS ?= 15
-WEMAP_PAPER ?= --optimizer adagrad
 STE_DIM ?= 100
-STE_PAPER ?= --untied --init random --no-even-start
 WORD2VEC_EPOCHS ?= 5
 X_MAX ?= 10
 LDA_SWEEPS ?= 100
@@ -42,6 +36,9 @@ PROBE ?= linear
 endif
 WORD2VEC_EPOCHS ?= $(EPOCHS)
 X_MAX ?= 100
+# The published models, with the settings under which they converge (docs/results.md).
+WEMAP_PAPER ?= --optimizer adagrad
+STE_PAPER ?= --untied --init random
 
 RECORDED := SIZE CORPUS TOKENS MIN_COUNT DIM EPOCHS WORD2VEC_EPOCHS X_MAX WEMAP_PAPER STE_DIM \
 	STE_PAPER LDA_SWEEPS PROBE
