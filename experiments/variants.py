@@ -112,7 +112,7 @@ def show(study: Study, name: str, model: Path | None, against: Path | None) -> N
 @optimizer_argument
 @click.pass_obj
 def ordering(study: Study, optimizer: str) -> None:
-    """Each variant against GloVe, and against itself without variances. For wemap1 that is GloVe."""
+    """Each variant against GloVe, which is wemap1 without variances, and against none."""
 
     def best(variant: str, **more: Any) -> Path | None:
         source, options = tuned(study, variant, optimizer, **more)

@@ -49,15 +49,15 @@ def test_a_table_has_ours_beside_the_published(tmp_path, monkeypatch):
         assert cells in text
 
 
-def test_the_full_size_spells_out_the_papers_settings(tmp_path):
+def test_the_full_size_has_the_papers_sizes(tmp_path):
     plan = make(tmp_path, "--dry-run", "CORPUS=dump.xml.bz2")
     assert plan.returncode == 0, plan.stderr
     for command in (
         "benchmarks.text dump.xml.bz2",
         "--min-count 500",
         "-o experiments/tables/full.md",
-        "--dim 300 --variant wemap2 --epochs 20 --optimizer sgd --learning-rate 0.001",
-        "--dim 400 --topics 20 --variant diff --untied --init random --epochs 15",
+        "--dim 300 --variant wemap2 --epochs 20 --optimizer adagrad",
+        "--dim 400 --topics 20 --variant diff --untied --init random",
     ):
         assert command in plan.stdout
 

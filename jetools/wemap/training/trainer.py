@@ -41,7 +41,11 @@ from jetools.wemap.training.parameters import (
 )
 from jetools.wemap.training.priors import EpochState, Prior, set_priors
 from jetools.wemap.training.start import Start
-from jetools.wemap.training.variances import estimate_variances, scaled_precisions
+from jetools.wemap.training.variances import (
+    LARGEST_SGD_PRECISION,
+    estimate_variances,
+    scaled_precisions,
+)
 
 Result = TypeVar("Result")
 
@@ -203,6 +207,8 @@ class Trainer:
             self.variances[order] = variances
             by_id = np.empty_like(variances)
             by_id[order] = scaled_precisions(variances, weights)
+            if self._settings.optimizer == "sgd":
+                np.minimum(by_id, LARGEST_SGD_PRECISION, out=by_id)
             contexts.set_column(PRECISION, by_id[self._grid.words])
         if len(self.losses) < recipe.epochs and any(prior.follows_rows for prior in self._priors):
             self._renew_priors(statistics[:, -1])

@@ -23,6 +23,9 @@ FITTED_WORDS = 2048
 SMALLEST_VARIANCE = 1e-10
 # A word with a smaller n is left out of the fit: a + n/2 would round to a, and leave no solution.
 SMALLEST_WEIGHT = 1e-8
+# Under plain SGD, a context's scaled precision is at most this. A few common words have a thirtieth
+# of the usual variance, and any rate that trains the other words would make theirs diverge.
+LARGEST_SGD_PRECISION = 3.0
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 

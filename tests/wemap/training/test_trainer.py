@@ -253,3 +253,15 @@ def test_the_published_variants_have_the_papers_objectives():
     for variant, values in published.items():
         expected = {**plain, "theta": 0, "negative": 0, "learn_variances": True, **values}
         assert vars(WemapSettings(variant).recipe()).items() >= expected.items()
+
+
+def test_plain_sgd_survives_a_context_with_next_to_no_noise(train, monkeypatch):
+    def one_tiny_variance(weights, _squared_errors):
+        return np.where(np.arange(len(weights)) == 0, 1e-3, 1.0)
+
+    monkeypatch.setattr(training, "estimate_variances", one_tiny_variance)
+    options = {"variant": "wemap", "optimizer": "sgd", "learning_rate": 0.01, "epochs": 10}
+    assert load(train(**options)).variances.min() == pytest.approx(1e-3)
+    monkeypatch.setattr(training, "LARGEST_SGD_PRECISION", np.inf)
+    with pytest.raises(JetoolsError, match="diverged"):
+        train(**options)
