@@ -73,14 +73,16 @@ def splits(study: Study, wordnet: Path, part: int, counts: Sequence[int]) -> Non
 
 @main.command()
 @click.option("--split", default="report")
+@click.option("--topics", default=10)
+@click.option("--dim", default=100)
 @seeds_option
 @click.pass_obj
-def contexts(study: Study, split: str, seeds: Sequence[int]) -> None:
+def contexts(study: Study, split: str, topics: int, dim: int, seeds: Sequence[int]) -> None:
     """SCWS and WiC from all of the Wikipedia sample, and the senses of some words."""
 
     def run(seed: int) -> dict[str, float]:
-        corpus = study.parts(*range(7))
-        path = study.train(f"65m-ste-{seed}", corpus, jetools.SteSettings(seed=seed), WORDS)
+        corpus, settings = study.parts(*range(7)), jetools.SteSettings(topics, dim, seed=seed)
+        path = study.train(f"65m-ste-k{topics}-d{dim}-{seed}", corpus, settings, WORDS)
         model = jetools.load(path)
         for word in AMBIGUOUS_WORDS:
             for sense in model.senses(word, 6):

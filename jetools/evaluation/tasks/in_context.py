@@ -19,7 +19,7 @@ from jetools.vectors.table import MISSING
 CONTEXT_WEIGHT = 0.25
 # Pairs whose topics are inferred in one call. It affects only speed and memory.
 BATCH_PAIRS = 64
-METHODS = ("avgsimc", "maxsimc", "contextual", "plain")
+METHODS = ("avgsimc", "maxsimc", "contextual", "plain", "expected")
 
 # Gives a word's unit vector in a context, from its id and its topic posterior there.
 _OwnVector = Callable[[int, Floats], Floats]
@@ -118,14 +118,14 @@ def _vectors(
     context = _context_vector(model, np.delete(use.ids, use.place), centre)
     if use.guess is not None:
         plain = unit_rows(use.guess)
-        return np.array([plain, plain, unit_rows(plain + CONTEXT_WEIGHT * context), plain])
+        return np.array([plain, plain, unit_rows(plain + CONTEXT_WEIGHT * context), plain, plain])
     word = int(use.ids[use.place])
     plain = model.table.unit(word)
     senses = unit_rows(model.sense_vectors(word))
     # AvgSimC's double sum over topics is the dot product of two expected unit vectors.
-    expected = posterior @ senses
-    mixed = unit_rows(own_vector(word, posterior) + CONTEXT_WEIGHT * context)
-    return np.array([expected, senses[posterior.argmax()], mixed, plain], np.float32)
+    average, own = posterior @ senses, own_vector(word, posterior)
+    mixed = unit_rows(own + CONTEXT_WEIGHT * context)
+    return np.array([average, senses[posterior.argmax()], mixed, plain, own], np.float32)
 
 
 def _context_vector(model: Model, ids: Counts, centre: Floats) -> Floats:

@@ -49,6 +49,7 @@ def measure(
             guessed=guessed,
         )
         for method, values in similarities(model, pairs, unseen).items()
+        if method != "expected"
     ]
 
 

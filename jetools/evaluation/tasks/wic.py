@@ -23,7 +23,7 @@ from jetools.runtime.resources import Resources
 
 DATA, GOLD = ".data.txt", ".gold.txt"
 # The name of each row, and the similarity that it puts a threshold on.
-METHODS = {"contextual": "contextual", "senses": "avgsimc"}
+METHODS = {"contextual": "contextual", "senses": "avgsimc", "expected": "expected"}
 
 
 class Split(NamedTuple):

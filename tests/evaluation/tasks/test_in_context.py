@@ -52,6 +52,9 @@ def test_avgsimc_and_maxsimc_on_paper(model, monkeypatch):
     monkeypatch.setattr(in_context, "DriftFreeSenses", lambda ste: ste.sense_vectors)
     found = similarities(model, [(use("river"), use("money"))])
     assert [found["avgsimc"][0], found["maxsimc"][0]] == pytest.approx([0.704, 0.6])
+    # The expected unit vectors are (0.96, 0.08) and (0.68, 0.64).
+    lengths = np.hypot(0.96, 0.08) * np.hypot(0.68, 0.64)
+    assert found["expected"][0] == pytest.approx(0.704 / lengths)
 
 
 def test_scws_ranks_by_context(tmp_path, model):
