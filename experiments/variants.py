@@ -61,7 +61,7 @@ def train(study: Study, source: Path, label: str = "", **options: Any) -> Path |
 def scores(study: Study, model: Path, against: Path, split: str) -> list[dict[str, Any]]:
     """The rows of mean similarity and of Google's analogies, on the items that both cover."""
     pairs, questions = jetools.SimilarityTask(split=split), jetools.AnalogyTask(split=split)
-    options = {"against": against, "resamples": 1000 * (split == "report")}
+    options: dict[str, Any] = {"against": against, "resamples": 1000 * (split == "report")}
     return [
         study.scores(pairs, model, "similarity", **options)[-1],
         study.scores(questions, model, "analogy/questions-words.txt", **options)[0],
