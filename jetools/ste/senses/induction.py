@@ -33,6 +33,9 @@ SMALLEST_SHARE, FEWEST_IN_HALF = 0.02, 4
 LEAST_FOCUS = 0.3
 # The commonest words, such as "year", have set phrases that pass for senses, and need twice that.
 COMMONEST_WORDS = 250
+# In a text with only two subjects, a word's two meanings cancel each other's focus. Their contexts
+# then have a cosine below this, which those of a word that goes with many subjects do not.
+OPPOSED_COSINE = -0.3
 # Neighbourhoods are of so many words, among so many of the commonest.
 NEIGHBORS, REFERENCE_WORDS = 16, 8000
 # Two groups' likeness is the mean of their contexts' cosine and their neighbourhoods'. Under the
@@ -96,10 +99,9 @@ class Judge:
         groups = _group_uses(points, fitted, members[:, :, :seeded]) * (fitted + held)
         floor = LEAST_FOCUS * usual_focus
         contexts, large = _context_cosines(points, groups * fitted, groups * held, floor)
-        apart = _gaps(points, groups * fitted, groups * held) > CLEAR_GAP
-        # Two opposite meanings can cancel each other's focus, but then they lie clearly apart.
         focused = _focus(points, fitted, held) >= floor * self._demands[sample.words]
-        large &= focused[:, None] | apart.any(axis=2)
+        opposed = (contexts < OPPOSED_COSINE) & large[:, None, :]
+        large &= focused[:, None] | opposed.any(axis=2)
         # Squaring lets a group's main topic lead, as few groups keep to one topic.
         vectors = np.square(groups.swapaxes(-1, -2) @ members) @ self._topic_vectors(
             sample.words, topics
@@ -109,6 +111,7 @@ class Judge:
         large &= (pairs & (contexts < SECOND_SENSE)).any(axis=2)
         around = self._neighborhoods(vectors, sample.words, large)
         likeness = (contexts + around @ around.swapaxes(-1, -2)) / 2
+        apart = _gaps(points, groups * fitted, groups * held) > CLEAR_GAP
         likeness[apart] = np.minimum(likeness, contexts)[apart]
         found = []
         for row in np.flatnonzero(large.sum(axis=1) > 1).tolist():
