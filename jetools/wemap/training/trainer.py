@@ -206,9 +206,8 @@ class Trainer:
             variances = estimate_variances(weights, squared_errors)
             self.variances[order] = variances
             by_id = np.empty_like(variances)
-            by_id[order] = scaled_precisions(variances, weights)
-            if self._settings.optimizer == "sgd":
-                np.minimum(by_id, LARGEST_SGD_PRECISION, out=by_id)
+            largest = LARGEST_SGD_PRECISION if self._settings.optimizer == "sgd" else math.inf
+            by_id[order] = scaled_precisions(variances, weights, largest)
             contexts.set_column(PRECISION, by_id[self._grid.words])
         if len(self.losses) < recipe.epochs and any(prior.follows_rows for prior in self._priors):
             self._renew_priors(statistics[:, -1])

@@ -23,7 +23,7 @@ FITTED_WORDS = 2048
 SMALLEST_VARIANCE = 1e-10
 # A word with a smaller n is left out of the fit: a + n/2 would round to a, and leave no solution.
 SMALLEST_WEIGHT = 1e-8
-# Under plain SGD, a context's scaled precision is at most this. A few common words have a thirtieth
+# Under plain SGD, a context's scaled precision is at most this. A few common words have a tiny part
 # of the usual variance, and any rate that trains the other words would make theirs diverge.
 LARGEST_SGD_PRECISION = 3.0
 _GOLDEN = (math.sqrt(5) - 1) / 2
@@ -43,11 +43,20 @@ def estimate_variances(weights: Doubles, squared_errors: Doubles) -> Doubles:
     return (scale + squared_errors / 2) / (shape + 1 + weights / 2)
 
 
-def scaled_precisions(variances: Doubles, weights: Doubles) -> Doubles:
-    """1 / variance, scaled to a weighted mean of 1 so that the learning rate keeps its meaning."""
+def scaled_precisions(variances: Doubles, weights: Doubles, largest: float = math.inf) -> Doubles:
+    """1 / variance, scaled to a weighted mean of 1 so that the learning rate keeps its meaning.
+
+    None exceeds `largest`, which is above 1. The others are scaled up to make good what that cuts.
+    """
     if not weights.any():
         return np.ones_like(variances)
-    return np.asarray(weights.sum() / (weights / variances).sum() / variances)
+    precisions = np.asarray(weights.sum() / (weights / variances).sum() / variances)
+    while (precisions > largest).any():
+        free = precisions < largest
+        left = weights.sum() - largest * weights[~free].sum()
+        scale = left / (weights[free] * precisions[free]).sum()
+        precisions = np.where(free, scale * precisions, largest)
+    return precisions
 
 
 def fit_prior(weights: Doubles, squared_errors: Doubles) -> tuple[float, float]:

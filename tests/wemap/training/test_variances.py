@@ -66,3 +66,10 @@ def test_planted_variances_are_recovered_and_improve_the_vectors(tmp_path):
     assert np.median(learned / planted) == pytest.approx(1, abs=0.08)
     assert (fixed == 1).all()
     assert error < 0.4 * fixed_error
+
+
+def test_bounded_precisions_keep_their_mean_and_the_ratios_of_the_rest():
+    # The first is cut at once, and the second once the others have been scaled up.
+    spreads, weights = np.array([0.001, 0.05, 1, 2]), np.array([1.0, 1, 4, 4])
+    precisions = variances.scaled_precisions(spreads, weights, 3)
+    assert precisions == pytest.approx([3, 3, 2 / 3, 1 / 3])
