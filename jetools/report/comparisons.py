@@ -80,7 +80,7 @@ def share_charts(
             for group, size in zip(grouping.groups, found.documents.tolist(), strict=True)
         ],
         "series": [
-            [view.topics[column], *(table[:, column].round(5).tolist() for table in tables)]
+            [view.topics[column], *(table[:, column].round(7).tolist() for table in tables)]
             for column in columns
         ],
     }

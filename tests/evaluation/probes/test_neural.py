@@ -38,16 +38,16 @@ def test_the_lstm_tags_unseen_names_only_with_vectors(tmp_path):
 
 @pytest.mark.parametrize("kind", ["cnn", "lstm"])
 def test_padding_changes_no_result(kind):
-    from jetools.evaluation.probes.neural import entity_lstm, text_cnn, training
+    from jetools.evaluation.probes.neural import entity_lstm, fitting, text_cnn
 
     model = planted_model()
-    with training.seeded(0, 1):
+    with fitting.seeded(0, 1):
         if kind == "cnn":
             network = text_cnn.TextCnn(model.vectors, 3)
         else:
-            embedding = training.frozen_embedding(model.vectors)
+            embedding = fitting.frozen_embedding(model.vectors)
             network = entity_lstm.EntityLstm(model.words, embedding, np.arange(len(model)) + 1, 3)
     network.eval()
     short, long = np.array([5, 50, 90]), np.arange(1, 12)
-    alone, beside = (network(training.padded(rows))[0, :3] for rows in ([short], [short, long]))
+    alone, beside = (network(fitting.padded(rows))[0, :3] for rows in ([short], [short, long]))
     assert alone.detach().numpy() == pytest.approx(beside.detach().numpy(), abs=1e-5)
