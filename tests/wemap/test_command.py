@@ -74,10 +74,13 @@ def test_faults_leave_an_earlier_model_untouched(jetools, records, tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="sizes differ elsewhere")
 @pytest.mark.parametrize(
-    ("millions", "words", "memory"),
-    [(6, 5000, 128), pytest.param(40, 100_000, 256, marks=pytest.mark.full)],
+    ("millions", "words", "memory", "roomy_options"),
+    # The larger limit has no room for subwords either.
+    [(6, 5000, 128, []), pytest.param(40, 100_000, 256, ["--no-subwords"], marks=pytest.mark.full)],
 )
-def test_more_records_than_memory_are_streamed(jetools, tmp_path, millions, words, memory):
+def test_more_records_than_memory_are_streamed(
+    jetools, tmp_path, millions, words, memory, roomy_options
+):
     ids = np.random.default_rng(0).integers(words, size=(millions * 10**6, 3), dtype=np.uint32)
     records = ids.reshape(-1).view(RECORD)
     records["value"] = 1.5
@@ -89,7 +92,18 @@ def test_more_records_than_memory_are_streamed(jetools, tmp_path, millions, word
     bounded, roomy = peaks_side_by_side(
         tmp_path,
         [*tight, "--threads", 64, "--checkpoint", "state", "--checkpoint-interval", 0, "-o", "a"],
-        [*train, "--threads", 1, "--memory", "4G", "-o", "b"],
+        [*train, *roomy_options, "--threads", 1, "--memory", "4G", "-o", "b"],
     )
     assert bounded <= memory < roomy
     assert filecmp.cmp(tmp_path / "a", tmp_path / "b", shallow=False)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="sizes differ elsewhere")
+def test_default_subwords_that_do_not_fit_are_left_out(jetools, tmp_path):
+    records = np.zeros(1000, RECORD)
+    records["word"], records["context"], records["value"] = np.arange(1000), 7, 1.5
+    write_records(tmp_path / "records.bin", records, 100_000)
+    train = ["train-wemap", "records.bin", "--epochs", 1, "--memory", "256M", "-o", "model.bin"]
+    assert "needs" in jetools(*train, "--subwords", status=1).stderr
+    assert "without subwords. With them, a model of 100,000 words" in jetools(*train).stderr
+    assert load(tmp_path / "model.bin").options["subwords"] is False

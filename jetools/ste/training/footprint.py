@@ -8,7 +8,7 @@ from jetools.corpus.batches import reader_memory
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.runtime.arrays import Counts, row_stride
 from jetools.runtime.memory import MIB
-from jetools.runtime.planner import Needs, plan_memory, threads_that_fit
+from jetools.runtime.planner import Needs, plan_memory, plan_or_leave_out, threads_that_fit
 from jetools.runtime.resources import Resources
 from jetools.ste.settings import SteSettings
 from jetools.ste.training.parts import SPLITTER_BYTES
@@ -27,7 +27,8 @@ class TrainingPlan:
 
     The corpus stays in memory up to `store_bytes`. The table in which each word's topics are
     counted may take `table_bytes`; a smaller one only takes more passes. `spare_models` is the
-    number of further copies of the vectors to make room for.
+    number of further copies of the vectors to make room for. A `lean` plan has no room for the
+    subwords and senses that are on by default.
     """
 
     def __init__(
@@ -38,17 +39,29 @@ class TrainingPlan:
         ranks: int,
         spare_models: int = 0,
     ) -> None:
-        self._settings, self._resources, self._ranks = settings, resources, ranks
+        self._vocabulary, self._resources, self._ranks = vocabulary, resources, ranks
         self._spare_models = spare_models
-        self._subwords = _subword_needs(vocabulary, settings)
-        needs = self._needs(vocabulary.counts)
+
+        def first_needs(of: SteSettings) -> Needs:
+            needs = self._needs(vocabulary.counts, of)
+            model = needs.fixed + needs.per_thread
+
+            def reading(within: Resources) -> int:
+                # The reader is done before the model is made, so only the larger of the two counts.
+                return max(reader_memory(vocabulary, within) + SPLITTER_BYTES - model, 0)
+
+            return dataclasses.replace(needs, reading=reading)
+
+        # An update would lose the earlier model's subwords and senses, so it never goes without.
+        lean = settings if spare_models else without_last_steps(settings)
+        steps = " and ".join(
+            ["subwords"] * (settings.uses_subwords != lean.uses_subwords)
+            + ["stored senses"] * (settings.finds_senses != lean.finds_senses)
+        )
+        plan = plan_or_leave_out(resources, first_needs(settings), steps, first_needs(lean))
+        self.lean, self._settings = plan.lean, lean if plan.lean else settings
+        needs = first_needs(self._settings)
         self._planned = needs.fixed + needs.per_thread
-
-        def reading(within: Resources) -> int:
-            # The reader is done before the model is made, so only the larger of the two counts.
-            return max(reader_memory(vocabulary, within) + SPLITTER_BYTES - self._planned, 0)
-
-        plan = plan_memory(resources, dataclasses.replace(needs, reading=reading))
         self.threads = plan.threads
         self.store_bytes, self.table_bytes = plan.buffers * 3 // 4, plan.buffers // 4
 
@@ -57,7 +70,7 @@ class TrainingPlan:
 
         A vocabulary that was counted on less text predicts too small a model.
         """
-        needs = self._needs(word_counts)
+        needs = self._needs(word_counts, self._settings)
         if needs.fixed + needs.per_thread > self._planned:
             needs = dataclasses.replace(needs, most_threads=self.threads)
             plan = plan_memory(self._resources, needs)
@@ -66,13 +79,21 @@ class TrainingPlan:
     @property
     def subword_threads(self) -> int:
         """Further threads fit the subwords in the memory of the table, which is freed by then."""
-        return threads_that_fit(2 * self.table_bytes, self._subwords.per_thread, self.threads)
+        per_thread = _subword_needs(self._vocabulary, self._settings).per_thread
+        return threads_that_fit(2 * self.table_bytes, per_thread, self.threads)
 
-    def _needs(self, counts: Counts) -> Needs:
-        needs, subwords = training_needs(counts, self._settings, self._ranks), self._subwords
-        spare = self._spare_models * _model_bytes(counts, self._settings, 1)
+    def _needs(self, counts: Counts, settings: SteSettings) -> Needs:
+        needs = training_needs(counts, settings, self._ranks)
+        subwords = _subword_needs(self._vocabulary, settings)
+        spare = self._spare_models * _model_bytes(counts, settings, 1)
         fixed = needs.fixed + spare + subwords.fixed + subwords.per_thread
         return dataclasses.replace(needs, fixed=fixed)
+
+
+def without_last_steps(settings: SteSettings) -> SteSettings:
+    """Subwords and senses are off, unless they were asked for."""
+    subwords, senses = bool(settings.subwords), bool(settings.senses)
+    return dataclasses.replace(settings, subwords=subwords, senses=senses)
 
 
 def _subword_needs(vocabulary: Vocabulary, settings: SteSettings) -> Needs:

@@ -16,7 +16,7 @@ from jetools.runtime.resources import Resources
 from jetools.runtime.settings import Checkpointing
 from jetools.ste.model import KIND, SteModel
 from jetools.ste.settings import SteSettings
-from jetools.ste.training.footprint import TrainingPlan
+from jetools.ste.training.footprint import TrainingPlan, without_last_steps
 from jetools.ste.training.parts import Parts, Splitter
 from jetools.ste.training.seeds import SeedTopic, check_seeds, digest_of
 from jetools.ste.training.sense_passes import SenseFinder
@@ -55,6 +55,7 @@ def train_on_text(
     if seeds and keeps_topics:
         raise UsageError("an update keeps its topics. Drop --seed-topics, or add --fresh-topics.")
     plan = TrainingPlan(vocabulary, settings, resources, team.size, spare_models=match is not None)
+    lean = without_last_steps(settings) if any(team.gather(plan.lean)) else None
     splitter = Splitter(settings, len(vocabulary), plan.table_bytes, resources, team)
     parts = read_parts(sources, vocabulary, splitter, text, resources, plan.threads)
     documents = TokenStore(parts, settings.topics, plan.store_bytes, resources)
@@ -91,6 +92,9 @@ def train_on_text(
     state = TrainingState(documents, len(vocabulary), settings, team)
     trainer = Trainer(vocabulary, documents, summarizer, state, start, settings, plan.threads, team)
     model = trainer.run(Checkpointer(checkpointing, KIND, identity))
+    if lean is not None:
+        settings = dataclasses.replace(settings, subwords=lean.subwords, senses=lean.senses)
+        model = dataclasses.replace(model, settings=settings)
     if settings.senses:
         finder = SenseFinder(
             model, documents, counts.word_counts, plan.table_bytes, plan.threads, team

@@ -15,7 +15,7 @@ from jetools.runtime.io.outputs import Output
 from jetools.runtime.memory import format_size
 from jetools.runtime.messages import counted, note, warn
 from jetools.runtime.mpi import Ranks
-from jetools.runtime.planner import Needs, plan_memory, threads_that_fit
+from jetools.runtime.planner import Needs, plan_or_leave_out, threads_that_fit
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 from jetools.runtime.settings import Checkpointing
@@ -107,9 +107,16 @@ def train(
             f"{ranks.size} ranks cannot share {counted(grid.blocks, 'block')} of words. Start "
             "fewer, or raise --blocks."
         )
-    finishing = finishing_needs(vocabulary, settings)
-    needs = _needs(len(vocabulary), grid, ranks, settings, finishing, knowledge)
-    plan = plan_memory(resources, dataclasses.replace(needs, fixed=needs.fixed + reserved))
+
+    def needs(of: WemapSettings) -> Needs:
+        found = _needs(len(vocabulary), grid, ranks, of, finishing_needs(vocabulary, of), knowledge)
+        return dataclasses.replace(found, fixed=found.fixed + reserved)
+
+    # Updates and lexicons work together with the subwords, so they never go without.
+    optional = settings.subwords is None and not knowledge
+    lean = dataclasses.replace(settings, subwords=False) if optional else settings
+    plan = plan_or_leave_out(resources, needs(settings), "subwords", needs(lean))
+    finishing = lean if any(ranks.gather(plan.lean)) else settings
 
     with contextlib.ExitStack() as stack:
         with Progress("reading", reader.expected, "records") as progress:
@@ -146,15 +153,17 @@ def train(
                 extras["lexicon"] = knowledge.relations.digests()
             if update:
                 arrays, extras["origin"] = update.completed(arrays)
-            write_model(output, vocabulary, trainer.options(), trainer.losses, arrays, extras)
+            options = {**trainer.options(), "subwords": finishing.recipe().subwords}
+            write_model(output, vocabulary, options, trainer.losses, arrays, extras)
 
         # Further threads fit the subwords in the memory that sorting has freed.
         spare = int(plan.buffers * SORTING_SHARE)
-        solvers = threads_that_fit(spare, finishing.per_thread, plan.threads)
+        per_solver = finishing_needs(vocabulary, finishing).per_thread
+        solvers = threads_that_fit(spare, per_solver, plan.threads)
         whitening, evidence = (update.whitening, update.evidence) if update else (None, None)
         with _resumable(checkpointing):
             last_step = knowledge.relations.settle if knowledge.relations else None
-            finish(trainer, settings, save, whitening, evidence, solvers, last_step)
+            finish(trainer, finishing, save, whitening, evidence, solvers, last_step)
     summary = (
         f"trained {counted(len(vocabulary), 'word')} on {counted(tiles.records, 'record')} for "
         f"{counted(len(trainer.losses), 'epoch')}; last loss {trainer.losses[-1]:.4f}"

@@ -12,6 +12,7 @@ from jetools.api.train_ste import train_ste
 from jetools.api.vocab import vocab
 from jetools.corpus.settings import VocabSettings
 from jetools.corpus.vocabulary.files import load_vocabulary
+from jetools.runtime import planner
 from jetools.runtime.errors import JetoolsError, Stopped, UsageError
 from jetools.runtime.memory import resident_size
 from jetools.runtime.planner import Plan
@@ -137,7 +138,7 @@ def test_threads_and_spilling_change_no_deterministic_byte(train, monkeypatch):
     monkeypatch.setattr(token_store, "BLOCK_TOKENS", 5000)
     expected = train(resources=Resources(threads=1)).read_bytes()
     assert train(seed=1).read_bytes() != expected
-    monkeypatch.setattr(footprint, "plan_memory", lambda *_: Plan(threads=3, buffers=4000))
+    monkeypatch.setattr(planner, "plan_memory", lambda *_: Plan(threads=3, buffers=4000))
     assert train(resources=Resources(threads=3)).read_bytes() == expected
 
 
@@ -185,6 +186,15 @@ def test_divergence_names_the_rate_and_writes_nothing(train, tmp_path, rate):
 def test_a_model_that_cannot_fit_is_refused_with_its_size(train):
     with pytest.raises(JetoolsError, match=r"needs \d+(\.\d)?G of memory"):
         train(topics=4096, dim=4096, tied=False, resources=Resources(memory=1 << 30))
+
+
+def test_default_steps_that_do_not_fit_are_left_out(train, monkeypatch, caplog):
+    plain = train(subwords=False, senses=False).read_bytes()
+    monkeypatch.setattr(footprint, "sense_needs", lambda *_: (1 << 40, 0))
+    assert train().read_bytes() == plain
+    assert "without subwords and stored senses. With them, this model needs" in caplog.text
+    with pytest.raises(JetoolsError, match="this model needs"):
+        train(senses=True)
 
 
 def test_the_size_is_checked_again_if_the_vocabulary_is_from_less_text(folder, tmp_path):
