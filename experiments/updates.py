@@ -138,7 +138,7 @@ def _show_new_words(old: jetools.Model, new: jetools.Model, texts: list[str], gr
     """How often a new word's nearest old word is used most in the same group of unseen posts."""
     uses: dict[str, collections.Counter[str]] = collections.defaultdict(collections.Counter)
     for text, group in zip(texts, groups.tolist(), strict=True):
-        for word in set(new.vocabulary.tokenizer.tokens(text)):
+        for word in set(new.vocabulary.tokenization.tokens(text)):
             uses[word][group] += 1
     homes = {word: seen.most_common(1)[0][0] for word, seen in uses.items() if seen.total() >= 5}
     known = [word for word in homes if word in old]

@@ -183,7 +183,7 @@ def _export_model2vec(
         words,
         lambda block: model.vectors_for(block).vectors,
         model.table.dim,
-        model.vocabulary.tokenizer,
+        model.vocabulary.tokenization,
         dtype,
     )
 

@@ -58,11 +58,11 @@ def _tokens(vocabulary: Vocabulary) -> int:
 
 
 def _words(vocabulary: Vocabulary) -> Facts:
-    phrases = len(list(vocabulary.tokenizer.phrases))
+    phrases = len(list(vocabulary.tokenization.phrases))
     return {
         "words": len(vocabulary),
         "tokens": _tokens(vocabulary),
-        "tokenizer": vocabulary.tokenizer.rules,
+        "tokenizer": vocabulary.tokenizer,
         "text_field": next(iter(field_names(vocabulary.text_field)), None),
         "text_fields": list(field_names(vocabulary.text_field)),
         **({"phrases": phrases} if phrases else {}),

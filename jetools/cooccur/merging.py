@@ -114,7 +114,7 @@ class RecordFiles:
 
 def _check_alike(label: str, header: RecordsHeader, first_label: str, first: RecordsHeader) -> None:
     ours, theirs = header.vocabulary, first.vocabulary
-    if (ours.words, ours.tokenizer) != (theirs.words, theirs.tokenizer) or not np.array_equal(
+    if (ours.words, ours.tokenization) != (theirs.words, theirs.tokenization) or not np.array_equal(
         ours.counts, theirs.counts
     ):
         raise JetoolsError(

@@ -187,7 +187,7 @@ class Model:
     @property
     def tokenizer(self) -> str:
         """The name of the rules by which the model cuts text."""
-        return self.vocabulary.tokenizer.rules
+        return self.vocabulary.tokenizer
 
     @functools.cached_property
     def inverse_document_frequencies(self) -> Doubles:
@@ -249,5 +249,5 @@ class Model:
 
     def token_ids(self, text: str) -> Counts:
         """The ids of a query's known words. As in any look-up, another case of a word serves."""
-        ids = self.table.find_all(self.vocabulary.tokenizer.tokens(text))
+        ids = self.table.find_all(self.vocabulary.tokenization.tokens(text))
         return ids.compress(ids != MISSING)

@@ -106,7 +106,7 @@ class SteModel:
         """
         if side is None and self.subwords is not None:
             return self.subwords.vectors
-        if side is None and self.vocabulary.tokenizer.phrases:
+        if side is None and self.vocabulary.tokenization.phrases:
             self.vocabulary.blend_phrases(blended := self.word_vectors("word").copy())
             return blended
         if side == "sum":

@@ -236,23 +236,30 @@ def _returned_objects(folder):
         "table": ste.table,
         "vocabulary": ste.vocabulary,
     }.items():
-        yield f"Model.{name}", _data_names(value)
+        yield f"Model.{name}", list(_data(value))
 
 
-def _data_names(value):
-    return [name for name in _public(value) if not inspect.ismethod(getattr(value, name))]
+def _data(value):
+    for name in _public(value):
+        if not inspect.ismethod(datum := getattr(value, name)):
+            yield from _name_and_type(name, datum)
 
 
 def _attributes(model):
-    """Each name that works on this model, and its type if that is one of Python's or NumPy's."""
+    """Each name that works on this model."""
     for name in _public(model):
         try:
-            kind = type(getattr(model, name))
+            value = getattr(model, name)
         except jetools.JetoolsError:
             continue
-        yield name
-        if kind.__name__ in ("str", "list", "ndarray", "NoneType"):
-            yield f"{name}: {kind.__name__}"
+        yield from _name_and_type(name, value)
+
+
+def _name_and_type(name, value):
+    """The name, and the value's type if that is one of Python's or NumPy's."""
+    yield name
+    if (kind := type(value).__name__) in ("str", "int", "list", "dict", "ndarray", "NoneType"):
+        yield f"{name}: {kind}"
 
 
 if __name__ == "__main__":

@@ -91,7 +91,7 @@ def count_words(
     if text.shard is not None:
         _check_sharded(settings)
     base = load_base(settings, resources)
-    tokenizer = base.tokenizer if base else Tokenizer(settings.tokenizer)
+    tokenizer = base.tokenization if base else Tokenizer(settings.tokenizer)
     tokenizer = with_phrases(tokenizer, settings.phrases, resources)
     options = filter_options(settings, tokenizer, base)
     usual_field = base.text_field if base else None

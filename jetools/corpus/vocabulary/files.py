@@ -43,7 +43,7 @@ def read_vocabulary(
             f"{source.label}: it holds the words of one shard. Sum all the shards with "
             "`jetools merge`, and give the result."
         )
-    if tokenizer not in (None, vocabulary.tokenizer.rules):
+    if tokenizer not in (None, vocabulary.tokenizer):
         raise UsageError(
             f"{source.label}: it was counted with --tokenizer {vocabulary.tokenizer}, not "
             f"{tokenizer}. Leave --tokenizer out."

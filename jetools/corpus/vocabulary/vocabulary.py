@@ -33,12 +33,17 @@ class Vocabulary:
 
     words: list[str]
     counts: Counts
-    tokenizer: Tokenizer = dataclasses.field(default_factory=Tokenizer)
+    tokenization: Tokenizer = dataclasses.field(default_factory=Tokenizer)
     text_field: TextField = None
     options: Header = dataclasses.field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.words)
+
+    @property
+    def tokenizer(self) -> str:
+        """The name of the rules, as --tokenizer takes it."""
+        return self.tokenization.rules
 
     @functools.cached_property
     def ids(self) -> dict[str, int]:
@@ -52,7 +57,7 @@ class Vocabulary:
     @functools.cached_property
     def token_counts(self) -> Counts:
         """The counts once phrases are joined: 0 for a word that never stands alone."""
-        if not self.tokenizer.phrases:
+        if not self.tokenization.phrases:
             return self.counts
         words, phrases = self._phrase_words
         alone = self.counts.copy()
@@ -65,7 +70,7 @@ class Vocabulary:
         A word's contexts are those of its uses alone and those of its phrases. So its row becomes
         the mean of its own and theirs, weighted by their counts.
         """
-        if not self.tokenizer.phrases:
+        if not self.tokenization.phrases:
             return
         words, phrases = self._phrase_words
         totals = self.token_counts.copy()
@@ -81,7 +86,7 @@ class Vocabulary:
     @functools.cached_property
     def _phrase_words(self) -> tuple[Counts, Counts]:
         """For each word of each phrase that occurs, the ids of the word and of the phrase."""
-        spelt = {phrase_token(phrase): phrase.split(" ") for phrase in self.tokenizer.phrases}
+        spelt = {phrase_token(phrase): phrase.split(" ") for phrase in self.tokenization.phrases}
         wanted = set(spelt).union(*spelt.values())
         ids = {word: number for number, word in enumerate(self.words) if word in wanted}
         pairs = [
@@ -94,7 +99,7 @@ class Vocabulary:
         return table[:, 0], table[:, 1]
 
     def encoder(self, keep_unknown: bool = False, mark_breaks: bool = False) -> Encoder:
-        return Encoder(self.words, self.tokenizer, keep_unknown, mark_breaks)
+        return Encoder(self.words, self.tokenization, keep_unknown, mark_breaks)
 
     def digest(self) -> str:
         """Equal for vocabularies that give every word the same id and count."""
@@ -105,14 +110,14 @@ class Vocabulary:
 
     def header(self) -> Header:
         """Merge this into the header of a file that embeds the vocabulary."""
-        described: Header = {**self.tokenizer.header(), "text_field": self.text_field}
+        described: Header = {**self.tokenization.header(), "text_field": self.text_field}
         if isinstance(self.text_field, tuple):
             described["requires"] = [*described.get("requires", ()), "text-fields"]
         return {"vocabulary": {**described, "options": self.options}}
 
     def arrays(self) -> dict[str, AnyArray]:
         words = pack_strings("vocabulary.words", self.words)
-        return {**words, "vocabulary.counts": self.counts, **self.tokenizer.phrases.arrays()}
+        return {**words, "vocabulary.counts": self.counts, **self.tokenization.phrases.arrays()}
 
     @classmethod
     def from_container(cls, container: Container) -> "Vocabulary":

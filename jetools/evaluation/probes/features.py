@@ -66,7 +66,7 @@ class Documents:
 
     def known(self, model: Model) -> tuple[Tokens, float]:
         """`model.token_ids` of every text, and the share of the tokens that the model knows."""
-        terms, tokens = self._tokenized(model.vocabulary.tokenizer)
+        terms, tokens = self._tokenized(model.vocabulary.tokenization)
         known = tokens.renumbered(model.table.find_all(terms), len(model))
         return known, len(known.ids) / max(len(tokens.ids), 1)
 

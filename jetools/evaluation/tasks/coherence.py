@@ -55,7 +55,7 @@ def load_topics(
         if not given.has_topics:
             raise JetoolsError(f"{given.label}: it has no topics. {_WANTED}")
         words = top_words(given.require_ste("coherence"), max(task.top), task.ranking)
-        return Topics(given.label, words, given.vocabulary.tokenizer)
+        return Topics(given.label, words, given.vocabulary.tokenization)
     with open_input(given) as source:
         if is_container(source):
             return load_topics(read_model(source), task)

@@ -12,7 +12,7 @@ def look_up(model: Model, words: Sequence[str], unseen: str) -> Lookup:
     # Only our own models record how their text was cut, as at hyphens or within Japanese.
     if unseen == "guess" and model.trained is not None:
         for place in (~found.known).nonzero()[0].tolist():
-            if len(tokens := model.vocabulary.tokenizer.tokens(words[place])) > 1:
+            if len(tokens := model.vocabulary.tokenization.tokens(words[place])) > 1:
                 parts = model.table.vectors_for(tokens, ignore_case=True, guess=True)
                 found.vectors[place] = parts.vectors.sum(axis=0) / max(parts.found.sum(), 1)
     return found

@@ -63,7 +63,7 @@ class ExampleFinder:
         return [
             parts
             for line in lines
-            if (parts := excerpt(line, keywords, self._vocabulary.tokenizer))
+            if (parts := excerpt(line, keywords, self._vocabulary.tokenization))
         ]
 
     def _keep(self, word: int, sense: int, line: bytes, score: tuple[float, int]) -> None:

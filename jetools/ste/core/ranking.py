@@ -29,7 +29,7 @@ def naming_frequencies(vocabulary: Vocabulary, document_frequencies: Counts) -> 
     A phrase counts twice, as it tells a reader more than a word does. Other tokenizers than
     `unicode` keep the ranking that their models have always had.
     """
-    if vocabulary.tokenizer.rules != "unicode":
+    if vocabulary.tokenizer != "unicode":
         return document_frequencies
     is_number = dropped_by(["numbers"])
     factors = [0 if is_number(word) else 1 + ("_" in word) for word in vocabulary.words]

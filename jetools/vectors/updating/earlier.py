@@ -51,7 +51,7 @@ class EarlierModel:
             )
 
     def check_tokenizer(self, rules: str) -> None:
-        theirs = self.vocabulary.tokenizer.rules
+        theirs = self.vocabulary.tokenizer
         if self.trained is not None and rules != theirs:
             raise UsageError(
                 f"{self.label}: it was trained with --tokenizer {theirs}, but the new vocabulary "
@@ -61,7 +61,7 @@ class EarlierModel:
 
     def match(self, vocabulary: Vocabulary, resources: Resources) -> "Match":
         """Refuses a vocabulary that cannot go with this model, and says how many words match."""
-        self.check_tokenizer(vocabulary.tokenizer.rules)
+        self.check_tokenizer(vocabulary.tokenizer)
         if self.trained is None:  # the case of another tool's words may differ from ours
             old_ids = self.table.find_all(vocabulary.words)
         else:

@@ -10,7 +10,7 @@ from jetools.wemap.finishing.whitening import VectorsOf
 
 def phrase_ids(vocabulary: Vocabulary) -> Counts:
     """The phrases and their words, in order: the only rows that blending reads or changes."""
-    phrases = vocabulary.tokenizer.phrases
+    phrases = vocabulary.tokenization.phrases
     if not phrases:
         return np.empty(0, np.int64)
     wanted = {word for phrase in phrases for word in (phrase_token(phrase), *phrase.split(" "))}
@@ -26,7 +26,9 @@ class BlendedSide:
         self._ids, self._rows_of, self._blended = ids, rows_of, rows_of(ids)
         self.shape = (len(vocabulary), self._blended.shape[1])
         words = [vocabulary.words[word] for word in ids.tolist()]
-        Vocabulary(words, vocabulary.counts[ids], vocabulary.tokenizer).blend_phrases(self._blended)
+        Vocabulary(words, vocabulary.counts[ids], vocabulary.tokenization).blend_phrases(
+            self._blended
+        )
 
     def __getitem__(self, words: slice | Counts, /) -> Floats:
         ids = np.arange(*words.indices(self.shape[0])) if isinstance(words, slice) else words

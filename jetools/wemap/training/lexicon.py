@@ -121,7 +121,7 @@ class _Finder:
     """Finds an entry as it is spelt, or else as the vocabulary's tokenizer would write it."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
-        self._ids, self._tokenizer = vocabulary.ids, vocabulary.tokenizer
+        self._ids, self._tokenizer = vocabulary.ids, vocabulary.tokenization
 
     def find(self, entry: str) -> int:
         if (number := self._ids.get(entry)) is not None:

@@ -179,7 +179,7 @@ def test_counts_go_past_32_bits(tmp_path):
 
 def test_gloves_vocabulary_keeps_its_order_and_takes_a_tokenizer(write, shard):
     vocabulary = load_vocabulary(write("v", "b\u00a0c 1\r\na 7\r\n\r\n"), "words")
-    assert (pairs(vocabulary), vocabulary.tokenizer.rules) == ([("b\u00a0c", 1), ("a", 7)], "words")
+    assert (pairs(vocabulary), vocabulary.tokenizer) == ([("b\u00a0c", 1), ("a", 7)], "words")
     for content, message in [("", "empty"), ("a 1\nb c", "line 2"), ("a 2\na 1", "repeats")]:
         with pytest.raises(JetoolsError, match=message):
             load_vocabulary(write("v", content))

@@ -12,7 +12,7 @@ def test_old_words_keep_their_ids_and_add_their_counts(count):
     text = "THE the Dog fox fox fox fox yak yak elk 8 8"
     new = count(text, min_count=2, tokenizer="whitespace", extend=count.path)
     assert pairs(new) == [("cat", 3), ("dog", 3), ("owl", 2), ("fox", 4), ("yak", 2)]
-    assert new.tokenizer == old.tokenizer
+    assert new.tokenization == old.tokenization
     assert (new.options["extends"], new.options["tokens"]) == (old.digest(), 22)
 
 
@@ -29,10 +29,10 @@ def test_max_vocab_bounds_the_new_words_only(count, write, messages):
 def test_phrases_go_on_and_a_rare_one_can_come_in(count, write):
     glossary = write("terms", "new york\nice cream\n")
     old = count("new york new york ice cream", min_count=2, phrases=glossary)
-    assert list(old.tokenizer.phrases) == ["new york"]
+    assert list(old.tokenization.phrases) == ["new york"]
     new = count("ice cream ice cream New York", min_count=2, extend=count.path)
     assert pairs(new)[:3] == [("new", 3), ("new_york", 3), ("york", 3)]
-    assert new.tokenizer.tokens("ice cream in new york") == ["ice_cream", "in", "new_york"]
+    assert new.tokenization.tokens("ice cream in new york") == ["ice_cream", "in", "new_york"]
 
 
 def test_another_tokenizer_is_refused(count, jetools):

@@ -71,7 +71,12 @@ def test_a_glossary_is_cut_up_like_the_text(count, write, messages):
         "ice_cream": 2,
         "covid_19": 2,
     }
-    assert vocabulary.tokenizer.tokens("a rare term; New York") == ["a", "rare", "term", "new_york"]
+    assert vocabulary.tokenization.tokens("a rare term; New York") == [
+        "a",
+        "rare",
+        "term",
+        "new_york",
+    ]
     assert "'Paris, Texas'" in messages.text and "kept 3 of 4 phrases" in messages.text
     assert vocabulary.header()["vocabulary"]["requires"] == ["phrases"]
 
@@ -81,7 +86,9 @@ def test_a_glossary_is_cut_up_like_the_text(count, write, messages):
     [("t", "new york,12,3.5"), ("t", "new york;12;3,5"), ("t.csv", '"New York",a large city')],
 )
 def test_a_list_may_have_been_through_a_spreadsheet(name, content, count, write):
-    assert list(count("new york", phrases=write(name, content)).tokenizer.phrases) == ["new york"]
+    assert list(count("new york", phrases=write(name, content)).tokenization.phrases) == [
+        "new york"
+    ]
 
 
 def test_words_take_their_phrases_vectors_by_count(count, write):
@@ -96,7 +103,7 @@ def test_a_vocabulary_pickles_and_outlives_its_file(count, write):
     vocabulary = count("new york new york", phrases=write("terms", "new york"))
     count.path.write_bytes(bytes(count.path.stat().st_size))
     copy = pickle.loads(pickle.dumps(vocabulary))
-    assert copy.counts.tolist() == [2, 2, 2] and copy.tokenizer == vocabulary.tokenizer
+    assert copy.counts.tolist() == [2, 2, 2] and copy.tokenization == vocabulary.tokenization
     assert copy.encoder().document("New York").tolist() == [copy.ids["new_york"]]
 
 

@@ -55,7 +55,9 @@ def twin(model, documents):
     whitening = axes @ np.diag(np.maximum(spreads / spreads.mean(), 0.01) ** -0.25) @ axes.T
     rows = np.zeros((len(documents), DIM + 200))
     for row, document in zip(rows, documents, strict=True):
-        for word, times in collections.Counter(model.vocabulary.tokenizer.tokens(document)).items():
+        for word, times in collections.Counter(
+            model.vocabulary.tokenization.tokens(document)
+        ).items():
             vector = model.vectors_for([word], guess=True).vectors[0]
             meaning = unit((unit(vector) - mean) @ whitening) * vector.any()
             count = counts[WORDS.index(word)] if word in WORDS else counts.min()

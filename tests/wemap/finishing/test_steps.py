@@ -75,7 +75,7 @@ def test_the_words_of_phrases_are_blended_on_each_side(tmp_path):
     vocabulary = vocabulary_of(100)
     vocabulary.words[60], vocabulary.words[90] = "w3_w40", "w3_w50"
     joining = dataclasses.replace(
-        vocabulary, tokenizer=Tokenizer("words", PhraseList(("w3 w40", "w3 w50")))
+        vocabulary, tokenization=Tokenizer("words", PhraseList(("w3 w40", "w3 w50")))
     )
     models = []
     for one in vocabulary, joining:
