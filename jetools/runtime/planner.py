@@ -58,7 +58,9 @@ def plan_memory(resources: Resources, needs: Needs) -> Plan:
     return Plan(threads, needs.buffers + left)
 
 
-def plan_or_leave_out(resources: Resources, needs: Needs, steps: str, lean: Needs) -> Plan:
+def plan_or_leave_out(
+    resources: Resources, needs: Needs, steps: str, lean: Callable[[], Needs]
+) -> Plan:
     """If only the `lean` needs fit, warn that `steps` are left out, and return a `lean` plan.
 
     It is for steps that are on by default, so that a job sized without them still runs.
@@ -67,7 +69,7 @@ def plan_or_leave_out(resources: Resources, needs: Needs, steps: str, lean: Need
         return plan_memory(resources, needs)
     except JetoolsError as refusal:
         try:
-            plan = plan_memory(resources, lean)
+            plan = plan_memory(resources, lean())
         except JetoolsError:
             raise refusal from None
         warn(f"training without {steps}. With them, {refusal}")

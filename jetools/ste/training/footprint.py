@@ -39,8 +39,8 @@ class TrainingPlan:
         ranks: int,
         spare_models: int = 0,
     ) -> None:
-        self._vocabulary, self._resources, self._ranks = vocabulary, resources, ranks
-        self._spare_models = spare_models
+        self._resources, self._ranks, self._spare_models = resources, ranks, spare_models
+        self._subwords = _subword_needs(vocabulary, settings)
 
         def first_needs(of: SteSettings) -> Needs:
             needs = self._needs(vocabulary.counts, of)
@@ -58,9 +58,11 @@ class TrainingPlan:
             ["subwords"] * (settings.uses_subwords != lean.uses_subwords)
             + ["stored senses"] * (settings.finds_senses != lean.finds_senses)
         )
-        plan = plan_or_leave_out(resources, first_needs(settings), steps, first_needs(lean))
-        self.lean, self._settings = plan.lean, lean if plan.lean else settings
-        needs = first_needs(self._settings)
+        needs = first_needs(settings)
+        plan = plan_or_leave_out(resources, needs, steps, lambda: first_needs(lean))
+        if plan.lean:
+            settings, needs = lean, first_needs(lean)
+        self.lean, self._settings = plan.lean, settings
         self._planned = needs.fixed + needs.per_thread
         self.threads = plan.threads
         self.store_bytes, self.table_bytes = plan.buffers * 3 // 4, plan.buffers // 4
@@ -79,14 +81,13 @@ class TrainingPlan:
     @property
     def subword_threads(self) -> int:
         """Further threads fit the subwords in the memory of the table, which is freed by then."""
-        per_thread = _subword_needs(self._vocabulary, self._settings).per_thread
-        return threads_that_fit(2 * self.table_bytes, per_thread, self.threads)
+        return threads_that_fit(2 * self.table_bytes, self._subwords.per_thread, self.threads)
 
     def _needs(self, counts: Counts, settings: SteSettings) -> Needs:
         needs = training_needs(counts, settings, self._ranks)
-        subwords = _subword_needs(self._vocabulary, settings)
-        spare = self._spare_models * _model_bytes(counts, settings, 1)
-        fixed = needs.fixed + spare + subwords.fixed + subwords.per_thread
+        fixed = needs.fixed + self._spare_models * _model_bytes(counts, settings, 1)
+        if settings.uses_subwords:
+            fixed += self._subwords.fixed + self._subwords.per_thread
         return dataclasses.replace(needs, fixed=fixed)
 
 

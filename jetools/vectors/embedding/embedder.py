@@ -45,11 +45,8 @@ class Embedder:
         self, table: WordVectors, vocabulary: Vocabulary, settings: EmbedSettings | None = None
     ) -> None:
         self.word_rows = WordRows(table, vocabulary, (settings or EmbedSettings()).spelling_dim)
-        self.dim, self.width, self.tokenizer = (
-            table.dim,
-            self.word_rows.width,
-            vocabulary.tokenization,
-        )
+        self.dim, self.width = table.dim, self.word_rows.width
+        self.tokenizer = vocabulary.tokenization
         self._words = [table.words[n] for n in vocabulary.by_frequency[:CACHED_WORDS].tolist()]
         self._ids = IdTable(self._words, keep_unknown=True)
         self._cache = paged_zeros((len(self._words), self.width), np.float32)

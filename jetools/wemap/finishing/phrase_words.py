@@ -26,9 +26,8 @@ class BlendedSide:
         self._ids, self._rows_of, self._blended = ids, rows_of, rows_of(ids)
         self.shape = (len(vocabulary), self._blended.shape[1])
         words = [vocabulary.words[word] for word in ids.tolist()]
-        Vocabulary(words, vocabulary.counts[ids], vocabulary.tokenization).blend_phrases(
-            self._blended
-        )
+        involved = Vocabulary(words, vocabulary.counts[ids], vocabulary.tokenization)
+        involved.blend_phrases(self._blended)
 
     def __getitem__(self, words: slice | Counts, /) -> Floats:
         ids = np.arange(*words.indices(self.shape[0])) if isinstance(words, slice) else words

@@ -108,15 +108,19 @@ def train(
             "fewer, or raise --blocks."
         )
 
-    def needs(of: WemapSettings) -> Needs:
-        found = _needs(len(vocabulary), grid, ranks, of, finishing_needs(vocabulary, of), knowledge)
+    def needs(to_finish: Needs) -> Needs:
+        found = _needs(len(vocabulary), grid, ranks, settings, to_finish, knowledge)
         return dataclasses.replace(found, fixed=found.fixed + reserved)
 
     # Updates and lexicons work together with the subwords, so they never go without.
     optional = settings.subwords is None and not knowledge
     lean = dataclasses.replace(settings, subwords=False) if optional else settings
-    plan = plan_or_leave_out(resources, needs(settings), "subwords", needs(lean))
-    finishing = lean if any(ranks.gather(plan.lean)) else settings
+    finishing, to_finish = settings, finishing_needs(vocabulary, settings)
+    plan = plan_or_leave_out(
+        resources, needs(to_finish), "subwords", lambda: needs(finishing_needs(vocabulary, lean))
+    )
+    if any(ranks.gather(plan.lean)):
+        finishing, to_finish = lean, finishing_needs(vocabulary, lean)
 
     with contextlib.ExitStack() as stack:
         with Progress("reading", reader.expected, "records") as progress:
@@ -158,8 +162,7 @@ def train(
 
         # Further threads fit the subwords in the memory that sorting has freed.
         spare = int(plan.buffers * SORTING_SHARE)
-        per_solver = finishing_needs(vocabulary, finishing).per_thread
-        solvers = threads_that_fit(spare, per_solver, plan.threads)
+        solvers = threads_that_fit(spare, to_finish.per_thread, plan.threads)
         whitening, evidence = (update.whitening, update.evidence) if update else (None, None)
         with _resumable(checkpointing):
             last_step = knowledge.relations.settle if knowledge.relations else None
