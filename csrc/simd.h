@@ -11,6 +11,15 @@
 /* Rows are padded with zeros to whole cache lines, so no kernel needs a scalar tail. */
 #define JE_LINE_FLOATS 16
 
+/* The padded length of a row of the default --dim, and whether kernels have a version for the default
+ * settings. Rarely used builds go without, to compile sooner. */
+enum { JE_DEFAULT_STRIDE = 112 };
+#if defined(__AVX2__) || (defined(__aarch64__) && JE_LANES == 4)
+enum { JE_SPECIALIZE = 1 };
+#else
+enum { JE_SPECIALIZE = 0 };
+#endif
+
 typedef float vfloat __attribute__((vector_size(4 * JE_LANES)));
 typedef int32_t vint __attribute__((vector_size(4 * JE_LANES)));
 typedef uint32_t vbits __attribute__((vector_size(4 * JE_LANES)));

@@ -37,13 +37,14 @@ def resumed_settings(settings: AnySettings, plan: Checkpointing) -> AnySettings:
     if not (identity := recorded_identity(plan)):
         return settings
     defaults, kept = type(settings)(), {}
+    is_older = any(option_name(name) not in identity for name in settings.earlier_values())
     for name, earlier in settings.earlier_values().items():
         flag, given = option_name(name), getattr(settings, name)
         if given == earlier or identity.get(flag, earlier) != earlier:
             continue
         if given == getattr(defaults, name):
             kept[name] = earlier
-            if flag in identity:
+            if flag in identity and is_older:
                 note(f"{plan.path} goes on with {flag} {earlier}, the default when it began")
         elif flag not in identity:
             raise JetoolsError(

@@ -121,13 +121,8 @@ JE_INLINE void train_document(const je_ste_model *model, je_document document, j
 }
 
 /* The defaults of jetools/ste/settings.py get versions of train_document in which they are
- * constants, which is a tenth quicker. Rarely used builds go without, to compile sooner. */
-enum { DEFAULT_NEGATIVES = 3, DEFAULT_STRIDE = 112 };
-#if defined(__AVX2__) || (defined(__aarch64__) && JE_LANES == 4)
-enum { SPECIALIZE = 1 };
-#else
-enum { SPECIALIZE = 0 };
-#endif
+ * constants, which is a tenth quicker. */
+enum { DEFAULT_NEGATIVES = 3 };
 
 JE_INLINE void train_with_defaults(je_ste_model model, je_document document, je_mixture mixture,
                               float rate, uint64_t random, je_ste_loss *loss, void *scratch) {
@@ -147,11 +142,11 @@ JE_INLINE void train_with_defaults(je_ste_model model, je_document document, je_
 static void train(const je_ste_model *model, je_document document, je_mixture mixture, float rate,
                   uint64_t random, je_ste_loss *loss, void *scratch) {
     je_ste_model copy = *model;
-    if (!SPECIALIZE || copy.negatives != DEFAULT_NEGATIVES || !copy.shared_negatives ||
+    if (!JE_SPECIALIZE || copy.negatives != DEFAULT_NEGATIVES || !copy.shared_negatives ||
         copy.inner_iterations != 1 || copy.same_topic != 1) {
         train_document(&copy, document, mixture, rate, random, loss, scratch);
-    } else if (copy.stride == DEFAULT_STRIDE) {
-        copy.stride = DEFAULT_STRIDE;
+    } else if (copy.stride == JE_DEFAULT_STRIDE) {
+        copy.stride = JE_DEFAULT_STRIDE;
         train_with_defaults(copy, document, mixture, rate, random, loss, scratch);
     } else {
         train_with_defaults(copy, document, mixture, rate, random, loss, scratch);

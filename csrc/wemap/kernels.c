@@ -62,7 +62,8 @@ JE_INLINE void train_context(const je_objective *objective, const je_tile *tile,
     const size_t stride = tile->stride;
     const float scale = objective->adagrad ? ADAGRAD_SCALE : 0;
     float *row = tile->contexts.rows + context * stride, *row_gradient = space->row;
-    je_state state = tile->contexts.states[context];
+    /* Not a copy: in a triangle, the context may be among its own words. */
+    je_state *state = tile->contexts.states + context;
     vsums sums = {v_splat(0), v_splat(0)};
     for (uint32_t first = 0; first < pairs; first += JE_WEMAP_BATCH) {
         uint32_t size = pairs - first < JE_WEMAP_BATCH ? pairs - first : JE_WEMAP_BATCH;
@@ -70,21 +71,20 @@ JE_INLINE void train_context(const je_objective *objective, const je_tile *tile,
         float unit_squares = (row_dot(row, row, stride) + 1) * scale;
         FOR_EACH_STRIP(stride, multiply_strip, row, words, b)
         const float *counts = space->counts + first;
-        float gradient = score_batch(objective, &state, unit_squares, counts, size, b, &sums);
+        float gradient = score_batch(objective, state, unit_squares, counts, size, b, &sums);
         FOR_EACH_STRIP(stride, update_strip, row, words, b, row_gradient)
 
-        state.squares +=
+        state->squares +=
             (row_dot(row_gradient, row_gradient, stride) + gradient * gradient) * scale;
-        float rate = objective->rate / sqrtf(state.squares);
-        state.bias -= rate * gradient;
+        float rate = objective->rate / sqrtf(state->squares);
+        state->bias -= rate * gradient;
         for (size_t k = 0; k < stride; k += JE_LANES)
             v_store(row + k, v_load(row + k) - rate * v_load(row_gradient + k));
     }
     float squared_error = v_sum(sums.squared_error), weight = v_sum(sums.weight);
-    state.squared_error += squared_error;
-    state.weight += weight;
-    tile->contexts.states[context] = state;
-    total->loss += state.precision * squared_error / 2;
+    state->squared_error += squared_error;
+    state->weight += weight;
+    total->loss += state->precision * squared_error / 2;
     total->weight += weight;
 }
 
@@ -113,12 +113,9 @@ JE_INLINE void pull_rows(je_block block, float rate, size_t stride) {
     }
 }
 
-static je_loss train_tile(const je_objective *shared_objective, const je_tile *shared_tile,
-                          const je_workspace *shared_space) {
-    /* Local copies: the compiler then knows that a store to a row cannot change them. */
-    const je_objective objective = *shared_objective;
-    const je_tile tile = *shared_tile;
-    const je_workspace space = *shared_space;
+/* Takes copies: the compiler then knows that a store to a row cannot change them. */
+JE_INLINE je_loss train_rows(const je_objective objective, const je_tile tile,
+                             const je_workspace space) {
     const size_t stride = tile.stride;
     je_loss total = {0, 0};
     uint64_t random = tile.random;
@@ -143,6 +140,15 @@ static je_loss train_tile(const je_objective *shared_objective, const je_tile *s
     pull_rows(tile.words, objective.rate, stride);
     pull_rows(tile.contexts, objective.rate, stride);
     return total;
+}
+
+/* Rows of the default length get a version in which that is a constant. */
+static je_loss train_tile(const je_objective *objective, const je_tile *shared_tile,
+                          const je_workspace *space) {
+    je_tile tile = *shared_tile;
+    if (!JE_SPECIALIZE || tile.stride != JE_DEFAULT_STRIDE) return train_rows(*objective, tile, *space);
+    tile.stride = JE_DEFAULT_STRIDE;
+    return train_rows(*objective, tile, *space);
 }
 
 const je_wemap_kernels JE_TABLE(je_wemap) = {train_tile};

@@ -34,11 +34,17 @@ static inline uint32_t je_draw_evenly(uint32_t *marks, uint32_t mark, uint32_t s
  * the marked words may hold nearly all the probability. */
 static inline uint32_t je_draw_by_frequency(const uint32_t *marks, uint32_t mark, uint32_t size,
                                             const je_alias_cell *aliases, uint32_t tries,
-                                            uint64_t *random, uint32_t *drawn) {
+                                            uint64_t *random, uint64_t *bits, uint32_t *drawn) {
     uint32_t found = 0;
+    je_random_many(random, tries, bits);
+    /* Two loops, as a store to a place that is not yet known would hold up the next look-ups. */
     for (uint32_t n = 0; n < tries; n++) {
-        uint32_t word = drawn[found] = je_draw_alias(aliases, size, random);
-        found += marks[word] != mark;
+        uint32_t word = je_alias_of(aliases, size, bits[n]);
+        bits[n] = (uint64_t)(marks[word] != mark) << 32 | word;
+    }
+    for (uint32_t n = 0; n < tries; n++) {
+        drawn[found] = (uint32_t)bits[n];
+        found += (uint32_t)(bits[n] >> 32);
     }
     return found;
 }
@@ -52,6 +58,7 @@ static inline uint32_t je_choose_pairs(const je_tile *tile, float negative,
     uint32_t context = run->context, mark = context + 1, size = tile->words.size, observed = 0;
     uint32_t *marks = space->marks, *words = space->words, *drawn = space->drawn;
     float *counts = space->counts;
+    uint64_t *bits = space->bits;
     for (size_t left = tile->count - *cursor; observed < left; observed++) {
         je_pair pair = run[observed];
         if (pair.context != context) break;
@@ -68,12 +75,13 @@ static inline uint32_t je_choose_pairs(const je_tile *tile, float negative,
                     je_random_below(&random, 1 << 16) * 0x1p-16;
     uint32_t quota = wanted < size ? (uint32_t)wanted : size, total = observed;
     total += tile->aliases
-                 ? je_draw_by_frequency(marks, mark, size, tile->aliases, quota, &random, drawn)
+                 ? je_draw_by_frequency(marks, mark, size, tile->aliases, quota, &random, bits, drawn)
                  : je_draw_evenly(marks, mark, size, observed, quota, &random, drawn);
     /* Mix the two kinds, or a long run would pull the context one way and then the other. */
     int mixing = total > JE_WEMAP_BATCH;
+    if (mixing) je_random_many(&random, total - observed, bits);
     for (uint32_t n = observed; n < total; n++) {
-        uint32_t place = mixing ? je_random_below(&random, n + 1) : n;
+        uint32_t place = mixing ? (uint32_t)((bits[n - observed] >> 32) * (n + 1) >> 32) : n;
         words[n] = words[place];
         counts[n] = counts[place];
         words[place] = drawn[n - observed];

@@ -2,19 +2,25 @@
 
 #include <float.h>
 
-void je_split_stripes(const je_record *records, size_t count, const uint32_t *places,
-                      uint32_t blocks, uint32_t block_size, je_record *split, int64_t *ends) {
-    for (size_t n = 0; n < count; n++) ends[places[records[n].word] >> 16]++;
-    int64_t start = 0;
-    for (uint32_t block = 0; block < blocks; block++) {
-        int64_t size = ends[block];
-        ends[block] = start;
-        start += size;
-    }
+static inline uint32_t stripe_of(je_layout layout, uint32_t word, uint32_t context) {
+    uint32_t stripe = word >> 16, behind = layout.triangle ? context >> 16 : 0;
+    stripe += (stripe < behind ? layout.blocks : 0) - behind - layout.first;
+    return stripe < layout.stripes ? stripe : layout.stripes;
+}
+
+void je_count_stripes(const je_record *records, size_t count, je_layout layout, int64_t *sizes) {
+    for (size_t n = 0; n < count; n++)
+        sizes[stripe_of(layout, layout.places[records[n].word], layout.places[records[n].context])]++;
+}
+
+void je_split_stripes(const je_record *records, size_t count, je_layout layout, int64_t *cursors,
+                      je_record *split) {
     for (size_t n = 0; n < count; n++) {
-        uint32_t word = places[records[n].word], context = places[records[n].context];
-        uint32_t slot = (context >> 16) * block_size + (context & 0xffff);
-        split[ends[word >> 16]++] = (je_record){word & 0xffff, slot, records[n].value};
+        uint32_t word = layout.places[records[n].word], context = layout.places[records[n].context];
+        uint32_t slot = (context >> 16) * layout.block_size + (context & 0xffff);
+        uint32_t stripe = stripe_of(layout, word, context);
+        split[cursors[stripe]] = (je_record){word & 0xffff, slot, records[n].value};
+        cursors[stripe] += stripe < layout.stripes;
     }
 }
 

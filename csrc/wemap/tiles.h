@@ -1,7 +1,7 @@
 /* Sorts co-occurrence records into tiles: one block of words by one block of context words.
  *
- * A word's place is its block << 16 | its row in the block. A stripe is all the tiles of one block
- * of words. A context's slot is its block * block_size + its row.
+ * A word's place is its block << 16 | its row in the block. A context's slot is its
+ * block * block_size + its row. jetools/wemap/tiling/pairing.py explains the stripes.
  */
 #ifndef JE_TILES_H
 #define JE_TILES_H
@@ -17,10 +17,20 @@ typedef struct {
     float count;
 } je_pair;
 
-/* Groups records by stripe, with rows for words and slots for contexts.
- * `ends` comes as zeros, one per stripe. */
-void je_split_stripes(const je_record *records, size_t count, const uint32_t *places,
-                      uint32_t blocks, uint32_t block_size, je_record *split, int64_t *ends);
+/* Which records to keep: those of so many `stripes`, from number `first` on. */
+typedef struct {
+    const uint32_t *places;
+    uint32_t blocks, block_size, first, stripes;
+    int triangle;
+} je_layout;
+
+/* Adds each stripe's records to `sizes`. One more entry at its end counts all other records. */
+void je_count_stripes(const je_record *records, size_t count, je_layout layout, int64_t *sizes);
+
+/* Copies each record to split[cursors[stripe]++], with a row for its word and a slot for its
+ * context. All other records overwrite one another at the last cursor, which stays where it is. */
+void je_split_stripes(const je_record *records, size_t count, je_layout layout, int64_t *cursors,
+                      je_record *split);
 
 /* Adds the records of each context slot to `counts`. */
 void je_count_slots(const je_record *split, size_t count, int64_t *counts);

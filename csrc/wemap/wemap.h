@@ -50,6 +50,7 @@ typedef struct {
 typedef struct {
     uint32_t *marks, *drawn, *words;
     float *counts, *row;
+    uint64_t *bits; /* random numbers: one for each word of a block, and a batch more */
 } je_workspace;
 
 /* The sums of f r^2 / (2 variance) and of f. */

@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from jetools.formats.records import Records
 from jetools.runtime.arrays import paged_zeros
 from jetools.runtime.planner import Plan
 from jetools.runtime.resources import Resources
+from jetools.runtime.threads import Job, Result
 
 
 def fixed_point_scale(window: int, distance_weighting: bool) -> int:
@@ -27,14 +28,16 @@ def count_records(
     settings: CooccurSettings,
     resources: Resources,
     plan: Plan,
-) -> Iterator[Records]:
-    """Records sorted by word and then context. A piece is valid until the next is drawn."""
+    then: Callable[[Records], Result],
+    claim: Callable[[Result], Job] | None = None,
+) -> Iterator[Result]:
+    """Records sorted by word and then context, as `CountMatrix.records` gives them."""
     scale = fixed_point_scale(settings.window, settings.distance_weighting)
     with contextlib.closing(CountMatrix(words, scale, 4, resources, plan)) as matrix:
         text = _TextBuffer(matrix, words, scale, settings)
         for batch in batches:
             text.append(batch)
-        yield from matrix.records(text.last_part())
+        yield from matrix.records(text.last_part(), then, claim)
 
 
 class _TextBuffer:

@@ -21,7 +21,7 @@ from jetools.runtime.messages import counted
 from jetools.runtime.planner import Needs, Plan
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
-from jetools.runtime.threads import Result, parallel_map, spans
+from jetools.runtime.threads import Job, Result, parallel_map, spans
 
 # Sums are integers in units of 1/scale. This scale, the least common multiple of 1 to 22, makes
 # the weight 1/d exact up to that distance and leaves room in 63 bits for counts of 4e10.
@@ -157,14 +157,22 @@ class CountMatrix:
         for file in self._run_files[:full]:
             file.clear()
 
-    def records(self, part: Part) -> Iterator[Records]:
-        """The sum of this part and all runs, in order. A piece is valid until the next is drawn."""
+    def records(
+        self,
+        part: Part,
+        then: Callable[[Records], Result],
+        claim: Callable[[Result], Job] | None = None,
+    ) -> Iterator[Result]:
+        """The sum of this part and all runs, in order, and in pieces.
 
-        def unpack(task: _Task, workspace: _Workspace) -> Records:
+        `then` gets each piece on the thread that summed it. See `BufferPool.map` for the rest.
+        """
+
+        def unpack(task: _Task, workspace: _Workspace) -> Result:
             out = np.frombuffer(workspace.output, RECORD, workspace.output.size // RECORD.itemsize)
-            return out[: workspace.builder.records(*task.arguments(), self._scale, out)]
+            return then(out[: workspace.builder.records(*task.arguments(), self._scale, out)])
 
-        return self._sum(unpack, part, self._run_files, "summing")
+        return self._sum(unpack, part, self._run_files, "summing", claim)
 
     def close(self) -> None:
         for file in self._run_files:
@@ -176,15 +184,21 @@ class CountMatrix:
         part: Part,
         run_files: list[RunFile],
         label: str,
+        claim: Callable[[Result], Job] | None = None,
     ) -> Iterator[Result]:
         additions = sum((file.entries for file in run_files), part.additions)
         tasks = [_Task(part, run_files, rows, additions[rows]) for rows in _task_rows(additions)]
+
+        def reading_runs(task: _Task, workspace: _Workspace) -> Result:
+            with self._resources.spill_errors():
+                return work(task, workspace)
+
         with Progress(label, int(additions.sum()), "pairs") as progress:
             try:
-                with self._resources.spill_errors():
-                    for result, task in zip(self._workers.map(work, tasks), tasks, strict=True):
-                        yield result
-                        progress.advance(int(task.additions.sum()))
+                results = self._workers.map(reading_runs, tasks, claim)
+                for result, task in zip(results, tasks, strict=True):
+                    yield result
+                    progress.advance(int(task.additions.sum()))
             except OverflowError as error:
                 raise JetoolsError(
                     f"the count of one pair of words is over {2**63 / self._scale:.2g}, the most "

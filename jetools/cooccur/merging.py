@@ -2,7 +2,7 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -21,15 +21,20 @@ from jetools.runtime.io.inputs import Input
 from jetools.runtime.io.locations import Location, is_local_file, is_remote
 from jetools.runtime.planner import Plan
 from jetools.runtime.resources import Resources
+from jetools.runtime.threads import Job
 
 # Bytes per word of a vocabulary as Python strings, with the arrays that they were read from.
 _UNPACKED_WORD_BYTES = 128
 
 
 def sum_records(
-    chunks: Iterable[Records], header: RecordsHeader, resources: Resources, plan: Plan
+    chunks: Iterable[Records],
+    header: RecordsHeader,
+    resources: Resources,
+    plan: Plan,
+    claim: Callable[[Records], Job] | None = None,
 ) -> Iterator[Records]:
-    """Sorts records and sums repeated pairs. A piece is valid until the next is drawn."""
+    """Sorts records and sums repeated pairs. The pieces come as from `BufferPool.map`."""
     scale = _scale_of(header.options)
     words = len(header.vocabulary)
     with contextlib.closing(CountMatrix(words, scale, RECORD.itemsize, resources, plan)) as matrix:
@@ -47,7 +52,7 @@ def sum_records(
                 piece = rest[: len(buffer) - used]
                 copy_records(piece, buffer[used:])
                 used, rest = used + len(piece), rest[len(piece) :]
-        yield from matrix.records(part())
+        yield from matrix.records(part(), np.asarray, claim)
 
 
 def _scale_of(options: Header) -> int:
@@ -88,10 +93,10 @@ class RecordFiles:
                     self._pipes.push(opened.pop_all())
         check_shards(shards)
 
-    def chunks(self) -> Iterator[Records]:
+    def chunks(self, threads: int = 1) -> Iterator[Records]:
         for source in self._sources:
             with self._open(source) as reader:
-                yield from reader.chunks()
+                yield from reader.chunks(threads)
             if reader.corpus_checksum != self._first.corpus_checksum:
                 raise JetoolsError(
                     f"{reader.label}: counted on other text, or with other --documents, than "

@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import functools
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from jetools.corpus.reading.sources import Corpus
 from jetools.corpus.settings import TextOptions
 from jetools.corpus.vocabulary.files import load_vocabulary
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
-from jetools.formats.records import CHUNK_RECORDS, RECORD, Records, copy_records
+from jetools.formats.records import Records
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.inputs import Input
 from jetools.runtime.io.locations import Location, display_name
@@ -29,7 +29,7 @@ from jetools.runtime.messages import counted, note
 from jetools.runtime.planner import Plan, plan_memory, threads_that_fit
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
-from jetools.runtime.threads import spans
+from jetools.runtime.threads import Result
 
 # Bytes per word that are freed between planning and counting: the words as Python strings, and
 # the arrays that built the table of ids.
@@ -63,8 +63,8 @@ def count_corpus(
     expected = int(vocabulary.counts.sum()) // (text.shard[1] if text.shard else 1)
     batches = _with_progress(encode_blocks(blocks, vocabulary), expected)
     del vocabulary, header, needs
-    for records in count_records(batches, words, settings, resources, plan):
-        writer.write(records)
+    for _ in count_records(batches, words, settings, resources, plan, np.asarray, writer.claim):
+        pass
     if writer.is_empty and text.shard is None:
         raise _nothing_to_count(vocab)
     totals = writer.finish(blocks.checksum if text.shard else None)
@@ -78,7 +78,6 @@ class CountedRecords:
     """
 
     is_glove = False
-    expected: int | None = None
 
     def __init__(
         self,
@@ -102,16 +101,18 @@ class CountedRecords:
         self._plan = Plan(threads, needs.buffers + spare - (threads - 1) * needs.per_thread)
         self.reserved = needs.fixed + needs.per_thread + needs.buffers + spare + reading(resources)
 
-    def chunks(self) -> Iterator[Records]:
+    def map(
+        self, work: Callable[[Sequence[Records]], Result], threads: int, most: int
+    ) -> Iterator[Result]:
         vocabulary = self.header.vocabulary
         tokens = int(vocabulary.token_counts.sum())
         batches = _with_progress(encode_blocks(self._blocks, vocabulary), tokens)
         counting = len(vocabulary), self._settings, self._resources, self._plan
-        for records in count_records(batches, *counting):
-            for piece in spans(len(records), CHUNK_RECORDS):
-                copy_records(records[piece], chunk := np.empty(piece.stop - piece.start, RECORD))
-                self.totals.add(chunk)
-                yield chunk
+        for count, result in count_records(
+            batches, *counting, lambda records: (len(records), work([records]))
+        ):
+            self.totals.records += count
+            yield result
         if not self.totals.records:
             raise _nothing_to_count(self._vocab)
 
@@ -125,12 +126,13 @@ def shuffle_records(
     writer = RecordWriter(output, header, settings.format)
     plan = plan_memory(resources, shuffle_needs())
     with Progress("reading", reader.expected, "records") as progress:
-        pieces = shuffled(progress.over(reader.chunks()), settings.seed, resources, plan)
+        chunks = progress.over(reader.chunks(plan.threads))
+        pieces = shuffled(chunks, settings.seed, resources, plan, writer.claim)
         first = next(pieces, None)  # comes once all the input has been read
     if first is not None:
         with Progress("writing", reader.totals.records, "records") as progress:
-            for piece in progress.over(itertools.chain([first], pieces)):
-                writer.write(piece)
+            for _ in progress.over(itertools.chain([first], pieces)):
+                pass
     elif header.shard is None:
         raise no_records(reader.label)
     totals = writer.finish(reader.corpus_checksum)
@@ -152,8 +154,9 @@ def merge_records(
         writer = RecordWriter(output, header, format)
         plan = plan_memory(resources, matrix_needs(len(header.vocabulary), files.memory))
         with Progress("reading", files.expected, "records") as progress:
-            for records in sum_records(progress.over(files.chunks()), header, resources, plan):
-                writer.write(records)
+            chunks = progress.over(files.chunks(plan.threads))
+            for _ in sum_records(chunks, header, resources, plan, writer.claim):
+                pass
     if writer.is_empty:
         raise JetoolsError("none of the files holds a record. Check the corpus and --vocab.")
     totals = writer.finish()

@@ -6,7 +6,7 @@ a bucket is too large only on its size. So threads, memory and spilling cannot c
 """
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -17,15 +17,15 @@ from jetools.runtime.arrays import Counts, paged_zeros
 from jetools.runtime.io.spill import SpillFile
 from jetools.runtime.planner import Needs, Plan
 from jetools.runtime.resources import Resources
-from jetools.runtime.threads import spans
+from jetools.runtime.threads import Job, spans
 
 # Changing either of these changes the order that a seed gives. One random byte picks a bucket.
 BUCKETS = 256
 # A leaf is a bucket that is small enough to be shuffled whole, in one task's memory.
 LEAF_RECORDS = 1 << 20
 
-# A task holds a leaf, or a chunk that is being dealt.
-_TASK_BYTES = (LEAF_RECORDS + 2 * CHUNK_RECORDS) * RECORD.itemsize
+# A task holds a leaf, and chunks that are being read, dealt or written.
+_TASK_BYTES = (LEAF_RECORDS + 3 * CHUNK_RECORDS) * RECORD.itemsize
 
 
 def shuffle_needs() -> Needs:
@@ -33,9 +33,13 @@ def shuffle_needs() -> Needs:
 
 
 def shuffled(
-    chunks: Iterable[Records], seed: int, resources: Resources, plan: Plan
+    chunks: Iterable[Records],
+    seed: int,
+    resources: Resources,
+    plan: Plan,
+    claim: Callable[[Records], Job] | None = None,
 ) -> Iterator[Records]:
-    """All the records in a random order. A piece is valid until the next is drawn.
+    """All the records in a random order. The pieces come as from `BufferPool.map`.
 
     Several chunks are read at once, so whoever makes them must not use their arrays again.
     """
@@ -45,7 +49,9 @@ def shuffled(
     # A record takes one more byte in the table of bucket bounds.
     capacity = max((plan.buffers - extra * _TASK_BYTES) // (RECORD.itemsize + 1), 1)
     workers = BufferPool(plan.threads, leaves)
-    return _shuffled(chunks, _native.substream(seed, 0), BUCKETS, capacity, workers, resources)
+    return _shuffled(
+        chunks, _native.substream(seed, 0), BUCKETS, capacity, workers, resources, claim
+    )
 
 
 def _shuffled(
@@ -55,6 +61,7 @@ def _shuffled(
     capacity: int,
     workers: BufferPool[Records],
     resources: Resources,
+    claim: Callable[[Records], Job] | None,
 ) -> Iterator[Records]:
     """Deals into `count` buckets by the random `stream`, with `capacity` records in memory."""
     with SpillFile(resources) as file:
@@ -76,7 +83,7 @@ def _shuffled(
         filled = filter(sizes.__getitem__, range(count))
         for is_leaf, group in itertools.groupby(filled, lambda b: sizes[b] <= LEAF_RECORDS):
             if is_leaf:
-                yield from workers.map(shuffle_leaf, group)
+                yield from workers.map(shuffle_leaf, group, claim)
                 continue
             for bucket in group:
                 # Aim at leaves of a quarter to a half of the limit.
@@ -89,6 +96,7 @@ def _shuffled(
                     room,
                     workers,
                     resources,
+                    claim,
                 )
 
 

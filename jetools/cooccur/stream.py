@@ -2,7 +2,9 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Iterator
+import functools
+import operator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -29,12 +31,15 @@ from jetools.formats.records import (
     sum_values,
     to_glove,
 )
+from jetools.runtime.arrays import AnyArray
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.inputs import Input, open_input
 from jetools.runtime.io.locations import Location
 from jetools.runtime.io.outputs import Output
 from jetools.runtime.messages import counted, warn
+from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
+from jetools.runtime.threads import Job, Result, parallel_map
 
 # Stands in for the vocabulary where GloVe's records pass through without their words.
 NO_WORDS = Vocabulary([], np.zeros(0, np.int64))
@@ -77,9 +82,9 @@ class Totals:
     records: int = 0
     weight: float = 0.0
 
-    def add(self, chunk: Records) -> None:
-        self.records += len(chunk)
-        self.weight += sum_values(chunk)
+
+# A chunk's number of records, and what reads and checks them. Any thread may call that, once.
+_LazyChunk = tuple[int, Callable[[], Records]]
 
 
 class RecordSource(Protocol):
@@ -89,9 +94,15 @@ class RecordSource(Protocol):
     header: RecordsHeader
     totals: Totals
     is_glove: bool
-    expected: int | None
 
-    def chunks(self) -> Iterator[Records]: ...
+    def map(
+        self, work: Callable[[Sequence[Records]], Result], threads: int, most: int
+    ) -> Iterator[Result]:
+        """Calls `work` with all records, some chunks at a time. It may not keep them.
+
+        A source that has no threads and buffers of its own uses `threads`, and gives each call at
+        `most` so many records, or one chunk.
+        """
 
 
 class RecordReader:
@@ -130,15 +141,36 @@ class RecordReader:
         record_size = (GLOVE_RECORD if self.is_glove else RECORD).itemsize
         self.expected = None if source.size is None else source.size // record_size
 
-    def chunks(self) -> Iterator[Records]:
+    def chunks(self, threads: int = 1) -> Iterator[Records]:
         """Fresh arrays, none empty, with ids in range and values positive and finite.
 
         Only reaching the end shows that the input is whole; `totals` is complete then.
         """
-        for chunk in self._glove_chunks() if self.is_glove else self._own_chunks():
-            self._check(chunk)
-            self.totals.add(chunk)
-            yield chunk
+        return self._map(operator.itemgetter(0), threads, 0)
+
+    def map(
+        self, work: Callable[[Sequence[Records]], Result], threads: int, most: int
+    ) -> Iterator[Result]:
+        with Progress("reading", self.expected, "records") as progress:
+            shown = 0
+            for result in self._map(work, threads, most):
+                progress.advance(self.totals.records - shown)
+                shown = self.totals.records
+                yield result
+
+    def _map(
+        self, work: Callable[[Sequence[Records]], Result], threads: int, most: int
+    ) -> Iterator[Result]:
+        def task(batch: list[_LazyChunk]) -> tuple[list[Totals], Result]:
+            chunks = [read() for _, read in batch]
+            return [Totals(len(chunk), sum_values(chunk)) for chunk in chunks], work(chunks)
+
+        batches = _batched(self._lazy_chunks(), most)
+        for totals, result in parallel_map(task, batches, threads, threads + 1):
+            for part in totals:
+                self.totals.records += part.records
+                self.totals.weight += part.weight
+            yield result
         if not self.is_glove and self._reader.trailer.get("records") != self.totals.records:
             raise corrupt(self.label, "the number of records is not the one in the trailer")
 
@@ -162,18 +194,26 @@ class RecordReader:
                 "--vocab. If they were counted with another vocabulary, every label is wrong."
             )
 
-    def _own_chunks(self) -> Iterator[Records]:
-        for chunk in self._reader.chunks():
-            count, rest = divmod(len(chunk), RECORD.itemsize)
+    def _lazy_chunks(self) -> Iterator[_LazyChunk]:
+        chunks: Iterable[tuple[int, Callable[[], AnyArray]]]
+        if self.is_glove:
+            chunks = ((chunk.nbytes, chunk.view) for chunk in self._glove_chunks())
+        else:
+            chunks = self._reader.lazy_chunks()
+        first = 0
+        for size, read in chunks:
+            count, rest = divmod(size, RECORD.itemsize)
             if rest or not 0 < count <= CHUNK_RECORDS:
                 raise corrupt(self.label, "a chunk has the wrong size")
-            yield chunk.view(RECORD)
+            yield count, functools.partial(self._checked, read, first)
+            first += count
 
-    def _check(self, chunk: Records) -> None:
+    def _checked(self, read: Callable[[], AnyArray], first: int) -> Records:
+        chunk = read().view(RECORD)
         words = MAX_WORDS if self.header.vocabulary is NO_WORDS else len(self.header.vocabulary)
         if (valid := count_valid(chunk, words)) == len(chunk):
-            return
-        record = f"record {self.totals.records + valid + 1:,}"
+            return chunk
+        record = f"record {first + valid + 1:,}"
         word, context, value = chunk[valid].tolist()
         if max(word, context) < words:
             raise corrupt(self.label, f"{record} has the count {value:g}")
@@ -185,6 +225,19 @@ class RecordReader:
             f"{self.label}: {record} names a word beyond the {words:,} in --vocab. Give the "
             "vocabulary that these records were counted with."
         )
+
+
+def _batched(chunks: Iterable[_LazyChunk], most: int) -> Iterator[list[_LazyChunk]]:
+    batch: list[_LazyChunk] = []
+    held = 0
+    for chunk in chunks:
+        batch.append(chunk)
+        held += chunk[0]
+        if held + CHUNK_RECORDS > most:
+            yield batch
+            batch, held = [], 0
+    if batch:
+        yield batch
 
 
 @contextlib.contextmanager
@@ -205,7 +258,7 @@ class RecordWriter:
     def __init__(self, output: Output, header: RecordsHeader, format: str = "jetools") -> None:
         self._output, self.totals = output, Totals()
         self._pending, self._pending_count = np.empty(CHUNK_RECORDS, RECORD), 0
-        self._container = None
+        self._container, self._weights = None, list[float]()
         if format != "glove":
             self._container = ContainerWriter(output, "records", header.as_json())
             self._container.arrays(header.vocabulary.arrays())
@@ -216,30 +269,54 @@ class RecordWriter:
         return not (self._pending_count or self.totals.records)
 
     def write(self, records: Records) -> None:
-        records = np.ascontiguousarray(records, RECORD)
+        self.claim(records)()
+
+    def claim(self, records: Records) -> Job:
+        """Gives these records the next place, and returns the job of writing them there.
+
+        Any thread may do that, before `finish` and while the records are still unchanged.
+        """
+        records, jobs = np.ascontiguousarray(records, RECORD), []
         while len(records):
             room = CHUNK_RECORDS - self._pending_count
             piece, records = records[:room], records[room:]
             if len(piece) == CHUNK_RECORDS:
-                self._emit(piece)
+                jobs.append(self._claim_chunk(piece))
                 continue
             copy_records(piece, self._pending[self._pending_count :])
             self._pending_count += len(piece)
             if self._pending_count == CHUNK_RECORDS:
-                self._emit(self._pending)
-                self._pending_count = 0
+                jobs.append(self._claim_chunk(self._pending))
+                self._pending, self._pending_count = np.empty_like(self._pending), 0
+
+        def write() -> None:
+            for job in jobs:
+                job()
+
+        return write
 
     def finish(self, corpus_checksum: int | None = None) -> Totals:
         if self._pending_count:
-            self._emit(self._pending[: self._pending_count])
+            self._claim_chunk(self._pending[: self._pending_count])()
+        for weight in self._weights:  # in order, so that threads cannot change the rounding
+            self.totals.weight += weight
         if self._container:
             of_shard = {} if corpus_checksum is None else {"corpus": corpus_checksum}
             self._container.finish({**dataclasses.asdict(self.totals), **of_shard})
         return self.totals
 
-    def _emit(self, chunk: Records) -> None:
-        self.totals.add(chunk)
+    def _claim_chunk(self, chunk: Records) -> Job:
+        number = len(self._weights)
+        self._weights.append(0.0)
+        self.totals.records += len(chunk)
         if self._container:
-            self._container.chunk(chunk)
+            write = self._container.claim_chunk(chunk)
         else:
-            self._output.write(to_glove(chunk).view(np.uint8))
+            size = len(chunk) * GLOVE_RECORD.itemsize
+            write = self._output.claim(size, lambda: [to_glove(chunk).view(np.uint8)])
+
+        def job() -> None:
+            self._weights[number] = sum_values(chunk)
+            write()
+
+        return job

@@ -2,12 +2,13 @@
 
 import contextlib
 import dataclasses
+import functools
 import json
 import math
 import mmap
 import os
 import struct
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any, Protocol
 
 import numpy as np
@@ -19,7 +20,7 @@ from jetools.runtime.io.inputs import Input, open_input
 from jetools.runtime.io.locations import Location
 from jetools.runtime.io.outputs import Output
 from jetools.runtime.resources import Resources
-from jetools.runtime.threads import spans
+from jetools.runtime.threads import Job, spans
 
 Header = dict[str, Any]
 
@@ -155,23 +156,34 @@ class ContainerWriter:
         self._block(_ARRAY, description, length * np.dtype(dtype).itemsize, map(_as_bytes, pieces))
 
     def chunk(self, items: AnyArray) -> None:
+        self.claim_chunk(items)()
+
+    def claim_chunk(self, items: AnyArray) -> Job:
+        """As `Output.claim`: the job also computes the checksum."""
         if items.nbytes > MAX_CHUNK_BYTES:
             raise ValueError(f"a chunk of {items.nbytes} bytes is over the limit")
-        self._block(_CHUNK, {}, items.nbytes, [_as_bytes(items)])
+        head, payload = self._head(_CHUNK, {}, items.nbytes), _as_bytes(items)
+        size = len(head) + len(payload) + _CHECKSUM.size
+        self._offset += size
+        return self._output.claim(size, lambda: [head, payload, _CHECKSUM.pack(crc32(payload))])
 
     def finish(self, trailer: Header | None = None) -> None:
         self._block(_END, {**(trailer or {}), "blocks": self._blocks}, 0, [])
 
     def _block(self, tag: bytes, description: Header, size: int, pieces: Iterable[Any]) -> None:
+        self._offset += self._output.write(self._head(tag, description, size))
+        self._checked(pieces)
+
+    def _head(self, tag: bytes, description: Header, size: int) -> bytes:
+        """All of the next block that comes before its payload."""
         text = json.dumps(description, sort_keys=True, allow_nan=False).encode()
         payload_at = self._offset + _FRAME.size + len(text) + 2 * _CHECKSUM.size
         text += b" " * (-payload_at % ALIGNMENT)
         if len(text) > MAX_JSON_BYTES:
             raise ValueError(f"a header of {len(text)} bytes is over the limit")
-        self._checked([_FRAME.pack(tag, len(text), size)])
-        self._checked([text])
-        self._checked(pieces)
         self._blocks += 1
+        parts = _FRAME.pack(tag, len(text), size), text
+        return b"".join(part + _CHECKSUM.pack(crc32(part)) for part in parts)
 
     def _checked(self, pieces: Iterable[Any]) -> None:
         checksum = 0
@@ -192,6 +204,8 @@ class ContainerReader:
     ) -> None:
         self._source, self.label, self._resources = source, source.label, resources
         self._offset, self._blocks = 0, -1
+        # Whether chunks are left for other threads to read, so that the stream has lost its place.
+        self._skipping = False
         self.trailer: Header = {}
         self.version, self.kind = self._read_preamble(kinds)
         self._advance()
@@ -235,17 +249,29 @@ class ContainerReader:
 
     def chunks(self) -> Iterator[AnyArray]:
         """Each chunk as fresh, writable bytes. Run this to its end even if there are none."""
+        return (read() for _, read in self.lazy_chunks())
+
+    def lazy_chunks(self) -> Iterator[tuple[int, Callable[[], AnyArray]]]:
+        """Each chunk's size, and what gives its checked bytes. Any thread may call that.
+
+        From a regular file, it is also what reads them.
+        """
+        self._skipping = self._source.descriptor is not None
         while self._tag == _CHUNK:
-            if self._size > MAX_CHUNK_BYTES:
+            if (size := self._size) > MAX_CHUNK_BYTES:
                 raise corrupt(self.label, "a chunk is larger than the format allows")
-            chunk = np.empty(self._size, np.uint8)
-            self._payload(chunk)
-            yield chunk
+            stored = None
+            if not self._skipping:
+                stored = np.empty(size + _CHECKSUM.size, np.uint8)
+                if self._source.readinto(stored.data) < len(stored):
+                    raise self._cut_short()
+            yield size, functools.partial(self._chunk, self._offset, size, stored)
+            self._offset += size + _CHECKSUM.size
             self._advance()
         if self._tag != _END or self._description.pop("blocks", None) != self._blocks:
             raise corrupt(self.label, "blocks are missing or out of order")
         self._checked(self._size)
-        if self._source.read(1):
+        if self._read(1):
             raise JetoolsError(
                 f"{self.label}: there is more data after the end marker. Files cannot be joined "
                 "with cat; use `jetools merge`."
@@ -256,6 +282,21 @@ class ContainerReader:
         """Check the rest of the file, up to its end marker."""
         for _ in self.chunks():
             pass
+
+    def _chunk(self, offset: int, size: int, stored: AnyArray | None) -> AnyArray:
+        if stored is None:
+            stored = np.empty(size + _CHECKSUM.size, np.uint8)
+            if self._source.read_at(offset, stored.data) < len(stored):
+                raise self._cut_short()
+        if stored[size:].tobytes() != _CHECKSUM.pack(crc32(stored[:size].data)):
+            raise corrupt(self.label, f"wrong checksum before byte {offset + len(stored):,}")
+        return stored[:size]
+
+    def _read(self, size: int) -> bytes:
+        if not self._skipping:
+            return self._source.read(size)
+        data = memoryview(bytearray(size))
+        return bytes(data[: self._source.read_at(self._offset, data)])
 
     def _read_preamble(self, kinds: Collection[str]) -> tuple[int, str]:
         wanted = " or ".join(KINDS[kind][0] for kind in kinds)
@@ -358,7 +399,7 @@ class ContainerReader:
             raise corrupt(self.label, f"wrong checksum before byte {self._offset:,}")
 
     def _exactly(self, size: int) -> bytes:
-        data = self._source.read(size)
+        data = self._read(size)
         if len(data) < size:
             raise self._cut_short()
         self._offset += size

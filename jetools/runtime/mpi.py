@@ -57,8 +57,8 @@ class Ranks:
     def move_messages(self) -> None:
         """Let a sum that is under way advance. Ranks may call this as often as each likes."""
 
-    def rotate(self, array: AnyArray) -> None:
-        """Send a contiguous array to the rank below, and refill it from the rank above."""
+    def pass_on(self, array: AnyArray, to: int, source: int) -> None:
+        """Send a contiguous array to one rank, and refill it from the same or another."""
 
     def consult(self, work: Callable[[Ask], None], answer: Callable[[Any], Any]) -> None:
         """The leader runs `work(ask)`, where `ask(question)` gives every rank's `answer(question)`.
@@ -89,14 +89,9 @@ class MpiRanks(Ranks):
             if self._adding.Test():
                 return
 
-    def rotate(self, array: AnyArray) -> None:
-        if self.size == 1:
-            return
+    def pass_on(self, array: AnyArray, to: int, source: int) -> None:
         arriving = np.empty_like(array)
-        self._wait(
-            self.world.Irecv(arriving, (self.rank + 1) % self.size),
-            self.world.Isend(array, (self.rank - 1) % self.size),
-        )
+        self._wait(self.world.Irecv(arriving, source), self.world.Isend(array, to))
         array[...] = arriving
         self.bytes_sent += array.nbytes
 

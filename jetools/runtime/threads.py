@@ -14,6 +14,8 @@ from jetools.runtime import cgroup
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+# Work that is left for later, and for any thread.
+Job = Callable[[], None]
 
 
 def available_cpus() -> int:

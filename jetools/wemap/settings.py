@@ -56,7 +56,7 @@ class WemapSettings(Settings):
     deterministic: bool = option(False, "Give the same bytes with any threads, memory and ranks.")
     blocks: int | None = option(
         None,
-        "Blocks that the words are dealt into, and so the most threads that can work at once.",
+        "Tiles in a round of training, and so the most threads that can work at once.",
         range=(1, 4096),
         shown="from the vocabulary",
     )
@@ -121,6 +121,12 @@ class WemapSettings(Settings):
         True,
         False,
         "Move each vector towards what the word's spelling predicts. --spelling turns it off.",
+        earlier=False,
+    )
+    triangle: bool | None = by_variant(
+        True,
+        False,
+        "With symmetric counts and --tying 1: keep one vector a word, and half of the records.",
         earlier=False,
     )
     anchor: float = anchor_field()

@@ -45,7 +45,12 @@ def in_batches(documents, size):
 def count(documents, words, settings, folder, threads=1, batch=1 << 30):
     resources = Resources(threads=threads, temp_dir=folder)
     pieces = count_records(
-        in_batches(documents, batch), words, settings, resources, Plan(resources.threads, 200 << 20)
+        in_batches(documents, batch),
+        words,
+        settings,
+        resources,
+        Plan(resources.threads, 200 << 20),
+        np.asarray,
     )
     return np.concatenate([piece.copy() for piece in pieces])
 
@@ -109,7 +114,7 @@ def test_hundreds_of_runs_need_few_files_and_leave_none(tmp_path, monkeypatch):
             yield batch
 
     resources = Resources(threads=1, temp_dir=tmp_path)
-    (records,) = count_records(watched(), 3, settings, resources, Plan(1, 50 << 20))
+    (records,) = count_records(watched(), 3, settings, resources, Plan(1, 50 << 20), np.asarray)
     assert np.array_equal(records, brute_force(documents, settings))
     assert 2 <= most <= 3
     assert len(os.listdir("/dev/fd")) == before
@@ -123,7 +128,9 @@ def repeated(tokens, size=1 << 20):
 
 def test_sums_pass_32_bits(tmp_path):
     tokens, resources = 1 << 20, Resources(threads=1, temp_dir=tmp_path)
-    (records,) = count_records(repeated(tokens), 1, CooccurSettings(), resources, Plan(1, 30 << 20))
+    (records,) = count_records(
+        repeated(tokens), 1, CooccurSettings(), resources, Plan(1, 30 << 20), np.asarray
+    )
     expected = 2 * sum(Fraction(tokens - distance, distance) for distance in range(1, 11))
     assert expected * fixed_point_scale(10, True) > 2**32
     assert records.tolist() == [(0, 0, np.float32(float(expected)))]
@@ -134,6 +141,6 @@ def test_a_document_of_more_than_32_bits_of_tokens(tmp_path):
     tokens, settings = 2**32 + 2**24, CooccurSettings(window=1, symmetric=False)
     resources = Resources(temp_dir=tmp_path)
     (records,) = count_records(
-        repeated(tokens), 1, settings, resources, Plan(resources.threads, 200 << 20)
+        repeated(tokens), 1, settings, resources, Plan(resources.threads, 200 << 20), np.asarray
     )
     assert records.tolist() == [(0, 0, np.float32(tokens - 1))]

@@ -9,6 +9,7 @@ from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import load_container
 from jetools.formats.records import RECORD
 from jetools.runtime.io.outputs import open_output
+from jetools.runtime.threads import parallel_map
 from jetools.wemap.model import WemapModel, write_model
 
 
@@ -27,6 +28,11 @@ def records_of(counts):
     records = np.empty(len(words), RECORD)
     records["word"], records["context"], records["value"] = words, contexts, counts[words, contexts]
     return records
+
+
+def in_chunks(chunks):
+    """Stands in for `RecordSource.map`."""
+    return lambda work, threads, _most: parallel_map(work, ([chunk] for chunk in chunks), threads)
 
 
 def vocabulary_of(size, name="w{}".format):

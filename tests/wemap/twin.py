@@ -50,10 +50,10 @@ def train_round(state, runs, counts, settings, blocks, rate):
             g = own[PRECISION] * f * r
             squares = g**2 * (row @ row + 1) * scale
             steps = rate * g / np.sqrt(word_states[words, ADAGRAD_SUM] + squares)
-            pull = np.zeros_like(row)
+            pull, scored = np.zeros_like(row), row.copy()
             for word, gradient, step, square in zip(words, g, steps, squares, strict=True):
                 pull += gradient * word_rows[word]
-                word_rows[word] -= step * row
+                word_rows[word] -= step * scored
                 word_states[word, [BIAS, ADAGRAD_SUM]] += -step, square
             own[ADAGRAD_SUM] += (pull @ pull + g.sum() ** 2) * scale
             row -= rate / np.sqrt(own[ADAGRAD_SUM]) * pull

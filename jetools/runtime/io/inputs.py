@@ -122,6 +122,19 @@ class Input(io.BufferedReader):
         self.label, self.head, self.descriptor = label, raw.head, descriptor
         self.size = None if descriptor is None else os.fstat(descriptor).st_size
 
+    def read_at(self, offset: int, buffer: memoryview) -> int:
+        """As `readinto`, for any thread, if there is a `descriptor`."""
+        assert self.descriptor is not None
+        done = 0
+        try:
+            while done < len(buffer) and (
+                size := os.preadv(self.descriptor, [buffer[done:]], offset + done)
+            ):
+                done += size
+        except OSError as error:
+            raise file_error(self.label, "read it", error) from error
+        return done
+
 
 @contextlib.contextmanager
 def open_input(location: Location) -> Iterator[Input]:

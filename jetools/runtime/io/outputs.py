@@ -7,7 +7,7 @@ import os
 import secrets
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import IO, Any
 
 from jetools.runtime.errors import UsageError, file_error
@@ -22,6 +22,7 @@ from jetools.runtime.io.locations import (
 )
 from jetools.runtime.io.overlap import guarded_output
 from jetools.runtime.io.remote import remote_output
+from jetools.runtime.threads import Job
 
 # After so many bytes, the system is asked to start writing them to disk.
 _WRITE_BACK_BYTES = 32 << 20
@@ -35,16 +36,42 @@ class Output:
     ) -> None:
         self._stream, self.label, self._will_sync = stream, label, will_sync
         self._compressor = compressor
-        self._written = self._written_back = 0
+        self._written = 0
 
     def write(self, data: Any) -> int:
         whole = memoryview(data).cast("B") if len(data) else memoryview(b"")
         self._store(whole if self._compressor is None else self._compressor.compress(whole))
         return len(whole)
 
+    def claim(self, size: int, pieces: Callable[[], Iterable[Any]]) -> Job:
+        """Sets the next `size` bytes aside, and returns the job of making and writing them.
+
+        Any thread may do that job. A pipe or a compressed file is written at once instead.
+        """
+        if not self.can_rewrite:
+            for piece in pieces():
+                self.write(piece)
+            return lambda: None
+        start = self._written
+        self._written += size
+        with _write_errors(self.label):
+            self._stream.seek(self._written)
+
+        def write() -> None:
+            offset = start
+            with _write_errors(self.label):
+                for piece in pieces():
+                    rest = memoryview(piece).cast("B")
+                    while rest:
+                        done = os.pwrite(self._stream.fileno(), rest, offset)
+                        rest, offset = rest[done:], offset + done
+            self._start_write_back(start, offset)
+
+        return write
+
     @property
     def can_rewrite(self) -> bool:
-        """Whether this is a new, uncompressed file, so that `rewrite_start` works."""
+        """Whether this is a new, uncompressed file, which can be written in any order."""
         return self._will_sync and self._compressor is None
 
     def rewrite_start(self, data: bytes) -> None:
@@ -65,24 +92,24 @@ class Output:
             rest = memoryview(data)
             while rest:
                 rest = rest[self._stream.write(rest) :]
-            self._written += len(data)
-            if self._will_sync and self._written - self._written_back >= _WRITE_BACK_BYTES:
-                self._start_write_back()
+        self._written += len(data)
+        if self._will_sync:
+            self._start_write_back(self._written - len(data), self._written)
 
     def flush(self) -> None:
         with _write_errors(self.label):
             self._stream.flush()
 
-    def _start_write_back(self) -> None:
+    def _start_write_back(self, start: int, end: int) -> None:
         """Start writing to disk now, so that the final fsync has little left to wait for.
 
         Python lacks sync_file_range, but POSIX_FADV_DONTNEED starts the same writes. Linux drops
         only pages that are already clean, so the next stage still finds the file in the cache.
         """
-        start, self._written_back = self._written_back, self._written
-        with contextlib.suppress(OSError, AttributeError):
-            size = self._written - start
-            os.posix_fadvise(self._stream.fileno(), start, size, os.POSIX_FADV_DONTNEED)
+        start, end = (place - place % _WRITE_BACK_BYTES for place in (start, end))
+        if end > start:
+            with contextlib.suppress(OSError, AttributeError):
+                os.posix_fadvise(self._stream.fileno(), start, end - start, os.POSIX_FADV_DONTNEED)
 
 
 @contextlib.contextmanager

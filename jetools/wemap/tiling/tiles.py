@@ -1,14 +1,15 @@
 """Sorts a stream of records into tiles, in memory as far as they fit and on disk beyond that.
 
-A tile has the records of one block of words with one block of contexts, and a stripe is all the
-tiles of one block of words. Records are first split into stripes, and each stripe is then sorted
-into its tiles. The result does not depend on the records' order, the threads or the memory.
+A tile has the records of one block of words with one block of contexts, and pairing.py explains
+stripes. Records are first split into stripes, and each stripe is then sorted into its
+tiles. The result does not depend on the records' order, the threads or the memory.
 """
 
 import contextlib
 import dataclasses
 import functools
-from collections.abc import Iterable, Iterator
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -23,14 +24,13 @@ from jetools.runtime.resources import Resources
 from jetools.runtime.threads import parallel_map
 from jetools.wemap.tiling import _tiling
 from jetools.wemap.tiling.grid import Grid
+from jetools.wemap.tiling.pairing import Pairing
 
 # As je_pair in csrc/wemap/tiles.h.
 PAIR = np.dtype([("context", "<u2"), ("word", "<u2"), ("count", "<f4")])
 # The least memory for records, with which their reading share still holds a chunk.
 SMALLEST_BUDGET = 32 << 20
 LARGEST_BATCH = 16 * CHUNK_RECORDS
-# Threads that split records into stripes. More would only wait for the one thread that reads.
-MOST_SPLITTERS = 4
 # Shares of the memory budget: batches on their way in, stripes being sorted, and records kept.
 READING_SHARE, SORTING_SHARE, KEPT_SHARE = 0.12, 0.2, 0.68
 # Sums of multiples of this are exact, and so the same in any order and on any number of ranks.
@@ -39,22 +39,27 @@ SUM_UNIT = 2.0**-16
 
 @dataclasses.dataclass
 class _Batch:
-    """Records grouped by stripe, between `bounds`: in `records`, or else on disk at `offset`."""
+    """Records grouped by stripe, between `bounds`: in `records`, or on disk from `first` on."""
 
     bounds: Counts
     records: Ids | None
-    offset: int = 0
+    first: int = 0
+
+
+# `RecordSource.map`: given some work, a number of threads and a most records for each call.
+MapRecords = Callable[[Callable[[Sequence[Records]], _Batch], int, int], Iterable[_Batch]]
 
 
 @dataclasses.dataclass
 class Tiles:
-    """The tiles of the word blocks in `stripes`, in tables of [stripe - first, context block].
+    """The tiles of these `stripes`, in tables of [stripe - first, context block].
 
     A tile has `sizes` pairs from pair number `starts` on, in its stripe's array in `resident`, or
     in the file `descriptor` where that is None. The sums, laid out as the grid is, and the
-    number of `records` cover all ranks.
+    number of `records` cover all ranks, and the records that a triangle leaves out.
     """
 
+    pairing: Pairing
     stripes: range
     sizes: Counts
     starts: Counts
@@ -80,19 +85,26 @@ class Tiles:
 
 @contextlib.contextmanager
 def load_tiles(
-    chunks: Iterable[Records], grid: Grid, ranks: Ranks, resources: Resources, plan: Plan
+    map_records: MapRecords,
+    grid: Grid,
+    pairing: Pairing,
+    ranks: Ranks,
+    resources: Resources,
+    plan: Plan,
 ) -> Iterator[Tiles]:
-    """Keep the records of this rank's word blocks, in the plan's buffers and on disk."""
-    stripes = ranks.share(grid.blocks)
+    """Keep the records of this rank's stripes, in the plan's buffers and on disk."""
+    stripes = ranks.share(pairing.stripes)
     with SpillFile(resources) as tile_file:
         with SpillFile(resources) as batch_file:
-            loader = _Loader(grid, stripes, plan, batch_file)
-            loader.split(chunks)
-            tiles = loader.sort(tile_file)
+            loader = _Loader(grid, pairing, stripes, plan, batch_file)
+            loader.split(map_records)
+            with resources.spill_errors():
+                tiles = loader.sort(tile_file)
         del loader
         ranks.add_up(tiles.word_sums)
         ranks.add_up(tiles.context_sums)
-        tiles.records = sum(ranks.gather(int(tiles.sizes.sum())))
+        copies = 1 + pairing.is_triangle * (np.array(stripes) > 0)
+        tiles.records = sum(ranks.gather(int(tiles.sizes.sum(axis=1) @ copies)))
         yield tiles
 
 
@@ -105,54 +117,64 @@ def _threads_in_sorting_share(plan: Plan, per_thread: int) -> int:
 class _Loader:
     """Call `split` with the records, and then `sort`."""
 
-    def __init__(self, grid: Grid, stripes: range, plan: Plan, spill: SpillFile) -> None:
-        self._grid, self._stripes, self._plan, self._spill = grid, stripes, plan, spill
-        self._places = grid.places()
+    def __init__(
+        self, grid: Grid, pairing: Pairing, stripes: range, plan: Plan, spill: SpillFile
+    ) -> None:
+        self._grid, self._pairing, self._stripes = grid, pairing, stripes
+        self._plan, self._spill = plan, spill
+        self._splitter = _tiling.Splitter(grid, stripes, pairing.is_triangle)
         self._batches: list[_Batch] = []
-        self._room = int(plan.buffers * KEPT_SHARE)
+        self._room, self._spilling = int(plan.buffers * KEPT_SHARE), False
+        self._adding = threading.Lock()
 
-    def split(self, chunks: Iterable[Records]) -> None:
-        # A batch under way has three copies: its chunks, their concatenation, and the split one.
-        under_way = int(self._plan.buffers * READING_SHARE) // (3 * RECORD.itemsize)
-        workers = threads_that_fit(
-            under_way, 2 * CHUNK_RECORDS, min(self._plan.threads, MOST_SPLITTERS)
-        )
-        size = min(LARGEST_BATCH, under_way // (workers + 2))
+    def split(self, map_records: MapRecords) -> None:
+        # A batch under way has two copies: its chunks, and the split one.
+        under_way = int(self._plan.buffers * READING_SHARE) // (2 * RECORD.itemsize)
+        workers = threads_that_fit(under_way, 2 * CHUNK_RECORDS, self._plan.threads)
         total = spilled = 0
-        for batch in parallel_map(self._split, _batched(chunks, size), workers, workers + 1):
+        for batch in map_records(
+            self._split, workers, min(LARGEST_BATCH, under_way // (workers + 2))
+        ):
             self._batches.append(batch)
             total += int(batch.bounds[-1])
             # Once both copies no longer fit, the memory is better spent on finished tiles.
             if total * (RECORD.itemsize + PAIR.itemsize) > self._room:
-                for held in self._batches[spilled:]:
-                    self._move_to_disk(held)
+                self._spilling = True
+                held = [batch for batch in self._batches[spilled:] if batch.records is not None]
+                list(parallel_map(self._move_to_disk, held, workers))
                 spilled = len(self._batches)
         if not spilled:
             self._room -= total * RECORD.itemsize
 
-    def _split(self, chunks: list[Records]) -> _Batch:
-        records = np.concatenate([chunk.view(np.uint32) for chunk in chunks]).reshape(-1, 3)
-        split = paged_zeros(records.shape, np.uint32)
-        bounds = np.zeros(self._grid.blocks + 1, np.int64)
-        _tiling.split_stripes(records, self._places, self._grid.block_size, split, bounds[1:])
-        bounds = bounds[self._stripes.start : self._stripes.stop + 1]
-        if len(self._stripes) < self._grid.blocks:
-            whole, split = split, paged_zeros((int(bounds[-1] - bounds[0]), 3), np.uint32)
-            split[:] = whole[bounds[0] : bounds[-1]]
-        return _Batch(bounds - bounds[0], split)
+    def _split(self, chunks: Sequence[Records]) -> _Batch:
+        pieces = [chunk.view(np.uint32).reshape(-1, 3) for chunk in chunks]
+        sizes = np.zeros(len(self._stripes) + 1, np.int64)
+        for piece in pieces:
+            self._splitter.count(piece, sizes)
+        bounds = np.cumsum(sizes) - sizes
+        split, cursors = paged_zeros((int(bounds[-1]) + 1, 3), np.uint32), bounds.copy()
+        for piece in pieces:
+            self._splitter.split(piece, cursors, split)
+        batch = _Batch(bounds, split[:-1])
+        if self._spilling:
+            self._move_to_disk(batch)
+        return batch
 
     def _move_to_disk(self, batch: _Batch) -> None:
-        if batch.records is not None:
-            batch.offset = self._spill.append(batch.records)
-            batch.records = None
+        assert batch.records is not None
+        batch.first, batch.records = self._spill.append(batch.records) // RECORD.itemsize, None
 
     def sort(self, spill: SpillFile) -> Tiles:
         shape, count = self._grid.words.shape, len(self._stripes)
-        lengths = np.zeros(count, np.int64)
-        for batch in self._batches:
-            lengths += np.diff(batch.bounds)
+        bounds = np.zeros((count + 1, len(self._batches)), np.int64)
+        addresses = np.zeros(len(self._batches), np.uint64)
+        for number, batch in enumerate(self._batches):
+            bounds[:, number] = batch.first + batch.bounds
+            addresses[number] = 0 if batch.records is None else batch.records.ctypes.data
+        lengths = np.diff(bounds.sum(axis=1))
         fits = np.cumsum(lengths) * PAIR.itemsize <= self._room
         tiles = Tiles(
+            self._pairing,
             self._stripes,
             np.zeros((count, shape[0]), np.int64),
             np.zeros((count, shape[0]), np.int64),
@@ -166,38 +188,49 @@ class _Loader:
         tiles.descriptor = spill.descriptor if spill.size else -1
 
         memory = int(self._plan.buffers * SORTING_SHARE)
-        tables = 32 * self._grid.words.size + CHUNK_RECORDS * RECORD.itemsize
+        tables = 40 * self._grid.words.size + CHUNK_RECORDS * RECORD.itemsize
         # A spilled stripe is sorted `window` pairs at a time: all at once, if there is room.
         window = int(lengths[~fits].max(initial=0))
         workers = _threads_in_sorting_share(self._plan, tables + window * PAIR.itemsize)
         window = max(memory // workers - tables, memory // workers // 2) // PAIR.itemsize
 
-        def sort_stripe(stripe: int) -> Doubles:
-            return self._sort_stripe(tiles, stripe, None if fits[stripe] else spill, window)
+        descriptor = self._spill.descriptor if self._spill.size else -1
 
-        for sums in parallel_map(sort_stripe, range(count), workers, workers + 1):
-            tiles.context_sums += sums
+        def sort_stripe(stripe: int) -> None:
+            buffer = np.empty((CHUNK_RECORDS, 3), np.uint32)
+            records = _tiling.Stripe(
+                addresses, bounds[stripe], bounds[stripe + 1], descriptor, buffer
+            )
+            self._sort_stripe(records, tiles, stripe, None if fits[stripe] else spill, window)
+
+        list(parallel_map(sort_stripe, range(count), workers))
         return tiles
 
     def _sort_stripe(
-        self, tiles: Tiles, stripe: int, spill: SpillFile | None, window: int
-    ) -> Doubles:
-        """Fill in the stripe's part of `tiles`, and return its sum for each context."""
+        self,
+        records: _tiling.Stripe,
+        tiles: Tiles,
+        stripe: int,
+        spill: SpillFile | None,
+        window: int,
+    ) -> None:
+        """Fill in the stripe's part of `tiles`, and add to their sums."""
         blocks, block_size = shape = self._grid.words.shape
-        cursors, sums, scratch = np.zeros(shape, np.int64), np.zeros(shape), np.zeros(block_size)
-        for piece in self._pieces(stripe):
-            _tiling.count_slots(piece, cursors.reshape(-1))
+        cursors, scratch = np.zeros(shape, np.int64), np.zeros(block_size)
+        word_sums, context_sums = sums = np.zeros((2, *shape))
+        records.count_slots(cursors.reshape(-1))
         lengths, sizes = cursors.sum(axis=1), tiles.sizes[stripe]
-        word_sums = tiles.word_sums[self._stripes[stripe]]
+        words, contexts = self._pairing.tiles(self._stripes[stripe : stripe + 1], np.arange(blocks))
+        word_blocks = words[0, np.argsort(contexts[0])]
         written = int(tiles.starts[stripe, 0])
         for group in _groups(lengths, window) if spill else [slice(0, blocks)]:
             pairs = paged_zeros(int(lengths[group].sum()), np.uint64)
             counts = cursors[group].reshape(-1)
             counts[:] = np.cumsum(counts) - counts
             first, end = group.start * block_size, group.stop * block_size
-            for piece in self._pieces(stripe):
-                _tiling.scatter_slots(piece, first, end, cursors.reshape(-1), pairs)
-            _tiling.sort_tiles(pairs, cursors[group], scratch, word_sums, sums[group], sizes[group])
+            records.scatter_slots(first, end, cursors.reshape(-1), pairs)
+            totals = word_sums, word_blocks[group], context_sums[group], sizes[group]
+            _tiling.sort_tiles(pairs, cursors[group], scratch, *totals)
             if spill:
                 spill.write(written * PAIR.itemsize, pairs[: sizes[group].sum()])
                 written += int(sizes[group].sum())
@@ -205,34 +238,14 @@ class _Loader:
                 tiles.resident[stripe] = pairs
             del pairs
         tiles.starts[stripe] += np.cumsum(sizes) - sizes
-        word_sums[:] = np.ceil(word_sums / SUM_UNIT) * SUM_UNIT
-        return np.ceil(sums / SUM_UNIT) * SUM_UNIT
-
-    def _pieces(self, stripe: int) -> Iterator[Ids]:
-        """The stripe's records. A piece is valid until the next is drawn."""
-        buffer = np.empty((CHUNK_RECORDS, 3), np.uint32)
-        for batch in self._batches:
-            start, end = batch.bounds[stripe : stripe + 2].tolist()
-            if batch.records is not None:
-                yield batch.records[start:end]
-                continue
-            for at in range(start, end, CHUNK_RECORDS):
-                piece = buffer[: end - at]
-                self._spill.read(batch.offset + at * RECORD.itemsize, piece)
-                yield piece
-
-
-def _batched(chunks: Iterable[Records], size: int) -> Iterator[list[Records]]:
-    batch: list[Records] = []
-    held = 0
-    for chunk in chunks:
-        if batch and held + len(chunk) > size:
-            yield batch
-            batch, held = [], 0
-        batch.append(chunk)
-        held += len(chunk)
-    if batch:
-        yield batch
+        if self._pairing.is_triangle and self._stripes[stripe]:
+            sums[:] = word_sums + context_sums
+        sums /= SUM_UNIT
+        np.ceil(sums, out=sums)
+        sums *= SUM_UNIT
+        with self._adding:
+            tiles.word_sums += word_sums
+            tiles.context_sums += context_sums
 
 
 def _groups(lengths: Counts, window: int) -> Iterator[slice]:

@@ -25,7 +25,7 @@ class Sweep:
         contexts: RowBlocks,
         aliases: AnyArray | None,
         seed: int,
-        shifts: Counts,
+        rounds: Counts,
         streams: Counts,
         rates: Doubles,
         ordered: bool,

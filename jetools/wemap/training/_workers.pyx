@@ -7,10 +7,11 @@ import numpy as np
 
 from jetools.runtime.arrays import paged_zeros
 
-from libc cimport errno
 from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t, uintptr_t
 from posix.time cimport nanosleep, timespec
-from posix.unistd cimport pread
+
+cdef extern from "read_at.h" nogil:
+    int je_read_at(int descriptor, void *buffer, int64_t size, int64_t offset)
 
 cdef extern from "random.h" nogil:
     uint64_t je_random_stream(uint64_t seed, uint64_t stream)
@@ -22,8 +23,8 @@ cdef extern from "alias.h" nogil:
 
 cdef extern from "wemap/wavefront.h" nogil:
     enum: JE_STAGE_STRIDE, JE_ALL_TAKEN, JE_NONE_READY
-    int je_take_tile(int32_t *stages, int blocks, int rounds, int start, bint ordered, int *round)
-    void je_finish_tile(int32_t *stages, int block, int round)
+    int je_take_tile(int32_t *stages, int stripes, int rounds, int start, int neighbors, int *round)
+    void je_finish_tile(int32_t *stages, int stripe, int round)
 
 cdef extern from "wemap/wemap.h" nogil:
     enum: JE_WEMAP_BATCH
@@ -52,6 +53,7 @@ cdef extern from "wemap/wemap.h" nogil:
         uint32_t *words
         float *counts
         float *row
+        uint64_t *bits
     ctypedef struct je_loss:
         double loss, weight
     ctypedef struct je_wemap_kernels:
@@ -70,14 +72,15 @@ cdef class Worker:
     cdef je_workspace space
     cdef uint32_t[:, ::1] lists
     cdef float[::1] row
-    cdef uint64_t[::1] buffer
+    cdef uint64_t[::1] bits, buffer
 
     def __init__(self, block_size, stride, pairs):
         self.lists = paged_zeros((4, 2 * block_size + JE_WEMAP_BATCH), np.uint32)
         self.row = paged_zeros(stride, np.float32)
+        self.bits = paged_zeros(block_size + JE_WEMAP_BATCH, np.uint64)
         self.buffer = paged_zeros(pairs + 1, np.uint64)
         self.space = je_workspace(&self.lists[0, 0], &self.lists[1, 0], &self.lists[2, 0],
-                                  <float *>&self.lists[3, 0], &self.row[0])
+                                  <float *>&self.lists[3, 0], &self.row[0], &self.bits[0])
 
 
 cdef class RowBlocks:
@@ -108,33 +111,35 @@ cdef class RowBlocks:
 cdef class Sweep:
     """Some rounds of training (csrc/wemap/wavefront.h), for any number of threads to `work` on.
 
-    For each round, `shifts` has the distance from word block to context block, `streams` the
-    number of its random stream under `seed`, and `rates` its learning rate.
+    For each of the `rounds`, `streams` has the number of its random stream under `seed`, and
+    `rates` its learning rate.
     """
 
     cdef const je_wemap_kernels *kernels
     cdef je_objective objective
     cdef RowBlocks words, contexts
     cdef const uint64_t[:, ::1] aliases
-    cdef const int64_t[:, ::1] sizes, starts
+    cdef const int64_t[:, ::1] sizes, starts, word_blocks, context_blocks
     cdef const uint64_t[::1] addresses
-    cdef const int64_t[::1] shifts, streams
+    cdef const int64_t[::1] streams
     cdef const double[::1] rates
     cdef int32_t[::1] stages
     cdef uint64_t seed
     cdef int first, descriptor
-    cdef bint ordered, by_frequency
+    cdef bint ordered, by_frequency, triangle
     cdef object tiles
 
     def __init__(self, int build, objective, tiles, RowBlocks words, RowBlocks contexts, aliases,
-                 seed, shifts, streams, rates, bint ordered):
+                 seed, rounds, streams, rates, bint ordered):
         self.kernels, self.objective = je_wemap_for(build), objective
         self.tiles, self.first, self.descriptor = tiles, tiles.stripes.start, tiles.descriptor
         self.sizes, self.starts = tiles.sizes, tiles.starts
         self.addresses = tiles.addresses
         self.words, self.contexts, self.ordered = words, contexts, ordered
         self.aliases, self.by_frequency = aliases, aliases is not None
-        self.seed, self.shifts, self.streams, self.rates = seed, shifts, streams, rates
+        self.seed, self.streams, self.rates = seed, streams, rates
+        self.word_blocks, self.context_blocks = tiles.pairing.tiles(tiles.stripes, rounds)
+        self.triangle = tiles.pairing.is_triangle
         self.stages = np.zeros(self.sizes.shape[0] * JE_STAGE_STRIDE, np.int32)
 
     def work(self, Worker worker, int stripe):
@@ -143,14 +148,14 @@ cdef class Sweep:
         cdef je_objective objective = self.objective
         cdef je_tile tile
         cdef timespec nap = timespec(0, 20_000)
-        cdef int stripes = self.sizes.shape[0], rounds = self.shifts.shape[0]
+        cdef int stripes = self.sizes.shape[0], rounds = self.rates.shape[0]
         cdef int taken, round = 0, failure = 0
         cdef int32_t *stages = &self.stages[0]
         with nogil:
             while True:
-                taken = je_take_tile(stages, stripes, rounds, stripe, True, &round)
+                taken = je_take_tile(stages, stripes, rounds, stripe, 1 + self.triangle, &round)
                 if taken == JE_NONE_READY and not self.ordered:
-                    taken = je_take_tile(stages, stripes, rounds, stripe, False, &round)
+                    taken = je_take_tile(stages, stripes, rounds, stripe, 0, &round)
                 if taken == JE_ALL_TAKEN:
                     break
                 if taken == JE_NONE_READY:
@@ -161,6 +166,8 @@ cdef class Sweep:
                 failure = failure or self.fetch(stripe, round, &worker.buffer[0], &tile)
                 if not failure:
                     objective.rate = self.rates[round]
+                    if self.triangle and self.first + stripe == 0:
+                        objective.rate /= 2  # this tile has each pair twice
                     loss = self.kernels.train_tile(&objective, &tile, &worker.space)
                     total.loss += loss.loss
                     total.weight += loss.weight
@@ -189,30 +196,20 @@ cdef class Sweep:
 
     cdef int fetch(self, int stripe, int round, uint64_t *buffer, je_tile *tile) noexcept nogil:
         """Returns errno if the tile is on disk and cannot be read."""
-        cdef int64_t block = self.first + stripe
-        cdef int64_t column = (block + self.shifts[round]) % self.sizes.shape[1]
+        cdef int64_t block = self.word_blocks[stripe, round]
+        cdef int64_t column = self.context_blocks[stripe, round]
         cdef int64_t start = self.starts[stripe, column]
         tile.count, tile.stride = self.sizes[stripe, column], self.words.rows.shape[2]
         tile.words, tile.contexts = self.words.block(block), self.contexts.block(column)
-        tile.aliases = <je_alias_cell *>&self.aliases[stripe, 0] if self.by_frequency else NULL
-        tile.random = je_random_stream(je_random_stream(self.seed, self.streams[round]), block)
+        tile.aliases = <je_alias_cell *>&self.aliases[block, 0] if self.by_frequency else NULL
+        tile.random = je_random_stream(
+            je_random_stream(self.seed, self.streams[round]), self.first + stripe)
         if self.addresses[stripe]:
             tile.pairs = <je_pair *><uintptr_t>self.addresses[stripe] + start
             return 0
         tile.pairs = <je_pair *>buffer
-        return _read(self.descriptor, <char *>buffer, tile.count * sizeof(je_pair),
-                     start * sizeof(je_pair))
-
-
-cdef int _read(int descriptor, char *buffer, int64_t size, int64_t offset) noexcept nogil:
-    cdef int64_t got
-    while size:
-        got = pread(descriptor, buffer, size, offset)
-        if got > 0:
-            buffer, size, offset = buffer + got, size - got, offset + got
-        elif got == 0 or errno.errno != errno.EINTR:
-            return errno.errno if got else errno.EIO
-    return 0
+        return je_read_at(
+            self.descriptor, buffer, tile.count * sizeof(je_pair), start * sizeof(je_pair))
 
 
 def fill_aliases(double[::1] heights, uint64_t[::1] cells):

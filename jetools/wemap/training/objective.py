@@ -52,12 +52,12 @@ def set_constants(parameters: Parameters, recipe: Recipe, tiles: Tiles, words: i
 
 
 def alias_tables(recipe: Recipe, grid: Grid, tiles: Tiles) -> AnyArray | None:
-    """For each stripe, the table that draws its unobserved words; None to draw them evenly."""
+    """For each block, the table that draws its unobserved words; None to draw them evenly."""
     if not (recipe.negative and recipe.negative_power):
         return None
     chances = tiles.word_sums**recipe.negative_power * _dampings(recipe, tiles.word_sums)
-    tables, sizes = np.zeros((len(tiles.stripes), grid.block_size), np.uint64), grid.sizes()
-    for table, block in zip(tables, tiles.stripes, strict=True):
+    tables, sizes = np.zeros(grid.words.shape, np.uint64), grid.sizes()
+    for block, table in enumerate(tables):
         heights = chances[block, : sizes[block]] + np.finfo(np.float32).tiny
         _workers.fill_aliases(heights / heights.mean(), table)
     return tables

@@ -1,7 +1,7 @@
 """The model while it trains: rows in the grid's order, shared out among the ranks by block."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from jetools.runtime.arrays import AnyArray, Counts, Floats, paged_zeros, row_st
 from jetools.runtime.mpi import Ask, Ranks
 from jetools.wemap.settings import Recipe
 from jetools.wemap.tiling.grid import Grid
+from jetools.wemap.tiling.pairing import Move, Pairing
 from jetools.wemap.training import _workers
 
 # The numbers kept beside each row, as in je_state of csrc/wemap/wemap.h.
@@ -17,6 +18,8 @@ BIAS, ADAGRAD_SUM, MARGINAL, DAMPING, DECAY, PRECISION, SQUARED_ERROR, WEIGHT = 
 )
 # A larger value in a row means divergence: its square is far beyond any logarithm of a count.
 LARGEST_WEIGHT = 1e3
+# The name of a side that serves for words and for contexts.
+BOTH = "both"
 # A selection of word ids.
 Words = slice | Counts
 
@@ -64,12 +67,13 @@ class Side:
         """`values` has the grid's shape."""
         self.states[:, :, column] = values[self.held]
 
-    def rotate(self, ranks: Ranks, leaving: int, arriving: int) -> None:
+    def move(self, ranks: Ranks, move: Move) -> None:
         """Send one block to a neighbouring rank, and receive another in its place."""
-        place = self._places[leaving]
+        place = self._places[move.leaving]
         for array in self._arrays.values():
-            ranks.rotate(array[place])
-        self._places[leaving], self._places[arriving], self.held[place] = -1, place, arriving
+            ranks.pass_on(array[place], move.to, move.source)
+        self._places[move.leaving], self._places[move.arriving] = -1, place
+        self.held[place] = move.arriving
 
     def read(self, part: str, words: Words) -> tuple[AnyArray, Floats]:
         """Which of these word ids this rank holds, and a part of them, such as "biases"."""
@@ -97,25 +101,35 @@ class Side:
 
 @dataclasses.dataclass(frozen=True)
 class Parameters:
-    """Both sides of the model, for the blocks that this rank holds."""
+    """Both sides of the model, for the blocks that this rank holds. A triangle's are one."""
 
     grid: Grid
     word: Side
     context: Side
 
     @classmethod
-    def zeros(cls, grid: Grid, held: range, dim: int, has_prior: bool = False) -> "Parameters":
-        return cls(grid, Side(grid, held, dim, has_prior), Side(grid, held, dim, has_prior))
+    def zeros(
+        cls, grid: Grid, pairing: Pairing, stripes: range, dim: int, has_prior: bool = False
+    ) -> "Parameters":
+        held = pairing.held(stripes, 0).tolist()
+        word = Side(grid, held, dim, has_prior)
+        return cls(grid, word, word if pairing.is_triangle else Side(grid, held, dim, has_prior))
+
+    @property
+    def sides(self) -> dict[str, Side]:
+        if self.word is self.context:
+            return {BOTH: self.word}
+        return {"word": self.word, "context": self.context}
 
     def end_epoch(self, block: int, recipe: Recipe) -> bool:
         """Applies --forgetting and --tying. Returns False if the rows have diverged."""
-        words, contexts = self.word.block_rows(block), self.context.block_rows(block)
-        if not all(np.abs(rows).max() < LARGEST_WEIGHT for rows in (words, contexts)):
-            return False
-        for side in (self.word, self.context):
-            squares = side.block_states(block)[:, ADAGRAD_SUM]
+        for side in self.sides.values():
+            rows, squares = side.block_rows(block), side.block_states(block)[:, ADAGRAD_SUM]
+            if not -LARGEST_WEIGHT < rows.min() <= rows.max() < LARGEST_WEIGHT:
+                return False
             squares -= recipe.forgetting * (squares - 1)
-        if recipe.tying:
+        if recipe.tying and self.word is not self.context:
+            words, contexts = self.word.block_rows(block), self.context.block_rows(block)
             gap = words - contexts
             gap *= recipe.tying / 2
             words -= gap
@@ -123,17 +137,20 @@ class Parameters:
         return True
 
     def multiply(self, block: int, transform: Floats) -> None:
-        for side in (self.word, self.context):
+        for side in self.sides.values():
             rows = side.block_rows(block)
             rows[:] = rows @ transform
 
-    def views(self, parts: Sequence[str], ask: Ask | None = None) -> dict[str, "InWordOrder"]:
+    def views(
+        self,
+        parts: Sequence[str],
+        ask: Ask | None = None,
+        sides: Collection[str] = ("word", "context"),
+    ) -> dict[str, "InWordOrder"]:
         """Arrays for a file, named as "word.rows". Reading them asks every rank to `answer`."""
         ask = ask or (lambda question: [self.answer(question)])
         return {
-            f"{side}.{part}": InWordOrder(self, side, part, ask)
-            for part in parts
-            for side in ("word", "context")
+            f"{side}.{part}": InWordOrder(self, side, part, ask) for part in parts for side in sides
         }
 
     def answer(self, question: tuple[str, str, Words]) -> tuple[AnyArray, Floats]:

@@ -10,11 +10,11 @@ from jetools.runtime.arrays import Doubles, Floats
 from jetools.runtime.mpi import Ranks
 from jetools.wemap.training.parameters import Parameters
 
-SIDES = ("word", "context")
 # The spread of the rows is measured on so many of the commonest words, which carry most weight.
 SAMPLED_WORDS = 2000
 
-# Given a block, its words' precisions, and their means on each side. Any thread may call it.
+# Given a block, its words' precisions, and their means on each of the model's sides.
+# Any thread may call it.
 Terms = Callable[[int], tuple[Doubles, list[Floats]]]
 
 
@@ -56,7 +56,7 @@ def set_priors(parameters: Parameters, block: int, all_terms: Sequence[Terms]) -
     """Gives a block the product of the priors: precisions add up, and weight the means."""
     priors = [terms(block) for terms in all_terms]
     total = np.sum([precisions for precisions, _ in priors], axis=0)
-    for number, side in enumerate(map(parameters.side, SIDES)):
+    for number, side in enumerate(parameters.sides.values()):
         joint = side.block_part("means", block)
         joint[:] = 0
         for precisions, means in priors:

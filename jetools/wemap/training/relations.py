@@ -6,7 +6,7 @@ from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import Header
 from jetools.runtime.arrays import Counts, Doubles, Floats, unit_rows
 from jetools.wemap.training.lexicon import Links
-from jetools.wemap.training.priors import SAMPLED_WORDS, SIDES, EpochState, Terms, spread_of
+from jetools.wemap.training.priors import SAMPLED_WORDS, EpochState, Terms, spread_of
 from jetools.wemap.training.settling import settle
 
 # Opposites are pushed apart until their cosine is this. They share their contexts, so the text
@@ -61,7 +61,7 @@ class Relations:
         parameters = state.parameters
         vectors = np.zeros(parameters.word.shape("rows"), np.float32)
         for block in parameters.word.held.tolist():
-            word, context = (parameters.side(side).block_rows(block) for side in SIDES)
+            word, context = parameters.word.block_rows(block), parameters.context.block_rows(block)
             vectors[parameters.grid.block_words(block)] = (word + context) / 2
         state.ranks.add_up(vectors)
         centre, variance = spread_of(vectors[self._commonest])
@@ -73,7 +73,7 @@ class Relations:
             # Half the step at twice the precision: with whole steps, two words would swap places.
             turn *= np.linalg.norm(vectors[ids], axis=1, keepdims=True) / 2
             precisions = 2 * strengths * (variance * state.weights[ids] + state.decay)
-            return precisions, [parameters.side(side).block_rows(block) + turn for side in SIDES]
+            return precisions, [side.block_rows(block) + turn for side in parameters.sides.values()]
 
         return of_block
 

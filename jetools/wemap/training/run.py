@@ -16,14 +16,14 @@ from jetools.runtime.memory import format_size
 from jetools.runtime.messages import counted, note, warn
 from jetools.runtime.mpi import Ranks
 from jetools.runtime.planner import Needs, plan_or_leave_out, threads_that_fit
-from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 from jetools.runtime.settings import Checkpointing
 from jetools.wemap.finishing.steps import finish, finishing_needs
 from jetools.wemap.model import write_model
 from jetools.wemap.settings import WemapSettings
 from jetools.wemap.tiling.consistency import check_glove_records
-from jetools.wemap.tiling.grid import Grid, choose_blocks
+from jetools.wemap.tiling.grid import FEWEST_BLOCKS, Grid, choose_blocks
+from jetools.wemap.tiling.pairing import Pairing, Square, Triangle
 from jetools.wemap.tiling.tiles import SMALLEST_BUDGET, SORTING_SHARE, load_tiles
 from jetools.wemap.training.knowledge import Knowledge
 from jetools.wemap.training.parameters import side_bytes
@@ -100,16 +100,15 @@ def train(
     _check_agreement(
         ranks, (settings, len(vocabulary), checkpointing.path is None, knowledge.identity())
     )
-    blocks = settings.blocks or choose_blocks(vocabulary.counts, settings.dim)
-    grid = Grid.deal(vocabulary.by_frequency, blocks, settings.seed)
-    if ranks.size > grid.blocks:
+    grid, pairing = _lay_out(reader.header, settings, ranks)
+    if ranks.size > pairing.stripes:
         raise UsageError(
             f"{ranks.size} ranks cannot share {counted(grid.blocks, 'block')} of words. Start "
             "fewer, or raise --blocks."
         )
 
     def needs(to_finish: Needs) -> Needs:
-        found = _needs(len(vocabulary), grid, ranks, settings, to_finish, knowledge)
+        found = _needs(len(vocabulary), grid, pairing, ranks, settings, to_finish, knowledge)
         return dataclasses.replace(found, fixed=found.fixed + reserved)
 
     # Updates and lexicons work together with the subwords, so they never go without.
@@ -123,9 +122,7 @@ def train(
         finishing, to_finish = lean, finishing_needs(vocabulary, lean)
 
     with contextlib.ExitStack() as stack:
-        with Progress("reading", reader.expected, "records") as progress:
-            chunks = progress.over(reader.chunks())
-            tiles = stack.enter_context(load_tiles(chunks, grid, ranks, resources, plan))
+        tiles = stack.enter_context(load_tiles(reader.map, grid, pairing, ranks, resources, plan))
         _check_agreement(ranks, reader.totals)
         if not tiles.records:
             raise no_records(reader.label)
@@ -174,6 +171,19 @@ def train(
     return Outcome(summary, trainer.spare_checkpoint)
 
 
+def _lay_out(header: RecordsHeader, settings: WemapSettings, ranks: Ranks) -> tuple[Grid, Pairing]:
+    """A triangle, if (i, j) and (j, i) are the same equation and it has a stripe for each rank."""
+    vocabulary, recipe = header.vocabulary, settings.recipe()
+    blocks = settings.blocks or choose_blocks(vocabulary.counts, settings.dim)
+    if recipe.triangle and recipe.tying == 1 and header.options.get("symmetric") is True:
+        stripes = settings.blocks or max(blocks // 2, FEWEST_BLOCKS)
+        grid = Grid.deal(vocabulary.by_frequency, 2 * stripes - 1, settings.seed)
+        if grid.blocks == 2 * stripes - 1 and ranks.size <= stripes:
+            return grid, Triangle(grid.blocks)
+    grid = Grid.deal(vocabulary.by_frequency, blocks, settings.seed)
+    return grid, Square(grid.blocks)
+
+
 @contextlib.contextmanager
 def _resumable(checkpointing: Checkpointing) -> Iterator[None]:
     """Adds the remedy to a stop that comes after the last state was saved."""
@@ -188,14 +198,15 @@ def _resumable(checkpointing: Checkpointing) -> Iterator[None]:
 def _needs(
     words: int,
     grid: Grid,
+    pairing: Pairing,
     ranks: Ranks,
     settings: WemapSettings,
     finishing: Needs,
     knowledge: Knowledge,
 ) -> Needs:
     """Of this rank. The buffers hold its records."""
-    blocks, slots = len(ranks.share(grid.blocks)), grid.words.size
-    rows = 2 * side_bytes(blocks, grid.block_size, settings.dim, bool(knowledge))
+    stripes, slots = len(ranks.share(pairing.stripes)), grid.words.size
+    rows = 2 * side_bytes(stripes, grid.block_size, settings.dim, bool(knowledge))
     rows += knowledge.memory_bytes(words, settings.dim)
     return Needs(
         f"a model of {counted(words, 'word')} and --dim {settings.dim}",
@@ -203,8 +214,8 @@ def _needs(
         # A thread may have two temporary copies of a block, and more while it sets priors.
         per_thread=side_bytes(12 if knowledge else 2, grid.block_size, settings.dim),
         buffers=SMALLEST_BUDGET,
-        # Only one thread at a time works on a block of words.
-        most_threads=blocks,
+        # Only one thread at a time works on a stripe.
+        most_threads=stripes,
     )
 
 

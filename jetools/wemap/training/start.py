@@ -32,10 +32,11 @@ class RandomStart:
     tied: bool
 
     def fill(self, parameters: Parameters, block: int) -> None:
-        words, contexts = parameters.word.block_rows(block), parameters.context.block_rows(block)
-        random, dim = np.random.default_rng([self.seed, block]), words.shape[1]
-        words[:] = random.random(words.shape, np.float32)
-        contexts[:] = words if self.tied else random.random(words.shape, np.float32)
-        for rows in (words, contexts):
-            rows -= 0.5
-            rows *= 2 / math.sqrt(dim) if self.tied else 1 / dim
+        random = np.random.default_rng([self.seed, block])
+        for number, side in enumerate(parameters.sides.values()):
+            rows = side.block_rows(block)
+            if number and self.tied:
+                rows[:] = parameters.word.block_rows(block)
+                continue
+            rows[:] = random.random(rows.shape, np.float32) - 0.5
+            rows *= 2 / math.sqrt(rows.shape[1]) if self.tied else 1 / rows.shape[1]

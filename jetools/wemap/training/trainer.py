@@ -59,10 +59,10 @@ DIVERGED_LOSS = 1e4
 
 
 class Trainer:
-    """Trains in rounds. In each, every block of words meets one block of contexts (wavefront.h).
+    """Trains in rounds. In each, every stripe has one tile trained (tiling/pairing.py).
 
-    Between rounds each rank passes one block of contexts on, so after a whole epoch a rank holds
-    the same blocks on both sides again. After `run`, it is the `Trained` that finishing takes.
+    Between rounds the ranks pass blocks on, and after a whole epoch each holds its first blocks
+    again. After `run`, it is the `Trained` that finishing takes.
     """
 
     def __init__(
@@ -90,12 +90,19 @@ class Trainer:
         self.spare_checkpoint = False
         # Other ranks can be asked for rows from one thread only.
         self.reading_threads = threads if ranks.size == 1 else 1
-        self.parameters = Parameters.zeros(grid, tiles.stripes, settings.dim, bool(priors))
+        self.parameters = Parameters.zeros(
+            grid, tiles.pairing, tiles.stripes, settings.dim, bool(priors)
+        )
         self.losses: list[float] = []
         self.variances = np.ones(len(vocabulary), np.float32)
 
     def options(self) -> Header:
-        return {**self._settings.resolved(), "blocks": self._grid.blocks}
+        pairing = self._tiles.pairing
+        return {
+            **self._settings.resolved(),
+            "blocks": pairing.stripes,
+            "triangle": pairing.is_triangle,
+        }
 
     def run(self, start: Start, checkpointing: Checkpointing, sources: Header) -> None:
         """Train to the last epoch, from a checkpoint if there is one, or else from `start`.
@@ -136,7 +143,7 @@ class Trainer:
 
         def lead(ask: Ask) -> None:
             words, contexts = self.parameters.views(["rows"], ask).values()
-            arrays = self._arrays(["biases"], ask)
+            arrays = {**self.parameters.views(["rows", "biases"], ask), "variances": self.variances}
             results.append(work(lambda ids: words[ids] + contexts[ids], arrays))
 
         self._ranks.consult(lead, self.parameters.answer)
@@ -156,13 +163,13 @@ class Trainer:
 
     def _train_until(self, end: int, rate: float) -> float:
         """Returns the mean loss of these rounds."""
-        stripes, blocks, totals = self._tiles.stripes, self._grid.blocks, np.zeros(2)
+        totals = np.zeros(2)
         while self._round < end:
             rounds = range(self._round, end if self._ranks.size == 1 else self._round + 1)
             totals += self._sweep(rounds, rate)
             if self._ranks.size > 1:
-                leaving, arriving = stripes.start + self._round, stripes.stop + self._round
-                self.parameters.context.rotate(self._ranks, leaving % blocks, arriving % blocks)
+                for move in self._tiles.pairing.moves(self._ranks, self._round):
+                    self.parameters.context.move(self._ranks, move)
             self._round = rounds.stop
         self._ranks.add_up(totals)
         loss, weight = totals.tolist()
@@ -228,12 +235,14 @@ class Trainer:
                 self._train_until(min(first + sweep, blocks), 0)
                 progress.advance(self._records_in(self._round) - self._records_in(first))
         self._round = 0
-        for side in (self.parameters.word, self.parameters.context):
+        for side in self.parameters.sides.values():
             side.states[:, :, ADAGRAD_SUM] = 1
         return self._take_statistics()[:, -1]
 
     def _renew_priors(self, weights: Doubles) -> None:
         decay = decay_precision(self._recipe, self._tiles, len(self.vocabulary))
+        # In a triangle, a word is the context in only half of its pairs.
+        weights = weights * (1 + self._tiles.pairing.is_triangle)
         state = EpochState(self.parameters, self._ranks, weights, decay)
         terms = [prior.terms(state) for prior in self._priors]
         self._each_block(lambda block: set_priors(self.parameters, block, terms))
@@ -261,7 +270,7 @@ class Trainer:
                 and [type(loss) for loss in self.losses] == [float] * (self._round // blocks)
             ):
                 raise corrupt(state.label, "its place in the training is impossible")
-            self.parameters.context.hold((self.parameters.word.held + self._round) % blocks)
+            self.parameters.context.hold(self._tiles.pairing.held(self._tiles.stripes, self._round))
             return self._state()
 
         saved = checkpointer.restore(prepare)
@@ -280,13 +289,12 @@ class Trainer:
         return saved is not None
 
     def _state(self, ask: Ask | None = None) -> Arrays:
-        return self._arrays(["states", "means", "pulls"] if self._priors else ["states"], ask)
-
-    def _arrays(self, beside_rows: list[str], ask: Ask | None) -> Arrays:
-        return {**self.parameters.views(["rows", *beside_rows], ask), "variances": self.variances}
+        parts = ["rows", "states", *(["means", "pulls"] if self._priors else [])]
+        views = self.parameters.views(parts, ask, self.parameters.sides)
+        return {**views, "variances": self.variances}
 
     def _each_block(self, work: Callable[[int], Result]) -> list[Result]:
-        return self._map(work, self._tiles.stripes)
+        return self._map(work, self.parameters.word.held.tolist())
 
     def _map(self, work: Callable[[int], Result], numbers: Iterable[int]) -> list[Result]:
         return list((self._pool.map if len(self._workers) > 1 else map)(work, numbers))

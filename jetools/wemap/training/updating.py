@@ -14,8 +14,8 @@ from jetools.vectors.updating.movement import report_movement
 from jetools.wemap.finishing.whitening import Whitening
 from jetools.wemap.model import WemapModel
 from jetools.wemap.settings import WemapSettings
-from jetools.wemap.training.parameters import BIAS, DECAY, Parameters
-from jetools.wemap.training.priors import SAMPLED_WORDS, SIDES, EpochState, Terms, spread_of
+from jetools.wemap.training.parameters import BIAS, BOTH, DECAY, Parameters
+from jetools.wemap.training.priors import SAMPLED_WORDS, EpochState, Terms, spread_of
 from jetools.wemap.training.start import Start
 
 # The commonest words' rows lie about this far from their mean in the default variant. Vectors of
@@ -24,7 +24,7 @@ FOREIGN_LENGTH = 3.0
 # The precision of a word that the new text lacks. It is infinite, as far as float32 can tell.
 PINNED = 1e20
 # These say how to reach the optimum and not where it is, so an update does not inherit them.
-_SCHEDULE = ("epochs", "learning_rate", "final_rate", "forgetting")
+_SCHEDULE = ("epochs", "learning_rate", "final_rate", "forgetting", "triangle")
 # Each of these steps replaces the other, so giving one leaves both to the variant.
 _SPELLING_STEPS = ("spelling", "subwords")
 
@@ -87,6 +87,12 @@ class _Sum:
         return np.asarray(self.word[words] + self.context[words])
 
 
+def _of_side(side: str, words: Floats, contexts: Floats, ids: Counts) -> Floats:
+    if side == BOTH:
+        return np.asarray((words[ids] + contexts[ids]) / 2, np.float32)
+    return np.asarray((words if side == "word" else contexts)[ids])
+
+
 class Update:
     """The `Start` and the `Prior` that an earlier model gives.
 
@@ -123,8 +129,7 @@ class Update:
         known = self.match.known[ids]
         guesses = self.match.vectors(ids[~known]) / 2 @ self._to_training
         guessed = guesses.any(axis=1)
-        for name in SIDES:
-            side = parameters.side(name)
+        for name, side in parameters.sides.items():
             rows, states = side.block_rows(block), side.block_states(block)
             rows[np.flatnonzero(~known)[guessed]] = guesses[guessed]
             rows[known] = self._rows(name, self.match.old_ids[ids[known]])
@@ -134,8 +139,8 @@ class Update:
                 # These cancel what a common offset of the vectors adds to their products.
                 states[:, BIAS] = self._centre @ self._centre / 2 - rows @ self._centre
             else:
-                biases = self._model.word_biases if name == "word" else self._model.context_biases
-                states[known, BIAS] = biases[self.match.old_ids[ids[known]]]
+                biases = self._model.word_biases, self._model.context_biases
+                states[known, BIAS] = _of_side(name, *biases, self.match.old_ids[ids[known]])
 
     def terms(self, state: EpochState) -> Terms:
         """The old text weighs as much for each token as the new text is measured to."""
@@ -149,7 +154,8 @@ class Update:
 
         def of_block(block: int) -> tuple[Doubles, list[Floats]]:
             ids = state.parameters.grid.block_words(block)
-            return precisions[ids], [self._rows(side, match.old_ids[ids]) for side in SIDES]
+            old_ids = match.old_ids[ids]
+            return precisions[ids], [self._rows(side, old_ids) for side in state.parameters.sides]
 
         return of_block
 
@@ -168,8 +174,8 @@ class Update:
     def _rows(self, side: str, old_ids: Counts) -> Floats:
         if self._model is None:
             return np.asarray(self.match.earlier.vectors[old_ids] / 2 @ self._to_training)
-        rows = self._model.word_rows if side == "word" else self._model.context_rows
-        return np.asarray(rows[old_ids] @ self._to_training)
+        rows = _of_side(side, self._model.word_rows, self._model.context_rows, old_ids)
+        return np.asarray(rows @ self._to_training)
 
     def _spread(self) -> tuple[Floats, float]:
         commonest = self.match.earlier.vocabulary.by_frequency[:SAMPLED_WORDS]

@@ -14,6 +14,7 @@ from tests.wemap.synthetic import family_name, load, records_of, write_records, 
 MPIEXEC = str(Path(sys.executable).with_name("mpiexec"))
 TRAIN = [COMMAND, "train-wemap", "--dim", "8", "--deterministic", "--threads", "2"]
 SAVING = ["--checkpoint", "state.bin", "--resume", "--checkpoint-interval", "0"]
+SHAPES = pytest.mark.parametrize("counting", [{}, {"symmetric": True}], ids=["square", "triangle"])
 
 
 def launch(folder, *arguments):
@@ -24,9 +25,10 @@ def launch(folder, *arguments):
     return result
 
 
-def test_ranks_write_the_model_of_one_process(jetools, tmp_path):
+@SHAPES
+def test_ranks_write_the_model_of_one_process(jetools, tmp_path, counting):
     records = tmp_path / "records.bin"
-    write_records(records, records_of(zipf_counts(500)), 500, name=family_name)
+    write_records(records, records_of(zipf_counts(500)), 500, name=family_name, counting=counting)
     jetools(*TRAIN[1:], records, "--epochs", 3, "-o", "alone.bin")
     result = launch(tmp_path, "-n", 3, *TRAIN, records, "--epochs", 3, "--mpi", "-o", "ranks.bin")
     assert result.returncode == 0, result.stderr
@@ -35,9 +37,11 @@ def test_ranks_write_the_model_of_one_process(jetools, tmp_path):
     assert load(tmp_path / "ranks.bin").vectors is not None
 
 
-def test_ranks_update_with_a_lexicon_as_one_process_does(jetools, tmp_path):
+@SHAPES
+def test_ranks_update_with_a_lexicon_as_one_process_does(jetools, tmp_path, counting):
     write_records(tmp_path / "old", records_of(zipf_counts(400)), 400, name=family_name)
-    write_records(tmp_path / "new", records_of(zipf_counts(500, seed=1)), 500, name=family_name)
+    new = records_of(zipf_counts(500, seed=1))
+    write_records(tmp_path / "new", new, 500, name=family_name, counting=counting)
     for name, gap in ("related", 7), ("opposite", 4):
         pairs = (f"{family_name(n)} {family_name(n + gap)}\n" for n in range(0, 490, 3))
         (tmp_path / name).write_text("".join(pairs))
@@ -60,9 +64,13 @@ def test_ranks_update_with_a_lexicon_as_one_process_does(jetools, tmp_path):
     assert (tmp_path / "ranks.bin").read_bytes() == (tmp_path / "alone.bin").read_bytes()
 
 
+@SHAPES
 def test_a_stopped_or_killed_rank_ends_the_job_and_any_ranks_resume_it(
-    jetools, start, records, tmp_path
+    jetools, start, tmp_path, counting
 ):
+    records = write_records(
+        tmp_path / "records", records_of(zipf_counts(500)), 500, counting=counting
+    )
     train = [*TRAIN, records, "--epochs", "40", "-o", "model.bin"]
     jetools(*train[1:])
     expected = (tmp_path / "model.bin").rename(tmp_path / "unbroken.bin").read_bytes()
