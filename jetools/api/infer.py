@@ -1,7 +1,7 @@
 """Topics of new documents."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -11,10 +11,11 @@ from jetools.corpus.settings import TextOptions
 from jetools.models import Model, as_ste
 from jetools.runtime.io.locations import Location
 from jetools.runtime.resources import Resources
+from jetools.runtime.threads import Result
 from jetools.ste.analysis.labels import Labels
 from jetools.ste.analysis.sense_tags import SenseTags, tagging_bytes
 from jetools.ste.analysis.view import HIDDEN, TopicView
-from jetools.ste.inference.streaming import DocumentTopics, infer_documents
+from jetools.ste.inference.streaming import DocumentTopics, GroupTopics, infer_groups
 
 
 def infer(
@@ -38,10 +39,13 @@ def infer(
     text, resources = text or TextOptions(), resources or Resources()
     fields = [keep_fields] if isinstance(keep_fields, str) else list(keep_fields)
     view = TopicView(as_ste(model, resources), labels)
-    return infer_in_view(view, corpus, text, resources, tokens, vector_kind, fields, senses)
+    asked = tokens, vector_kind, fields, senses
+    groups = infer_in_view(GroupTopics.rows, view, corpus, text, resources, *asked)
+    return (row for rows in groups for row in rows)
 
 
 def infer_in_view(
+    then: Callable[[GroupTopics], Result],
     view: TopicView,
     corpus: Corpus,
     text: TextOptions,
@@ -50,17 +54,20 @@ def infer_in_view(
     vector_kind: str | None,
     fields: Iterable[str],
     senses: bool,
-) -> Iterator[DocumentTopics]:
+) -> Iterator[Result]:
+    """`then` gets each group of documents, on the thread that fitted it."""
     sources, numbers = as_sources(corpus), view.numbers.tolist()
 
-    def relabel(result: DocumentTopics) -> DocumentTopics:
-        shares = np.zeros_like(result.topics)
-        shares[view.topics] = view.combine(result.topics)
-        tags = result.tokens and [(w, numbers[z]) for w, z in result.tokens if numbers[z] != HIDDEN]
-        return dataclasses.replace(result, topics=shares, tokens=tags)
+    def relabel(group: GroupTopics) -> Result:
+        shares = np.zeros_like(group.topics)
+        shares[:, view.topics] = view.combine(group.topics)
+        tags = group.tokens and [
+            [(w, numbers[z]) for w, z in tokens if numbers[z] != HIDDEN] for tokens in group.tokens
+        ]
+        return then(dataclasses.replace(group, topics=shares, tokens=tags))
 
     if senses:
         resources.check_loading(tagging_bytes(view.model), "telling senses apart")
     asked = tokens, vector_kind, fields, SenseTags(view.model) if senses else None
-    results = infer_documents(view.model, sources, text, resources, *asked)
-    return results if len(view) == len(numbers) else map(relabel, results)
+    work = then if len(view) == len(numbers) else relabel
+    return infer_groups(work, view.model, sources, text, resources, *asked)

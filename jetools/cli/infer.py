@@ -27,7 +27,8 @@ from jetools.runtime.resources import Resources
 from jetools.ste.settings import VECTOR_KINDS
 
 if TYPE_CHECKING:
-    from jetools.ste.inference.streaming import DocumentTopics
+    from jetools.runtime.arrays import Floats
+    from jetools.ste.inference.streaming import GroupTopics
 
 
 @click.command(
@@ -85,9 +86,10 @@ def command(
     word, and --senses adds WORD#sN, where N counts from 0 in the order of `jetools neighbors`.
     """
     from jetools.api.infer import infer_in_view
-    from jetools.cli.topic_table import TopicTable
+    from jetools.cli.topic_table import TABLES
     from jetools.corpus.reading.sources import corpus_files
     from jetools.formats.npy import npy_rows
+    from jetools.formats.oddities import Oddities
     from jetools.models import as_ste
     from jetools.ste.analysis.view import TopicView
 
@@ -107,20 +109,25 @@ def command(
         table = stack.enter_context(open_output(output, inputs(), binary=False))
         if vectors:
             rows = stack.enter_context(open_output(vectors, inputs()))
-            add_row = stack.enter_context(npy_rows(rows, resources))
+            add_rows = stack.enter_context(npy_rows(rows, resources))
         view, kind = TopicView(as_ste(model, resources), labels), vector_kind if vectors else None
 
-        def results() -> Iterator[DocumentTopics]:
-            for result in infer_in_view(
-                view, sources, text, resources, tokens, kind, fields, senses
-            ):
-                if result.vector is not None:
-                    add_row(result.vector)
-                yield result
-
         tags = [*["tokens"] * tokens, *["senses"] * senses]
-        for line in TopicTable(view, fields, tags, labels is not None).lines(format, results()):
-            table.write(f"{line}\n".encode(errors="backslashreplace"))
+        layout = TABLES[format](view, fields, tags, labels is not None)
+        oddities = Oddities()
+        table.write(layout.header(oddities).encode(errors="backslashreplace"))
+
+        def render(group: GroupTopics) -> tuple[bytes, Oddities, Floats | None]:
+            lines = layout.lines(group, found := Oddities())
+            return lines.encode(errors="backslashreplace"), found, group.vectors
+
+        asked = tokens, kind, fields, senses
+        for lines, found, matrix in infer_in_view(render, view, sources, text, resources, *asked):
+            table.write(lines)
+            oddities.add_all(found)
+            if matrix is not None:
+                add_rows(matrix)
+        oddities.warn()
         table.flush()
 
 

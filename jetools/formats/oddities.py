@@ -23,6 +23,10 @@ class Oddities:
         so_far, first = self.oddities.get(oddity, (0, place))
         self.oddities[oddity] = so_far + count, first
 
+    def add_all(self, later: "Oddities") -> None:
+        for oddity, (count, place) in later.oddities.items():
+            self.add(oddity, place, count)
+
     def warn(self) -> None:
         for oddity, (count, first) in self.oddities.items():
             warn(oddity.message.format(count=counted(count, oddity.noun), first=first))

@@ -3,7 +3,10 @@
 import numpy as np
 
 from jetools.runtime.arrays import AnyArray, Counts
+from jetools.vectors._top_k import fill_top_k
 
+# Up to so many float32 scores are kept in order as they are found, which is slow for more.
+MOST_INSERTED = 32
 # A long row is first reduced to the maxima of groups of this many scores. It affects only speed.
 GROUP_SIZE = 24
 
@@ -16,7 +19,10 @@ def top_k(scores: AnyArray, count: int) -> Counts:
     """
     if scores.ndim == 1:
         return np.asarray(top_k(scores[None], count)[0])
-    count = max(count, 0)
+    count = min(max(count, 0), scores.shape[1])
+    if scores.dtype == np.float32 and 0 < count <= MOST_INSERTED:
+        fill_top_k(np.ascontiguousarray(scores), best := np.empty((len(scores), count), np.int64))
+        return best
     groups = scores.shape[1] // GROUP_SIZE
     if not 0 < count <= groups:
         return np.argsort(-scores, axis=1, kind="stable")[:, :count].astype(np.int64)

@@ -45,8 +45,7 @@ class Findings(Oddities):
     def extend(self, later: "Findings") -> None:
         self.files += later.files
         self.documents.update(later.documents)
-        for oddity, (count, first) in later.oddities.items():
-            self.add(oddity, first, count)
+        self.add_all(later)
         for decision, (count, first) in later.decisions.items():
             self.decided(decision, first, count)
 

@@ -32,6 +32,7 @@ VALUES_IF_ABSENT: dict[str, Any] = {
     "drift_half_count": 30.0,
     "passage_tokens": 0,
     "profile_weight": 0.0,
+    "expected_negatives": 0,
 }
 
 
@@ -58,6 +59,9 @@ class InferenceConstants:
     # random negatives in a short document, and the upper one bounds the time for a long one.
     fewest_windows: int = _constant(48, 1, 4096)
     most_windows: int = _constant(256, 1, 4096)
+    # Unless this is 0, STE-Same's fold-in draws nothing. It takes the expected pairs among up to
+    # `most_windows` tokens, and the mean over so many fixed negatives, which is many times quicker.
+    expected_negatives: int = _constant(64, 0, 4096)
     # Eq. 8 is as confident about three words as about three thousand, so the shares of a document
     # of n words are raised to the power (n + 1) / (n + this), which flattens short ones.
     flattening_tokens: int = _constant(8, 1, 10_000)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jetools.runtime.arrays import AnyArray, Counts, Floats
+from jetools.vectors.top_k import top_k
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,11 +29,12 @@ class Mixtures:
 
     def pruned(self, width: int, prune: float = 0.0) -> "Mixtures":
         """The `width` largest shares, less those under `prune` times the very largest."""
-        order = np.argsort(-self.shares, axis=1, kind="stable")[:, :width]
-        shares = np.take_along_axis(self.shares, order, axis=1).astype(np.float32, order="C")
+        order = top_k(self.shares, width)
+        order += np.arange(len(order))[:, None] * self.shares.shape[1]
+        shares = self.shares.take(order).astype(np.float32, copy=False)
         shares[shares < prune * shares[:, :1]] = 0
         shares /= shares.sum(axis=1, keepdims=True)
-        return Mixtures(np.ascontiguousarray(np.take_along_axis(self.topics, order, 1)), shares)
+        return Mixtures(self.topics.take(order), shares)
 
     def dense(self, topic_count: int) -> Floats:
         shares = np.zeros((len(self.shares), topic_count), np.float32)

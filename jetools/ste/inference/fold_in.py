@@ -4,13 +4,13 @@ import dataclasses
 
 import numpy as np
 
-from jetools.runtime.arrays import Counts
+from jetools.runtime.arrays import Counts, Floats
 from jetools.runtime.simd import active_build
 from jetools.ste.core._kernels import Kernel
 from jetools.ste.core.constants import InferenceConstants
 from jetools.ste.core.mixtures import Mixtures
 from jetools.ste.core.parameters import TopicVectors
-from jetools.ste.core.sampling import Sampling
+from jetools.ste.core.sampling import ExpectedNoise, Sampling
 from jetools.ste.core.spans import Spans
 from jetools.ste.core.topic_map import TopicMap
 from jetools.ste.settings import SteSettings
@@ -29,7 +29,10 @@ class FoldIn:
         settings: SteSettings,
         topic_map: TopicMap,
         constants: InferenceConstants,
+        noise: ExpectedNoise | None = None,
     ) -> None:
+        """With `noise`, STE-Same takes expected pairs in place of sampled windows."""
+        self._noise = noise
         self._rows, self._topic_map, self._constants = vectors.input.shared, topic_map, constants
         same = dataclasses.replace(settings, same_topic=1.0)
         self._same = Kernel(active_build(), vectors, sampling, same)
@@ -42,12 +45,19 @@ class FoldIn:
             self._candidates = settings.topics
             self._iterations = constants.fold_in_iterations_without_map
 
-    def fit(self, spans: Spans, windows: Counts) -> Mixtures:
+    def guess(self, spans: Spans) -> Floats:
+        return self._topic_map.guess(spans, self._rows, self._constants.map_sharpness)
+
+    def fit(self, spans: Spans, windows: Counts, guess: Floats | None = None) -> Mixtures:
         """`windows` says how many to sample from each document."""
-        guess = self._topic_map.guess(spans, self._rows, self._constants.map_sharpness)
+        guess = self.guess(spans) if guess is None else guess
         mixtures = Mixtures.from_dense(guess, self._candidates)
         iterations = self._iterations // (2 if self._paired else 1)
-        self._same.fit(spans, mixtures, np.ascontiguousarray(windows), iterations, SEED)
+        if self._noise:
+            tokens = self._constants.most_windows
+            self._same.fit_pairs(spans, mixtures, self._noise, tokens, iterations)
+        else:
+            self._same.fit(spans, mixtures, np.ascontiguousarray(windows), iterations, SEED)
         if self._paired:
             mixtures = mixtures.pruned(self._constants.fold_in_paired_topics)
             self._paired.fit(spans, mixtures, np.ascontiguousarray(windows), iterations, SEED)

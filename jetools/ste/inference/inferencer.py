@@ -10,7 +10,7 @@ from jetools.runtime.simd import active_build
 from jetools.runtime.threads import spans as slices
 from jetools.ste.core._kernels import Kernel
 from jetools.ste.core.mixtures import Mixtures
-from jetools.ste.core.sampling import Sampling
+from jetools.ste.core.sampling import ExpectedNoise, Sampling
 from jetools.ste.core.spans import Spans, group_by_length, number_members
 from jetools.ste.inference.fold_in import SEED, FoldIn
 from jetools.ste.model import SteModel
@@ -52,7 +52,10 @@ class Inferencer:
         self.model, settings = model, model.settings
         sampling = Sampling.from_counts(model.vocabulary.token_counts, settings.sample)
         self._kernel = Kernel(active_build(), model.vectors, sampling, settings)
-        self._fold_in = FoldIn(model.vectors, sampling, settings, model.topic_map, model.constants)
+        constants, counts, noise = model.constants, model.vocabulary.token_counts, None
+        if constants.expected_negatives:
+            noise = ExpectedNoise.from_counts(counts, constants.expected_negatives, settings.topics)
+        self._fold_in = FoldIn(model.vectors, sampling, settings, model.topic_map, constants, noise)
 
     def mixture(self, ids: Iterable[int]) -> Floats:
         """p(z|d) of one document."""
@@ -82,7 +85,8 @@ class Inferencer:
         mixtures, live = np.zeros((len(spans), topics)), []
         for part in slices(max(len(passages), 1), SHARES_AT_ONCE // topics):
             shares = self._passage_mixtures(passages[part])
-            np.add.at(mixtures, owners[part], shares * weights[part, None])
+            cells = owners[part, None] * topics + np.arange(topics)
+            np.add.at(mixtures.reshape(-1), cells.ravel(), (shares * weights[part, None]).ravel())
             live.append(self._likeliest_topics(shares))
         likeliest = Mixtures(
             np.concatenate([part.topics for part in live]),

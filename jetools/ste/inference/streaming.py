@@ -1,10 +1,9 @@
 """Runs inference over a corpus of any size: a few documents at a time, on all threads."""
 
-import collections
 import dataclasses
 import itertools
-from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -25,6 +24,7 @@ from jetools.ste.model import SteModel
 from jetools.ste.settings import VECTOR_KINDS
 
 Result = TypeVar("Result")
+Tagged = list[tuple[str, int]]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,6 +41,26 @@ class DocumentTopics:
     vector: Floats | None = None
     fields: dict[str, str] = dataclasses.field(default_factory=dict)
     senses: list[tuple[str, int]] | None = None
+
+
+@dataclasses.dataclass(frozen=True)
+class GroupTopics:
+    """The `DocumentTopics` of consecutive documents, as columns. None was not asked for."""
+
+    documents: list[str]
+    topics: Floats
+    tokens: list[Tagged] | None
+    vectors: Floats | None
+    fields: Sequence[FieldValues]
+    senses: list[Tagged] | None
+
+    def rows(self) -> Iterator[DocumentTopics]:
+        tokens, vectors, senses = (
+            itertools.repeat(None) if column is None else column
+            for column in (self.tokens, self.vectors, self.senses)
+        )
+        columns: list[Any] = [tokens, vectors, map(dict, self.fields), senses]
+        return map(DocumentTopics, self.documents, self.topics, *columns)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -62,7 +82,7 @@ def map_groups(
 ) -> Iterator[Result]:
     """`batches` must have names. `floats_each` is the size of `work`'s result for one document."""
     most = GROUP_FLOATS // (floats_each + model.topic_count + model.settings.dim) + 1
-    fields: collections.deque[FieldValues] = collections.deque()
+    fields: list[FieldValues] = []
 
     def noting_fields() -> Iterator[TokenBatch]:
         for batch in workload.checked(batches):
@@ -72,7 +92,8 @@ def map_groups(
     def groups(progress: Progress) -> Iterator[DocumentGroup]:
         first = 0
         for spans, names in whole_documents(noting_fields(), GROUP_TOKENS, most):
-            yield DocumentGroup(spans, names, [fields.popleft() for _ in names], first)
+            yield DocumentGroup(spans, names, fields[: len(names)], first)
+            del fields[: len(names)]
             first += len(spans)
             progress.advance(len(spans))
 
@@ -97,7 +118,8 @@ def map_documents(
     return map_groups(lambda g: work(g.spans, g.names, g.first), model, batches, workload)
 
 
-def infer_documents(
+def infer_groups(
+    then: Callable[[GroupTopics], Result],
     model: SteModel,
     sources: Iterable[Source],
     text: TextOptions,
@@ -106,42 +128,40 @@ def infer_documents(
     vector_kind: str | None = None,
     fields: Iterable[str] = (),
     senses: Callable[[Spans], tuple[Counts, Floats]] | None = None,
-) -> Iterator[DocumentTopics]:
-    """One result for each document, in order. `senses` gives each token's sense first."""
+) -> Iterator[Result]:
+    """What `then` makes of each group, in order. `senses` gives each token's sense first."""
     if vector_kind is not None:
         check_choice("--vector-kind", vector_kind, VECTOR_KINDS)
     workload = Workload(model, resources, tokens + bool(senses), vector_kind)
     inferencer = Inferencer(model)
     embed = DocumentVectors(inferencer, vector_kind) if vector_kind else None
-    words = np.array(model.vocabulary.words, object)
+    words = np.array(model.vocabulary.words if tokens or senses else [], object)
 
-    def paired(spans: Spans, numbers: Counts) -> list[list[tuple[str, int]]]:
+    def paired(spans: Spans, numbers: Counts) -> list[Tagged]:
         """For each document, its words with their numbers."""
         owners, indices = number_members(spans.lengths)
         spelt = words[spans.ids[spans.starts[owners] + indices]].tolist()
         pairs, ends = list(zip(spelt, numbers.tolist(), strict=True)), np.cumsum(spans.lengths)
         return [pairs[start:end] for start, end in zip(ends - spans.lengths, ends, strict=True)]
 
-    def tag(spans: Spans, fit: Fit) -> list[list[tuple[str, int]]]:
+    def tag(spans: Spans, fit: Fit) -> list[Tagged]:
         topics = [np.zeros(0, np.int64), *(run.likeliest for run in inferencer.tag(fit))]
         return paired(spans, np.concatenate(topics))
 
-    def infer(group: DocumentGroup) -> tuple[list[DocumentTopics], int]:
-        spans = group.spans
-        fit, absent = inferencer.fit(spans), [None] * len(spans)
-        tagged = tag(spans, fit) if tokens else absent
-        vectors = embed(spans, fit) if embed else absent
-        meant = paired(spans, senses(spans)[0]) if senses else absent
-        kept = [dict(values) for values in group.fields]
-        results = list(map(DocumentTopics, group.names, fit.mixtures, tagged, vectors, kept, meant))
-        return results, int((spans.lengths == 0).sum())
+    def infer(group: DocumentGroup) -> tuple[Result, int]:
+        spans, fit = group.spans, inferencer.fit(group.spans)
+        tagged = tag(spans, fit) if tokens else None
+        vectors = embed(spans, fit) if embed else None
+        meant = paired(spans, senses(spans)[0]) if senses else None
+        found = GroupTopics(group.names, fit.mixtures, tagged, vectors, group.fields, meant)
+        return then(found), int((spans.lengths == 0).sum())
 
     width, unknown = embed.width if embed else 0, 0
     batches = read_token_batches(
         sources, model.vocabulary, text, resources, names=True, fields=fields
     )
-    for results, empty in map_groups(infer, model, batches, workload, width):
+    for result, empty in map_groups(infer, model, batches, workload, width):
         unknown += empty
-        yield from results
+        yield result
     if unknown:
         warn(f"{counted(unknown, 'document')} with no known word got the corpus's mean mixture")

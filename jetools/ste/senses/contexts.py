@@ -8,10 +8,11 @@ import numpy as np
 
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.runtime.arrays import AnyArray, Counts, Floats, row_stride, unit_rows
+from jetools.runtime.simd import active_build
 from jetools.runtime.threads import spans as slices
-from jetools.ste.core.parameters import sum_rows
 from jetools.ste.core.spans import Spans
 from jetools.ste.model import SteModel
+from jetools.ste.senses._contexts import fill_windows, sum_windows
 
 # A context word of probability p weighs a / (a + p) (Arora et al. 2017), with this a.
 WEIGHT_SMOOTHING = 1e-4
@@ -51,10 +52,10 @@ class ContextSpace:
 
     def vectors(self, windows: AnyArray) -> Floats:
         """A unit row for each use, with the padding."""
-        sums = np.zeros((len(windows), self.rows.shape[1]), np.float32)
-        ids, uses = windows.ravel(), np.repeat(np.arange(len(windows)), windows.shape[1])
-        sum_rows(sums, uses, self.rows, ids, self._weights[ids])
-        return unit_rows(sums)
+        sums = np.empty((len(windows), self.rows.shape[1]), np.float32)
+        windows = np.ascontiguousarray(windows, np.int32)
+        sum_windows(active_build(), self.rows, self._weights, windows, sums)
+        return sums
 
 
 def space_bytes(words: int, dim: int) -> int:
@@ -67,14 +68,8 @@ def windows_around(spans: Spans, documents: Counts, places: Counts, reach: int) 
 
     A place beyond the document's end, or one that holds the word itself, has the id -1.
     """
-    offsets = np.r_[-reach:0, 1 : reach + 1].astype(np.int32)
-    windows = spans.ids.take(places[:, None] + offsets, mode="clip").astype(np.int32)
-    before, after = (
-        np.clip(edges[documents] - places, -reach, reach + 1).astype(np.int32)[:, None]
-        for edges in (spans.starts, spans.ends)
-    )
-    windows[(offsets < before) | (offsets >= after) | (windows == spans.ids[places, None])] = -1
-    return np.asarray(windows)
+    fill_windows(spans, documents, places, windows := np.empty((len(places), 2 * reach), np.int32))
+    return windows
 
 
 def spread_sample(sizes: Counts, ranks: Counts, most: int) -> AnyArray:

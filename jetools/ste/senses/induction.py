@@ -62,11 +62,6 @@ class Sample:
     topics: AnyArray
     held_out: AnyArray
 
-    def __getitem__(self, words: slice) -> "Sample":
-        uses = slice(self.sizes[: words.start].sum(), self.sizes[: words.stop].sum())
-        columns = (column[uses] for column in (self.windows, self.topics, self.held_out))
-        return Sample(self.words[words], self.sizes[words], *columns)
-
 
 @dataclasses.dataclass(frozen=True)
 class Split:
@@ -152,10 +147,13 @@ class Judge:
         return around
 
 
+def _sizes(members: Floats) -> Floats:
+    """The sum over the uses. As a product, it is many times quicker."""
+    return np.asarray(np.ones(members.shape[-2], np.float32) @ members)
+
+
 def _means(points: Floats, members: Floats) -> Floats:
-    return np.asarray(
-        members.swapaxes(-1, -2) @ points / np.maximum(members.sum(axis=-2), 1)[..., None]
-    )
+    return np.asarray(members.swapaxes(-1, -2) @ points / np.maximum(_sizes(members), 1)[..., None])
 
 
 def _focus(points: Floats, fitted: Floats, held: Floats) -> Floats:
@@ -194,7 +192,7 @@ def _context_cosines(
     products = _means(points, fitted) @ _means(points, held).swapaxes(-1, -2)
     products = (products + products.swapaxes(-1, -2)) / 2 + floor
     lengths = np.sqrt(np.maximum(np.einsum("wgg->wg", products), max(floor, 1e-6)))
-    first, second = fitted.sum(axis=1), held.sum(axis=1)
+    first, second = _sizes(fitted), _sizes(held)
     large = first + second >= SMALLEST_SHARE * (first + second).sum(axis=1, keepdims=True)
     large &= np.minimum(first, second) >= FEWEST_IN_HALF
     return products / (lengths[:, :, None] * lengths[:, None, :]), large
@@ -207,7 +205,7 @@ def _gaps(points: Floats, fitted: Floats, held: Floats) -> Floats:
     means = _means(leads, held)
     variances = _means(np.square(leads), held) - np.square(means)
     spreads = np.sqrt(np.maximum(variances + variances.swapaxes(-1, -2), 1e-9) / 2)
-    enough = held.sum(axis=1) >= FEWEST_FOR_GAP
+    enough = _sizes(held) >= FEWEST_FOR_GAP
     return np.asarray(
         (means + means.swapaxes(-1, -2)) / spreads * enough[:, None] * enough[..., None]
     )

@@ -6,14 +6,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from jetools.runtime.arrays import AnyArray, Counts, Floats
-from jetools.runtime.threads import spans as slices
+from jetools.runtime.simd import active_build
 from jetools.ste.core.inventory import REACH, SenseInventory
 from jetools.ste.core.spans import Spans, number_members
 from jetools.ste.model import SteModel
+from jetools.ste.senses._contexts import find_uses, multiply_rows
 from jetools.ste.senses.contexts import ContextSpace, windows_around
 
 # Bounds the temporary arrays. It changes no result.
-TOKENS_AT_ONCE = 1 << 12
+USES_AT_ONCE = 1 << 12
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,6 +36,8 @@ class SenseTagger:
     def __init__(self, inventory: SenseInventory, space: ContextSpace) -> None:
         self.inventory, self._space = inventory, space
         self._offsets = np.einsum("si,si->s", inventory.means, inventory.means) / 2
+        self._means = np.pad(inventory.means, [(0, 0), (0, space.rows.shape[1] - space.dim)])
+        self._has_senses = inventory.sizes > 0
 
     @classmethod
     def of(cls, model: SteModel, inventory: SenseInventory) -> "SenseTagger":
@@ -43,27 +46,27 @@ class SenseTagger:
 
     def tag(self, passages: Spans, wanted: AnyArray | None = None) -> Iterator[Tags]:
         """`wanted` flags the words to tag, by default all that have several senses."""
-        ends = np.cumsum(passages.lengths)
-        wanted = self.inventory.sizes > 0 if wanted is None else wanted
-        for part in slices(int(ends[-1]) if len(ends) else 0, TOKENS_AT_ONCE):
-            tokens = np.arange(part.start, part.stop)
-            owners = np.searchsorted(ends, tokens, side="right")
-            places = passages.ends[owners] - (ends[owners] - tokens)
-            if len(kept := np.flatnonzero(wanted[passages.ids[places]])):
-                windows = windows_around(passages, owners[kept], places[kept], REACH)
-                found = self.likeliest(passages.ids[places[kept]], windows)
-                yield Tags(tokens[kept], owners[kept], *found)
+        flags = np.ascontiguousarray(self._has_senses if wanted is None else wanted).view(np.uint8)
+        position = 0, 0, 0
+        while position[0] < len(passages):
+            found = np.empty((3, USES_AT_ONCE), np.int64)
+            size, position = find_uses(passages, flags, *position, found)
+            if size:
+                tokens, owners, places = found[:, :size]
+                windows = windows_around(passages, owners, places, REACH)
+                yield Tags(tokens, owners, *self.likeliest(passages.ids[places], windows))
 
     def likeliest(self, words: AnyArray, windows: AnyArray) -> tuple[Counts, Floats]:
-        inventory, points = self.inventory, self._space.vectors(windows)[:, : self._space.dim]
+        inventory, points = self.inventory, self._space.vectors(windows)
         uses, senses = number_members(inventory.sizes[words])
-        rows = inventory.starts[words][uses] + senses
-        fits = np.einsum("pi,pi->p", points[uses], inventory.means[rows]) - self._offsets[rows]
+        rows, fits = inventory.starts[words][uses] + senses, np.empty(len(uses), np.float32)
+        multiply_rows(active_build(), points, uses, self._means, rows, fits)
+        fits -= self._offsets[rows]
         # Every use has length 1, though one with few known words around it is mostly noise.
         trust = np.sqrt((windows >= 0).mean(axis=1))
-        logs = np.full((len(words), senses.max() + 1), -np.inf, np.float32)
-        logs[uses, senses] = trust[uses] * inventory.sharpness[rows] * fits + np.log(
+        logs = np.full((senses.max() + 1, len(words)), -np.inf, np.float32)
+        logs[senses, uses] = trust[uses] * inventory.sharpness[rows] * fits + np.log(
             inventory.priors[rows]
         )
-        odds = np.exp(logs - logs.max(axis=1, keepdims=True))
-        return inventory.starts[words] + logs.argmax(axis=1), 1 / odds.sum(axis=1)
+        odds = np.exp(logs - logs.max(axis=0))
+        return inventory.starts[words] + logs.argmax(axis=0), 1 / odds.sum(axis=0)

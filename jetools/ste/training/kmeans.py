@@ -16,6 +16,8 @@ from jetools.ste.core.parameters import sum_rows
 MAX_ITERATIONS, TOLERANCE = 30, 2e-5
 # Restarts times clusters: one bad seed matters less among many clusters, and restarts cost more.
 RESTART_BUDGET = 160
+# Restarts use a sample of so many points for each cluster, and the best one goes on with all.
+RESTART_POINTS_PER_CLUSTER = 500
 # Centroids with a higher cosine are merged. Plain k-means would rather halve a large group of
 # near copies than separate two small groups.
 DUPLICATE_COSINE = 0.85
@@ -46,15 +48,20 @@ def spherical_kmeans(
 ) -> Floats:
     """Unit centroids of unit, padded `points`: the best of the restarts, which ranks share."""
     given = anchors or Anchors(points[:0], fixed=True)
+    some, their_weights, size = points, weights, RESTART_POINTS_PER_CLUSTER * count
+    if len(points) > 2 * size:
+        chosen = np.sort(np.random.default_rng(seed).choice(len(points), size, replace=False))
+        some, their_weights = points[chosen], weights[chosen]
 
     def restart(number: int) -> tuple[float, Floats]:
         random = np.random.default_rng([seed, number])
-        seeds = _choose_seeds(points, weights, count, given.directions, random)
-        return _refine(points, weights, seeds, given)
+        seeds = _choose_seeds(some, their_weights, count, given.directions, random)
+        return _refine(some, their_weights, seeds, given)
 
     restarts = team.share(min(max(RESTART_BUDGET // count, 2), 8))
     results = itertools.chain(*team.gather(list(parallel_map(restart, restarts, threads))))
-    return max(results, key=lambda result: result[0])[1]
+    best = max(results, key=lambda result: result[0])[1]
+    return best if some is points else _refine(points, weights, best, given, threads)[1]
 
 
 def _choose_seeds(
@@ -77,11 +84,11 @@ def _choose_seeds(
 
 
 def _refine(
-    points: Floats, weights: AnyArray, centroids: Floats, anchors: Anchors
+    points: Floats, weights: AnyArray, centroids: Floats, anchors: Anchors, threads: int = 1
 ) -> tuple[float, Floats]:
     fit, anchored = -np.inf, len(anchors.directions)
     for _ in range(MAX_ITERATIONS):
-        nearest, cosines = nearest_centroids(points, centroids)
+        nearest, cosines = nearest_centroids(points, centroids, threads)
         # A cluster that nearly copies an earlier one hands its points over to it.
         nearest = np.where(nearest < anchored, nearest, _first_duplicates(centroids)[nearest])
         # A cluster that has lost all its points starts again from the worst fitted point.
@@ -106,11 +113,16 @@ def _first_duplicates(centroids: Floats) -> AnyArray:
     return firsts
 
 
-def nearest_centroids(points: Floats, centroids: Floats) -> tuple[AnyArray, Floats]:
+def nearest_centroids(
+    points: Floats, centroids: Floats, threads: int = 1
+) -> tuple[AnyArray, Floats]:
     nearest, best = np.empty(len(points), np.int64), np.empty(len(points), np.float32)
-    for part in spans(len(points), POINTS_PER_PRODUCT):
+
+    def assign(part: slice) -> None:
         abandon_if_stopping()
         cosines = points[part] @ centroids.T
         nearest[part] = cosines.argmax(axis=1)
         best[part] = cosines[np.arange(len(cosines)), nearest[part]]
+
+    list(parallel_map(assign, spans(len(points), POINTS_PER_PRODUCT), threads))
     return nearest, best

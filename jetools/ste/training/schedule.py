@@ -29,8 +29,8 @@ FINAL_RATE = 1e-4
 # the topics follow what many documents have in common; at a high one, each topic learns by heart
 # the documents that it happens to have. Rising through all rates suits any size of corpus.
 RISE, RISING_PART = 200, 0.7
-# Epochs in which every document is fitted over all topics again. Each costs a fold-in of the
-# whole corpus, so they are few.
+# Epochs in which documents may be fitted over all topics again. Each places the whole corpus on
+# the topic map, so they are few.
 RESCORING_EPOCHS = 2
 
 

@@ -1,19 +1,21 @@
 """The passes over the training corpus that sample the uses of words, and count their senses."""
 
 import dataclasses
+import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from jetools.runtime.arrays import AnyArray, Counts, row_stride
+from jetools.runtime.arrays import AnyArray, Counts, Doubles, row_stride
 from jetools.runtime.mpi import Ranks
 from jetools.runtime.progress import Progress
-from jetools.runtime.threads import parallel_map, spans
+from jetools.runtime.threads import Result, parallel_map, spans
 from jetools.ste.core.inventory import LISTED_TOPICS, REACH, ROW_FIELDS, SenseInventory
 from jetools.ste.core.mixtures import Mixtures
 from jetools.ste.core.spans import group_by_length, number_members
 from jetools.ste.model import SteModel
+from jetools.ste.senses._contexts import number_in_order
 from jetools.ste.senses.contexts import (
     USES_PER_DOCUMENT,
     ContextSpace,
@@ -50,6 +52,59 @@ def sense_needs(words: int, dim: int) -> tuple[int, int]:
     return fixed, points + 16 * NEIGHBORHOODS_AT_ONCE * reference
 
 
+@dataclasses.dataclass(frozen=True)
+class _Uses:
+    """The drawn uses of `words`. Those of word n are from bounds[n] to before bounds[n + 1]."""
+
+    words: Counts
+    bounds: Counts
+    stretches: Counts
+    topics: AnyArray
+    windows: AnyArray
+
+    @classmethod
+    def of(cls, words: Counts, pieces: list[tuple[AnyArray, ...]], threads: int) -> "_Uses":
+        """A piece has each use's index in `words`, and then its other columns."""
+        bounds = np.zeros(len(words) + 1, np.int64)
+        for owners, *_ in pieces:
+            np.add.at(bounds[1:], owners, 1)
+        cursors = np.cumsum(bounds, out=bounds).copy()
+        columns = [np.empty((bounds[-1], *part.shape[1:]), part.dtype) for part in pieces[0][1:]]
+
+        def numbered() -> Iterator[tuple[Counts, list[AnyArray]]]:
+            for owners, *parts in pieces:
+                number_in_order(owners, cursors, numbers := np.empty(len(owners), np.int64))
+                yield numbers, parts
+
+        def place(piece: tuple[Counts, list[AnyArray]]) -> None:
+            for column, part in zip(columns, piece[1], strict=True):
+                column[piece[0]] = part
+
+        list(parallel_map(place, numbered(), threads))
+        return cls(words, bounds, *columns)
+
+    def sample(self, part: slice) -> Sample:
+        """Of those of these words that have enough uses."""
+        words, bounds = self.words[part], self.bounds[part.start : part.stop + 1]
+        owners, stretches = (
+            number_members(np.diff(bounds))[0],
+            self.stretches[bounds[0] : bounds[-1]],
+        )
+        uses = np.lexsort((stretches, owners))
+        firsts = (np.diff(owners, prepend=-1) != 0) | (np.diff(stretches[uses], prepend=-1) != 0)
+        uses = _thinned(uses, np.diff(np.flatnonzero(firsts), append=len(uses)), USES_PER_DOCUMENT)
+        uses = _thinned(uses, np.bincount(owners[uses], minlength=len(words)), MOST_USES)
+        sizes = np.bincount(owners[uses], minlength=len(words))
+        enough = sizes >= FEWEST_USES
+        uses, sizes = uses[enough[owners[uses]]], sizes[enough]
+        # A word's documents are dealt by the golden ratio: evenly, and in no cycle of the corpus.
+        turns = np.cumsum(np.diff(stretches[uses], prepend=-1) != 0)
+        halves = turns - np.repeat(turns[np.cumsum(sizes) - sizes], sizes)
+        held_out = np.asarray(halves * (5**0.5 - 1) / 2 % 1 >= 0.5)
+        uses += bounds[0]
+        return Sample(words[enough], sizes, self.windows[uses], self.topics[uses], held_out)
+
+
 class SenseFinder:
     """All ranks must make each call together. Samples take `memory`; less means more passes."""
 
@@ -72,17 +127,13 @@ class SenseFinder:
         space = ContextSpace(model.vocabulary, model.word_vectors("word"), fitted)
         judge, judged = Judge(model, space), np.zeros(len(self._counts), bool)
         words = np.argsort(-self._counts, kind="stable")[: int((self._counts >= FEWEST_USES).sum())]
-        some = self._batches(words[:: len(words) // FOCUS_WORDS + 1])
-        usual = float(
-            np.median(np.concatenate([*map(judge.focus, some)] or [np.zeros(1, np.float32)]))
-        )
+        some = self._map_samples(judge.focus, words[:: len(words) // FOCUS_WORDS + 1])
+        usual = float(np.median(np.concatenate([*some] or [np.zeros(1, np.float32)])))
         words = words if past is None else words[~past.judged[words]]
         splits = []
         with Progress("finding senses", len(words), "words") as progress:
-            for batch, found in parallel_map(
-                lambda batch: (batch.words, judge.splits(batch, usual)),
-                self._batches(words),
-                self._threads,
+            for batch, found in self._map_samples(
+                lambda sample: (sample.words, judge.splits(sample, usual)), words
             ):
                 judged[batch] = True
                 splits += found
@@ -107,22 +158,25 @@ class SenseFinder:
         # Ranks on different CPUs may round differently, and must count the same senses.
         return self._counted(SenseTagger(self._team.gather(inventory)[0], space))
 
-    def _batches(self, words: Counts) -> Iterator[Sample]:
-        """The words that have enough uses, in the given order."""
+    def _map_samples(self, work: Callable[[Sample], Result], words: Counts) -> Iterator[Result]:
+        """`work` gets the words that have enough uses, a few at a time and in the given order."""
         batches = [words[part] for part in spans(len(words), WORDS_AT_ONCE)]
         drawn = np.array([np.minimum(self._counts[batch], DRAWN_USES).sum() for batch in batches])
+
+        def on_sample(uses: _Uses, part: slice) -> list[Result]:
+            sample = uses.sample(part)
+            return [work(sample)] if len(sample.words) else []
+
         for group in group_by_length(drawn, max(self._room, FOCUS_WORDS * DRAWN_USES), len(drawn)):
             wanted = np.concatenate(batches[group])
-            sample, enough = self._sample(wanted)
-            edges = np.searchsorted(
-                np.flatnonzero(enough), np.arange(0, len(wanted) + WORDS_AT_ONCE, WORDS_AT_ONCE)
+            task, parts = (
+                functools.partial(on_sample, self._draw(wanted)),
+                spans(len(wanted), WORDS_AT_ONCE),
             )
-            yield from (
-                sample[first:end] for first, end in itertools.pairwise(edges) if end > first
-            )
+            yield from itertools.chain.from_iterable(parallel_map(task, parts, self._threads))
+            del task
 
-    def _sample(self, words: Counts) -> tuple[Sample, AnyArray]:
-        """The uses of those of the words that have enough, and a flag for each word that has."""
+    def _draw(self, words: Counts) -> _Uses:
         documents, seed = self._documents, self._model.settings.seed
         index, chances = (
             np.zeros(len(self._counts), np.int32),
@@ -146,42 +200,25 @@ class SenseFinder:
             )
 
         drawn = self._team.gather(list(parallel_map(draw, documents.chunks(), self._threads)))
-        owners, stretches, topics, windows = map(
-            np.concatenate, zip(*itertools.chain(*drawn), strict=True)
-        )
-        del drawn
-        uses = np.lexsort((stretches, owners))
-        firsts = np.diff(owners[uses], prepend=-1).astype(bool) | np.diff(
-            stretches[uses], prepend=-1
-        ).astype(bool)
-        uses = _thinned(uses, np.diff(np.flatnonzero(firsts), append=len(uses)), USES_PER_DOCUMENT)
-        uses = _thinned(uses, np.bincount(owners[uses], minlength=len(words)), MOST_USES)
-        sizes = np.bincount(owners[uses], minlength=len(words))
-        enough = sizes >= FEWEST_USES
-        uses = uses[enough[owners[uses]]]
-        # A word's documents are dealt by the golden ratio: evenly, and in no cycle of the corpus.
-        turns = np.cumsum(np.diff(stretches[uses], prepend=-1) != 0)
-        halves = turns - np.repeat(turns[np.cumsum(sizes[enough]) - sizes[enough]], sizes[enough])
-        held_out = np.asarray(halves * (5**0.5 - 1) / 2 % 1 >= 0.5)
-        return Sample(words[enough], sizes[enough], windows[uses], topics[uses], held_out), enough
+        return _Uses.of(words, list(itertools.chain(*drawn)), self._threads)
 
     def _counted(self, tagger: SenseTagger) -> SenseInventory:
         """With every use in the corpus tagged, and each word's senses by falling count."""
         inventory, documents, topics = tagger.inventory, self._documents, self._model.topic_count
         table = np.zeros((len(inventory.words), max(topics, LISTED_TOPICS)))
 
-        def count(numbers: Counts) -> list[tuple[Counts, Mixtures]]:
-            mixtures = documents.mixtures[numbers]
-            return [
-                (tags.rows, mixtures[tags.passages])
-                for tags in tagger.tag(documents.spans(numbers))
-            ]
+        def count(numbers: Counts) -> list[tuple[Counts, Doubles]]:
+            mixtures, found = documents.mixtures[numbers], []
+            for tags in tagger.tag(documents.spans(numbers)):
+                own = mixtures[tags.passages]
+                cells, live = tags.rows[:, None] * table.shape[1] + own.topics, own.shares > 0
+                found.append((cells[live], own.shares[live].astype(np.float64)))
+            return found
 
-        for rows, mixtures in itertools.chain.from_iterable(
+        for cells, shares in itertools.chain.from_iterable(
             parallel_map(count, documents.chunks(), self._threads)
         ):
-            cells = rows[:, None] * table.shape[1] + mixtures.topics
-            np.add.at(table.reshape(-1), cells.ravel(), mixtures.shares.ravel().astype(np.float64))
+            np.add.at(table.reshape(-1), cells, shares)
         self._team.add_up(table)
         counts = inventory.counts + table.sum(axis=1).round().astype(np.int64)
         earlier = inventory.topics

@@ -21,6 +21,7 @@ from jetools.ste.core.parameters import WordTopics
 from jetools.ste.core.prior import Prior
 from jetools.ste.core.ranking import naming_frequencies
 from jetools.ste.core.sampling import Sampling
+from jetools.ste.core.spans import Spans
 from jetools.ste.inference.fold_in import FoldIn
 from jetools.ste.model import SteModel
 from jetools.ste.settings import SteSettings
@@ -211,11 +212,7 @@ class Trainer:
         else:
             mixtures = Mixtures.from_dense(np.ones((len(spans), 1)), 1)
         if fold_in:
-            # Eq. 8 cannot revive a pruned topic, so mix in a fit over all of them.
-            windows = np.clip(spans.lengths // TOKENS_PER_RESCORE_WINDOW, *RESCORE_WINDOWS)
-            fitted = fold_in.fit(spans, windows).dense(topics)
-            blend = RESCORE_WEIGHT * fitted + (1 - RESCORE_WEIGHT) * mixtures.dense(topics)
-            mixtures = self._prune(Mixtures.from_dense(blend, topics))
+            self._rescore(fold_in, spans, mixtures)
         rate = self._schedule.rate_at(chunk.position)
         # A random stream for each document and epoch, however the epoch is cut into chunks.
         streams = chunk.numbers + chunk.position // documents.tokens * len(documents)
@@ -225,6 +222,19 @@ class Trainer:
             kept = self._prune(mixtures) if parted else mixtures.pruned(topics)
             documents.mixtures[chunk.numbers] = kept
         return loss, pairs
+
+    def _rescore(self, fold_in: FoldIn, spans: Spans, mixtures: Mixtures) -> None:
+        """Eq. 8 cannot revive a pruned topic, so this mixes in a fit over all of them.
+
+        That is slow, and changes little unless the nearest topic on the map is a pruned one.
+        """
+        topics, guess = self._settings.topics, fold_in.guess(spans)
+        shares = mixtures.dense(topics)
+        chosen = np.flatnonzero(shares[np.arange(len(spans)), guess.argmax(axis=1)] == 0)
+        windows = np.clip(spans.lengths[chosen] // TOKENS_PER_RESCORE_WINDOW, *RESCORE_WINDOWS)
+        fitted = fold_in.fit(spans[chosen], windows, guess[chosen]).dense(topics)
+        blend = RESCORE_WEIGHT * fitted + (1 - RESCORE_WEIGHT) * shares[chosen]
+        mixtures[chosen] = self._prune(Mixtures.from_dense(blend, topics))
 
     def _prune(self, mixtures: Mixtures) -> Mixtures:
         return mixtures.pruned(self._settings.mixture_width, self._settings.prune)

@@ -36,6 +36,7 @@ OTHER_VALUES = {
     "drift_half_count": 1,
     "passage_tokens": 5,
     "profile_weight": 0,
+    "expected_negatives": 0,
 }
 
 
@@ -64,7 +65,9 @@ def test_each_constant_is_stored_and_obeyed(model, tmp_path, name):
         no_map = dataclasses.replace(model.topic_map, centroids=0 * model.topic_map.centroids)
         model = dataclasses.replace(model, topic_map=no_map)
     model = dataclasses.replace(model, inventory=None)  # stored senses need no constants
-    constants = InferenceConstants(**{name: OTHER_VALUES[name]})
+    sampled = {"expected_negatives": 0} if name == "fewest_windows" else {}
+    model = dataclasses.replace(model, constants=dataclasses.replace(model.constants, **sampled))
+    constants = dataclasses.replace(model.constants, **{name: OTHER_VALUES[name]})
     with open_output(tmp_path / "other.bin", []) as output:
         dataclasses.replace(model, constants=constants).write(output)
     loaded = load_ste(tmp_path / "other.bin")
