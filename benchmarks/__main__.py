@@ -10,7 +10,15 @@ import click
 
 from benchmarks.comparisons import ROWS, SCALING_TEXTS, comparisons
 from benchmarks.jobs import TEXT, Settings
-from benchmarks.measure import JETOOLS, Failed, describe_machine, output_of, prepare_text
+from benchmarks.measure import (
+    JETOOLS,
+    Failed,
+    describe_machine,
+    measure,
+    module,
+    output_of,
+    prepare_text,
+)
 from benchmarks.plot import plot
 from benchmarks.report import markdown, summarize
 from benchmarks.results import Results
@@ -47,6 +55,9 @@ def _epochs(_ctx: click.Context, _option: click.Parameter, text: str) -> dict[in
 @click.option(
     "--scaling-corpus", multiple=True, help="Timed whole and as a tenth. Default: CORPUS."
 )
+@click.option(
+    "--scaling-copies", default=1, help="Time it whole and grown to so many copies instead."
+)
 @click.option("--scaling-memory", default=1024, help="--memory of the scaling runs, in MiB.")
 @click.option("--threads", default=2, type=_COUNT, help="Every tool's limit.")
 @click.option("--memory", default=4096, help="MiB, for jetools and for GloVe's counting.")
@@ -59,6 +70,8 @@ def _epochs(_ctx: click.Context, _option: click.Parameter, text: str) -> dict[in
 @click.option("--fasttext-epochs", default=5)
 @click.option("--lda-sweeps", default=200)
 @click.option("--glove-dir", envvar="GLOVE_DIR", type=_FOLDER, help="Stanford GloVe, built.")
+@click.option("--fasttext-dir", envvar="FASTTEXT_DIR", type=_FOLDER, help="fastText, built.")
+@click.option("--release-dir", envvar="RELEASE_DIR", type=_FOLDER, help="A jetools release, built.")
 @click.option("--data-dir", envvar="DATA_DIR", type=_FOLDER, help="Holds eval/, to score quality.")
 def main(**options: Any) -> None:
     """Time jetools and each peer on CORPUS; write results.md, results.json and quality.png."""
@@ -111,9 +124,17 @@ def _starting_results(options: dict[str, Any], folder: Path) -> Results:
     if "scaling" in options["rows"]:
         corpus = options["scaling_corpus"] or options["corpus"]
         small, large = SCALING_TEXTS
-        sizes = {large: prepare_text(corpus, folder, large), "memory": options["scaling_memory"]}
-        sizes[small] = prepare_text(corpus, folder, small, sizes[large] // 10)
+        sizes, copies = {"memory": options["scaling_memory"]}, options["scaling_copies"]
+        if copies == 1:
+            sizes[large] = prepare_text(corpus, folder, large)
+            sizes[small] = prepare_text(corpus, folder, small, sizes[large] // 10)
+        else:
+            sizes[small] = prepare_text(corpus, folder, small)
+            sizes[large] = copies * sizes[small]
         if results.setup.get("scaling") != sizes:
+            if copies > 1:
+                (folder / f"{large}.made").unlink(missing_ok=True)
+                measure([*module("grow"), small, "--copies", copies, "-o", large], folder)
             results.forget([name for name in results.runs if name.endswith(("small", "large"))])
         results.setup["scaling"] = sizes
     return results

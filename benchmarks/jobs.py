@@ -6,12 +6,13 @@ import dataclasses
 import importlib.util
 import os
 import shlex
-import shutil
+import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.measure import JETOOLS, module
 
-TEXT = "text.txt"
+TEXT, NEWS = "text.txt", "news.txt"
 WINDOW = 10
 # GloVe's own demo uses this, which suits a corpus of millions of words better than its default.
 X_MAX = 10
@@ -34,6 +35,8 @@ class Settings:
     lda_sweeps: int
     glove_dir: str | None
     data_dir: str | None
+    fasttext_dir: str | None = None
+    release_dir: str | None = None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -58,16 +61,24 @@ class Job:
 
 @dataclasses.dataclass(frozen=True)
 class Ours:
-    """Builds the jetools jobs for `text`. `tag` is added to their names to keep them unique."""
+    """Builds the jetools jobs for `text`. `tag` is added to their names to keep them unique.
+
+    With `is_release`, they are run by the release in RELEASE_DIR.
+    """
 
     settings: Settings
     threads: int
     memory: int
     text: str = TEXT
     tag: str = ""
+    is_release: bool = False
 
     def vocab(self) -> Job:
-        return self._job("vocab", ["vocab", self.text, "--min-count", self.settings.min_count])
+        command = ["vocab", self.text, "--min-count", self.settings.min_count]
+        return self._job("vocab", command, *[news_text(self.settings)] * (self.text == NEWS))
+
+    def phrases(self) -> Job:
+        return self._job("phrases", ["phrases", self.text], extension="txt")
 
     def cooccur(self) -> Job:
         vocab = self.vocab()
@@ -78,17 +89,33 @@ class Ours:
         records = self.cooccur()
         return self._job("shuffle", ["shuffle", records.output], records)
 
-    def wemap(self, *options: object) -> Job:
-        records = self.cooccur()
-        command = ["train-wemap", records.output, "--dim", self.settings.dim, *options]
-        return self._job("train-wemap", command, records, scored=("vectors",))
+    def wemap(self, epochs: int | None = None) -> Job:
+        """From the text, which a release before `--corpus` must first turn into records."""
+        source = self.cooccur() if self.is_release else self.vocab()
+        data = [] if self.is_release else ["--corpus", self.text, "--window", WINDOW, "--vocab"]
+        command = ["train-wemap", *data, source.output, "--dim", self.settings.dim]
+        return self._job("train-wemap", command, source, scored=("vectors",), epochs=epochs)
 
-    def ste(self, topics: int, *options: object) -> Job:
+    def ste(self, topics: int, epochs: int | None = None) -> Job:
         vocab = self.vocab()
         command = ["train-ste", self.text, "--vocab", vocab.output, "--topics", topics]
-        command += ["--dim", self.settings.dim, *options]
+        command += ["--dim", self.settings.dim]
         scored = ("vectors", "topics") if topics > 1 else ("vectors",)
-        return self._job(f"train-ste K={topics}", command, vocab, scored=scored)
+        job = self._job(f"train-ste K={topics}", command, vocab, scored=scored, epochs=epochs)
+        return dataclasses.replace(job, scored=()) if self.text == NEWS else job
+
+    def infer(self, model: Job, text: Job | None = None) -> Job:
+        """On the output of `text`, or else on the training text."""
+        trainer = model.name.removesuffix(self.tag).removeprefix("jetools ")
+        name = f"infer {text.name if text else 'all'} by {trainer}"
+        command = ["infer", model.output, text.output if text else self.text]
+        if self.text == NEWS:
+            return self._job(name, [*command, "--json"], model, scored=("classes",), extension=None)
+        return self._job(name, [*command], model, *filter(None, [text]), extension=None)
+
+    def embed(self) -> Job:
+        model = self.wemap()
+        return self._job("embed", ["embed", model.output, self.text], model, extension="npy")
 
     def glove(self, dim: int, epochs: int) -> Job:
         """Our GloVe variant, trained on the same shuffled records as Stanford's program."""
@@ -112,14 +139,24 @@ class Ours:
         return _analogy_job(name, (*command, "--threads", self.threads), vectors, self.settings)
 
     def _job(
-        self, what: str, arguments: list[object], *needs: Job, scored: tuple[str, ...] = ()
+        self,
+        what: str,
+        arguments: Sequence[object],
+        *needs: Job,
+        scored: tuple[str, ...] = (),
+        epochs: int | None = None,
+        extension: str | None = "bin",
     ) -> Job:
-        name = f"jetools {what}{self.tag}"
-        output = _file_name(name, "bin")
-        limits = ["--threads", self.threads, "--memory", f"{self.memory}M"]
-        return Job(
-            name, (*JETOOLS, *arguments, "-o", output, *limits), output, needs, scored=scored
-        )
+        """With no `extension`, the result comes on standard output."""
+        name = f"jetools {what}{f' epochs={epochs}' if epochs else ''}{self.tag}"
+        output, folder = _file_name(name, extension or "out"), self.settings.release_dir
+        program, missing = list(JETOOLS), None
+        if self.is_release:
+            program = ["env", f"PYTHONPATH={folder}", f"{folder}/.venv/bin/python", "-m", "jetools"]
+            missing = None if folder else "the release: RELEASE_DIR is not set"
+        command = [*program, *arguments, "--threads", self.threads, "--memory", f"{self.memory}M"]
+        command += ["--epochs", epochs] * bool(epochs) + ["-o", output] * bool(extension)
+        return Job(name, (*command,), output, needs, None, not extension, scored, missing=missing)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -151,25 +188,37 @@ class Peers:
             job, scored=("vectors",), model_options=("--vocab", vocab.output)
         )
 
-    def skipgram(self) -> Job:
-        options = ["--dim", self.settings.dim, "--epochs", self.settings.gensim_epochs]
-        return self._library("gensim", "skip-gram", "word2vec", options, "vectors")
+    def word2vec(self, kind: str, epochs: int) -> Job:
+        """`kind` is "skip-gram" or "CBOW"."""
+        options = ["--dim", self.settings.dim, "--epochs", epochs, *["--cbow"] * (kind == "CBOW")]
+        return self._library("gensim", f"{kind} epochs={epochs}", "word2vec", options, "vectors")
 
     def lda(self, topics: int) -> Job:
         options = ["--topics", topics, "--epochs", self.settings.lda_sweeps]
         return self._library("tomotopy", f"LDA K={topics}", "lda", options, "topics")
 
-    def fasttext(self) -> Job:
-        settings = self.settings
-        command = (
-            *("fasttext", "skipgram", "-input", TEXT, "-output", "fasttext", "-verbose", 0),
-            *("-minn", 0, "-maxn", 0, "-ws", WINDOW, "-neg", 5, "-t", 1e-4, "-dim", settings.dim),
-            *("-epoch", settings.fasttext_epochs, "-minCount", settings.min_count),
-            *("-thread", settings.threads),
+    def news_lda(self, topics: int) -> Job:
+        name, options = (
+            f"LDA K={topics} converged",
+            ["--topics", topics, "--epochs", 0, "--mixtures"],
         )
-        missing = None if shutil.which("fasttext") else "fastText: no `fasttext` on the PATH"
-        name = f"fastText epochs={settings.fasttext_epochs}"
-        return Job(name, command, "fasttext.vec", scored=("vectors",), missing=missing, slow=True)
+        job = self._library("tomotopy", name, "lda", options, "classes", NEWS)
+        return dataclasses.replace(job, needs=(news_text(self.settings),), slow=False)
+
+    def fasttext(self, epochs: int) -> Job:
+        """Skip-gram with subwords, and its own window of 5, which suits it better than ours."""
+        settings, name = self.settings, f"fastText epochs={epochs}"
+        output = _file_name(name, "vec")
+        # With under ten threads it leaves rows uninitialised. So it gets more, on as many CPUs.
+        cpus = sorted(getattr(os, "sched_getaffinity", lambda _: [0])(0))[: settings.threads]
+        command = (
+            *("taskset", "-c", ",".join(map(str, cpus)), f"{settings.fasttext_dir}/fasttext"),
+            *("skipgram", "-input", TEXT, "-output", output.removesuffix(".vec"), "-verbose", 0),
+            *("-bucket", 500_000, "-dim", settings.dim, "-epoch", epochs),
+            *("-minCount", settings.min_count, "-thread", max(settings.threads, 10)),
+        )
+        missing = None if settings.fasttext_dir else "fastText: FASTTEXT_DIR is not set"
+        return Job(name, command, output, scored=("vectors",), missing=missing, slow=True)
 
     def analogy(self, vectors: Job) -> Job:
         command = (*module("peers"), "analogy", vectors.output, _questions(self.settings))
@@ -193,13 +242,43 @@ class Peers:
         command, name = (program, *options, "-verbose", 0), f"GloVe {stage}"
         return Job(name, command, _file_name(name, "out"), needs, stdin, True, missing=missing)
 
-    def _library(self, library: str, what: str, verb: str, options: list[object], kind: str) -> Job:
+    def _library(
+        self,
+        library: str,
+        what: str,
+        verb: str,
+        options: Sequence[object],
+        kind: str,
+        text: str = TEXT,
+    ) -> Job:
         name, settings = f"{library} {what}", self.settings
         output = _file_name(name, "out")
         limits = ("--threads", settings.threads, "--min-count", settings.min_count)
-        command = (*module("peers"), verb, TEXT, output, *options, *limits)
+        command = (*module("peers"), verb, text, output, *options, *limits)
         missing = _not_installed(library)
         return Job(name, command, output, scored=(kind,), missing=missing, slow=True)
+
+
+def short_documents() -> Job:
+    return Job("short documents", (*module("inputs"), "short", TEXT, "short.txt"), "short.txt")
+
+
+def news_text(settings: Settings) -> Job:
+    missing = None if settings.data_dir else "20 Newsgroups: DATA_DIR is not set"
+    command = (*module("inputs"), "news", settings.data_dir, NEWS)
+    return Job("20 Newsgroups", command, NEWS, missing=missing)
+
+
+def serial_share(job: Job) -> Job:
+    """One of our jobs, watched by benchmarks/serial.py. It leaves the job's own output too."""
+    name, arguments = f"{job.name}, serial share", job.command[len(JETOOLS) :]
+    command = (*module("serial"), *arguments, *["-o", job.output] * job.to_stdout)
+    output, missing = _file_name(name, "json"), None
+    if not Path(sys.executable).with_name("py-spy").exists():
+        missing = "py-spy: it is not installed"
+    return Job(
+        name, command, output, job.needs, None, True, ("shares",), missing=missing, slow=True
+    )
 
 
 def side_by_side(job: Job, copies: int) -> Job:

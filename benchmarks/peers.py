@@ -1,6 +1,7 @@
 """The peers that are Python libraries, as commands: each is then timed as a whole process."""
 
 import json
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,8 @@ from typing import Any
 import click
 
 TOP_WORDS = 20
+# LDA has converged once so many sweeps gain less than this in log-likelihood per word.
+SWEEPS_PER_CHECK, CONVERGED_GAIN = 50, 0.01
 
 
 @click.group()
@@ -51,11 +54,17 @@ def word2vec(text: str, output: str, threads: int, cbow: bool, dim: int, **setti
 @trainer
 @click.option("--topics", default=10)
 @click.option("--vectors", is_flag=True, help="Write each word's p(w|z), not the topics' words.")
-def lda(text: str, output: str, topics: int, vectors: bool, **settings: int) -> None:
-    """tomotopy's LDA. An epoch is one sweep of its Gibbs sampler."""
+@click.option("--mixtures", is_flag=True, help="Write each line's topics, as `infer --json` does.")
+def lda(
+    text: str, output: str, topics: int, vectors: bool, mixtures: bool, **settings: int
+) -> None:
+    """tomotopy's LDA. An epoch is one sweep of its Gibbs sampler, and 0 trains to convergence."""
     with open(text, encoding="utf-8") as lines:
         model = train_lda(map(str.split, lines), topics, **settings)
-    if vectors:
+    if mixtures:
+        rows = (json.dumps({"topics": d.get_topic_dist().tolist()}) + "\n" for d in model.docs)
+        Path(output).write_text("".join(rows), encoding="utf-8")
+    elif vectors:
         save_vectors(output, list(model.used_vocabs), _word_chances(model).T)
     else:
         save_topics(output, model)
@@ -78,7 +87,11 @@ def train_lda(documents: Any, topics: int, epochs: int, min_count: int, threads:
     model = tomotopy.LDAModel(k=topics, min_cf=min_count, seed=0)
     for words in documents:
         model.add_doc(words, ignore_empty_words=True)
-    model.train(epochs, workers=threads)
+    model.train(epochs or SWEEPS_PER_CHECK, workers=threads)
+    before = -math.inf
+    while not epochs and model.ll_per_word - before > CONVERGED_GAIN:
+        before = model.ll_per_word
+        model.train(SWEEPS_PER_CHECK, workers=threads)
     return model
 
 

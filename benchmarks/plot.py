@@ -1,21 +1,22 @@
-"""Plots each tool's quality against its time from text to model."""
+"""Plots each tool's quality against its time, with a point for each number of epochs."""
 
+import re
 from pathlib import Path
 
 from benchmarks.report import Row
 
 _METRICS = {"similarity": "Word similarity (mean Spearman)", "analogy": "Google analogy (accuracy)"}
-_FROM_TEXT = ("skip-gram", "pipeline", "fasttext")
+_FROM_TEXT = ("skip-gram", "pipeline", "fasttext", "cbow", "curves")
 
 
 def plot(rows: list[Row], path: Path) -> bool:
     """Save the plot. Returns False if there is nothing to draw or Matplotlib is missing."""
-    points = {
-        side["jobs"][-1]: side
-        for row in rows
-        for side in (row["ours"], row["theirs"])
-        if row["row"] in _FROM_TEXT and _METRICS.keys() <= side["quality"].keys()
-    }
+    points: dict[str, dict[float, dict[str, float]]] = {}
+    for row in rows:
+        for side in row["ours"], row["theirs"]:
+            if row["row"] in _FROM_TEXT and _METRICS.keys() <= side["quality"].keys():
+                tool = re.sub(r" epochs=\d+", "", side["jobs"][-1])
+                points.setdefault(tool, {})[side["wall"]] = side["quality"]
     try:
         from matplotlib.figure import Figure
         from matplotlib.ticker import LogLocator
@@ -25,11 +26,11 @@ def plot(rows: list[Row], path: Path) -> bool:
         return False
     figure = Figure(figsize=(9, 4), layout="constrained")
     for axes, (metric, title) in zip(figure.subplots(1, 2), _METRICS.items(), strict=True):
-        for (name, side), marker in zip(sorted(points.items()), "osD^vP*X", strict=False):
+        for (name, runs), marker in zip(sorted(points.items()), "osD^vP*X", strict=False):
             colour = "#1565c0" if name.startswith("jetools") else "#757575"
-            axes.scatter(
-                side["wall"], side["quality"][metric], 70, colour, marker=marker, label=name
-            )
+            times = sorted(runs)
+            scores = [runs[time][metric] for time in times]
+            axes.plot(times, scores, color=colour, marker=marker, linewidth=1, label=name)
         axes.set(title=title, xscale="log", xlabel="seconds from text to model")
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set_major_formatter("{x:g}")

@@ -12,8 +12,8 @@ from pathlib import Path
 import click
 
 from benchmarks.comparisons import Comparison
-from benchmarks.jobs import QUESTIONS, TEXT, Job, Settings
-from benchmarks.measure import JETOOLS, Failed, measure, output_of
+from benchmarks.jobs import NEWS, QUESTIONS, TEXT, Job, Settings
+from benchmarks.measure import JETOOLS, Failed, measure, module, output_of
 from benchmarks.results import Results
 
 ANALOGY_WORDS = 30_000
@@ -88,7 +88,11 @@ class Schedule:
             click.echo(f"{job.name}: {used.wall:.2f} s, {used.cpu:.2f} s of CPU", err=True)
             self.results.commands[job.name] = _spelt(job)
             self.results.runs.setdefault(job.name, []).append(dataclasses.asdict(used))
-            if "cooccur" in job.command and job.name not in self.results.records:
+            if (
+                "cooccur" in job.command
+                and not job.to_stdout
+                and job.name not in self.results.records
+            ):
                 facts = output_of([*JETOOLS, "info", job.output, "--json"], self.folder)
                 self.results.records[job.name] = json.loads(facts)["records"]
         except (Failed, OSError) as error:
@@ -116,6 +120,11 @@ class Schedule:
         if "printed" in job.scored:
             first_line = (self.folder / job.output).read_text().splitlines()[0]
             quality["accuracy"] = json.loads(first_line)["value"]
+        if "shares" in job.scored:
+            quality |= json.loads((self.folder / job.output).read_text())
+        if "classes" in job.scored:
+            command = [*module("inputs"), "nmi", job.output, Path(NEWS).with_suffix(".classes")]
+            quality["nmi"] = float(output_of(command, self.folder))
         if "vectors" in job.scored and data:
             quality["similarity"] = scores("similarity", f"{data}/eval/similarity")[-1]["value"]
             rows = scores("analogy", f"{data}/{QUESTIONS}", "--restrict", ANALOGY_WORDS)

@@ -1,3 +1,4 @@
+import itertools
 import json
 import math
 import subprocess
@@ -7,11 +8,13 @@ import numpy as np
 import pytest
 
 from benchmarks.comparisons import ROWS, Comparison, comparisons
+from benchmarks.grow import copies_of
 from benchmarks.jobs import Job, Settings
 from benchmarks.measure import ROOT, Failed, measure, prepare_text
-from benchmarks.report import markdown, serial_fraction, summarize, verdict
+from benchmarks.report import bound, markdown, serial_fraction, summarize, verdict
 from benchmarks.results import Results
 from benchmarks.schedule import Schedule, with_needs
+from benchmarks.serial import SAMPLES_PER_SECOND, workers_seconds
 
 SETTINGS = Settings(2, 512, 10, 100, {100: 15, 300: 5}, 15, "", 5, 5, 10, None, None)
 SETUP = {"version": "v", "machine": "m", "tokens": 1, "threads": 2, "dim": 100}
@@ -76,6 +79,24 @@ def test_the_serial_fraction_inverts_amdahls_law():
     assert serial_fraction(1 / (0.2 + 0.8 / 4), 4) == pytest.approx(0.2)
 
 
+def test_the_serial_share_counts_the_main_thread_once_and_bounds_the_gain():
+    samples = "thread (1): MainThread;main (a.py:1) 70\nthread (2): pool;f (MainThread.py:2) 30\n"
+    assert workers_seconds(samples) == 30 / SAMPLES_PER_SECOND
+    assert serial_fraction(bound(0.02, 64), 64) == pytest.approx(0.02)
+
+
+def test_copies_of_a_text_keep_bringing_new_words_and_pairs(tmp_path):
+    ids = np.random.default_rng(0).zipf(1.3, (50, 200))
+    (tmp_path / "text").write_text("".join(" ".join(f"w{n}" for n in row) + "\n" for row in ids))
+    lines = [line.split() for line in copies_of(tmp_path / "text", 4)]
+    assert [len(line) for line in lines] == [200] * 200
+    for items in set, itertools.pairwise:
+        sizes = [
+            len({item for line in lines[:end] for item in items(line)}) for end in (50, 150, 200)
+        ]
+        assert sizes[2] - sizes[1] > 0.2 * sizes[0]
+
+
 def test_a_name_stands_for_one_command_and_one_output():
     sides = [job for c in comparisons(SETTINGS, ROWS, 256) for job in (*c.ours, *c.theirs)]
     jobs = [step for side in sides for step in with_needs([side])]
@@ -104,7 +125,7 @@ def test_both_benchmarks_run(tmp_path):
     for module, options in ("benchmarks", ["--rows", "skip-gram"]), ("benchmarks.kernels", []):
         subprocess.run([sys.executable, "-m", module, *common, *options], cwd=ROOT, check=True)
     rows = json.loads((tmp_path / "results.json").read_text())["comparisons"]
-    assert [row["goal"] for row in rows] == [10, 20, 7]
+    assert [row["goal"] for row in rows] == [10, 50, 50, 50, 20, 7]
     assert "STE window, 8 dimensions" in (tmp_path / "kernels.md").read_text()
 
 

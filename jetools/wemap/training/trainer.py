@@ -143,7 +143,8 @@ class Trainer:
 
         def lead(ask: Ask) -> None:
             words, contexts = self.parameters.views(["rows"], ask).values()
-            arrays = {**self.parameters.views(["rows", "biases"], ask), "variances": self.variances}
+            views = self.parameters.views(["rows", "biases"], ask)
+            arrays: Arrays = {**views, "variances": self.variances}
             results.append(work(lambda ids: words[ids] + contexts[ids], arrays))
 
         self._ranks.consult(lead, self.parameters.answer)
