@@ -64,9 +64,10 @@ class TextTable(TopicTable):
         view, shares = self._view, group.topics
         given = view.given if self._labelled else {}
         names = {z: printable(given.get(z, str(z)).replace(" ", "_")) for z in view.topics}
+        is_hidden = view.numbers != np.arange(shares.shape[1])
         order = top_k(shares, shares.shape[1])
         counts = np.maximum((shares >= SMALLEST_SHARE_SHOWN).sum(axis=1, keepdims=True), 1)
-        order[(np.arange(shares.shape[1]) >= counts) | ~np.isin(order, view.topics)] = -1
+        order[(np.arange(shares.shape[1]) >= counts) | is_hidden[order]] = -1
         labels = [f"{names.get(topic)}:" for topic in range(shares.shape[1])]
         return _joined(
             "\t",

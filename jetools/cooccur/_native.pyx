@@ -96,12 +96,11 @@ def gather(
         je_gather_bucket(&dealt[0], &bounds[0, 0], buckets, bucket, skip, out.shape[0], &out[0])
 
 
-def join_documents(const uint32_t[::1] ids, const int64_t[::1] ends, uint32_t separator):
-    joined = np.empty(ids.shape[0] + ends.shape[0], np.uint32)
-    cdef uint32_t[::1] out = joined
+def join_documents(
+    const uint32_t[::1] ids, const int64_t[::1] ends, uint32_t separator, uint32_t[::1] out
+):
     with nogil:
         je_join_documents(&ids[0], ids.shape[0], &ends[0], ends.shape[0], separator, &out[0])
-    return joined
 
 
 def count_keys(const uint32_t[:] keys, size_t start, size_t stop, uint32_t[::1] counts):

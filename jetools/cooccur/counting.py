@@ -11,10 +11,10 @@ from jetools.cooccur.matrix import FINEST_SCALE, CountMatrix, Part
 from jetools.cooccur.settings import CooccurSettings
 from jetools.corpus.batches import TokenBatch
 from jetools.formats.records import Records
-from jetools.runtime.arrays import paged_zeros
+from jetools.runtime.arrays import Ids, paged_zeros
 from jetools.runtime.planner import Plan
 from jetools.runtime.resources import Resources
-from jetools.runtime.threads import Job, Result
+from jetools.runtime.threads import Job, Result, parallel_map
 
 
 def fixed_point_scale(window: int, distance_weighting: bool) -> int:
@@ -35,9 +35,12 @@ def count_records(
     scale = fixed_point_scale(settings.window, settings.distance_weighting)
     with contextlib.closing(CountMatrix(words, scale, 4, resources, plan)) as matrix:
         text = _TextBuffer(matrix, words, scale, settings)
-        for batch in batches:
-            text.append(batch)
+        text.extend(iter(batches), plan.threads)
         yield from matrix.records(text.last_part(), then, claim)
+
+
+def _size(batch: TokenBatch) -> int:
+    return len(batch.ids) + len(batch.ends)
 
 
 class _TextBuffer:
@@ -59,8 +62,28 @@ class _TextBuffer:
         self._tokens[0] = self._separator
         self._first = self._used = 1
 
-    def append(self, batch: TokenBatch) -> None:
-        rest = _native.join_documents(batch.ids, batch.ends, self._separator)
+    def extend(self, batches: Iterator[TokenBatch], threads: int) -> None:
+        """The copying is done on threads, as the system clears each page at its first use."""
+        batch = next(batches, None)
+
+        def until_full() -> Iterator[tuple[TokenBatch, Ids]]:
+            nonlocal batch
+            while batch is not None and (end := self._used + _size(batch)) <= self._matrix.capacity:
+                yield batch, self._tokens[self._used : end]
+                self._used, batch = end, next(batches, None)
+
+        while batch is not None:
+            for _ in parallel_map(lambda task: self._join(*task), until_full(), threads, threads):
+                pass
+            if batch is not None:
+                self._append_across_parts(batch)
+                batch = next(batches, None)
+
+    def _join(self, batch: TokenBatch, out: Ids) -> None:
+        _native.join_documents(batch.ids, batch.ends, self._separator, out)
+
+    def _append_across_parts(self, batch: TokenBatch) -> None:
+        self._join(batch, rest := np.empty(_size(batch), np.uint32))
         while len(rest):
             if self._used == self._matrix.capacity:
                 self._spill()

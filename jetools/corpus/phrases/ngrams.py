@@ -50,14 +50,18 @@ def spill_ids(
     """Each block as ids, after the ids before it that its n-grams reach back to."""
     table, boundary = IdTable(words.words, keep_unknown=True, mark_breaks=True), len(words.words)
 
-    def encode(block: AnyArray) -> Ids:
-        ids, ends = table.encode(block)
-        return np.insert(ids, ends, boundary)
+    before = np.full(longest - 1, boundary, np.uint32)
 
-    ids = np.full(longest - 1, boundary, np.uint32)
-    for block in text.map_blocks(encode, threads, "numbering words"):
-        ids = np.concatenate([ids[1 - longest :], block])
-        out.places.append(out.put(ids.view(np.uint8)))
+    def encode(block: AnyArray) -> tuple[tuple[int, int], Ids]:
+        """Leaves room for the ids before it, and returns its own last ones."""
+        ids, ends = table.encode(block)
+        ids = np.insert(ids, np.concatenate([np.zeros(longest - 1, np.int64), ends]), boundary)
+        return out.put(ids.view(np.uint8)), ids[longest - 1 :][1 - longest :].copy()
+
+    for place, last in text.map_blocks(encode, threads, "numbering words"):
+        out.write(place[0], before)
+        out.places.append(place)
+        before = np.concatenate([before, last])[1 - longest :]
 
 
 def count_ngrams(

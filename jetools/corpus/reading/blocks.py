@@ -92,6 +92,11 @@ class Blocks:
         self.sources, self.plan = as_sources(corpus), ReadingPlan.within(resources)
         self.findings, self.checksum = Findings(options.skip_unreadable), 0
         self._options, self._resources = options, resources
+        self._has_slow_source = any(
+            _SLOW_TO_READ.search(os.fspath(source))
+            for source in self.sources
+            if is_location(source)
+        )
         limit = self.plan.record_limit
         self._request = ReadingRequest(options, usual_field, named, tuple(fields), limit)
 
@@ -130,7 +135,9 @@ class Blocks:
 
     def _reader(self) -> DocumentReader:
         findings = Findings(self._options.skip_unreadable)
-        return DocumentReader(self._request, self._resources, findings)
+        # Where the sources themselves are read side by side, those threads are the readers.
+        ahead = 1 if self._has_slow_source else self.plan.readers, self.plan.ahead_bytes
+        return DocumentReader(self._request, self._resources, findings, ahead)
 
     def _check_files(self, names: list[str]) -> None:
         """Finds a mistyped path or a binary file now, not hours later when its turn comes."""
@@ -153,7 +160,7 @@ class Blocks:
         never_blocking = sum(is_remote(name) or _is_on_disk(name) for name in names)
         if self._resources.threads == 1 or never_blocking < len(self.sources):
             return (piece for stream in streams for piece in stream)
-        if not any(map(_SLOW_TO_READ.search, names)):
+        if not self._has_slow_source:
             return chain_ahead(streams, 1, _PLAIN_BLOCKS_AHEAD)
         readers = min(self.plan.readers, len(names))
         return chain_ahead(streams, readers, self.plan.ahead_bytes // (2 * BLOCK_BYTES * readers))

@@ -83,6 +83,8 @@ class DocumentReader:
     request: ReadingRequest
     resources: Resources
     findings: Findings
+    # As in `Walker`.
+    ahead: tuple[int, int] = 1, 0
 
     def pieces(self, source: Source, name: str) -> Iterator[Piece]:
         """No piece stops inside a token."""
@@ -113,7 +115,8 @@ class DocumentReader:
             pass
 
     def _files(self, location: Location, name: str, quick: bool) -> Iterator[_OpenedFile]:
-        walker = Walker(self.request.options.include, self.findings, self.resources, quick)
+        ahead = (1, 0) if quick else self.ahead
+        walker = Walker(self.request.options.include, self.findings, self.resources, quick, ahead)
         for path, source in walker.files(location):
             full_name = "/".join(filter(None, [name, path]))
             shown = full_name or posixpath.basename(display_name(location))

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import fnmatch
 import functools
+import io
 import itertools
 import os
 import re
@@ -14,6 +15,7 @@ from collections.abc import Iterable, Iterator
 from typing import TypeGuard
 
 from jetools.corpus.reading.findings import Findings, UnreadableError
+from jetools.corpus.reading.read_ahead import read_ahead
 from jetools.corpus.reading.token_lists import peek, with_first_item
 from jetools.corpus.settings import TextOptions
 from jetools.formats.oddities import Oddity
@@ -33,6 +35,7 @@ _HIDDEN = re.compile(
     r"(^|/)(\.(?!\.?/)|(__MACOSX|Thumbs\.db|desktop\.ini|_SUCCESS|(_common)?_metadata)(/|$))"
 )
 _ARCHIVE_NAME = re.compile(r"\.(zip|tar(\.\w+)?|tgz|tbz2?|txz|tzst)$", re.IGNORECASE)
+_COMPRESSED_NAME = re.compile(r"\.(t?gz|t?bz2|t?xz|t?zst)$", re.IGNORECASE)
 
 
 def is_location(source: object) -> TypeGuard[Location]:
@@ -101,25 +104,38 @@ class Walker:
     """Opens the files of a folder or archive one by one.
 
     With `quick`, it passes over archives that cannot be listed without reading them through.
+    `ahead` has the threads that decompress a folder's files, and the bytes that they may queue.
     """
 
     include: tuple[str, ...]
     findings: Findings
     resources: Resources | None = None
     quick: bool = False
+    ahead: tuple[int, int] = 1, 0
 
     def files(self, location: Location) -> Iterator[tuple[str, Input]]:
         if not _is_folder(location):
             with _unchanged(location), open_input(location) as source:
                 yield from self._unpacked("", source, 0)
             return
-        for path in self.listing(location):
-            full = os.path.join(location, path)
-            try:
-                with _unchanged(full), contextlib.ExitStack() as stack:
-                    yield from self._unpacked(path, _open_listed(full, stack), 0)
-            except UnreadableError as error:
-                self.findings.skip(error)
+        for compressed, run in itertools.groupby(self.listing(location), self._is_read_ahead):
+            paths, coming = itertools.tee(run)
+            openers = (functools.partial(_open_listed, os.path.join(location, p)) for p in coming)
+            contents = read_ahead(openers, *self.ahead) if compressed else None
+            for path in paths:
+                full = os.path.join(location, path)
+                try:
+                    with (
+                        contextlib.nullcontext(Input(io.BufferedReader(next(contents)), full))
+                        if contents
+                        else next(openers)()
+                    ) as source:
+                        yield from self._unpacked(path, source, 0)
+                except UnreadableError as error:
+                    self.findings.skip(error)
+
+    def _is_read_ahead(self, path: str) -> bool:
+        return self.ahead[0] > 1 and bool(_COMPRESSED_NAME.search(path))
 
     def listing(
         self, root: Location, folder: str = "", above: tuple[str, ...] = ()
@@ -228,11 +244,13 @@ def _is_listed_folder(entry: os.DirEntry[str]) -> bool:
     return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
 
 
-def _open_listed(path: str, stack: contextlib.ExitStack) -> Input:
+@contextlib.contextmanager
+def _open_listed(path: str) -> Iterator[Input]:
     if not os.path.isfile(path):  # opening a named pipe would wait for ever
         raise UnreadableError(f"{path}: it is a broken link or a special file.")
-    try:
-        stream = stack.enter_context(open(path, "rb"))  # noqa: SIM115
-    except OSError as error:
-        raise UnreadableError(file_error(path, "read it", error)) from error
-    return Input(stream, path, stream.fileno())
+    with _unchanged(path), contextlib.ExitStack() as stack:
+        try:
+            stream = stack.enter_context(open(path, "rb"))
+        except OSError as error:
+            raise UnreadableError(file_error(path, "read it", error)) from error
+        yield Input(stream, path, stream.fileno())

@@ -17,7 +17,12 @@ def mark_copies(spans: Spans, hashes: AnyArray, copies: AnyArray) -> None:
 def fill_bags(spans: Spans, zeros: Ids, owners: Counts, words: Counts, counts: Floats) -> int:
     """Lists each document's distinct words. `zeros` has a cell for every word, and is left so."""
 
-def add_topic_counts(bags: Bags, mixtures: Mixtures, first_word: int, table: Doubles) -> None:
+def add_word_counts(bags: Bags, shard: int, shards: int, totals: Counts) -> None:
+    """Adds to two rows: documents and tokens. It takes the words of one of 2^n `shards`."""
+
+def add_topic_counts(
+    bags: Bags, shard: int, shards: int, mixtures: Mixtures, first_word: int, table: Doubles
+) -> None:
     """table[word - first_word, topic] += count * p(topic|document), for words in the table."""
 
 def add_pair_values(

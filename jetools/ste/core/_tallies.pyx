@@ -65,7 +65,25 @@ def fill_bags(spans, uint32_t[::1] zeros, int64_t[::1] owners, int64_t[::1] word
     return size
 
 
-def add_topic_counts(bags, mixtures, int64_t first_word, double[:, ::1] table):
+cdef inline bint in_shard(int64_t word, int64_t shard, int64_t shards) noexcept nogil:
+    """Words go in runs of eight, so that two shards seldom write to one cache line."""
+    return (word >> 3) & (shards - 1) == shard
+
+
+def add_word_counts(bags, int64_t shard, int64_t shards, int64_t[:, ::1] totals):
+    cdef const int64_t[::1] words = bags.words
+    cdef const float[::1] counts = bags.counts
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(words.shape[0]):
+            if in_shard(words[i], shard, shards):
+                totals[0, words[i]] += 1
+                totals[1, words[i]] += <int64_t>counts[i]
+
+
+def add_topic_counts(
+    bags, int64_t shard, int64_t shards, mixtures, int64_t first_word, double[:, ::1] table
+):
     cdef const int64_t[::1] owners = bags.owners, words = bags.words
     cdef const float[::1] counts = bags.counts
     cdef const uint16_t[:, ::1] topics = mixtures.topics
@@ -74,7 +92,7 @@ def add_topic_counts(bags, mixtures, int64_t first_word, double[:, ::1] table):
     with nogil:
         for i in range(words.shape[0]):
             row = words[i] - first_word
-            if 0 <= row < table.shape[0]:
+            if in_shard(words[i], shard, shards) and 0 <= row < table.shape[0]:
                 for z in range(shares.shape[1]):
                     if shares[owners[i], z] == 0:
                         break

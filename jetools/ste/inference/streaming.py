@@ -19,7 +19,7 @@ from jetools.runtime.threads import parallel_map
 from jetools.ste.core.spans import Spans, number_members, whole_documents
 from jetools.ste.inference.document_vectors import DocumentVectors
 from jetools.ste.inference.inferencer import Fit, Inferencer
-from jetools.ste.inference.workload import GROUP_FLOATS, GROUP_TOKENS, Workload
+from jetools.ste.inference.workload import GROUP_FLOATS, Workload
 from jetools.ste.model import SteModel
 from jetools.ste.settings import VECTOR_KINDS
 
@@ -91,7 +91,7 @@ def map_groups(
 
     def groups(progress: Progress) -> Iterator[DocumentGroup]:
         first = 0
-        for spans, names in whole_documents(noting_fields(), GROUP_TOKENS, most):
+        for spans, names in whole_documents(noting_fields(), workload.group_tokens, most):
             yield DocumentGroup(spans, names, fields[: len(names)], first)
             del fields[: len(names)]
             first += len(spans)

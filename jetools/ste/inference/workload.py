@@ -15,7 +15,8 @@ from jetools.ste.inference.footprint import inference_bytes
 from jetools.ste.model import SteModel
 
 # A thread takes documents in groups of about so many tokens, and so many floats of results.
-GROUP_TOKENS = 1 << 13
+# Larger groups spend less time under the GIL, but tokens that are tagged take much memory.
+GROUP_TOKENS, TAGGED_GROUP_TOKENS = 1 << 15, 1 << 13
 GROUP_FLOATS = 1 << 19
 # For a token's id and its copies; and for its word and topic as Python objects, and as text.
 BYTES_PER_ID, BYTES_PER_TAG = 12, 260
@@ -38,6 +39,7 @@ class Workload:
         vector_kind: str | None = None,
     ) -> None:
         self._words, self._limit = len(model.vocabulary), resources.memory
+        self.group_tokens = TAGGED_GROUP_TOKENS if tags or vector_kind else GROUP_TOKENS
         self._token_bytes = BYTES_PER_ID + tags * BYTES_PER_TAG
         if passage_tokens := model.constants.passage_tokens:
             self._token_bytes += -(-BYTES_PER_PASSAGE // passage_tokens)
@@ -49,7 +51,7 @@ class Workload:
         needs = Needs(
             "inference with this model",
             fixed=inference_bytes(model, vector_kind),
-            per_thread=self._thread_bytes + 2 * self._cost(2 * GROUP_TOKENS),
+            per_thread=self._thread_bytes + 2 * self._cost(2 * self.group_tokens),
             reading=functools.partial(reader_memory, model.vocabulary),
         )
         plan = plan_memory(resources, needs)

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import heapq
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TypeVar
 
 import numpy as np
@@ -13,7 +13,7 @@ from jetools.runtime.arrays import AnyArray, Counts, Doubles, Floats, unit_rows
 from jetools.runtime.mpi import Ranks
 from jetools.runtime.threads import parallel_map
 from jetools.runtime.threads import spans as slices
-from jetools.ste.core._tallies import add_topic_counts, fill_bigram_keys
+from jetools.ste.core._tallies import add_topic_counts, add_word_counts, fill_bigram_keys
 from jetools.ste.core.parameters import sum_rows
 from jetools.ste.core.ranking import relevant_entries
 from jetools.ste.core.spans import Bags, Spans, number_members
@@ -36,6 +36,8 @@ SAMPLE_PER_TOPIC = 40
 COOCCURRING_WORDS = 10
 # Bounds the table of which documents hold those words to a few megabytes.
 TOPICS_AT_ONCE = 16
+# Each shard of the words reads all of the text, so more of them would gain little.
+MOST_SHARDS = 16
 # Bigrams are counted by sorting a key for each token, so their text is bounded too.
 BIGRAM_SAMPLE_TOKENS, BIGRAM_TOKENS_PER_TOPIC = 1 << 22, 1 << 20
 
@@ -61,9 +63,11 @@ class CorpusCounts:
         cls, documents: TokenStore, whole: int, size: int, threads: int, team: Ranks
     ) -> "CorpusCounts":
         totals = document_frequencies, word_counts = np.zeros((2, size), np.int64)
-        for _, bags in _bags(documents, size, threads):
-            np.add.at(document_frequencies, bags.words, 1)
-            np.add.at(word_counts, bags.words, bags.counts.astype(np.int64))
+
+        def add(_numbers: Counts, bags: Bags, shard: int, shards: int) -> None:
+            add_word_counts(bags, shard, shards, totals)
+
+        _tally(documents, size, threads, add)
         team.add_up(totals)
         return cls(whole, sum(team.gather(len(documents))), document_frequencies, word_counts)
 
@@ -120,8 +124,12 @@ class Summarizer:
 
         def count(words: slice) -> Doubles:
             table = np.zeros((words.stop - words.start, topics))
-            for numbers, bags in _bags(self._documents, self._size, self.threads):
-                add_topic_counts(bags, self._documents.mixtures[numbers], words.start, table)
+
+            def add(numbers: Counts, bags: Bags, shard: int, shards: int) -> None:
+                mixtures = self._documents.mixtures[numbers]
+                add_topic_counts(bags, shard, shards, mixtures, words.start, table)
+
+            _tally(self._documents, self._size, self.threads, add)
             self.team.add_up(table)
             if self._past is not None:
                 self._past.add_usage(words, table)
@@ -273,8 +281,21 @@ class Summarizer:
         return list(parallel_map(work, self._documents.chunks(self._sample), self.threads))
 
 
-def _bags(documents: TokenStore, size: int, threads: int) -> Iterator[tuple[Counts, Bags]]:
-    """Each chunk's document numbers, and their bags of words."""
-    return parallel_map(
-        lambda numbers: (numbers, documents.spans(numbers).bags(size)), documents.chunks(), threads
-    )
+def _tally(
+    documents: TokenStore, size: int, threads: int, add: Callable[[Counts, Bags, int, int], None]
+) -> None:
+    """Calls `add` with each chunk's numbers and bags, a shard of the words, and their number.
+
+    One thread has a shard at a time, and takes the chunks in order, so threads change no sum.
+    """
+    shards, chunks = 1 << (min(threads, MOST_SHARDS).bit_length() - 1), documents.chunks()
+
+    def bag(numbers: Counts) -> tuple[Counts, Bags]:
+        return numbers, documents.spans(numbers).bags(size)
+
+    def add_all(bagged: list[tuple[Counts, Bags]], shard: int) -> None:
+        for numbers, bags in bagged:
+            add(numbers, bags, shard, shards)
+
+    while bagged := list(parallel_map(bag, itertools.islice(chunks, 2 * threads), threads)):
+        list(parallel_map(functools.partial(add_all, bagged), range(shards), shards))

@@ -33,7 +33,7 @@ SHORT_WORD, LONG_WORD = 2, 6
 # says much about "unhappiness", and "pine" next to nothing.
 PART_POWER = 3
 # Words are guessed this many at a time, which bounds the temporary arrays.
-BATCH_WORDS = 256
+BATCH_WORDS = 1024
 
 
 def guesser_needs(words: Sequence[str], dim: int) -> Needs:

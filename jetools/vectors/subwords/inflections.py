@@ -38,7 +38,7 @@ class Inflections:
         self._relatives, self._rules = np.zeros((2, *shape), np.uint32)
         self._weights = np.zeros(shape, np.float32)
         self._find_relatives(spellings, threads)
-        self._offsets = self._mean_offsets(self._number_rules())
+        self._offsets = self._mean_offsets(self._number_rules(threads))
 
     def borrowed(self, words: slice) -> Floats:
         """What to add to these words' unit vectors."""
@@ -70,14 +70,19 @@ class Inflections:
 
         list(parallel_map(search, spans(len(words), PIECE_WORDS), threads))
 
-    def _number_rules(self) -> int:
+    def _number_rules(self, threads: int) -> int:
         """Replace the rules' hashes by numbers from 0, and drop the pairs of rare rules."""
         hashes, pairs = np.unique(self._rules[self._weights > 0], return_counts=True)
         commonest = np.argsort(-pairs, kind="stable")[:MOST_RULES]
         kept = np.sort(hashes[commonest[pairs[commonest] >= FEWEST_PAIRS]])
-        for piece in spans(len(self._rules), PIECE_WORDS):
-            self._weights[piece] *= np.isin(self._rules[piece], kept)
-            self._rules[piece] = np.searchsorted(kept, self._rules[piece])
+        padded = np.append(kept.astype(np.int64), -1)
+
+        def renumber(piece: slice) -> None:
+            numbers = np.searchsorted(kept, self._rules[piece])
+            self._weights[piece] *= padded[numbers] == self._rules[piece]
+            self._rules[piece] = numbers
+
+        list(parallel_map(renumber, spans(len(self._rules), PIECE_WORDS), threads))
         return len(kept)
 
     def _mean_offsets(self, count: int) -> Floats:
