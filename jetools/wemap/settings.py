@@ -126,7 +126,8 @@ class WemapSettings(Settings):
     triangle: bool | None = by_variant(
         True,
         False,
-        "With symmetric counts and --tying 1: keep one vector a word, and half of the records.",
+        "With symmetric counts and --tying 1: keep one vector a word, and half of the records. "
+        "Unless given, it is left off for a small corpus.",
         earlier=False,
     )
     anchor: float = anchor_field()

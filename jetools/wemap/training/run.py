@@ -36,6 +36,9 @@ from jetools.wemap.training.updating import Update, tokens_behind
 _WORD_BYTES = 200
 # For the pieces of a model or a checkpoint that are being read or written.
 _FILE_BYTES = 8 << 20
+# A smaller corpus trains in seconds anyway, and its analogies gain from the square, which draws
+# twice as many unobserved pairs. So it gets a triangle only if that is asked for.
+TRIANGLE_TOKENS = 1 << 23
 
 
 @dataclasses.dataclass(frozen=True)
@@ -175,7 +178,8 @@ def _lay_out(header: RecordsHeader, settings: WemapSettings, ranks: Ranks) -> tu
     """A triangle, if (i, j) and (j, i) are the same equation and it has a stripe for each rank."""
     vocabulary, recipe = header.vocabulary, settings.recipe()
     blocks = settings.blocks or choose_blocks(vocabulary.counts, settings.dim)
-    if recipe.triangle and recipe.tying == 1 and header.options.get("symmetric") is True:
+    wanted = settings.triangle or (recipe.triangle and vocabulary.counts.sum() >= TRIANGLE_TOKENS)
+    if wanted and recipe.tying == 1 and header.options.get("symmetric") is True:
         stripes = settings.blocks or max(blocks // 2, FEWEST_BLOCKS)
         grid = Grid.deal(vocabulary.by_frequency, 2 * stripes - 1, settings.seed)
         if grid.blocks == 2 * stripes - 1 and ranks.size <= stripes:

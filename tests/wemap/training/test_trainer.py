@@ -12,6 +12,7 @@ from jetools.runtime.resources import Resources
 from jetools.runtime.settings import Checkpointing
 from jetools.wemap.settings import VARIANTS, WemapSettings
 from jetools.wemap.tiling import tiles
+from jetools.wemap.training import run
 from jetools.wemap.training import trainer as training
 from tests.wemap import twin
 from tests.wemap.synthetic import group_accuracy, load, records_of, write_records, zipf_counts
@@ -123,7 +124,10 @@ def test_a_triangle_fits_as_well_as_all_records_and_as_repeatably(train, tmp_pat
     assert group_accuracy(model) > 0.9
     monkeypatch.setattr(tiles, "KEPT_SHARE", 0)
     assert train(source, 5, **options).read_bytes() == expected
-    assert not load(train(source, tying=0.5, **options)).options["triangle"]
+    monkeypatch.setattr(run, "TRIANGLE_TOKENS", 1 << 40)
+    assert not load(train(source)).options["triangle"]
+    assert load(train(source, triangle=True)).options["triangle"]
+    assert not load(train(source, triangle=True, tying=0.5, **options)).options["triangle"]
 
 
 @pytest.mark.parametrize("variant", ["weighted-pmi", "wemap2"])
