@@ -107,7 +107,7 @@ $(call models,ste-one $(STE_MODELS)): $(call models,%): $(OUT)/text.txt $(OUT)/v
 	$(JETOOLS) train-ste $< --vocab $(OUT)/vocab.bin --dim $(STE_DIM) $(call options.$*,10) $(RESUMABLY)
 
 $(OUT)/news/ste-%.model: $(OUT)/news/vocab.bin
-	$(JETOOLS) train-ste $(NEWS_TRAINING) --vocab $< --dim $(STE_DIM) $(call options.ste-$*,20) $(RESUMABLY)
+	$(JETOOLS) train-ste $(NEWS_TRAINING) --vocab $< --dim $(NEWS_DIM) $(call options.ste-$*,20) $(RESUMABLY)
 
 $(call models,skipgram cbow): $(call models,%): $(OUT)/text.txt
 	$(PEER) word2vec $(PEER_FILES) --dim $(DIM) --epochs $(WORD2VEC_EPOCHS) $(options.$*) && $(FINISH)
@@ -174,7 +174,7 @@ $(call scores,%,news-per-topic): $(OUT)/news/%.model
 	$(JETOOLS) eval classify $< $(NEWS) --features per-topic --no-baseline $(TO_JSON)
 
 $(call scores,paragraph-vectors,news): $(OUT)/news/vocab.bin
-	$(BASELINE) paragraph-vectors $(NEWS) $< --dim $(STE_DIM) --threads $(THREADS) > $@.partial && $(FINISH)
+	$(BASELINE) paragraph-vectors $(NEWS) $< --dim $(NEWS_DIM) --threads $(THREADS) > $@.partial && $(FINISH)
 
 # The run that classifies with LDA also writes its topics.
 $(OUT)/news/lda.model: $(call scores,lda,news) ;

@@ -36,9 +36,11 @@ PROBE ?= linear
 endif
 WORD2VEC_EPOCHS ?= $(EPOCHS)
 X_MAX ?= 100
+# 20 Newsgroups is small, so its models have the paper's dimensions at every size.
+NEWS_DIM ?= 400
 # The published models, with the settings under which they converge (docs/results.md).
 WEMAP_PAPER ?= --optimizer adagrad
 STE_PAPER ?= --untied --init random
 
 RECORDED := SIZE CORPUS TOKENS MIN_COUNT DIM EPOCHS WORD2VEC_EPOCHS X_MAX WEMAP_PAPER STE_DIM \
-	STE_PAPER LDA_SWEEPS PROBE
+	NEWS_DIM STE_PAPER LDA_SWEEPS PROBE
