@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from jetools.formats.decoding import TextFile
+from jetools.formats.decoding import TextFile, count_lines
 from jetools.formats.oddities import Oddities
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.inputs import Input, open_input
@@ -17,19 +17,24 @@ def record_too_long(place: str, limit: int) -> JetoolsError:
     return JetoolsError(f"{place} is longer than the limit of {limit >> 20} MiB. {remedy}.")
 
 
-def split_lines(chunks: Iterable[bytes], label: str, limit: int) -> Iterator[bytes]:
-    """Lines without their ends. `limit` bounds a line, and must exceed any chunk."""
+def line_blocks(chunks: Iterable[bytes], label: str, limit: int) -> Iterator[bytes]:
+    """Runs of whole lines, each without its last LF. A line that spans chunks is a run by itself.
+
+    `limit` bounds a line, and must exceed any chunk.
+    """
     unfinished: list[bytes] = []
     size, number = 0, 1
     for chunk in chunks:
-        lines = chunk.split(b"\n")
-        unfinished.append(lines[0])
-        if (size := size + len(lines[0])) > limit:
+        first, last = chunk.find(b"\n"), chunk.rfind(b"\n")
+        unfinished.append(chunk if first < 0 else chunk[:first])
+        if (size := size + len(unfinished[-1])) > limit:
             raise record_too_long(f"{label}: line {number}", limit)
-        if len(lines) > 1:
-            lines[0], unfinished = b"".join(unfinished), [lines.pop()]
-            size, number = len(unfinished[0]), number + len(lines)
-            yield from lines
+        if first >= 0:
+            line, unfinished = b"".join(unfinished), [chunk[last + 1 :]]
+            size, number = len(unfinished[0]), number + count_lines(chunk)
+            yield line
+            if last > first:
+                yield chunk[first + 1 : last]
     if size:
         yield b"".join(unfinished)
 
@@ -49,8 +54,9 @@ def read_lines(
     file = TextFile(source, encoding, found)
     if file.is_binary:
         raise JetoolsError(f"{file.label}: it is a binary file, not text. Check the path.")
-    for line in split_lines(file.chunks(), file.label, MAX_RECORD_BYTES):
-        yield from line.decode().rstrip("\r").split("\r")
+    for block in line_blocks(file.chunks(), file.label, MAX_RECORD_BYTES):
+        for line in block.decode().split("\n"):
+            yield from line.rstrip("\r").split("\r")
     if oddities is None:
         found.warn()
 

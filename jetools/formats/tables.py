@@ -182,6 +182,16 @@ class RowReader:
             else:
                 yield number, self._split(line) if padded else line.split(separator, _MAX_CELLS)
 
+    @property
+    def is_caught_up(self) -> bool:
+        """Whether the next row starts at the next of `lines`, so that another may read it."""
+        return self._put_back.tell() == len(self._put_back.getbuffer())
+
+    @property
+    def trusts_quotes(self) -> bool:
+        """Whether it is settled that a quote opens a quoted cell."""
+        return bool(self.deciding_line) and self.quoting is Quoting.STRICT
+
     def _next_line(self) -> str | None:
         if again := self._put_back.readline():
             self._number += 1
@@ -252,7 +262,7 @@ class RowReader:
         """Goes back to the line after `number`."""
         if not self._taken:
             return
-        if self._put_back.tell() < len(self._put_back.getbuffer()):  # all came from there
+        if not self.is_caught_up:  # all came from there
             self._put_back.seek(-len(self._taken), io.SEEK_CUR)
         else:
             self._put_back = io.BytesIO(self._taken)

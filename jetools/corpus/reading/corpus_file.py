@@ -7,11 +7,12 @@ import re
 import types
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from jetools.corpus.reading._plain_rows import RowCursor
 from jetools.corpus.reading.documents import NO_FIELDS, Document
 from jetools.corpus.reading.findings import SKIPPED_RECORD, Findings, UnreadableError
 from jetools.corpus.settings import TextField, TextOptions, field_names
 from jetools.formats.decoding import TextFile, raw_chunks
-from jetools.formats.lines import MAX_RECORD_BYTES, record_too_long, split_lines
+from jetools.formats.lines import MAX_RECORD_BYTES, line_blocks, record_too_long
 from jetools.formats.oddities import Oddity
 from jetools.runtime.errors import JetoolsError, import_extra
 from jetools.runtime.io.inputs import Input
@@ -60,6 +61,11 @@ class ReadingRequest:
         return self.options.id_field or "id"
 
     @property
+    def takes_plain_rows(self) -> bool:
+        """Whether one text and an id are all that is wanted of a row, which C can then read."""
+        return len(self.text_fields) == 1 and not self.fields
+
+    @property
     def record_memory(self) -> int:
         """The bytes that one record may take while it is parsed."""
         return RECORD_COPIES * self.record_limit
@@ -100,8 +106,9 @@ class CorpusFile:
     def chunks(self) -> Iterator[bytes]:
         return self.text.chunks(self.raw)
 
-    def numbered_lines(self) -> Iterator[tuple[int, bytes]]:
-        return enumerate(split_lines(self.chunks, self.label, self.request.record_limit), 1)
+    def numbered_lines(self) -> RowCursor:
+        blocks = line_blocks(self.chunks, self.label, self.request.record_limit)
+        return RowCursor(blocks, self.name if self.request.named else None)
 
     def preload(self, limit: int, decoded: bool) -> bool:
         """Reads a little over `limit` bytes into memory, and says whether the file ended first."""

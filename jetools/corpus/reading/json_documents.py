@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from jetools.corpus.reading._plain_rows import RowCursor
 from jetools.corpus.reading.corpus_file import CorpusFile
-from jetools.corpus.reading.documents import Document
+from jetools.corpus.reading.documents import Document, Piece
 from jetools.corpus.reading.markup import without_leftovers
 from jetools.corpus.reading.records import Gathered, Record, look_up, paths, record_document
 from jetools.formats.oddities import Oddity
@@ -52,7 +53,7 @@ def decode_json(text: str) -> Any:
     return value
 
 
-def open_json(file: CorpusFile, guessing: bool) -> Iterator[Document] | None:
+def open_json(file: CorpusFile, guessing: bool) -> Iterator[Document | Piece] | None:
     head = file.text.head
     is_json = (
         _OBJECT_START.match(head)
@@ -66,29 +67,51 @@ def open_json(file: CorpusFile, guessing: bool) -> Iterator[Document] | None:
     return None
 
 
-def _documents(file: CorpusFile) -> Iterator[Document]:
+def _documents(file: CorpusFile) -> Iterator[Document | Piece]:
     head = file.text.head
     has_lines = (
         not _SPREAD_OUT.match(head)
         or _LINES_OF_LISTS.match(head)
         or (file.has_extension("jsonl|ndjson") and head.lstrip().startswith(b'["'))
     )
-    noun = "line" if has_lines else "item"
-    records = _records(file, _json_lines(file) if has_lines else _Items(file).numbered(), noun)
+    noun, lines = ("line", file.numbered_lines()) if has_lines else ("item", None)
+    records = _records(file, _json_lines(file, lines) if lines else _Items(file).numbered(), noun)
     first = list(itertools.islice(records, 2))
     if not first:
         return
     example = first[0][1]
-    documents = _checking_fields(file, itertools.chain(first, records), noun)
+    records = itertools.chain(first, records)
     # WikiExtractor's --json output is escaped like its <doc> elements.
-    if "?curid=" in str(example.get("url")) and "title" in example:
-        documents = (Document(d.name, without_leftovers(d.text), d.fields) for d in documents)
-    yield from documents
+    is_escaped = "?curid=" in str(example.get("url")) and "title" in example
+
+    def cleaned(document: Document) -> Document:
+        if is_escaped:
+            document.text = without_leftovers(document.text)
+        return document
+
+    yield from map(cleaned, _until_fields_are_seen(file, records, noun))
+    plain_keys = None if is_escaped else _plain_keys(file)
+    for number, record in records:
+        if document := record_document(file, number, record, noun):
+            yield cleaned(document)
+        while lines and plain_keys and (rows := lines.json_rows(*plain_keys)):
+            yield Piece(*rows)
     fields = file.request.text_fields
     if len(first) == 1 and any(_gathers_several(example, field) for field in fields):
         file.findings.add(_ONE_OBJECT, file.label)
     id_field = file.request.options.id_field or ("id" if "id" in example else None)
     file.report_fields(fields, id_field, paths(example))
+
+
+def _plain_keys(file: CorpusFile) -> tuple[bytes, bytes | None] | None:
+    """The keys of the text and the id, if C may read the rows. It follows no path."""
+    request = file.request
+    text, name = (
+        key.encode(errors="surrogatepass") for key in (request.text_fields[0], request.id_field)
+    )
+    if not request.takes_plain_rows or b"." in text + name:
+        return None
+    return text, name if request.named else None
 
 
 def _gathers_several(record: Record, field: str) -> bool:
@@ -107,10 +130,10 @@ def _records(file: CorpusFile, values: _NumberedValues, noun: str) -> Iterator[t
             file.skip_record(number, "is not a JSON object. Write one object per line.", noun)
 
 
-def _checking_fields(
+def _until_fields_are_seen(
     file: CorpusFile, records: Iterator[tuple[int, Record]], noun: str
 ) -> Iterator[Document]:
-    """Holds the first documents back until every field that was asked for has been seen."""
+    """The first documents, held back until every field that was asked for has been seen."""
     request = file.request
     unseen = list(filter(None, [*request.text_fields, request.options.id_field, *request.fields]))
     held: list[Document] = []
@@ -132,14 +155,11 @@ def _checking_fields(
         # A file cannot be skipped once some of it has been handed on.
         raise JetoolsError(error) if size > request.record_limit else error
     yield from held
-    for number, record in records:
-        if document := record_document(file, number, record, noun):
-            yield document
 
 
-def _json_lines(file: CorpusFile) -> _NumberedValues:
+def _json_lines(file: CorpusFile, lines: RowCursor) -> _NumberedValues:
     always_fits = file.request.record_memory // _OBJECT_BYTES
-    for number, line in file.numbered_lines():
+    for number, line in lines:
         if not line or line.isspace():
             continue
         if len(line) > always_fits:

@@ -37,13 +37,14 @@ class Layout(NamedTuple):
     """A way in which a file holds documents. `unit` is what messages call one of them.
 
     `open(file, guessing)` judges the start of the file, raises at once for what is wrong there,
-    and returns documents that are read only on demand. It returns None for a file that is not
-    of this layout; `guessing` is false if the user has said that it is. `is_markup` says
-    that its tags are parsed, so that any which the text still shows are meant to be there.
+    and returns documents that are read only on demand, singly or as pieces without fields. It
+    returns None for a file that is not of this layout; `guessing` is false if the user has said
+    that it is. `is_markup` says that its tags are parsed, so that any which the text still shows
+    are meant to be there.
     """
 
     unit: str
-    open: Callable[[CorpusFile, bool], Iterator[Document] | None]
+    open: Callable[[CorpusFile, bool], Iterator[Document | Piece] | None]
     is_markup: bool = False
 
 
@@ -71,7 +72,7 @@ class _OpenedFile(NamedTuple):
     """`documents` is None for plain text."""
 
     file: CorpusFile
-    documents: Iterator[Document] | None = None
+    documents: Iterator[Document | Piece] | None = None
     unit: str = ""
     is_markup: bool = False
 
@@ -131,7 +132,7 @@ class DocumentReader:
             else:
                 yield file
 
-    def _packed(self, documents: Iterable[Document]) -> Iterator[Piece]:
+    def _packed(self, documents: Iterable[Document | Piece]) -> Iterator[Piece]:
         """Short documents share a piece, and a long one takes several."""
         named, with_fields = self.request.named, bool(self.request.fields)
         capacity, size = decoding.CHUNK_BYTES, 0
@@ -139,6 +140,10 @@ class DocumentReader:
         names: list[str] = []
         fields: list[FieldValues] = []
         for document in documents:
+            if isinstance(document, Piece):
+                yield Piece(b"\n".join([*texts, document.text]), names + document.names)
+                texts, names, size = [], [], 0
+                continue
             text = decoding.without_marks(on_one_line(document.text))
             if size + len(text) > capacity:
                 yield Piece(b"\n".join([*texts, b""]), names, fields)

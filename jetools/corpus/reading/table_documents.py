@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from jetools.corpus.reading.corpus_file import CorpusFile
-from jetools.corpus.reading.documents import FIELD_SEPARATOR, NO_FIELDS, Document
+from jetools.corpus.reading.documents import FIELD_SEPARATOR, NO_FIELDS, Document, Piece
 from jetools.corpus.reading.findings import UnreadableError
 from jetools.formats import tables
 from jetools.formats.oddities import Oddity
@@ -55,7 +55,7 @@ _REPEATED_COLUMN = Oddity(
 )
 
 
-def open_table(file: CorpusFile, guessing: bool) -> Iterator[Document] | None:
+def open_table(file: CorpusFile, guessing: bool) -> Iterator[Document | Piece] | None:
     request, options = file.request, file.request.options
     if not file.text.head.strip():
         return None
@@ -179,11 +179,15 @@ def _column(file: CorpusFile, header: TableHeader, name: str) -> int:
 
 def _documents(
     file: CorpusFile, header: TableHeader, id_column: int | None, fields: dict[str, int]
-) -> Iterator[Document]:
+) -> Iterator[Document | Piece]:
     width, text_columns = len(header.names), header.columns
     first_text_column, named = min(text_columns), file.request.named
     named_width = max(at for at, name in enumerate(header.names, 1) if name.strip() or at == 1)
-    for number, cells in _rows(file, header):
+    for row in _rows(file, header, id_column if named else None):
+        if isinstance(row, Piece):
+            yield row
+            continue
+        number, cells = row
         if len(cells) <= first_text_column:
             file.record_lacks_text(number)
         elif len(cells) < named_width:
@@ -210,19 +214,31 @@ def _documents(
     file.report_fields([names[at] for at in text_columns], id_name, names, layout)
 
 
-def _rows(file: CorpusFile, header: TableHeader) -> Iterator[NumberedRow]:
+def _rows(
+    file: CorpusFile, header: TableHeader, id_column: int | None
+) -> Iterator[NumberedRow | Piece]:
     """A row of empty cells is a row. An empty line is one only inside a table of one column."""
     width, separator = len(header.names), header.separator
+    cursor = file.numbered_lines()
+    body = itertools.islice(cursor, header.line, None)
     # Latin-1 carries the UTF-8 through the csv module byte for byte. Truly decoded, a row with
     # one emoji would take four bytes for each character.
-    body = itertools.islice(file.numbered_lines(), header.line, None)
     lines = ((number, line.decode("latin-1")) for number, line in body)
     quoting = _QUOTINGS.get(file.request.options.quoting)
     quoting = quoting or (Quoting.DETECT if separator == "\t" else Quoting.STRICT)
     dialect = Dialect(separator if width > 1 else _NO_SEPARATOR, width, quoting)
     reader = tables.RowReader(lines, dialect, file.request.record_limit)
     header_cells = [name.encode().decode("latin-1") for name in header.names]
-    first_empty_line = 0
+    text_column, first_empty_line = header.columns[0], 0
+    columns = width, text_column, -1 if id_column is None else id_column
+    text_name = header.names[text_column].encode()
+
+    def plain_rows() -> Iterator[Piece]:
+        if file.request.takes_plain_rows and dialect.separator.isascii() and reader.is_caught_up:
+            layout = ord(dialect.separator), reader.trusts_quotes, *columns, text_name
+            while rows := cursor.table_rows(*layout):
+                yield Piece(*rows)
+
     for number, cells in reader:
         if reader.is_blank_line:
             first_empty_line = first_empty_line or number
@@ -242,6 +258,7 @@ def _rows(file: CorpusFile, header: TableHeader) -> Iterator[NumberedRow]:
             if cells == header_cells and width > 1:
                 file.findings.add(_REPEATED_HEADER, f"{file.label}:{number}")
             yield number, cells
+            yield from plain_rows()
     if reader.quoting is Quoting.NONE and reader.deciding_line:
         file.findings.decided("quotes were read as text (see --quoting)", file.label)
     is_one_column_csv = width == 1 and not file.has_extension("tsv")
