@@ -29,7 +29,8 @@ TO_JSON = --json $(LIMITS) > $@.partial && $(FINISH)
 WORD_MODELS := skipgram cbow $(if $(GLOVE_DIR),stanford-glove) glove svd lda wemap wemap1 wemap2 \
 	weighted-pmi
 WORD_TASKS := analogy similarity outlier classify retrieval ner
-STE_MODELS := ste-same ste-diff ste-same-paper ste-diff-paper
+UNTIED := ste-same-paper ste-diff-paper
+STE_MODELS := ste-same ste-diff $(UNTIED)
 SIZES := 5M 20M 65M
 scores = $(foreach task,$(2),$(1:%=$(OUT)/scores/%.$(task).json))
 
@@ -45,7 +46,7 @@ wemap: $(call scores,$(WORD_MODELS),$(WORD_TASKS))
 
 ste: $(call scores,skipgram ste-one $(STE_MODELS),scws) \
 	$(call scores,ste-one ste-diff,neighbors) \
-	$(call scores,lda $(STE_MODELS),coherence) $(call scores,$(STE_MODELS),coherence-bigrams) \
+	$(call scores,lda $(STE_MODELS),coherence) $(call scores,$(UNTIED),coherence-bigrams) \
 	$(call scores,ste-same,topics) \
 	$(call scores,lda paragraph-vectors ste-one $(STE_MODELS),news) \
 	$(call scores,ste-same ste-diff,news-per-topic)
