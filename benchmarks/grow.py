@@ -12,7 +12,7 @@ from jetools.runtime.arrays import AnyArray, Counts
 from jetools.runtime.io.outputs import open_output
 
 # In each copy, this share of the words stands for another word, within so many ranks of frequency
-# for each rank of its own. On Wikipedia, records then grow about as they do in real text.
+# for each rank of its own. That makes new pairs of words, and so new records.
 SWAPPED_SHARE, RANK_SPREAD = 0.5, 0.2
 
 

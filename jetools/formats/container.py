@@ -155,9 +155,6 @@ class ContainerWriter:
         description = {"name": name, "dtype": np.dtype(dtype).str, "shape": [length]}
         self._block(_ARRAY, description, length * np.dtype(dtype).itemsize, map(_as_bytes, pieces))
 
-    def chunk(self, items: AnyArray) -> None:
-        self.claim_chunk(items)()
-
     def claim_chunk(self, items: AnyArray) -> Job:
         """As `Output.claim`: the job also computes the checksum."""
         if items.nbytes > MAX_CHUNK_BYTES:

@@ -30,7 +30,7 @@ def path(tmp_path):
     with open_output(tmp_path / "a.bin") as output:
         writer = ContainerWriter(output, "records", {"window": 10})
         writer.arrays(ARRAYS)
-        writer.chunk(np.arange(5, dtype=np.uint32))
+        writer.claim_chunk(np.arange(5, dtype=np.uint32))()
         writer.finish({"total": 5})
     return tmp_path / "a.bin"
 

@@ -229,16 +229,17 @@ def _rows(
     dialect = Dialect(separator if width > 1 else _NO_SEPARATOR, width, quoting)
     reader = tables.RowReader(lines, dialect, file.request.record_limit)
     header_cells = [name.encode().decode("latin-1") for name in header.names]
-    text_column, first_empty_line = header.columns[0], 0
+    takes_plain_rows = file.request.takes_plain_rows and dialect.separator.isascii()
+    text_column = header.columns[0]
     columns = width, text_column, -1 if id_column is None else id_column
     text_name = header.names[text_column].encode()
 
     def plain_rows() -> Iterator[Piece]:
-        if file.request.takes_plain_rows and dialect.separator.isascii() and reader.is_caught_up:
-            layout = ord(dialect.separator), reader.trusts_quotes, *columns, text_name
-            while rows := cursor.table_rows(*layout):
-                yield Piece(*rows)
+        layout = ord(dialect.separator), reader.trusts_quotes, *columns, text_name
+        while rows := cursor.table_rows(*layout):
+            yield Piece(*rows)
 
+    first_empty_line = 0
     for number, cells in reader:
         if reader.is_blank_line:
             first_empty_line = first_empty_line or number
@@ -258,7 +259,8 @@ def _rows(
             if cells == header_cells and width > 1:
                 file.findings.add(_REPEATED_HEADER, f"{file.label}:{number}")
             yield number, cells
-            yield from plain_rows()
+            if takes_plain_rows and reader.is_caught_up:
+                yield from plain_rows()
     if reader.quoting is Quoting.NONE and reader.deciding_line:
         file.findings.decided("quotes were read as text (see --quoting)", file.label)
     is_one_column_csv = width == 1 and not file.has_extension("tsv")
