@@ -64,6 +64,7 @@ class TrainingPlan:
             settings, needs = lean, first_needs(lean)
         self.lean, self._settings = plan.lean, settings
         self._planned = needs.fixed + needs.per_thread
+        self._counts = vocabulary.counts
         self.threads = plan.threads
         self.store_bytes, self.table_bytes = plan.buffers * 3 // 4, plan.buffers // 4
 
@@ -78,16 +79,25 @@ class TrainingPlan:
             plan = plan_memory(self._resources, needs)
             self.threads, self.table_bytes = plan.threads, min(self.table_bytes, plan.buffers)
 
-    @property
-    def subword_threads(self) -> int:
-        """Further threads fit the subwords in the memory of the table, which is freed by then."""
-        return threads_that_fit(2 * self.table_bytes, self._subwords.per_thread, self.threads)
+    def sample_bytes(self, offsets: int) -> int:
+        """For the sampled uses from which senses are found, in a model with so many offsets."""
+        own = sense_needs(len(self._counts), self._settings.dim)[0]
+        return self._freed(offsets) + max(self._subword_bytes(self._settings) - own, 0)
+
+    def subword_threads(self, offsets: int) -> int:
+        return threads_that_fit(2 * self._freed(offsets), self._subwords.per_thread, self.threads)
+
+    def _freed(self, offsets: int) -> int:
+        """What training leaves to the last steps: the table, and the offsets that it never made."""
+        unused = max(_most_offsets(self._counts, self._settings) - offsets, 0)
+        return self.table_bytes + unused * 2 * row_stride(self._settings.dim) * 4
+
+    def _subword_bytes(self, settings: SteSettings) -> int:
+        return self._subwords.fixed + self._subwords.per_thread if settings.uses_subwords else 0
 
     def _needs(self, counts: Counts, settings: SteSettings) -> Needs:
-        needs = training_needs(counts, settings, self._ranks)
+        needs = training_needs(counts, settings, self._ranks, self._subword_bytes(settings))
         fixed = needs.fixed + self._spare_models * _model_bytes(counts, settings, 1)
-        if settings.uses_subwords:
-            fixed += self._subwords.fixed + self._subwords.per_thread
         return dataclasses.replace(needs, fixed=fixed)
 
 
@@ -106,24 +116,30 @@ def _subword_needs(vocabulary: Vocabulary, settings: SteSettings) -> Needs:
     return dataclasses.replace(needs, fixed=needs.fixed + averaged)
 
 
-def training_needs(counts: Counts, settings: SteSettings, ranks: int) -> Needs:
+def training_needs(counts: Counts, settings: SteSettings, ranks: int, subwords: int = 0) -> Needs:
+    """`subwords` is the number of bytes that fitting them takes."""
     tokens, row = int(counts.sum()), row_stride(settings.dim) * 4
     # The sample's document vectors and its bigrams are never held at the same time.
     points = 2 * min(sample_size(settings.topics), tokens) * row
     summary = max(points, 12 * min(BIGRAM_SAMPLE_TOKENS, tokens))
-    fixed = _model_bytes(counts, settings, ranks) + 4 * min(BLOCK_TOKENS, tokens) + summary
-    # Senses are found last, once the summaries' memory and the kernels' is free.
     senses, judging = sense_needs(len(counts), settings.dim) if settings.finds_senses else (0, 0)
-    fixed += max(senses - summary, 0)
+    fixed = _model_bytes(counts, settings, ranks) + 4 * min(BLOCK_TOKENS, tokens)
+    # These three steps come one after another, and each frees its memory for the next.
+    fixed += max(summary, senses, subwords)
     return Needs("this model", fixed, max(_thread_bytes(tokens, settings), judging))
 
 
+def _most_offsets(counts: Counts, settings: SteSettings) -> int:
+    """How many pairs really get an offset is known only after the warm start."""
+    if settings.topics == 1:
+        return 0
+    if settings.tied and settings.min_sense_count:
+        return int(np.minimum(counts // settings.min_sense_count, settings.topics).sum())
+    return len(counts) * settings.topics
+
+
 def _model_bytes(counts: Counts, settings: SteSettings, ranks: int) -> int:
-    """An upper bound: how many pairs get an offset is known only after the warm start."""
-    size, topics = len(counts), settings.topics
-    offsets = size * topics if topics > 1 else 0
-    if offsets and settings.tied and settings.min_sense_count:
-        offsets = int(np.minimum(counts // settings.min_sense_count, topics).sum())
+    size, topics, offsets = len(counts), settings.topics, _most_offsets(counts, settings)
     pairs = int(np.minimum(np.minimum(counts, topics) * 2, topics).sum())
     rows = 2 * (size + offsets) * row_stride(settings.dim) * 4
     # Ranks also keep the rows that all of them agree on, and the changes being sent.

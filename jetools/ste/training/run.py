@@ -8,7 +8,7 @@ from jetools.corpus.batches import Corpus, read_token_batches
 from jetools.corpus.settings import TextOptions
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.runtime.errors import JetoolsError, UsageError
-from jetools.runtime.memory import format_size
+from jetools.runtime.memory import format_size, release_freed_memory
 from jetools.runtime.messages import counted, note
 from jetools.runtime.mpi import Ranks
 from jetools.runtime.options import option_name
@@ -95,15 +95,18 @@ def train_on_text(
     if lean is not None:
         settings = dataclasses.replace(settings, subwords=lean.subwords, senses=lean.senses)
         model = dataclasses.replace(model, settings=settings)
+    offsets = len(model.vectors.index)
     if settings.senses:
+        release_freed_memory()
         finder = SenseFinder(
-            model, documents, counts.word_counts, plan.table_bytes, plan.threads, team
+            model, documents, counts.word_counts, plan.sample_bytes(offsets), plan.threads, team
         )
         model = dataclasses.replace(
             model, inventory=finder.find(update.senses() if update else None)
         )
     if team.leads:
-        model = _finished(model, update, plan.subword_threads)
+        release_freed_memory()
+        model = _finished(model, update, plan.subword_threads(offsets))
     if team.size > 1:
         sent = sum(team.gather(team.bytes_sent))
         note(f"{team.size} ranks exchanged {format_size(sent)} in all")
