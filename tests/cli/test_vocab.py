@@ -69,7 +69,8 @@ def test_many_files_need_few_handles(jetools, tmp_path):
     assert result.stdout == b"a 400\nb 400\n"
 
 
-@pytest.mark.parametrize("words", [3_000_000, pytest.param(12_000_000, marks=pytest.mark.full)])
+@pytest.mark.full
+@pytest.mark.parametrize("words", [3_000_000, 12_000_000])
 def test_distinct_words_may_outgrow_memory(words, tmp_path):
     tails = [f"{number:03}-and-a-longer-ending" for number in range(1000)]
     with open(tmp_path / "corpus", "w") as corpus:

@@ -60,6 +60,7 @@ def write_corpus(folder, documents, length, words, copies=1):
     jetools.vocab(folder / "text", folder / "vocab", settings=jetools.VocabSettings(min_count=1))
 
 
+@pytest.mark.full
 def test_each_use_of_a_model_fits_in_the_size_that_its_refusal_names(within, tmp_path):
     write_corpus(tmp_path, 500, 400, 6000)
     for line in [
@@ -71,6 +72,7 @@ def test_each_use_of_a_model_fits_in_the_size_that_its_refusal_names(within, tmp
         assert not within(within(128, line), line)
 
 
+@pytest.mark.full
 def test_a_document_too_long_to_tag_is_refused_with_a_size_that_suffices(within, tmp_path):
     write_corpus(tmp_path, 1, 600_000, 100)
     assert not within(128, f"train-ste text {QUICK} --dim 4 --topics 2")

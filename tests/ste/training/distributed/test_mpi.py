@@ -65,7 +65,7 @@ def test_ranks_started_without_the_option_are_refused(folder, tmp_path):
     assert not (tmp_path / "model.bin").exists()
 
 
-@pytest.mark.parametrize("topics", [4, 1])
+@pytest.mark.parametrize("topics", [4, pytest.param(1, marks=pytest.mark.full)])
 def test_ranks_share_a_corpus_of_one_line(folder, tmp_path, topics):
     line = planted.write(tmp_path / "line.txt", 40, 2, phrases=1000, separator=" ")
     train = command(folder, "--epochs", 3, "--topics", topics, "--mpi")
