@@ -36,13 +36,15 @@ def quality(study: Study, counts: Sequence[int], seeds: Sequence[int]) -> None:
             command += ["-m", "jetools", "train-ste", corpus, "--vocab", vocab, "--topics", 10]
             command += ["--no-subwords", "--no-senses", "--seed", seed, "--threads", 1, "--mpi"]
             subprocess.run([*map(str, command), "-o", path], check=True)
-        trained = model = jetools.load(path)
+        model = jetools.load(path)
+        found = {"as trained": similarity(model)}
         if ranks == 1:
-            ste = as_ste(trained)
+            ste = as_ste(model)
             vectors = copy.deepcopy(ste.vectors)
             balance_sides(vectors, ste.vocabulary.counts)
-            model = jetools.Model(dataclasses.replace(ste, vectors=vectors), "ste")
-        return {"as trained": similarity(trained), "rebalanced": similarity(model)}
+            rebalanced = jetools.Model(dataclasses.replace(ste, vectors=vectors), "ste")
+            found["rebalanced"] = similarity(rebalanced)
+        return found
 
     for ranks in counts:
         show_means(f"{ranks} ranks", (run(ranks, seed) for seed in seeds))
