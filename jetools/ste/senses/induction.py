@@ -73,6 +73,23 @@ class Split:
     priors: Floats
 
 
+@dataclasses.dataclass(frozen=True)
+class _Groups:
+    """The groups within one half of the uses. `members` has a 1 for each use under its group."""
+
+    members: Floats
+    sizes: Floats
+    means: Floats
+
+    @classmethod
+    def of(cls, points: Floats, members: Floats) -> "_Groups":
+        return cls(members, _sizes(members), _means(points, members))
+
+    @property
+    def overall_mean(self) -> Floats:
+        return _means(self.means, self.sizes[..., None])
+
+
 class Judge:
     """`usual_focus` is the median of `focus` over some words. Threads may share one."""
 
@@ -85,7 +102,7 @@ class Judge:
 
     def focus(self, sample: Sample) -> Floats:
         points, fitted, held = self._points(sample)
-        return _focus(points, fitted, held)
+        return _focus(_Groups.of(points, fitted), _Groups.of(points, held))
 
     def splits(self, sample: Sample, usual_focus: float) -> list[Split]:
         points, fitted, held = self._points(sample)
@@ -93,8 +110,9 @@ class Judge:
         seeded = int(np.clip(sample.sizes.min() // USES_PER_GROUP, 2, members.shape[2]))
         groups = _group_uses(points, fitted, members[:, :, :seeded]) * (fitted + held)
         floor = LEAST_FOCUS * usual_focus
-        contexts, large = _context_cosines(points, groups * fitted, groups * held, floor)
-        focused = _focus(points, fitted, held) >= floor * self._demands[sample.words]
+        halves = _Groups.of(points, groups * fitted), _Groups.of(points, groups * held)
+        contexts, large = _context_cosines(*halves, floor)
+        focused = _focus(*halves) >= floor * self._demands[sample.words]
         opposed = (contexts < OPPOSED_COSINE) & large[:, None, :]
         large &= focused[:, None] | opposed.any(axis=2)
         # Squaring lets a group's main topic lead, as few groups keep to one topic.
@@ -106,22 +124,23 @@ class Judge:
         large &= (pairs & (contexts < SECOND_SENSE)).any(axis=2)
         around = self._neighborhoods(vectors, sample.words, large)
         likeness = (contexts + around @ around.swapaxes(-1, -2)) / 2
-        apart = _gaps(points, groups * fitted, groups * held) > CLEAR_GAP
+        apart = _gaps(points, *halves) > CLEAR_GAP
         likeness[apart] = np.minimum(likeness, contexts)[apart]
+        unlike = large[:, :, None] & large[:, None, :] & (likeness < SECOND_SENSE)
         found = []
-        for row in np.flatnonzero(large.sum(axis=1) > 1).tolist():
+        for row in np.flatnonzero(np.triu(unlike, 1).any(axis=(1, 2))).tolist():
             kept, uses = np.flatnonzero(large[row]), slice(sample.sizes[row])
-            senses = _join_groups(likeness[row][np.ix_(kept, kept)])
-            if senses.shape[1] > 1:
-                labels = groups[row, uses][:, kept] @ senses
-                found.append(_split(int(sample.words[row]), points[row, uses], labels))
+            labels = groups[row, uses][:, kept] @ _join_groups(likeness[row][np.ix_(kept, kept)])
+            own = points[row, uses, : self._space.dim]
+            found.append(_split(int(sample.words[row]), own, labels))
         return found
 
     def _points(self, sample: Sample) -> tuple[Floats, Floats, Floats]:
         """The uses' vectors, and columns of 0 and 1 that mark the fitted and the held-out ones."""
         shape, places = (len(sample.words), int(sample.sizes.max())), number_members(sample.sizes)
-        points = np.zeros((*shape, self._space.dim), np.float32)
-        points[places] = self._space.vectors(sample.windows)[:, : self._space.dim]
+        windows = np.full((*shape, sample.windows.shape[1]), -1, np.int32)
+        windows[places] = sample.windows
+        points = self._space.vectors(windows.reshape(-1, windows.shape[2])).reshape(*shape, -1)
         fitted, held = np.zeros((2, *shape, 1), np.float32)
         fitted[places], held[places] = ~sample.held_out[:, None], sample.held_out[:, None]
         return points, fitted, held
@@ -156,8 +175,8 @@ def _means(points: Floats, members: Floats) -> Floats:
     return np.asarray(members.swapaxes(-1, -2) @ points / np.maximum(_sizes(members), 1)[..., None])
 
 
-def _focus(points: Floats, fitted: Floats, held: Floats) -> Floats:
-    return np.asarray((_means(points, fitted) * _means(points, held)).sum(axis=(1, 2)))
+def _focus(fitted: _Groups, held: _Groups) -> Floats:
+    return np.asarray((fitted.overall_mean * held.overall_mean).sum(axis=(1, 2)))
 
 
 def _nearest(points: Floats, centroids: Floats) -> Floats:
@@ -171,41 +190,44 @@ def _nearest(points: Floats, centroids: Floats) -> Floats:
 
 def _group_uses(points: Floats, fitted: Floats, members: Floats) -> Floats:
     """Two steps of k-means on the fitted uses. Returns every use's group, as in `_nearest`."""
-    members = _nearest(points, _means(points, members * fitted)) * fitted
-    residuals = (points - members @ _means(points, members)) * fitted
-    scores = residuals @ residuals.sum(axis=1, where=fitted.cumsum(axis=1) < 3)[:, :, None]
+    # The fitted uses are moved to the front, so that the others take no time.
+    order = np.argsort(-fitted[..., 0], kind="stable")[:, : int(_sizes(fitted).max())]
+    chosen = np.arange(len(points))[:, None], order
+    some, fitted, members = points[chosen], fitted[chosen], members[chosen]
+    members = _nearest(some, _means(some, members * fitted)) * fitted
+    residuals = some * fitted
+    residuals -= members @ _means(some, members)
+    scores = residuals @ residuals[:, :2].sum(axis=1)[:, :, None]
     for _ in range(POWER_STEPS):
         scores = residuals @ unit_rows(scores.swapaxes(-1, -2) @ residuals).swapaxes(-1, -2)
     spread = np.sqrt(np.square(scores).sum(axis=1) / np.maximum(fitted.sum(axis=1), 1))[:, None]
     members = np.concatenate([members, scores > spread, scores < -spread], axis=2)
-    return _nearest(points, _means(points, members * fitted))
+    return _nearest(points, _means(some, members * fitted))
 
 
-def _context_cosines(
-    points: Floats, fitted: Floats, held: Floats, floor: float
-) -> tuple[Floats, AnyArray]:
+def _context_cosines(fitted: _Groups, held: _Groups, floor: float) -> tuple[Floats, AnyArray]:
     """Between groups, from products across the halves only, so that their noise cancels.
 
     `floor` is added to every product: groups with little focus are alike in saying little. Also
     returns which groups are large enough to be a sense.
     """
-    products = _means(points, fitted) @ _means(points, held).swapaxes(-1, -2)
+    products = fitted.means @ held.means.swapaxes(-1, -2)
     products = (products + products.swapaxes(-1, -2)) / 2 + floor
     lengths = np.sqrt(np.maximum(np.einsum("wgg->wg", products), max(floor, 1e-6)))
-    first, second = _sizes(fitted), _sizes(held)
+    first, second = fitted.sizes, held.sizes
     large = first + second >= SMALLEST_SHARE * (first + second).sum(axis=1, keepdims=True)
     large &= np.minimum(first, second) >= FEWEST_IN_HALF
     return products / (lengths[:, :, None] * lengths[:, None, :]), large
 
 
-def _gaps(points: Floats, fitted: Floats, held: Floats) -> Floats:
+def _gaps(points: Floats, fitted: _Groups, held: _Groups) -> Floats:
     """Between groups: how far their held-out uses lie apart, along the line of the fitted means."""
-    scores = points @ _means(points, fitted).swapaxes(-1, -2)
-    leads = (scores * held).sum(axis=2, keepdims=True) - scores
-    means = _means(leads, held)
-    variances = _means(np.square(leads), held) - np.square(means)
+    scores = points @ fitted.means.swapaxes(-1, -2)
+    leads = np.einsum("wug,wug->wu", scores, held.members)[..., None] - scores
+    means = _means(leads, held.members)
+    variances = _means(np.square(leads), held.members) - np.square(means)
     spreads = np.sqrt(np.maximum(variances + variances.swapaxes(-1, -2), 1e-9) / 2)
-    enough = _sizes(held) >= FEWEST_FOR_GAP
+    enough = held.sizes >= FEWEST_FOR_GAP
     return np.asarray(
         (means + means.swapaxes(-1, -2)) / spreads * enough[:, None] * enough[..., None]
     )
@@ -214,8 +236,8 @@ def _gaps(points: Floats, fitted: Floats, held: Floats) -> Floats:
 def _join_groups(likeness: Floats) -> Floats:
     """[group, sense]: the least alike groups lead, and each of the others joins the most alike."""
     pair = min(itertools.combinations(range(len(likeness)), 2), key=likeness.__getitem__)
-    leaders = list(pair) if likeness[pair] < SECOND_SENSE else [0]
-    while 1 < len(leaders) < MOST_SENSES:
+    leaders = list(pair)
+    while len(leaders) < MOST_SENSES:
         closest = likeness[leaders].max(axis=0)
         closest[leaders] = np.inf
         if closest.min() > FURTHER_SENSE:
