@@ -108,7 +108,7 @@ def _with_peers(settings: Settings) -> Iterator[Comparison]:
         "curves", "text to WeMAP", to_wemap(), (peers.word2vec("CBOW", MORE_CBOW_EPOCHS),)
     )
     news, lda = dataclasses.replace(ours, text=NEWS, tag=", news"), peers.news_lda(NEWS_TOPICS)
-    for count in (None, 2, 4):
+    for count in (None, *FEWER_EPOCHS, 4):
         model, options = news.ste(NEWS_TOPICS, count), f", --epochs {count}" if count else ""
         steps = (news.vocab(), model, news.infer(model))
         yield Comparison("newsgroups", f"posts to their topics{options}", steps, (lda,), 3)
