@@ -90,7 +90,7 @@ class TrainingPlan:
     def _freed(self, offsets: int) -> int:
         """What training leaves to the last steps: the table, and the offsets that it never made."""
         unused = max(_most_offsets(self._counts, self._settings) - offsets, 0)
-        return self.table_bytes + unused * 2 * row_stride(self._settings.dim) * 4
+        return self.table_bytes + _vector_bytes(unused, self._settings)
 
     def _subword_bytes(self, settings: SteSettings) -> int:
         return self._subwords.fixed + self._subwords.per_thread if settings.uses_subwords else 0
@@ -138,10 +138,15 @@ def _most_offsets(counts: Counts, settings: SteSettings) -> int:
     return len(counts) * settings.topics
 
 
+def _vector_bytes(rows: int, settings: SteSettings) -> int:
+    """For so many rows on each side, input and output."""
+    return 2 * rows * row_stride(settings.dim) * 4
+
+
 def _model_bytes(counts: Counts, settings: SteSettings, ranks: int) -> int:
     size, topics, offsets = len(counts), settings.topics, _most_offsets(counts, settings)
     pairs = int(np.minimum(np.minimum(counts, topics) * 2, topics).sum())
-    rows = 2 * (size + offsets) * row_stride(settings.dim) * 4
+    rows = _vector_bytes(size + offsets, settings)
     # Ranks also keep the rows that all of them agree on, and the changes being sent.
     rows *= 3 if ranks > 1 else 1
     return rows + size * (BYTES_PER_WORD + topics // 4) + pairs * BYTES_PER_USAGE_PAIR
