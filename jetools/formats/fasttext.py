@@ -32,6 +32,8 @@ _ENTRY = re.compile(rb"([^\0]*)\0(.{8})[\0\1]", re.S)
 _SHORTEST_ENTRY = 10
 # Whether the matrix is quantised, and its rows and columns.
 _MATRIX = struct.Struct("<?2q")
+# No training gives a larger number, and a sum of larger ones over a word's n-grams could overflow.
+_LARGEST_VALUE = 1e25
 
 
 class _Header(NamedTuple):
@@ -124,6 +126,8 @@ class FastTextReader:
             if self._source.readinto(rows[block].data.cast("B")) < rows[block].nbytes:
                 raise self._broken("cut short")
             check_finite(rows[block], label, block.start)
+            if max(rows[block].max(), -rows[block].min()) > _LARGEST_VALUE:
+                raise self._broken("corrupt")
         self._skip_output_matrix()
         # Before version 12, a classifier stored n-gram lengths that it did not use.
         unused = header.version < _VERSION and header.model == _SUPERVISED

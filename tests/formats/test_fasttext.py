@@ -54,6 +54,15 @@ def test_no_cut_goes_unnoticed(theirs):
             jetools.load(path)
 
 
+@pytest.mark.parametrize("value", [3e38, -3e38])
+def test_ngrams_whose_sum_would_overflow_are_refused(theirs, value):
+    path, keyed = theirs
+    rows = keyed.vectors_ngrams
+    path.write_bytes(path.read_bytes().replace(rows.tobytes(), np.full_like(rows, value).tobytes()))
+    with pytest.raises(JetoolsError, match="is corrupt"):
+        jetools.load(path)
+
+
 def test_gensim_gives_our_vectors_and_nearly_our_guesses(spelt, tmp_path):
     model, unseen = spelt
     keyed = load_facebook_model(as_fasttext(model, tmp_path / "ours.bin", top=300)).wv
