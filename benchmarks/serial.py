@@ -26,8 +26,10 @@ with open(clocks, "w") as file:
 def workers_seconds(samples: str) -> float:
     """From py-spy's raw lines: a stack that starts with its thread, and how often it was seen."""
     stacks = (line.rpartition(" ") for line in samples.splitlines())
-    seen = sum(int(count) for stack, _, count in stacks if "MainThread" not in stack.split(";")[0])
-    return seen / SAMPLES_PER_SECOND
+    threads = [(stack.split(";")[0].partition(": "), int(count)) for stack, _, count in stacks]
+    # A thread has no name in some samples, as during start-up, but always has its number.
+    main = {number for (number, _, name), _ in threads if name == "MainThread"}
+    return sum(seen for (number, _, _), seen in threads if number not in main) / SAMPLES_PER_SECOND
 
 
 @click.command(context_settings={"ignore_unknown_options": True})

@@ -81,6 +81,7 @@ def test_the_serial_fraction_inverts_amdahls_law():
 
 def test_the_serial_share_counts_the_main_thread_once_and_bounds_the_gain():
     samples = "thread (1): MainThread;main (a.py:1) 70\nthread (2): pool;f (MainThread.py:2) 30\n"
+    samples += "thread (1);start (a.py:1) 9\n"
     assert workers_seconds(samples) == 30 / SAMPLES_PER_SECOND
     assert serial_fraction(bound(0.02, 64), 64) == pytest.approx(0.02)
 
