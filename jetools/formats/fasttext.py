@@ -125,8 +125,8 @@ class FastTextReader:
         for block in spans(len(rows), 1 + BLOCK_BYTES // (4 * self.dim)):
             if self._source.readinto(rows[block].data.cast("B")) < rows[block].nbytes:
                 raise self._broken("cut short")
-            check_finite(rows[block], label, block.start)
-            if max(rows[block].max(), -rows[block].min()) > _LARGEST_VALUE:
+            if not np.abs(rows[block]).max() <= _LARGEST_VALUE:
+                check_finite(rows[block], label, block.start)
                 raise self._broken("corrupt")
         self._skip_output_matrix()
         # Before version 12, a classifier stored n-gram lengths that it did not use.
