@@ -52,7 +52,7 @@ class Embedder:
         self._cache = paged_zeros((len(self._words), self.width), np.float32)
         self._is_cached = np.zeros(len(self._words), np.bool_)
         self._filling = threading.Lock()
-        self._remembered: dict[bytes, Floats] = {}
+        self._remembered: dict[bytes, bytes] = {}
 
     @staticmethod
     def memory(table: WordVectors, settings: EmbedSettings) -> int:
@@ -116,15 +116,17 @@ class Embedder:
             yield piece, self._rows_of([others[n] for n in (used - len(self._words)).tolist()])
 
     def _rows_of(self, words: list[bytes]) -> Floats:
+        """Rows are remembered as bytes, which hold the GIL for far less time than small arrays."""
         remembered = self._remembered
         new = [word for word in words if word not in remembered]
-        made = dict(zip(new, self.word_rows([word.decode() for word in new]), strict=True))
-        rows = np.array([made[word] if word in made else remembered[word] for word in words])
+        fresh = self.word_rows(list(map(bytes.decode, new))).view(f"V{4 * self.width}")
+        made = dict(zip(new, fresh.ravel().tolist(), strict=True))
+        rows = b"".join([made.get(word) or remembered[word] for word in words])
         if len(remembered) + len(new) > REMEMBERED_WORDS:
             # A new table, as other threads may be reading the old one.
             self._remembered = remembered = {}
-        remembered.update((word, row.copy()) for word, row in made.items() if len(word) < 100)
-        return rows
+        remembered.update({word: row for word, row in made.items() if len(word) < 100})
+        return np.frombuffer(rows, np.float32).reshape(-1, self.width)
 
 
 def _as_line(number: int, text: Any) -> bytes:

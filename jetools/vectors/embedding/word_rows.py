@@ -54,24 +54,26 @@ class WordRows:
         self._sizes = _Sizes(table, vocabulary) if table.lengths_inform else None
         listed = (_recorded(vocabulary, key) for key in ("stopwords", "widespread"))
         self._stopwords = {fold(word) for words in listed for word in words}
-        self._is_dropped = dropped_by(_recorded(vocabulary, "drop"))
+        self._is_dropped = dropped_by(rules := _recorded(vocabulary, "drop"))
+        self._filters = bool(self._stopwords or rules)
 
     def __call__(self, words: Sequence[str]) -> Floats:
         found = self._table.vectors_for(words, guess=True)
         weights, dim = self._weights[found.ids, None], self._table.dim
         if self._sizes is not None:
             weights = self._sizes(found.vectors)
-        is_number = np.array([_DIGIT.search(word) is not None for word in words], np.bool_)
+        is_number = np.fromiter(map(_DIGIT.search, words), np.bool_, len(words))
+        folded = list(map(fold, words))
         spelling_weights = np.where(is_number[:, None], np.float32(NUMBER_WEIGHT), weights)
         # What the vocabulary left out on purpose is unseen too, but far from rare.
-        for place in np.flatnonzero(~found.known).tolist():
-            if fold(words[place]) in self._stopwords or self._is_dropped(words[place]):
+        for place in np.flatnonzero(~found.known).tolist() if self._filters else ():
+            if folded[place] in self._stopwords or self._is_dropped(words[place]):
                 weights[place] = spelling_weights[place] = 0
         share = SPELLING_SHARE if self._spelling_dim else 0
         rows = np.empty((len(words), self.width), np.float32)
         np.multiply(self._meanings(found.vectors), math.sqrt(1 - share) * weights, rows[:, :dim])
         if share:
-            np.multiply(self._spellings(words), math.sqrt(share) * spelling_weights, rows[:, dim:])
+            np.multiply(self._spellings(folded), math.sqrt(share) * spelling_weights, rows[:, dim:])
         return rows
 
     def _meanings(self, vectors: Floats) -> Floats:
@@ -84,11 +86,11 @@ class WordRows:
         _kernels.normalize(build, whitened)
         return whitened
 
-    def _spellings(self, words: Sequence[str]) -> Floats:
+    def _spellings(self, folded: list[str]) -> Floats:
         """Unit vectors whose cosines estimate the overlap of the words' character n-grams."""
         # Folding leaves no space in a word, so spaces can end them.
-        text = " ".join([*map(fold, words), ""]).encode("utf-32-le", "replace")
-        build, rows = active_build(), np.zeros((len(words), self._spelling_dim), np.float32)
+        text = " ".join([*folded, ""]).encode("utf-32-le", "replace")
+        build, rows = active_build(), np.zeros((len(folded), self._spelling_dim), np.float32)
         _kernels.hash_spellings(build, np.frombuffer(text, np.uint32), rows)
         _kernels.normalize(build, rows)
         return rows
