@@ -83,7 +83,8 @@ class _Groups:
 
     @classmethod
     def of(cls, points: Floats, members: Floats) -> "_Groups":
-        return cls(members, _sizes(members), _means(points, members))
+        sizes = _sizes(members)
+        return cls(members, sizes, _means(points, members, sizes))
 
     @property
     def overall_mean(self) -> Floats:
@@ -171,8 +172,9 @@ def _sizes(members: Floats) -> Floats:
     return np.asarray(np.ones(members.shape[-2], np.float32) @ members)
 
 
-def _means(points: Floats, members: Floats) -> Floats:
-    return np.asarray(members.swapaxes(-1, -2) @ points / np.maximum(_sizes(members), 1)[..., None])
+def _means(points: Floats, members: Floats, sizes: Floats | None = None) -> Floats:
+    sizes = _sizes(members) if sizes is None else sizes
+    return np.asarray(members.swapaxes(-1, -2) @ points / np.maximum(sizes, 1)[..., None])
 
 
 def _focus(fitted: _Groups, held: _Groups) -> Floats:

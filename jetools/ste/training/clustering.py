@@ -79,8 +79,9 @@ def clustered_topics(
     def first_mixtures(spans: Spans, numbers: Counts) -> Floats:
         odds = topic_map.guess(spans, rows, constants.map_sharpness)
         odds *= np.exp(constants.profile_weight * profiles.cosines(spans))
-        sampled = np.flatnonzero(np.isin(numbers, sample.numbers))
-        own = own_labels[np.searchsorted(sample.numbers, numbers[sampled])]
+        places = np.searchsorted(sample.numbers, numbers).clip(max=len(sample.numbers) - 1)
+        sampled = np.flatnonzero(sample.numbers[places] == numbers)
+        own = own_labels[places[sampled]]
         top, odds[sampled, own] = odds[sampled, own], 0
         odds[sampled, own] = np.maximum(top, LEAD * odds[sampled].max(axis=1))
         return odds

@@ -5,6 +5,7 @@ import functools
 import heapq
 import itertools
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import numpy as np
@@ -297,5 +298,8 @@ def _tally(
         for numbers, bags in bagged:
             add(numbers, bags, shard, shards)
 
-    while bagged := list(parallel_map(bag, itertools.islice(chunks, 2 * threads), threads)):
-        list(parallel_map(functools.partial(add_all, bagged), range(shards), shards))
+    # One pool serves all the rounds, which are too short to start threads for.
+    with ThreadPoolExecutor(threads) as pool:
+        apply = pool.map if threads > 1 else map
+        while bagged := list(apply(bag, itertools.islice(chunks, 2 * threads))):
+            list(apply(functools.partial(add_all, bagged), range(shards)))
