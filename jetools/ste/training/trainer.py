@@ -78,27 +78,31 @@ class Trainer:
         self._exchange: Exchange | None = None
 
     def run(self, checkpointer: Checkpointer) -> SteModel:
-        state, schedule, ranks = self._state, self._schedule, self._team.size
+        state, schedule = self._state, self._schedule
         save = functools.partial(state.save_if_due, checkpointer)
         with checkpointer.watching():
             if not state.restore(checkpointer, schedule.rounds_per_epoch):
                 state.vectors = self._start.vectors(state.vectors)
-            total = schedule.epochs * self._documents.tokens * ranks
-            with Progress("training", total, "words", state.position * ranks) as progress:
-                while True:
-                    if not state.has_topics and state.round >= schedule.first_topic_round:
-                        with checkpointer.abandoning(self._team, save):
-                            self._start_topics()
-                    if state.round >= schedule.rounds:
-                        break
-                    self._train_until_pause(checkpointer, progress)
-                    # Ranks' copies differ while an exchange is open, so none could be saved.
-                    if self._exchange is None:
-                        save()
+            if not state.has_topics and schedule.first_topic_round <= schedule.rounds:
+                self._train_stage("warm start", int(schedule.first_topic_round), checkpointer)
+                with checkpointer.abandoning(self._team, save):
+                    self._start_topics()
+            self._train_stage("training", schedule.rounds, checkpointer)
             with checkpointer.abandoning(self._team, save):
                 model = self._summarize()
             save()
         return model
+
+    def _train_stage(self, label: str, end: int, checkpointer: Checkpointer) -> None:
+        """Up to round `end`. Stages differ in speed, so each estimates its own time left."""
+        state, ranks = self._state, self._team.size
+        total = end * self._documents.tokens // self._schedule.rounds_per_epoch * ranks
+        with Progress(label, total, "words", state.position * ranks) as progress:
+            while state.round < end:
+                self._train_until_pause(checkpointer, progress)
+                # Ranks' copies differ while an exchange is open, so none could be saved.
+                if self._exchange is None:
+                    state.save_if_due(checkpointer)
 
     def _start_topics(self) -> None:
         """Give every document a mixture, and then an offset to each pair that needs one."""

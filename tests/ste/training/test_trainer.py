@@ -1,6 +1,8 @@
 import collections
 import itertools
+import logging
 import os
+import re
 import signal
 from unittest import mock
 
@@ -12,7 +14,7 @@ from jetools.api.train_ste import train_ste
 from jetools.api.vocab import vocab
 from jetools.corpus.settings import VocabSettings
 from jetools.corpus.vocabulary.files import load_vocabulary
-from jetools.runtime import planner
+from jetools.runtime import planner, progress
 from jetools.runtime.errors import JetoolsError, Stopped, UsageError
 from jetools.runtime.memory import resident_size
 from jetools.runtime.planner import Plan
@@ -222,3 +224,14 @@ def test_a_corpus_with_no_pair_of_known_words_is_an_error(train, tmp_path, text)
 def test_settings_out_of_range_are_named(bad):
     with pytest.raises(UsageError, match="--" + next(iter(bad)).replace("_", "-")):
         SteSettings(**bad)
+
+
+def test_the_warm_start_estimates_its_time_apart_from_the_slower_rest(train, monkeypatch, caplog):
+    monkeypatch.setattr(progress, "LOG_INTERVAL_SECONDS", 0)
+    caplog.set_level(logging.INFO)
+    train(epochs=2, warm_fraction=0.25, senses=False)
+    warm, rest = (
+        [int(share) for share in re.findall(rf"{stage}: .* (\d+)% done", caplog.text)]
+        for stage in ("warm start", "training")
+    )
+    assert warm[-1] in (100, 101, 102) and rest[0] in (25, 26) and rest[-1] == 100
