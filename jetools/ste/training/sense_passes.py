@@ -207,18 +207,19 @@ class SenseFinder:
         inventory, documents, topics = tagger.inventory, self._documents, self._model.topic_count
         table = np.zeros((len(inventory.words), max(topics, LISTED_TOPICS)))
 
-        def count(numbers: Counts) -> list[tuple[Counts, Doubles]]:
+        def count(numbers: Counts) -> tuple[int, list[tuple[Counts, Doubles]]]:
             mixtures, found = documents.mixtures[numbers], []
             for tags in tagger.tag(documents.spans(numbers)):
                 own = mixtures[tags.passages]
                 cells, live = tags.rows[:, None] * table.shape[1] + own.topics, own.shares > 0
                 found.append((cells[live], own.shares[live].astype(np.float64)))
-            return found
+            return len(numbers), found
 
-        for cells, shares in itertools.chain.from_iterable(
-            parallel_map(count, documents.chunks(), self._threads)
-        ):
-            np.add.at(table.reshape(-1), cells, shares)
+        with Progress("counting senses", len(documents), "passages") as progress:
+            for passages, found in parallel_map(count, documents.chunks(), self._threads):
+                for cells, shares in found:
+                    np.add.at(table.reshape(-1), cells, shares)
+                progress.advance(passages)
         self._team.add_up(table)
         counts = inventory.counts + table.sum(axis=1).round().astype(np.int64)
         earlier = inventory.topics
