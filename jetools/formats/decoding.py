@@ -18,7 +18,7 @@ from jetools.runtime.io.inputs import Input
 from jetools.runtime.simd import active_build
 
 # Small enough to stay in a core's cache through the several scans that a chunk gets.
-CHUNK_BYTES = 1 << 18
+CHUNK_BYTES = 1 << 19
 # The name of the error handler that reads invalid bytes as Windows-1252.
 AS_WINDOWS_1252 = "jetools.windows-1252"
 

@@ -28,8 +28,7 @@ from jetools.runtime.planner import threads_that_fit
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import chain_ahead
 
-# Milliseconds of work, which outweighs handing it to a thread. Just under two chunks of the
-# decoder, so that two always fill a block although each loses its last, partial token.
+# Milliseconds of work, which outweighs handing it to a thread. About one chunk of the decoder.
 BLOCK_BYTES = 500_000
 # What a tokenizing thread holds: two blocks, their lower-cased copies and their ids.
 _WORKER_BYTES = 4 * MIB
@@ -205,7 +204,10 @@ def _is_on_disk(source: Source) -> bool:
 
 
 def _joined(pieces: Iterable[Piece]) -> Iterator[Piece]:
-    """Joins pieces into blocks that take about BLOCK_BYTES, names and fields included."""
+    """Joins pieces until they take half of BLOCK_BYTES, names and fields included.
+
+    So a chunk of a large file is a block by itself, and is not copied under the GIL.
+    """
     texts: list[bytes] = []
     names: list[str] = []
     fields: list[FieldValues] = []
@@ -216,7 +218,7 @@ def _joined(pieces: Iterable[Piece]) -> Iterator[Piece]:
         fields += piece.fields
         size += len(piece.text) + names_memory(piece.names) + 1
         size += sum(map(fields_memory, piece.fields))
-        if size >= BLOCK_BYTES:
+        if 2 * size >= BLOCK_BYTES:
             yield Piece(b"".join(texts), names, fields)
             texts, names, fields, size = [], [], [], 0
     if any(texts):
