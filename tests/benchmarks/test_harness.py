@@ -119,7 +119,8 @@ def test_the_text_keeps_every_token_on_lines_that_gensim_reads_whole(tmp_path):
 
 
 @pytest.mark.full
-def test_both_benchmarks_run(tmp_path):
+def test_both_benchmarks_run(tmp_path, monkeypatch):
+    monkeypatch.delenv("DATA_DIR", raising=False)  # its English sets cover none of these words
     words = np.random.default_rng(0).zipf(1.3, (200, 100)) % 300
     (tmp_path / "raw.txt").write_text("\n".join(" ".join(f"w{n}" for n in row) for row in words))
     common = [tmp_path / "raw.txt", "--folder", tmp_path, "--repeats", "1", "--dim", "8"]
