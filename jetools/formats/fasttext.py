@@ -125,6 +125,7 @@ class FastTextReader:
         for block in spans(len(rows), 1 + BLOCK_BYTES // (4 * self.dim)):
             if self._source.readinto(rows[block].data.cast("B")) < rows[block].nbytes:
                 raise self._broken("cut short")
+            # NaN fails the comparison too, so one scan finds both faults.
             if not np.abs(rows[block]).max() <= _LARGEST_VALUE:
                 check_finite(rows[block], label, block.start)
                 raise self._broken("corrupt")
