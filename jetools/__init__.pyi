@@ -37,10 +37,10 @@ from .models import Model
 from .runtime.errors import JetoolsError, Stopped, UnknownWordError, UsageError
 from .runtime.resources import Resources
 from .runtime.settings import Checkpointing
-from .ste.analysis.trends.rows import TopicTrend, WordChange, WordInGroup
-from .ste.scanning.settings import ScanRow, ScanSettings
 from .ste.settings import SteSettings
-from .vectors.embedding.settings import EmbedSettings
+from .text_search.settings import EmbedSettings
+from .topic_trends.rows import TopicTrend, WordChange, WordInGroup
+from .train.scanning.settings import ScanRow, ScanSettings
 from .vectors.settings import ExportSettings, ModelOptions
 from .wemap.settings import WemapSettings
 

@@ -12,8 +12,8 @@ from jetools.runtime.arrays import AnyArray, Floats
 from jetools.runtime.errors import UsageError, import_extra
 from jetools.runtime.io.locations import Location
 from jetools.runtime.resources import Resources
-from jetools.vectors.embedding.embedder import Embedder, Text
-from jetools.vectors.embedding.settings import EmbedSettings
+from jetools.text_search.embedder import Embedder, Text
+from jetools.text_search.settings import EmbedSettings
 from jetools.vectors.settings import ModelOptions
 
 _base: Any = import_extra("sklearn.base", "eval")

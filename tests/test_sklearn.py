@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline
 
 from jetools.runtime.errors import UsageError
 from jetools.sklearn import TextEmbedder
-from tests.vectors.embedding.planted import DIM, WORDS, planted, texts
+from tests.text_search.planted import DIM, WORDS, planted, texts
 from tests.wemap.synthetic import write_wemap
 
 

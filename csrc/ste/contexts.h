@@ -1,4 +1,4 @@
-/* The uses of words, as sums of the rows around them (jetools/ste/senses/contexts.py). */
+/* The uses of words, as sums of the rows around them (jetools/senses/contexts.py). */
 #ifndef JE_CONTEXTS_H
 #define JE_CONTEXTS_H
 

@@ -15,8 +15,8 @@ from jetools.runtime.io.locations import Location
 from jetools.runtime.io.outputs import open_output
 from jetools.runtime.messages import counted, note
 from jetools.runtime.resources import Resources
-from jetools.vectors.embedding.settings import EmbedSettings
-from jetools.vectors.embedding.streaming import embed_corpus, plan_embedder
+from jetools.text_search.settings import EmbedSettings
+from jetools.text_search.streaming import embed_corpus, plan_embedder
 from jetools.vectors.settings import ModelOptions
 
 

@@ -25,8 +25,8 @@ from jetools.runtime.messages import note, warn
 from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
-from jetools.ste.analysis.footprint import sense_bytes
-from jetools.ste.analysis.senses import senses_of_words
+from jetools.senses.footprint import sense_bytes
+from jetools.senses.word_senses import senses_of_words
 from jetools.vectors.exporting import (
     BYTES_PER_THREAD,
     MAX_THREADS,

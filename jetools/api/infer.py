@@ -12,10 +12,10 @@ from jetools.models import Model, as_ste
 from jetools.runtime.io.locations import Location
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import Result
-from jetools.ste.analysis.labels import Labels
-from jetools.ste.analysis.sense_tags import SenseTags, tagging_bytes
-from jetools.ste.analysis.view import HIDDEN, TopicView
+from jetools.senses.sense_tags import SenseTags, tagging_bytes
 from jetools.ste.inference.streaming import DocumentTopics, GroupTopics, infer_groups
+from jetools.topic_analysis.labels import Labels
+from jetools.topic_analysis.view import HIDDEN, TopicView
 
 
 def infer(

@@ -15,10 +15,10 @@ from jetools.runtime.io.locations import Location
 from jetools.runtime.messages import counted, warn
 from jetools.runtime.options import check_choice, check_range
 from jetools.runtime.resources import Resources
-from jetools.ste.analysis.examples import ExampleFinder
-from jetools.ste.analysis.footprint import sense_bytes
-from jetools.ste.analysis.sense_tags import tagging_bytes
-from jetools.ste.analysis.senses import word_senses
+from jetools.senses.examples import ExampleFinder
+from jetools.senses.footprint import sense_bytes
+from jetools.senses.sense_tags import tagging_bytes
+from jetools.senses.word_senses import word_senses
 from jetools.ste.inference.footprint import inference_bytes
 from jetools.vectors.settings import ModelOptions
 from jetools.vectors.table import MISSING

@@ -17,9 +17,9 @@ from jetools.runtime.errors import UsageError
 from jetools.runtime.io.locations import STANDARD_STREAM, Location, display_name
 from jetools.runtime.io.outputs import open_output
 from jetools.runtime.resources import Resources
-from jetools.ste.analysis.labels import LONGEST_LABEL, Labels, read_labels
-from jetools.ste.analysis.trends.groups import FieldCollector
-from jetools.ste.analysis.view import TopicView
+from jetools.topic_analysis.labels import LONGEST_LABEL, Labels, read_labels
+from jetools.topic_analysis.view import TopicView
+from jetools.topic_trends.groups import FieldCollector
 from jetools.vectors.settings import ModelOptions
 
 

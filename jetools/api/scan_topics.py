@@ -9,10 +9,10 @@ from jetools.runtime.errors import UsageError
 from jetools.runtime.io.locations import Location, display_name
 from jetools.runtime.io.outputs import open_output
 from jetools.runtime.resources import Resources
-from jetools.ste.scanning.plot import draw, plot_format
-from jetools.ste.scanning.run import Scan
-from jetools.ste.scanning.settings import ScanRow, ScanSettings
 from jetools.ste.settings import SteSettings
+from jetools.train.scanning.plot import draw, plot_format
+from jetools.train.scanning.run import Scan
+from jetools.train.scanning.settings import ScanRow, ScanSettings
 
 
 def scan_topics(

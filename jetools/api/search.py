@@ -16,16 +16,16 @@ from jetools.runtime.io.locations import Location
 from jetools.runtime.messages import warn
 from jetools.runtime.options import check_range
 from jetools.runtime.resources import Resources
-from jetools.vectors.embedding.ranking import (
+from jetools.text_search.ranking import (
     EmbeddedBatches,
     Match,
     find_documents,
     nearest_documents,
     ranking_bytes,
 )
-from jetools.vectors.embedding.settings import EmbedSettings
-from jetools.vectors.embedding.stored import StoredVectors
-from jetools.vectors.embedding.streaming import embed_corpus, plan_embedder
+from jetools.text_search.settings import EmbedSettings
+from jetools.text_search.stored import StoredVectors
+from jetools.text_search.streaming import embed_corpus, plan_embedder
 from jetools.vectors.settings import ModelOptions
 
 

@@ -8,10 +8,10 @@ from jetools.models import Model, as_ste
 from jetools.runtime.io.locations import Location
 from jetools.runtime.options import check_range
 from jetools.runtime.resources import Resources
-from jetools.ste.analysis.evidence import read_evidence
-from jetools.ste.analysis.labels import Labels
-from jetools.ste.analysis.topics import Topic, describe_view
-from jetools.ste.analysis.view import TopicView
+from jetools.topic_analysis.evidence import read_evidence
+from jetools.topic_analysis.labels import Labels
+from jetools.topic_analysis.topics import Topic, describe_view
+from jetools.topic_analysis.view import TopicView
 
 QUOTATIONS = 3
 

@@ -3,7 +3,6 @@
 import contextlib
 from collections.abc import Collection
 
-from jetools.api.earlier import open_earlier
 from jetools.corpus.reading.sources import Corpus, as_sources, corpus_files
 from jetools.corpus.settings import TextOptions
 from jetools.corpus.vocabulary.files import load_vocabulary
@@ -16,9 +15,10 @@ from jetools.runtime.resources import Resources
 from jetools.runtime.settings import Checkpointing
 from jetools.runtime.simd import active_build
 from jetools.ste.settings import SteSettings
-from jetools.ste.training.run import train_on_text
 from jetools.ste.training.seeds import read_seed_topics
 from jetools.ste.training.updating import inherited_settings
+from jetools.train.earlier import open_earlier
+from jetools.train.ste import train_on_text
 from jetools.vectors.updating.settings import check_anchor
 
 

@@ -4,7 +4,6 @@ import contextlib
 import os
 from collections.abc import Collection
 
-from jetools.api.earlier import open_earlier
 from jetools.checkpoint import resumed_settings
 from jetools.cooccur.run import CountedRecords
 from jetools.cooccur.settings import CooccurSettings
@@ -20,9 +19,10 @@ from jetools.runtime.mpi import joined_ranks
 from jetools.runtime.resources import Resources
 from jetools.runtime.settings import Checkpointing
 from jetools.runtime.simd import active_build
+from jetools.train.earlier import open_earlier
+from jetools.train.wemap import check_locations, following_records, train
 from jetools.wemap.settings import WemapSettings
 from jetools.wemap.training.knowledge import Knowledge, check_sources
-from jetools.wemap.training.run import check_locations, following_records, train
 from jetools.wemap.training.updating import inherited_settings, inherited_shape
 
 

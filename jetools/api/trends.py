@@ -9,12 +9,12 @@ from jetools.runtime.errors import UsageError
 from jetools.runtime.io.locations import Location, display_name
 from jetools.runtime.options import check_range
 from jetools.runtime.resources import Resources
-from jetools.ste.analysis.labels import Labels
-from jetools.ste.analysis.trends import run
-from jetools.ste.analysis.trends.groups import check_date_format, parse_bin
-from jetools.ste.analysis.trends.rows import TopicTrend, WordChange, WordInGroup
-from jetools.ste.analysis.trends.store import DocumentStore
-from jetools.ste.analysis.view import TopicView
+from jetools.topic_analysis.labels import Labels
+from jetools.topic_analysis.view import TopicView
+from jetools.topic_trends import run
+from jetools.topic_trends.groups import check_date_format, parse_bin
+from jetools.topic_trends.rows import TopicTrend, WordChange, WordInGroup
+from jetools.topic_trends.store import DocumentStore
 
 
 def trends(

@@ -13,7 +13,7 @@ from jetools.cli.options import (
     text_options,
 )
 from jetools.runtime.io.locations import STANDARD_STREAM
-from jetools.vectors.embedding.settings import EmbedSettings
+from jetools.text_search.settings import EmbedSettings
 
 
 @click.command("embed", epilog="\b\nExample:\n  jetools embed wemap.bin tickets.csv -o tickets.npy")

@@ -91,7 +91,7 @@ def command(
     from jetools.formats.npy import npy_rows
     from jetools.formats.oddities import Oddities
     from jetools.models import as_ste
-    from jetools.ste.analysis.view import TopicView
+    from jetools.topic_analysis.view import TopicView
 
     if as_json and format not in (None, "jsonl"):
         raise UsageError(f"--json is --format jsonl, not {format}. Give one of them.")

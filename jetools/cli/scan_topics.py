@@ -17,8 +17,8 @@ from jetools.cli.options import (
 from jetools.cli.printing import print_json, print_table
 from jetools.runtime.io.locations import STANDARD_STREAM
 from jetools.runtime.messages import note
-from jetools.ste.scanning.settings import ScanRow, ScanSettings
 from jetools.ste.settings import SteSettings
+from jetools.train.scanning.settings import ScanRow, ScanSettings
 
 MEASURES = ("stability", "coherence", "exclusivity", "heldout")
 BAR_CHARACTERS = 8

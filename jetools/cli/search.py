@@ -20,10 +20,10 @@ from jetools.cli.printing import print_json, print_lines
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.io.locations import STANDARD_STREAM, display_name
 from jetools.runtime.messages import printable
-from jetools.vectors.embedding.settings import EmbedSettings
+from jetools.text_search.settings import EmbedSettings
 
 if TYPE_CHECKING:
-    from jetools.vectors.embedding.ranking import Match
+    from jetools.text_search.ranking import Match
 
 
 @click.command(

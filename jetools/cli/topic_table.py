@@ -14,8 +14,8 @@ from jetools.formats.tsv import text_cells
 from jetools.runtime.arrays import Counts
 from jetools.runtime.errors import UsageError
 from jetools.runtime.messages import printable
-from jetools.ste.analysis.view import TopicView
 from jetools.ste.inference.streaming import GroupTopics
+from jetools.topic_analysis.view import TopicView
 from jetools.vectors.top_k import top_k
 
 SMALLEST_SHARE_SHOWN = 0.01

@@ -16,7 +16,7 @@ from jetools.runtime.messages import printable
 from jetools.ste.settings import RANKINGS
 
 if TYPE_CHECKING:
-    from jetools.ste.analysis.topics import Topic
+    from jetools.topic_analysis.topics import Topic
 
 DOCUMENTS_SHOWN = 3
 

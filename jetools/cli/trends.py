@@ -14,7 +14,7 @@ from jetools.cli.topic_options import bin_option, date_format_option, labels_opt
 from jetools.runtime.io.locations import STANDARD_STREAM
 
 if TYPE_CHECKING:
-    from jetools.ste.analysis.trends.rows import TopicTrend, WordChange, WordInGroup
+    from jetools.topic_trends.rows import TopicTrend, WordChange, WordInGroup
 
 BAR_CHARACTERS = 24
 

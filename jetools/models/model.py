@@ -17,13 +17,13 @@ from jetools.runtime.io.locations import Location
 from jetools.runtime.messages import warn
 from jetools.runtime.options import check_range
 from jetools.runtime.threads import available_cpus
-from jetools.ste.analysis.neighbors import SenseSearch, WordSense, sense_in_topic
-from jetools.ste.analysis.sense_tags import SenseTags
-from jetools.ste.analysis.senses import sense_of_topic, word_senses
-from jetools.ste.analysis.topics import Topic, describe_topics
+from jetools.senses.neighbors import SenseSearch, WordSense, sense_in_topic
+from jetools.senses.sense_tags import SenseTags
+from jetools.senses.word_senses import sense_of_topic, word_senses
 from jetools.ste.inference.inferencer import Inferencer
 from jetools.ste.model import SteModel
-from jetools.vectors.embedding.embedder import Embedder, Text
+from jetools.text_search.embedder import Embedder, Text
+from jetools.topic_analysis.topics import Topic, describe_topics
 from jetools.vectors.settings import ModelOptions
 from jetools.vectors.table import MISSING, Lookup, WordVectors, lookup_bytes
 

@@ -11,13 +11,13 @@ from jetools.report.topic_cards import LONGEST_TERM
 from jetools.runtime.messages import warn
 from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.resources import Resources
-from jetools.ste.analysis.trends.changes import SIGNIFICANCE
-from jetools.ste.analysis.trends.contexts import WordsByGroup
-from jetools.ste.analysis.trends.groups import LEFT_OUT, PERIODS, Column, FieldCollector, Grouping
-from jetools.ste.analysis.trends.run import compare_words
-from jetools.ste.analysis.trends.shares import SHARES_BYTES, group_shares
-from jetools.ste.analysis.trends.store import DocumentStore
-from jetools.ste.analysis.view import TopicView
+from jetools.topic_analysis.view import TopicView
+from jetools.topic_trends.changes import SIGNIFICANCE
+from jetools.topic_trends.contexts import WordsByGroup
+from jetools.topic_trends.groups import LEFT_OUT, PERIODS, Column, FieldCollector, Grouping
+from jetools.topic_trends.run import compare_words
+from jetools.topic_trends.shares import SHARES_BYTES, group_shares
+from jetools.topic_trends.store import DocumentStore
 
 Json = dict[str, Any]
 

@@ -16,9 +16,9 @@ from jetools.runtime.messages import counted
 from jetools.runtime.options import option_name
 from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.resources import Resources
-from jetools.ste.analysis.examples import ExampleFinder
-from jetools.ste.analysis.sense_tags import tagging_bytes
-from jetools.ste.analysis.view import TopicView
+from jetools.senses.examples import ExampleFinder
+from jetools.senses.sense_tags import tagging_bytes
+from jetools.topic_analysis.view import TopicView
 
 Json = dict[str, Any]
 

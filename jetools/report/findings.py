@@ -17,12 +17,12 @@ from jetools.report.topic_cards import (
 )
 from jetools.runtime.arrays import Floats
 from jetools.runtime.resources import Resources
-from jetools.ste.analysis.evidence import read_evidence
-from jetools.ste.analysis.examples import ExampleFinder
-from jetools.ste.analysis.trends.store import DocumentStore
-from jetools.ste.analysis.view import TopicView
+from jetools.senses.examples import ExampleFinder
 from jetools.ste.core.ranking import RELEVANCE
 from jetools.ste.inference.streaming import DocumentGroup
+from jetools.topic_analysis.evidence import read_evidence
+from jetools.topic_analysis.view import TopicView
+from jetools.topic_trends.store import DocumentStore
 
 Json = dict[str, Any]
 

@@ -10,10 +10,10 @@ from jetools.report.nearest import Candidates, nearest_words
 from jetools.runtime.arrays import Counts, Floats, unit_rows
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
-from jetools.ste.analysis.neighbors import function_words
-from jetools.ste.analysis.senses import Sense, senses_of_words
+from jetools.senses.neighborhoods import topics_share_a_space
+from jetools.senses.neighbors import function_words
+from jetools.senses.word_senses import Sense, senses_of_words
 from jetools.ste.model import SteModel
-from jetools.ste.senses.neighborhoods import topics_share_a_space
 from jetools.vectors.top_k import top_k
 
 # The most frequent words are taken until one of these is reached. They bound the page's size and

@@ -10,7 +10,7 @@ from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import parallel_map, spans
-from jetools.ste.analysis.senses import Sense
+from jetools.senses.word_senses import Sense
 from jetools.vectors.top_k import top_k
 
 # Senses in one matrix product. It affects only speed and memory.

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterable
 
 from jetools.runtime.errors import UsageError
-from jetools.ste.analysis.trends.groups import Bin, check_date_format, parse_bin
+from jetools.topic_trends.groups import Bin, check_date_format, parse_bin
 
 # Each field has a section of charts, so this bounds the page's size.
 MAX_FIELDS = 5

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from jetools.runtime.arrays import AnyArray, Counts, unit_rows
-from jetools.ste.analysis.evidence import Evidence
-from jetools.ste.analysis.quotes import typical_documents
-from jetools.ste.analysis.topics import describe_view
-from jetools.ste.analysis.view import HIDDEN, TopicView
 from jetools.ste.core.ranking import RELEVANCE, best_per_topic, frequency_discounts
+from jetools.topic_analysis.evidence import Evidence
+from jetools.topic_analysis.quotes import typical_documents
+from jetools.topic_analysis.topics import describe_view
+from jetools.topic_analysis.view import HIDDEN, TopicView
 
 Json = dict[str, Any]
 

@@ -9,7 +9,7 @@ from jetools.report.lexicon import Lexicon
 from jetools.runtime.arrays import AnyArray, Floats
 from jetools.runtime.errors import import_extra
 from jetools.runtime.messages import warn
-from jetools.ste.analysis.view import HIDDEN, TopicView
+from jetools.topic_analysis.view import HIDDEN, TopicView
 
 # Few enough words that most of them can be labelled after a little zooming.
 MAP_WORDS = 500

@@ -16,8 +16,8 @@ from jetools.runtime.arrays import AnyArray, Counts, Floats, unit_rows
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.messages import counted
 from jetools.runtime.resources import Resources
-from jetools.vectors.embedding.settings import EmbedSettings
-from jetools.vectors.embedding.streaming import plan_embedder
+from jetools.text_search.settings import EmbedSettings
+from jetools.text_search.streaming import plan_embedder
 from jetools.vectors.table import MISSING
 
 # A dense array or one of SciPy's sparse ones.

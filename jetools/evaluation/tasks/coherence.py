@@ -29,7 +29,7 @@ from jetools.runtime.io.inputs import open_input
 from jetools.runtime.io.locations import Location
 from jetools.runtime.messages import counted, note, warn
 from jetools.runtime.resources import Resources
-from jetools.ste.analysis.topics import top_words
+from jetools.topic_analysis.topics import top_words
 
 # Added to the probability of a pair, as gensim does, so that the figures can be compared.
 EPSILON = 1e-12

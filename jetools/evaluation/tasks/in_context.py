@@ -10,7 +10,7 @@ from jetools.evaluation.tasks.unseen import look_up
 from jetools.models import Model
 from jetools.runtime.arrays import Counts, Doubles, Floats, unit_rows
 from jetools.runtime.threads import spans
-from jetools.ste.analysis.drift import DriftFreeSenses
+from jetools.senses.drift import DriftFreeSenses
 from jetools.ste.core.spans import Spans
 from jetools.vectors.table import MISSING
 

@@ -13,7 +13,7 @@ from jetools.evaluation.datasets.sentence_pairs import read_sentence_pairs
 from jetools.evaluation.settings import StsTask
 from jetools.runtime.errors import JetoolsError
 from tests.evaluation.downstream_data import values
-from tests.vectors.embedding.planted import planted, texts
+from tests.text_search.planted import planted, texts
 
 PAIRS = [
     ('"Stop, he said; now.', "A man says stop.", 3.5),

@@ -6,8 +6,8 @@ import pytest
 from jetools.formats.container import Container
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.outputs import open_output
-from jetools.ste.analysis.drift import DriftFreeSenses
-from jetools.ste.analysis.senses import senses_of_words
+from jetools.senses.drift import DriftFreeSenses
+from jetools.senses.word_senses import senses_of_words
 from jetools.ste.core.constants import VALUES_IF_ABSENT, InferenceConstants
 from jetools.ste.core.spans import Spans
 from jetools.ste.inference.document_vectors import DocumentVectors

@@ -7,7 +7,7 @@ import pytest
 from jetools.api.infer import infer
 from jetools.api.topics import topics
 from jetools.runtime.resources import Resources
-from jetools.ste.analysis.drift import DriftFreeSenses
+from jetools.senses.drift import DriftFreeSenses
 from jetools.ste.core.parameters import TopicVectors, WordTopics
 from jetools.ste.core.spans import Spans
 from jetools.ste.core.usage import WordUsage

@@ -2,7 +2,7 @@ import numpy as np
 
 from jetools.runtime.memory import MIB
 from jetools.ste.settings import SteSettings
-from jetools.ste.training.footprint import training_needs
+from jetools.train.ste_plan import training_needs
 
 
 def test_senses_and_subwords_take_turns_with_the_same_memory():

@@ -8,10 +8,10 @@ from jetools.corpus.vocabulary.files import load_vocabulary
 from jetools.runtime.mpi import Ranks
 from jetools.runtime.resources import Resources
 from jetools.runtime.settings import Checkpointing
-from jetools.ste.analysis.topics import top_words
 from jetools.ste.core.parameters import TopicVectors, WordTopics
-from jetools.ste.training.run import train_on_text
 from jetools.ste.training.start import Start
+from jetools.topic_analysis.topics import top_words
+from jetools.train.ste import train_on_text
 from tests.ste import planted
 from tests.ste.conftest import SMALL
 

@@ -20,7 +20,7 @@ from jetools.runtime.memory import resident_size
 from jetools.runtime.planner import Plan
 from jetools.runtime.resources import Resources
 from jetools.runtime.settings import Checkpointing
-from jetools.ste.analysis.senses import word_senses
+from jetools.senses.word_senses import word_senses
 from jetools.ste.settings import SteSettings
 from jetools.ste.training import footprint, parts, token_store
 from jetools.ste.training.trainer import Trainer

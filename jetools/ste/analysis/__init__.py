@@ -1,1 +1,0 @@
-"""What a trained model says: its topics, and each word's senses."""

@@ -1,0 +1,149 @@
+"""Finds a model's typical passages in its training corpus, which the model does not hold."""
+
+import dataclasses
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from jetools.corpus.excerpts import excerpt
+from jetools.corpus.reading.blocks import Blocks
+from jetools.corpus.reading.documents import Piece
+from jetools.runtime.messages import counted, warn
+from jetools.topic_analysis.view import TopicView
+
+# No more of a document is searched, which bounds the memory and time for very long ones.
+SEARCHED_BYTES = 20_000
+# A topic's top words that choose, and are marked in, its quotations. They are more than are
+# listed, so that a short document is likely to hold some.
+KEYWORDS = 50
+# Of documents that share a name, so many are tried. It bounds the time if all have one name.
+MOST_NAMESAKES = 50
+# A passage is located to the sentence, or to 40 words where no sentence ends.
+_SENTENCE = re.compile(rb"(?:[^ ]*[^ .!?] +){0,40}[^ ]* *")
+
+
+@dataclasses.dataclass(frozen=True)
+class Typical:
+    """A typical document. `place` is its number, and the passage's range among its known words."""
+
+    name: str
+    place: tuple[int, ...] | None
+
+
+def typical_documents(view: TopicView, count: int) -> list[list[Typical]]:
+    """For each shown topic. The members of a merged topic take turns."""
+    names, places = view.model.typical_documents, view.model.typical_passages
+    return [
+        [
+            Typical(names[member][rank], (places and tuple(places[member][rank].tolist())) or None)
+            for rank in range(max(len(names[member]) for member in members))
+            for member in members
+            if rank < len(names[member])
+        ][:count]
+        for members in view.members.values()
+    ]
+
+
+class QuoteFinder:
+    """Is shown each block of a corpus in order, and never holds a whole document.
+
+    Ids may repeat, so a passage is taken from the document that has both its position and its name.
+    If there is none, as with older models or files in another order, the openings of all documents
+    of that name compete, and the one with most of the topic's words is quoted.
+    """
+
+    def __init__(self, view: TopicView, count: int) -> None:
+        self.typical = typical_documents(view, count)
+        vocabulary = view.model.vocabulary
+        self._encoder, self._tokenizer = vocabulary.encoder(), vocabulary.tokenization
+        self._keywords = [{vocabulary.words[w] for w in top} for top in view.top_words(KEYWORDS)]
+        self._by_number: dict[int, set[Typical]] = {}
+        self._topics_by_name: dict[str, set[int]] = {}
+        for topic, listed in enumerate(self.typical):
+            for one in listed:
+                self._topics_by_name.setdefault(one.name, set()).add(topic)
+                if one.place:
+                    self._by_number.setdefault(one.place[0], set()).add(one)
+        self._located: dict[Typical, str] = {}
+        self._namesakes: dict[tuple[int, str], list[list[str]]] = {}
+        # Of the document under way: its number, opening, known words so far, and passages.
+        self._number, self._opening, self._known = 0, b"", 0
+        self._passages: dict[Typical, bytes] = {}
+
+    def observe(self, block: Piece) -> None:
+        *ended, unfinished = block.text.split(b"\n")
+        for name, text in zip(block.names, ended, strict=True):
+            if name in self._topics_by_name:
+                self._extend(text)
+                self._keep(name)
+            self._number, self._opening, self._known = self._number + 1, b"", 0
+            self._passages.clear()
+        self._extend(unfinished)
+
+    @property
+    def located(self) -> set[tuple[int, str]]:
+        return {(one.place[0], one.name) for one in self._located if one.place}
+
+    def quotations(self, corpus_label: str) -> list[list[list[str]]]:
+        """An `excerpt` for each entry of `typical`; [] where it was not found."""
+        names = set(self._topics_by_name)
+        if missing := names - {name for _, name in self._namesakes}:
+            warn(
+                f"{corpus_label}: {counted(len(missing), 'typical document')} of {len(names):,} "
+                f"could not be found, such as {min(missing)!r}. For quotations, give the same "
+                "corpus and text options as `jetools train-ste` had."
+            )
+        for found in self._namesakes.values():
+            found.sort(key=lambda parts: len({part.lower() for part in parts[1::2]}))
+        return [
+            [self._quote(topic, one) for one in listed] for topic, listed in enumerate(self.typical)
+        ]
+
+    def _quote(self, topic: int, one: Typical) -> list[str]:
+        if one in self._located:
+            return excerpt(self._located[one], self._keywords[topic], self._tokenizer)
+        namesakes = self._namesakes.get((topic, one.name))
+        return namesakes.pop() if namesakes else []
+
+    def _extend(self, text: bytes) -> None:
+        self._opening += text[: SEARCHED_BYTES - len(self._opening)]
+        if self._number not in self._by_number:
+            return
+        sentences = _SENTENCE.findall(text)
+        ends = self._known + self._encoder.block(b"\n".join([*sentences, b""]))[1]
+        for one in self._by_number[self._number]:
+            _, first, end = one.place or ()
+            if end > self._known:
+                low, high = np.searchsorted(ends, [first + 1, end])
+                passage = self._passages.get(one, b"") + b"".join(sentences[low : high + 1])
+                self._passages[one] = passage[:SEARCHED_BYTES]
+        self._known = int(ends[-1])
+
+    def _keep(self, name: str) -> None:
+        for one, passage in self._passages.items():
+            if one.name == name and passage:
+                self._located[one] = passage.decode(errors="ignore")
+        for topic in self._topics_by_name[name]:
+            found = self._namesakes.setdefault((topic, name), [])
+            namesakes = (one for one in self.typical[topic] if one.name == name)
+            if len(found) < MOST_NAMESAKES and not all(one in self._located for one in namesakes):
+                opening = self._opening.decode(errors="ignore")
+                found.append(excerpt(opening, self._keywords[topic], self._tokenizer))
+
+
+class QuotedBlocks(Blocks):
+    """Shows `observers` each block as it is read, so that quoting needs no pass of its own."""
+
+    def __init__(
+        self, observers: list[Callable[[Piece], None]], *arguments: Any, **options: Any
+    ) -> None:
+        super().__init__(*arguments, **{**options, "named": True})
+        self._observers = observers
+
+    def __iter__(self) -> Iterator[Piece]:
+        for block in super().__iter__():
+            for observe in self._observers:
+                observe(block)
+            yield block

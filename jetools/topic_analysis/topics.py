@@ -1,0 +1,131 @@
+"""Describes each topic by its words, bigrams and documents."""
+
+import dataclasses
+import math
+
+import numpy as np
+
+from jetools.runtime.arrays import AnyArray, Counts, Doubles
+from jetools.runtime.options import check_choice
+from jetools.runtime.threads import spans
+from jetools.ste.core.ranking import best_per_topic, frequency_discounts, relevance
+from jetools.ste.model import SteModel
+from jetools.ste.settings import RANKINGS
+from jetools.topic_analysis.labels import Labels
+from jetools.topic_analysis.quality import exclusivity, stored_coherence
+from jetools.topic_analysis.quotes import typical_documents
+from jetools.topic_analysis.view import TopicView
+from jetools.vectors.top_k import top_k
+
+# Eq. 9 alone favours rare names, so it only chooses among the topic's most relevant bigrams: so
+# many for each one shown.
+BIGRAM_SHORTLIST = 3
+
+
+@dataclasses.dataclass(frozen=True)
+class Topic:
+    """`weights` has p(w|z) of each of the `words`. A measure that is not known is None.
+
+    `members` lists the model's topics that labels have merged into this one. With a corpus,
+    `quotations` has a text for each of the first `documents`, empty if it was not found.
+    """
+
+    topic: int
+    share: float
+    words: list[str]
+    bigrams: list[str]
+    documents: list[str]
+    label: str = ""
+    weights: list[float] = dataclasses.field(default_factory=list)
+    coherence: float | None = None
+    exclusivity: float | None = None
+    members: list[int] = dataclasses.field(default_factory=list)
+    quotations: list[str] = dataclasses.field(default_factory=list)
+
+
+def describe_topics(
+    model: SteModel, top: int = 10, ranking: str = "relevance", labels: Labels | None = None
+) -> list[Topic]:
+    return describe_view(TopicView(model, labels), top, ranking)
+
+
+def describe_view(
+    view: TopicView, top: int, ranking: str = "relevance", coherence: Doubles | None = None
+) -> list[Topic]:
+    """`coherence` replaces that of the training text."""
+    words, bigrams = _top_words(view, top, ranking), _top_bigrams(view, top, ranking)
+    coherence = stored_coherence(view) if coherence is None else coherence
+    exclusive, typical = exclusivity(view), typical_documents(view, top)
+    spellings = view.model.vocabulary.words
+    return [
+        Topic(
+            topic,
+            float(view.shares[place]),
+            [spellings[word] for word in words[place]],
+            [f"{spellings[first]} {spellings[second]}" for first, second in bigrams[place]],
+            [document.name for document in typical[place]],
+            view.names[topic],
+            [float(f"{weight:.6g}") for weight in view.word_weights(topic, words[place])],
+            _measure(coherence[place]),
+            _measure(exclusive[place]),
+            view.members[topic],
+        )
+        for place, topic in enumerate(view.topics)
+    ]
+
+
+def top_words(model: SteModel, count: int, ranking: str = "relevance") -> list[list[str]]:
+    """By relevance; under "paper", the distinct words of the top bigrams."""
+    ranked = _top_words(TopicView(model), count, ranking)
+    return [[model.vocabulary.words[word] for word in words] for words in ranked]
+
+
+def _top_words(view: TopicView, count: int, ranking: str) -> list[Counts]:
+    check_choice("--ranking", ranking, RANKINGS)
+    if ranking == "relevance":
+        return view.top_words(count)
+    ranked = _top_bigrams(view, 4 * count, ranking)
+    return [np.array(list(dict.fromkeys(pairs.flat))[:count], np.int64) for pairs in ranked]
+
+
+def _top_bigrams(view: TopicView, count: int, ranking: str) -> list[Counts]:
+    """Rows of two ids, by Eq. 9: among the bigrams that a topic uses most or, for "paper", all."""
+    model = view.model
+    firsts, seconds, topics, counts = model.bigrams.table.astype(np.int64).T
+    is_new = np.diff(firsts * len(model.vocabulary) + seconds, prepend=-1) != 0
+    pairs, bigrams = np.column_stack([firsts[is_new], seconds[is_new]]), np.cumsum(is_new) - 1
+    if ranking == "paper":
+        shortlists = [np.arange(len(pairs))] * model.topic_count
+    else:
+        keys = bigrams * model.topic_count + view.merged_numbers[topics]
+        keys, entries = np.unique(keys, return_inverse=True)
+        (bigrams, topics), counts = divmod(keys, model.topic_count), np.bincount(entries, counts)
+        totals = view.usage.topic_totals
+        lifts = counts / np.bincount(bigrams, counts)[bigrams] / (totals / totals.sum())[topics]
+        word_counts = model.usage.word_totals.round().astype(np.int64)
+        discounts = frequency_discounts(word_counts, model.naming_frequencies)
+        scores = relevance(counts * discounts[pairs[bigrams]].min(axis=1), lifts)
+        scores[pairs[bigrams, 0] == pairs[bigrams, 1]] = -np.inf
+        best = best_per_topic(scores, topics, model.topic_count, BIGRAM_SHORTLIST * count)
+        shortlists = [bigrams[rows] for rows in best]
+    ranked = []
+    for topic, members in view.members.items():
+        listed = pairs[shortlists[topic]]
+        fits = np.max([_bigram_scores(model, listed, member) for member in members], axis=0)
+        ranked.append(listed[top_k(fits, count)])
+    return ranked
+
+
+def _bigram_scores(model: SteModel, pairs: Counts, topic: int) -> AnyArray:
+    """V[second, z] . U[first, z]. The paper takes the rest of Eq. 9 as constant."""
+    vectors, scores = model.vectors, np.empty(len(pairs), np.float32)
+    for part in spans(len(pairs), 8192):
+        topics = np.full(part.stop - part.start, topic)
+        inputs = vectors.rows(vectors.input, pairs[part, 0], topics)
+        outputs = vectors.rows(vectors.output, pairs[part, 1], topics)
+        scores[part] = np.einsum("bi,bi->b", inputs, outputs)
+    return scores
+
+
+def _measure(value: float) -> float | None:
+    return None if math.isnan(value) else round(float(value), 6)

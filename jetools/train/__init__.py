@@ -1,0 +1,1 @@
+"""The run that both trainers share: resolve, plan, fit, finish and save."""

@@ -1,0 +1,41 @@
+"""Draws the measures of a scan against the number of topics."""
+
+import io
+import os
+from collections.abc import Sequence
+
+from jetools.runtime.errors import UsageError, import_extra
+from jetools.runtime.io.locations import Location, display_name
+from jetools.train.scanning.settings import ScanRow
+
+FORMATS = ("png", "svg", "pdf")
+TITLES = {
+    "stability": "Stability across seeds",
+    "coherence": "Coherence (NPMI)",
+    "exclusivity": "Exclusivity",
+    "heldout": "Held-out log-likelihood of a pair",
+}
+
+
+def plot_format(location: Location) -> str:
+    """Call it before the scan, which a wrong name or a missing extra would waste."""
+    extension = os.path.splitext(location)[1][1:].lower()
+    if extension not in FORMATS:
+        endings = ", ".join(f".{name}" for name in FORMATS)
+        raise UsageError(f"{display_name(location)}: end the name of a plot in one of {endings}.")
+    import_extra("matplotlib.figure", "plot")
+    return extension
+
+
+def draw(rows: Sequence[ScanRow], file_format: str) -> bytes:
+    figure = import_extra("matplotlib.figure", "plot").Figure((8, 5.5), layout="constrained")
+    counts, suggested = [row.topics for row in rows], next(r.topics for r in rows if r.suggested)
+    for axes, (measure, title) in zip(figure.subplots(2, 2).flat, TITLES.items(), strict=True):
+        axes.plot(counts, [getattr(row, measure) for row in rows], "o-")
+        axes.axvline(suggested, color="grey", linestyle=":")
+        axes.set(title=title, xlabel="topics", xscale="log")
+        axes.set_xticks(counts, list(map(str, counts)))
+        axes.minorticks_off()
+    figure.suptitle(f"Higher is better. Suggested: {suggested} topics")
+    figure.savefig(image := io.BytesIO(), format=file_format, dpi=120)
+    return image.getvalue()

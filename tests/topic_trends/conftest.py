@@ -1,0 +1,1 @@
+from tests.ste.conftest import folder, model, train  # noqa: F401
