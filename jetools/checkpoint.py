@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from jetools.formats.container import Arrays, Container, ContainerReader, Header, write_container
+from jetools.formats.upgrade import upgrade
 from jetools.runtime.errors import JetoolsError, Stopped
 from jetools.runtime.io.inputs import open_input
 from jetools.runtime.io.outputs import open_output
@@ -80,7 +81,7 @@ class Checkpointer:
             reader = ContainerReader(source, ["checkpoint"])
             saved = Container(reader.label, reader.kind, reader.header, {})
             self._refuse_other_run(saved)
-            state = Container(saved.label, saved.kind, saved.field("state", dict), {})
+            state = Container(saved.label, saved.kind, upgrade(saved).field("state", dict), {})
             arrays = reader.arrays(into=into(state) if callable(into) else into)
             reader.finish()
         note(f"resuming from {saved.label}")

@@ -1,6 +1,7 @@
 """Text and a vocabulary to an STE model."""
 
 import contextlib
+import dataclasses
 from collections.abc import Collection
 
 from jetools.corpus.reading.sources import Corpus, as_sources, corpus_files
@@ -44,7 +45,7 @@ def train_ste(
 
     With `mpi`, every rank makes this call, and a failure on any rank aborts them all.
     """
-    inherit = vars(SteSettings()) if settings is None else inherit
+    inherit = dataclasses.asdict(SteSettings()) if settings is None else inherit
     settings, text = settings or SteSettings(), text or TextOptions()
     resources = (resources or Resources()).beside(output)
     checkpointing = checkpointing or Checkpointing()

@@ -1,6 +1,7 @@
 """Records, or text, to a WeMAP model."""
 
 import contextlib
+import dataclasses
 import os
 from collections.abc import Collection
 
@@ -53,7 +54,7 @@ def train_wemap(
 
     With `mpi`, every rank makes this call, and a failure on any rank aborts them all.
     """
-    inherit = vars(WemapSettings()) if settings is None else inherit
+    inherit = dataclasses.asdict(WemapSettings()) if settings is None else inherit
     settings, checkpointing = settings or WemapSettings(), checkpointing or Checkpointing()
     resources = (resources or Resources()).beside(output)
     if (records is None) == (corpus is None):

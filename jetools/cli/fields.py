@@ -36,7 +36,9 @@ def settings_options(
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def grouped(**values: Any) -> None:
-            given = {name: value for name in names if (value := values.pop(name)) is not None}
+            # A default is left to the settings class, unless this command has its own.
+            left = untyped_options() - {n for n, c in (changes or {}).items() if "default" in c}
+            given = {n: v for n in names if (v := values.pop(n)) is not None and n not in left}
             command(**values, **{parameter: settings(**given)})
 
         decorated: Command = grouped

@@ -34,7 +34,7 @@ class CooccurSettings(Settings):
 
     def recorded(self) -> dict[str, object]:
         """Those that shape the counts."""
-        return {name: value for name, value in vars(self).items() if name != "format"}
+        return {name: value for name, value in dataclasses.asdict(self).items() if name != "format"}
 
 
 @dataclasses.dataclass(frozen=True)

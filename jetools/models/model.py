@@ -1,6 +1,5 @@
 """The public class through which every model is used."""
 
-import dataclasses
 import functools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -108,8 +107,7 @@ class Model:
 
     def reopened(self, options: ModelOptions | None) -> "Model":
         """The same content with another side or tokenizer. What `options` leaves out stays."""
-        given = {name: value for name, value in vars(options or self._options).items() if value}
-        merged = dataclasses.replace(self._options, **given)
+        merged = (options or self._options).inheriting(self._options.given)
         if merged == self._options:
             return self
         if self.trained is None and merged.side != self._options.side:

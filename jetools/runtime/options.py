@@ -55,7 +55,30 @@ def declaration(field: "dataclasses.Field[Any]") -> Option:
 
 @dataclasses.dataclass(frozen=True)
 class Settings:
-    """Checks each field when it is made, and stores NumPy's numbers as Python's."""
+    """Checks each field when it is made, and stores NumPy's numbers as Python's.
+
+    It also remembers which fields were given, so that the others can be inherited.
+    """
+
+    def __new__(cls: type[AnySettings], *values: Any, **named: Any) -> AnySettings:
+        settings = super().__new__(cls)
+        positional = [field.name for field in dataclasses.fields(cls)[: len(values)]]
+        object.__setattr__(settings, "_given", {*positional, *named})
+        return settings
+
+    @property
+    def given(self) -> dict[str, Any]:
+        """The fields that were set when these settings were made, unless they were set to None."""
+        names = vars(self)["_given"]
+        return {n: v for n, v in dataclasses.asdict(self).items() if n in names and v is not None}
+
+    def inheriting(self: AnySettings, values: Mapping[str, Any]) -> AnySettings:
+        """A copy in which the fields that were not given take `values`, which may have other keys.
+
+        Those fields count as given in the copy, so the first source to be inherited from wins.
+        """
+        names = [field.name for field in dataclasses.fields(self) if field.name in values]
+        return type(self)(**{**{name: values[name] for name in names}, **self.given})
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):

@@ -11,6 +11,14 @@ from jetools.runtime.threads import spans
 from jetools.ste.core.parameters import Side
 from jetools.ste.model import SteModel
 
+# What is left of an offset once its topic's drift is removed is partly noise, so it is shrunk.
+DRIFT_RESIDUAL_WEIGHT = 0.6
+# Ridge penalty, which keeps the fit of the drift solvable in a topic with few words.
+DRIFT_RIDGE = 10.0
+# Offsets start at zero, so a pair seen n times is taken to have made n / (n + this) of the
+# drift.
+DRIFT_HALF_COUNT = 30.0
+
 # Caps the leave-one-out correction at tenfold, for a word that alone decides part of the fit.
 MAX_LEVERAGE = 0.9
 ROWS_AT_ONCE = 4096
@@ -36,7 +44,7 @@ def _residual_offsets(model: SteModel) -> Floats:
     The drift is an affine map of the word's average, fitted to the topic's other words.
     """
     index, side, dim = model.vectors.index, model.vectors.input, model.vectors.dim
-    averages, usage, constants = model.average_rows, model.usage, model.constants
+    averages, usage = model.average_rows, model.usage
     entries = usage.pairs.find(index.words, index.topics)
     counts = np.where(entries >= 0, usage.counts[entries], 0)
     result = paged_zeros(side.offsets.shape, np.float32)
@@ -44,12 +52,12 @@ def _residual_offsets(model: SteModel) -> Floats:
     def regression_rows(rows: Counts) -> tuple[AnyArray, AnyArray]:
         words = index.words[rows]
         features = np.column_stack([averages[words, :dim], np.ones(len(rows), np.float32)])
-        features *= (counts[rows] / (counts[rows] + constants.drift_half_count))[:, None]
+        features *= (counts[rows] / (counts[rows] + DRIFT_HALF_COUNT))[:, None]
         return features, (side.shared[words] + side.offsets[rows] - averages[words])[:, :dim]
 
     def remove_drift(rows: Counts) -> None:
         parts = [rows[part] for part in spans(len(rows), ROWS_AT_ONCE)]
-        gram, moments = constants.drift_ridge * np.eye(dim + 1), np.zeros((dim + 1, dim))
+        gram, moments = DRIFT_RIDGE * np.eye(dim + 1), np.zeros((dim + 1, dim))
         for features, targets in map(regression_rows, parts):
             gram += features.T @ features
             moments += features.T @ targets
@@ -65,5 +73,5 @@ def _residual_offsets(model: SteModel) -> Floats:
     by_topic = np.split(order, np.flatnonzero(np.diff(index.topics[order])) + 1)
     for rows in by_topic:
         remove_drift(rows)
-    result *= constants.drift_residual_weight
+    result *= DRIFT_RESIDUAL_WEIGHT
     return result

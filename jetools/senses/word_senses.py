@@ -11,6 +11,14 @@ from jetools.senses.neighborhoods import FrequentWords
 from jetools.ste.core.inventory import SenseInventory
 from jetools.ste.model import SteModel
 
+# A word's topics are compared by their nearest neighbours among so many of the commonest
+# words, whose vectors are the best trained. Averaging several neighbours evens out chance ones.
+SENSE_REFERENCE_WORDS = 30_000
+SENSE_NEIGHBORS = 10
+# Two topics are one sense if the means of their neighbours have at least this cosine. A higher
+# value splits more words that have one meaning; a lower one misses more second meanings.
+SAME_SENSE_COSINE = 0.6
+
 # Bounds the table of cosines with the frequent words.
 PAIRS_AT_ONCE = 256
 # The length, beside the word's vector in a sense's topics, of the way in which the sense's contexts
@@ -80,8 +88,7 @@ def _stored_senses(
 
 def _grouped_topics(model: SteModel, words: Counts) -> Iterator[list[Sense]]:
     """Topics in which the word hardly occurs belong to no sense, so shares may sum to under 1."""
-    constants = model.constants
-    frequent = FrequentWords(model, constants.sense_reference_words, constants.sense_neighbors)
+    frequent = FrequentWords(model, SENSE_REFERENCE_WORDS, SENSE_NEIGHBORS)
     for part in spans(len(words), PAIRS_AT_ONCE // min(model.topic_count, 16)):
         topics = [model.used_topics(word) for word in words[part]]
         sizes = list(map(len, topics))
@@ -90,7 +97,7 @@ def _grouped_topics(model: SteModel, words: Counts) -> Iterator[list[Sense]]:
         neighborhoods = frequent.neighborhoods(vectors, *pairs)
         for word, used, end in zip(words[part], topics, np.cumsum(sizes), strict=True):
             rows = slice(end - len(used), end)
-            groups = _group_topics(neighborhoods[rows], constants.same_sense_cosine)
+            groups = _group_topics(neighborhoods[rows], SAME_SENSE_COSINE)
             shares, uses = model.word_topics(word)[used], model.usage.word_totals[word]
             senses = [_merged(used[g], shares[g], vectors[rows][g], uses, model) for g in groups]
             yield sorted(senses, key=lambda sense: -sense.share)

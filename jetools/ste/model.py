@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import Container, Header, corrupt, write_container
 from jetools.formats.strings import pack_strings, unpack_strings
+from jetools.formats.upgrade import upgrade
 from jetools.runtime.arrays import AnyArray, Counts, Floats
 from jetools.runtime.errors import UsageError
 from jetools.runtime.io.outputs import Output
@@ -22,6 +23,10 @@ from jetools.ste.core.topic_map import TopicMap, inverse_frequencies
 from jetools.ste.core.usage import BigramUsage, Cooccurrences, WordUsage
 from jetools.ste.settings import SteSettings
 from jetools.vectors.subwords.prior import SubwordPrior
+
+# A topic with less of a word's uses is no sense of it: a very common word passes
+# --min-sense-count in every topic.
+MIN_SENSE_SHARE = 0.01
 
 KIND = "ste"
 
@@ -168,6 +173,7 @@ class SteModel:
 
     @classmethod
     def from_container(cls, container: Container) -> "SteModel":
+        container = upgrade(container)
         vocabulary, settings = Vocabulary.from_container(container), _read_settings(container)
         size, topics = len(vocabulary), settings.topics
         vectors = TopicVectors.read(container, size, settings.dim, topics)
@@ -213,7 +219,7 @@ class SteModel:
 
     def _is_frequent(self, counts: AnyArray, shares: Floats) -> NDArray[np.bool_]:
         enough = counts >= self.settings.min_sense_count
-        return enough & (shares >= self.constants.min_sense_share)
+        return enough & (shares >= MIN_SENSE_SHARE)
 
     def _averaged(self, side: Side) -> Floats:
         if not len(side.offsets):

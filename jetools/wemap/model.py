@@ -50,6 +50,20 @@ class WemapModel:
             return self.word_rows if side == "word" else self.context_rows
         raise UsageError(f"--side must be sum, word or context, not {side!r}.")
 
+    def write(self, output: Output) -> None:
+        optional = {"metric": self.metric, "vectors": self.vectors, "evidence": self.evidence}
+        arrays = {
+            "word.rows": self.word_rows,
+            "context.rows": self.context_rows,
+            "word.biases": self.word_biases,
+            "context.biases": self.context_biases,
+            "variances": self.variances,
+            **{name: array for name, array in optional.items() if array is not None},
+            **(self.subwords.arrays() if self.subwords else {}),
+        }
+        extras = {"counting": self.counting, **({"origin": self.origin} if self.origin else {})}
+        write_model(output, self.vocabulary, self.options, self.losses, arrays, extras)
+
     @classmethod
     def from_container(cls, container: Container) -> "WemapModel":
         vocabulary = Vocabulary.from_container(container)

@@ -1,4 +1,3 @@
-import dataclasses
 import json
 from pathlib import Path
 
@@ -71,11 +70,10 @@ def test_an_impossible_vector_is_refused(model, query):
         model.neighbors(query)
 
 
-def test_a_picked_sense_keeps_its_number():
-    ste = load(STE).ste
+def test_a_picked_sense_keeps_its_number(monkeypatch):
     # No two topics count as one sense, so that words have several.
-    constants = dataclasses.replace(ste.constants, same_sense_cosine=2)
-    model = Model(dataclasses.replace(ste, constants=constants), "ste")
+    monkeypatch.setattr("jetools.senses.word_senses.SAME_SENSE_COSINE", 2)
+    model = load(STE)
     senses = list(neighbors(model, model.words))
     assert max(sense.sense for sense in senses) > 0
     for sense in senses:

@@ -3,7 +3,6 @@ import dataclasses
 import numpy as np
 
 from jetools.senses.word_senses import senses_of_words
-from jetools.ste.core.constants import InferenceConstants
 from jetools.ste.core.parameters import Side, TopicVectors, WordTopics
 from jetools.ste.core.usage import WordUsage
 
@@ -29,9 +28,9 @@ def reordered(model, order):
     )
 
 
-def test_senses_do_not_depend_on_the_order_of_the_ids(model):
-    constants = InferenceConstants(sense_reference_words=60)
-    model = dataclasses.replace(model, constants=constants, inventory=None)
+def test_senses_do_not_depend_on_the_order_of_the_ids(model, monkeypatch):
+    monkeypatch.setattr("jetools.senses.word_senses.SENSE_REFERENCE_WORDS", 60)
+    model = dataclasses.replace(model, inventory=None)
     rarest_first = np.argsort(model.vocabulary.counts, kind="stable")
 
     def topics(model, words):

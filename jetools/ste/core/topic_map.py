@@ -9,6 +9,10 @@ from jetools.runtime.arrays import AnyArray, Counts, Floats, unit_rows
 from jetools.ste.core.parameters import sum_rows
 from jetools.ste.core.spans import Spans
 
+# The first guess at a mixture is softmax(this * cosine with each centroid): the nearest topic
+# leads, and none starts at zero, from which Eq. 8 could not raise it.
+MAP_SHARPNESS = 10.0
+
 
 def inverse_frequencies(document_frequencies: Counts, document_count: int) -> Floats:
     """Smoothed, so that a word in no document or in every one has a finite, positive weight."""
@@ -36,11 +40,11 @@ class TopicMap:
         """Each document's unit vector in the space of the centroids."""
         return unit_rows(mean_directions(spans, rows, self.word_weights) - self.centre)
 
-    def guess(self, spans: Spans, rows: Floats, sharpness: float) -> Floats:
+    def guess(self, spans: Spans, rows: Floats) -> Floats:
         """A dense mixture for each document, with no share at zero."""
         # Unlike BLAS, einsum rounds a row the same way whatever rows are around it.
         cosines = np.einsum("di,ki->dk", self.points(spans, rows), self.centroids)
-        odds: Floats = np.exp(sharpness * cosines)
+        odds: Floats = np.exp(MAP_SHARPNESS * cosines)
         odds /= odds.sum(axis=1, keepdims=True)
         return odds
 

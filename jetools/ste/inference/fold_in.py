@@ -7,13 +7,24 @@ import numpy as np
 from jetools.runtime.arrays import Counts, Floats
 from jetools.runtime.simd import active_build
 from jetools.ste.core._kernels import Kernel
-from jetools.ste.core.constants import InferenceConstants
 from jetools.ste.core.mixtures import Mixtures
 from jetools.ste.core.parameters import TopicVectors
 from jetools.ste.core.sampling import ExpectedNoise, Sampling
 from jetools.ste.core.spans import Spans
 from jetools.ste.core.topic_map import TopicMap
 from jetools.ste.settings import SteSettings
+
+# Fold-in scores only so many of the nearest topics, so that its time does not grow with K.
+FOLD_IN_TOPICS = 24
+# STE-Diff scores every pair of topics, so it goes on with fewer.
+FOLD_IN_PAIRED_TOPICS = 5
+# Repeats of Eq. 8. An even first guess is worse than the map's, and gets more.
+FOLD_IN_ITERATIONS = 10
+FOLD_IN_ITERATIONS_WITHOUT_MAP = 50
+# Fold-in draws one window for each token, within these bounds. The lower one averages out the
+# random negatives in a short document, and the upper one bounds the time for a long one.
+FEWEST_WINDOWS = 48
+MOST_WINDOWS = 256
 
 # Every document gets the same random numbers, so its result depends only on its words.
 SEED = 0
@@ -28,25 +39,24 @@ class FoldIn:
         sampling: Sampling,
         settings: SteSettings,
         topic_map: TopicMap,
-        constants: InferenceConstants,
         noise: ExpectedNoise | None = None,
     ) -> None:
         """With `noise`, STE-Same takes expected pairs in place of sampled windows."""
         self._noise = noise
-        self._rows, self._topic_map, self._constants = vectors.input.shared, topic_map, constants
+        self._rows, self._topic_map = vectors.input.shared, topic_map
         same = dataclasses.replace(settings, same_topic=1.0)
         self._same = Kernel(active_build(), vectors, sampling, same)
         self._paired = None
         if settings.same_topic_chance < 1:
             self._paired = Kernel(active_build(), vectors, sampling, settings)
-        self._candidates, self._iterations = constants.fold_in_topics, constants.fold_in_iterations
+        self._candidates, self._iterations = FOLD_IN_TOPICS, FOLD_IN_ITERATIONS
         # Untied vectors from a random start have no shared rows, so their map is all zeros.
         if not topic_map.centroids.any():
             self._candidates = settings.topics
-            self._iterations = constants.fold_in_iterations_without_map
+            self._iterations = FOLD_IN_ITERATIONS_WITHOUT_MAP
 
     def guess(self, spans: Spans) -> Floats:
-        return self._topic_map.guess(spans, self._rows, self._constants.map_sharpness)
+        return self._topic_map.guess(spans, self._rows)
 
     def fit(self, spans: Spans, windows: Counts, guess: Floats | None = None) -> Mixtures:
         """`windows` says how many to sample from each document."""
@@ -54,11 +64,10 @@ class FoldIn:
         mixtures = Mixtures.from_dense(guess, self._candidates)
         iterations = self._iterations // (2 if self._paired else 1)
         if self._noise:
-            tokens = self._constants.most_windows
-            self._same.fit_pairs(spans, mixtures, self._noise, tokens, iterations)
+            self._same.fit_pairs(spans, mixtures, self._noise, MOST_WINDOWS, iterations)
         else:
             self._same.fit(spans, mixtures, np.ascontiguousarray(windows), iterations, SEED)
         if self._paired:
-            mixtures = mixtures.pruned(self._constants.fold_in_paired_topics)
+            mixtures = mixtures.pruned(FOLD_IN_PAIRED_TOPICS)
             self._paired.fit(spans, mixtures, np.ascontiguousarray(windows), iterations, SEED)
         return mixtures.pruned(self._candidates)

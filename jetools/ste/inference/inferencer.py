@@ -12,8 +12,16 @@ from jetools.ste.core._kernels import Kernel
 from jetools.ste.core.mixtures import Mixtures
 from jetools.ste.core.sampling import ExpectedNoise, Sampling
 from jetools.ste.core.spans import Spans, group_by_length, number_members
-from jetools.ste.inference.fold_in import SEED, FoldIn
+from jetools.ste.inference.fold_in import FEWEST_WINDOWS, MOST_WINDOWS, SEED, FoldIn
 from jetools.ste.model import SteModel
+
+# Eq. 8 is as confident about three words as about three thousand, so the shares of a document
+# of n words are raised to the power (n + 1) / (n + this), which flattens short ones.
+FLATTENING_TOKENS = 8
+# Eq. 14 costs time for each topic, so it takes only a document's likeliest ones: at most so
+# many, each with at least this part of the top one's share.
+TOKEN_TOPICS = 8
+TOKEN_PRUNE = 0.02
 
 # Bounds the memory for Eq. 14 in a long document. It changes no posterior.
 TOKENS_AT_ONCE = 1 << 15
@@ -55,7 +63,7 @@ class Inferencer:
         constants, counts, noise = model.constants, model.vocabulary.token_counts, None
         if constants.expected_negatives:
             noise = ExpectedNoise.from_counts(counts, constants.expected_negatives, settings.topics)
-        self._fold_in = FoldIn(model.vectors, sampling, settings, model.topic_map, constants, noise)
+        self._fold_in = FoldIn(model.vectors, sampling, settings, model.topic_map, noise)
 
     def mixture(self, ids: Iterable[int]) -> Floats:
         """p(z|d) of one document."""
@@ -120,9 +128,9 @@ class Inferencer:
 
     def _passage_mixtures(self, spans: Spans) -> Floats:
         constants = self.model.constants
-        windows = np.clip(spans.lengths, constants.fewest_windows, constants.most_windows)
+        windows = np.clip(spans.lengths, FEWEST_WINDOWS, MOST_WINDOWS)
         shares = self._fold_in.fit(spans, windows).dense(self.model.topic_count)
-        shares **= ((spans.lengths + 1) / (spans.lengths + constants.flattening_tokens))[:, None]
+        shares **= ((spans.lengths + 1) / (spans.lengths + FLATTENING_TOKENS))[:, None]
         if constants.profile_weight:
             shares *= np.exp(constants.profile_weight * self.model.profiles.cosines(spans))
         shares /= shares.sum(axis=1, keepdims=True)
@@ -145,5 +153,4 @@ class Inferencer:
             yield TokenTopics(token_owners, words, Mixtures(live.topics[token_owners], rows))
 
     def _likeliest_topics(self, mixtures: Floats) -> Mixtures:
-        constants = self.model.constants
-        return Mixtures.from_dense(mixtures, constants.token_topics, constants.token_prune)
+        return Mixtures.from_dense(mixtures, TOKEN_TOPICS, TOKEN_PRUNE)

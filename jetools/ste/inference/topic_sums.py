@@ -7,6 +7,12 @@ from jetools.ste.core.parameters import sum_rows
 from jetools.ste.core.spans import Bags, number_members
 from jetools.ste.model import SteModel
 
+# Per-topic sums keep a row for each word and topic, so pairs with a lower p(z|w) are left out.
+SUM_MIN_SHARE = 0.02
+# This part of the mean variance is added to every direction's before whitening, which would
+# otherwise magnify the noise in directions where a topic's words hardly vary.
+SUM_VARIANCE_FLOOR = 0.02
+
 # A topic with no more words than this is not centred: their mean is much of each of them.
 MOST_UNCENTRED_WORDS = 10
 
@@ -29,7 +35,7 @@ class TopicSums:
             pairs = np.flatnonzero(self._topics == topic)
             rows = unit_rows(vectors.rows(vectors.input, words[pairs], self._topics[pairs]))
             weights = shares[pairs] / shares[pairs].sum()
-            whitened = _whiten(rows, weights, model.constants.sum_variance_floor)
+            whitened = _whiten(rows, weights, SUM_VARIANCE_FLOOR)
             self._rows[pairs, : self._dim] = whitened * np.sqrt(shares[pairs, None])
 
     def __call__(self, bags: Bags, weights: Floats, documents: int) -> Floats:
@@ -45,7 +51,7 @@ class TopicSums:
 
 def kept_pairs(model: SteModel) -> Counts:
     """The entries of `usage` that get a row. Every word has a share of at least 1 / K."""
-    smallest = min(model.constants.sum_min_share, 1 / model.topic_count)
+    smallest = min(SUM_MIN_SHARE, 1 / model.topic_count)
     return np.flatnonzero(model.usage.shares >= smallest)
 
 

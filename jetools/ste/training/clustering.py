@@ -77,7 +77,7 @@ def clustered_topics(
     profiles, own_labels = matrix.profiles(labels), labels[sample.own]
 
     def first_mixtures(spans: Spans, numbers: Counts) -> Floats:
-        odds = topic_map.guess(spans, rows, constants.map_sharpness)
+        odds = topic_map.guess(spans, rows)
         odds *= np.exp(constants.profile_weight * profiles.cosines(spans))
         places = np.searchsorted(sample.numbers, numbers).clip(max=len(sample.numbers) - 1)
         sampled = np.flatnonzero(sample.numbers[places] == numbers)

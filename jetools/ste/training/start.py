@@ -96,7 +96,7 @@ def warm_topics(
     if settings.starts > 1 or seeds:
         return clustered_topics(summarizer, rows, settings, constants, seeds)
     topic_map = summarizer.cluster(rows)
-    return lambda documents, _numbers: topic_map.guess(documents, rows, constants.map_sharpness)
+    return lambda documents, _numbers: topic_map.guess(documents, rows)
 
 
 def random_mixtures(settings: SteSettings, seed: int) -> FirstMixtures:

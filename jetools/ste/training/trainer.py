@@ -163,9 +163,7 @@ class Trainer:
         state = self._state
         rows = state.vectors.input.shared
         state.topic_map = state.topic_map or self._summarizer.locate_topics(rows)
-        return FoldIn(
-            state.vectors, self._sampling, self._settings, state.topic_map, state.constants
-        )
+        return FoldIn(state.vectors, self._sampling, self._settings, state.topic_map)
 
     def _open_exchange(self) -> Exchange | None:
         if self._team.size == 1:

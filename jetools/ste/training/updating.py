@@ -194,11 +194,11 @@ class Update:
         settings, rows, usage = self._settings, vectors.input.shared, self.past.usage
         if settings.topics > len(self.past.centroids):
             grown = summarizer.cluster(rows, Anchors(self.past.centroids, fixed=True))
-            return lambda passages, _numbers: grown.guess(passages, rows, constants.map_sharpness)
+            return lambda passages, _numbers: grown.guess(passages, rows)
         space, idf = summarizer.document_space(rows), summarizer.counts.idf
         topic_map = TopicMap(space.word_weights, space.centre, self.past.centroids)
         sampling = Sampling.from_counts(self.match.vocabulary.token_counts, settings.sample)
-        fold_in = FoldIn(vectors, sampling, settings, topic_map, constants)
+        fold_in = FoldIn(vectors, sampling, settings, topic_map)
         weights = np.maximum(usage.counts * idf[usage.pairs.words], 1e-9)
         profiles = TopicProfiles.of(usage.pairs, weights, idf)
 

@@ -22,8 +22,9 @@ from jetools.runtime.resources import Resources
 from jetools.runtime.settings import Checkpointing
 from jetools.senses.word_senses import word_senses
 from jetools.ste.settings import SteSettings
-from jetools.ste.training import footprint, parts, token_store
+from jetools.ste.training import parts, token_store
 from jetools.ste.training.trainer import Trainer
+from jetools.train import ste_plan
 from tests.ste import planted
 from tests.ste.conftest import load_ste
 
@@ -192,7 +193,7 @@ def test_a_model_that_cannot_fit_is_refused_with_its_size(train):
 
 def test_default_steps_that_do_not_fit_are_left_out(train, monkeypatch, caplog):
     plain = train(subwords=False, senses=False).read_bytes()
-    monkeypatch.setattr(footprint, "sense_needs", lambda *_: (1 << 40, 0))
+    monkeypatch.setattr(ste_plan, "sense_needs", lambda *_: (1 << 40, 0))
     assert train().read_bytes() == plain
     assert "without subwords and stored senses. With them, this model needs" in caplog.text
     with pytest.raises(JetoolsError, match="this model needs"):
@@ -210,7 +211,7 @@ def test_the_size_is_checked_again_if_the_vocabulary_is_from_less_text(folder, t
         train_ste(
             [folder / "train.txt"], tmp_path / "m", vocab=words, settings=settings, resources=room
         )
-    assert footprint.training_needs(load_vocabulary(words).counts, settings, 1).fixed < 100 << 20
+    assert ste_plan.training_needs(load_vocabulary(words).counts, settings, 1).fixed < 100 << 20
 
 
 @pytest.mark.parametrize("text", ["unknown words only\n", "the\nof\nthe\n" * 9])

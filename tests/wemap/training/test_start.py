@@ -7,9 +7,10 @@ from jetools.runtime.io.outputs import open_output
 from jetools.runtime.mpi import Ranks
 from jetools.runtime.resources import Resources
 from jetools.runtime.settings import Checkpointing
+from jetools.train import wemap as run
 from jetools.wemap.finishing import whitening
 from jetools.wemap.settings import WemapSettings
-from jetools.wemap.training import run, variances
+from jetools.wemap.training import variances
 from tests.wemap.synthetic import (
     family_name,
     load,

@@ -10,9 +10,9 @@ from jetools.runtime.errors import JetoolsError, Stopped, UsageError
 from jetools.runtime.io.outputs import open_output
 from jetools.runtime.resources import Resources
 from jetools.runtime.settings import Checkpointing
+from jetools.train import wemap as run
 from jetools.wemap.settings import VARIANTS, WemapSettings
 from jetools.wemap.tiling import tiles
-from jetools.wemap.training import run
 from jetools.wemap.training import trainer as training
 from tests.wemap import twin
 from tests.wemap.synthetic import group_accuracy, load, records_of, write_records, zipf_counts
