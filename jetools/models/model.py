@@ -10,9 +10,11 @@ from numpy.typing import ArrayLike
 from jetools.corpus.tokens.encoder import Encoder
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.models.kinds import Content, kind_of
+from jetools.models.saving import names_text_vectors, write_model
 from jetools.runtime.arrays import AnyArray, Counts, Doubles, Floats
 from jetools.runtime.errors import JetoolsError, UsageError, import_extra
 from jetools.runtime.io.locations import Location
+from jetools.runtime.io.outputs import open_output
 from jetools.runtime.messages import warn
 from jetools.runtime.options import check_range
 from jetools.runtime.threads import available_cpus
@@ -164,6 +166,14 @@ class Model:
     def infer(self, document: str | Iterable[str]) -> Floats:
         """STE: the share of each topic in one document, given as text or as its tokens."""
         return self.inferencer.mixture(self._encoder.document(document))
+
+    def save(self, path: Location) -> None:
+        """Write the whole model to `path`, or word2vec's text if that ends in .vec.
+
+        The file appears only when complete, so `path` may be the one that the model came from.
+        """
+        with open_output(path, binary=not names_text_vectors(path), costly=True) as output:
+            write_model(self, output, path)
 
     def to_gensim(self) -> Any:
         """A copy as gensim's KeyedVectors, with the word counts if the model has them."""
