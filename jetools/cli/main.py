@@ -15,6 +15,7 @@ from jetools import __version__
 from jetools.cli.completion import answer_shell
 from jetools.cli.groups import LazyGroup
 from jetools.cli.repeats import warn_of_repeats
+from jetools.runtime.blas import start_no_blas_threads
 from jetools.runtime.errors import JetoolsError, Stopped, file_error
 from jetools.runtime.messages import logger, printable
 from jetools.runtime.progress import Progress
@@ -105,9 +106,7 @@ def main() -> NoReturn:
 
 def run_program(program: click.Command) -> NoReturn:
     _console.prefix = program.name or ""
-    # --threads governs all parallel work, so NumPy's BLAS must not start a pool of its own.
-    for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
-        os.environ[variable] = "1"
+    start_no_blas_threads()
     # Collect garbage less often: imports make none, and the collections were a fifth of start-up.
     gc.set_threshold(50_000)
     logger.addHandler(_console)

@@ -1,10 +1,9 @@
-"""Notes and warnings. They go through `logging`, so the library prints nothing unasked."""
+"""Notes and warnings. Until a program sets up `logging`, it prints warnings but not notes."""
 
 import logging
 import unicodedata
 
 logger = logging.getLogger("jetools")
-logger.addHandler(logging.NullHandler())
 
 
 def note(message: str) -> None:
@@ -12,7 +11,7 @@ def note(message: str) -> None:
 
 
 def warn(message: str) -> None:
-    logger.warning("%s", message)
+    logger.warning("%s", printable(message))
 
 
 def counted(number: int, noun: str) -> str:

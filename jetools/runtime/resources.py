@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import os
 import tempfile
 from collections.abc import Iterator
@@ -20,16 +21,28 @@ from jetools.runtime.memory import (
     resident_size,
     spare_memory,
 )
-from jetools.runtime.messages import counted, note
+from jetools.runtime.messages import counted, note, warn
 from jetools.runtime.options import Settings, option
 from jetools.runtime.threads import available_cpus
 
 MAX_THREADS = 4096
 
 
+@functools.cache  # A run makes many Resources, and one warning is enough.
+def _warn_of_few_cpus(cpus: int) -> None:
+    warn(
+        f"--threads exceeds the {counted(cpus, 'CPU')} that this process may use, so the threads "
+        "will take turns. Lower it, or allow more CPUs: under mpirun, with --bind-to none."
+    )
+
+
 @dataclasses.dataclass(frozen=True)
 class Resources(Settings):
-    """`memory` bounds the peak resident size, in bytes; spill files go to `temp_dir`."""
+    """What a call may use.
+
+    `threads` is the number of worker threads, `memory` bounds the peak resident size in bytes,
+    and `temp_dir` is the folder for data that does not fit in it.
+    """
 
     threads: int = option(
         available_cpus, "Worker threads.", range=(1, MAX_THREADS), shown="the CPUs allowed"
@@ -55,6 +68,8 @@ class Resources(Settings):
             raise UsageError(f"{self.temp_dir}: no such folder. Check --temp-dir.")
         if (limit := address_limit()) is not None:
             self._keep_within(limit)
+        if self.threads > 1 and self.threads > (cpus := available_cpus()):
+            _warn_of_few_cpus(cpus)
 
     def _keep_within(self, address_space: int) -> None:
         """`ulimit -v` bounds --memory, and threads may reserve up to half of it."""

@@ -11,6 +11,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Generic, TypeVar
 
 from jetools.runtime import cgroup
+from jetools.runtime.blas import one_blas_thread as one_blas_thread
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -33,6 +34,7 @@ def parallel_map(
     if threads == 1:
         yield from map(work, items)
         return
+    work = one_blas_thread()(work)  # Some builds of BLAS have a setting for each thread.
     pending: deque[Future[Result]] = deque()
     pool = ThreadPoolExecutor(threads)
     try:
