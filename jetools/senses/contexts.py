@@ -13,6 +13,7 @@ from jetools.runtime.threads import spans as slices
 from jetools.senses._contexts import fill_windows, sum_windows
 from jetools.ste.core.spans import Spans
 from jetools.ste.model import SteModel
+from jetools.vectors.whitening import Spread
 
 # A context word of probability p weighs a / (a + p) (Arora et al. 2017), with this a.
 WEIGHT_SMOOTHING = 1e-4
@@ -81,8 +82,8 @@ def _whitening(units: Floats, mass: AnyArray) -> tuple[Floats, Floats]:
     mass = (mass / mass.sum()).astype(np.float32)
     centre = mass @ units
     units -= centre
-    variances, axes = np.linalg.eigh(((units.T * mass) @ units).astype(np.float64))
-    spreads = np.sqrt(np.maximum(variances, 0))
+    spread = Spread.of_rows(units, mass)
+    deviations = np.sqrt(np.maximum(spread.variances, 0))
     # Full whitening would magnify the directions that hold only noise.
-    transform = (axes / np.sqrt(spreads + 0.01 * spreads[-1] + 1e-12)) @ axes.T
-    return centre, np.ascontiguousarray(transform, np.float32)
+    transform = spread.scaling((deviations + 0.01 * deviations[-1] + 1e-12) ** -0.5)
+    return centre, transform.astype(np.float32)

@@ -16,8 +16,9 @@ from jetools.runtime.simd import active_build
 from jetools.runtime.threads import parallel_map, spans
 from jetools.text_search import _kernels
 from jetools.text_search.settings import EmbedSettings
-from jetools.text_search.word_rows import WordRows, fitting_bytes
+from jetools.text_search.word_rows import WordRows
 from jetools.vectors.table import WordVectors
+from jetools.vectors.whitening import whitening_bytes
 
 # A text, or its tokens.
 Text = str | Iterable[str]
@@ -59,7 +60,7 @@ class Embedder:
         """The bytes that making one takes, and filling its cache."""
         cached, width = min(len(table), CACHED_WORDS), table.dim + settings.spelling_dim
         by_word = 32 * len(table) + cached * (4 * width + 8) + IdTable.memory(cached)
-        return by_word + REMEMBERED_WORDS * (4 * width + 300) + fitting_bytes(table.dim)
+        return by_word + REMEMBERED_WORDS * (4 * width + 300) + whitening_bytes(table.dim)
 
     def texts(self, texts: Iterable[Text], threads: int = 1) -> Floats:
         """A row for each text. Only a text without words gets zeros."""

@@ -8,11 +8,12 @@ import numpy as np
 
 from jetools.corpus.vocabulary.filters import dropped_by
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
-from jetools.runtime.arrays import Floats, unit_rows
+from jetools.runtime.arrays import Floats
 from jetools.runtime.simd import active_build
 from jetools.runtime.threads import spans
 from jetools.text_search import _kernels
 from jetools.vectors.table import WordVectors, fold
+from jetools.vectors.whitening import Spread
 
 # Stored document vectors depend on the constants below, and stop matching if one changes.
 # The share of a row's squared length that its spelling has. This and the next three were chosen on
@@ -28,15 +29,9 @@ WHITENING = 0.5
 # The mean and the spread are those of this many of the most frequent words, which make up nearly
 # all of running text.
 FITTED_WORDS = 30_000
-# A direction with less than this share of the mean spread holds noise, and is not raised further.
-SMALLEST_SPREAD = 0.01
-# Vectors read at a time while fitting. It bounds the memory.
-_PIECE_WORDS = 1024
+# A rare word's usual size is the median of this many of the rarest among them.
+RARE_WORDS = 1024
 _DIGIT = re.compile(r"\d")
-
-
-def fitting_bytes(dim: int) -> int:
-    return 8 * dim * (6 * dim + 4 * _PIECE_WORDS)
 
 
 class WordRows:
@@ -50,7 +45,10 @@ class WordRows:
         chances = np.append(counts, counts.min()) / counts.sum()
         weights = np.log1p(1 / chances) / (1 + chances / HALVING_PROBABILITY)
         self._weights = (weights / weights[-1]).astype(np.float32)
-        self._mean, self._whitening = _fit_whitening(table, vocabulary)
+        frequent = vocabulary.by_frequency[:FITTED_WORDS]
+        shares = counts[frequent] / counts[frequent].sum()
+        mean, spread = Spread.of_words(frequent, table.vectors.__getitem__, table.dim, shares)
+        self._mean, self._whitening = mean.astype(np.float32), spread.evening(WHITENING)
         self._sizes = _Sizes(table, vocabulary) if table.lengths_inform else None
         listed = (_recorded(vocabulary, key) for key in ("stopwords", "widespread"))
         self._stopwords = {fold(word) for words in listed for word in words}
@@ -109,9 +107,9 @@ class _Sizes:
             np.maximum(vocabulary.counts[frequent], 1),
             np.zeros(table.dim, np.float32),
         )
-        for piece in spans(len(frequent), _PIECE_WORDS):
+        for piece in spans(len(frequent), RARE_WORDS):
             self._mean += (counts[piece] / counts.sum()) @ table.vectors[frequent[piece]]
-        self._usual = float(np.median(self._measure(table.vectors[frequent[-_PIECE_WORDS:]]))) or 1
+        self._usual = float(np.median(self._measure(table.vectors[frequent[-RARE_WORDS:]]))) or 1
 
     def __call__(self, vectors: Floats) -> Floats:
         """A column. A word without a vector weighs as much as a rare one usually does."""
@@ -125,23 +123,3 @@ class _Sizes:
 def _recorded(vocabulary: Vocabulary, key: str) -> list[str]:
     values = vocabulary.options.get(key)
     return list(map(str, values)) if isinstance(values, list) else []
-
-
-def _fit_whitening(table: WordVectors, vocabulary: Vocabulary) -> tuple[Floats, Floats]:
-    """The mean of the unit vectors in running text, and the matrix that evens out their spread.
-
-    The matrix is symmetric, so it does not rotate: a model that changes a little, as in an
-    update, changes the vectors of texts only a little.
-    """
-    frequent = vocabulary.by_frequency[:FITTED_WORDS]
-    counts = np.maximum(vocabulary.counts[frequent], 1).astype(np.float64)
-    shares = counts / counts.sum()
-    mean, moments = np.zeros(table.dim), np.zeros((table.dim, table.dim))
-    for piece in spans(len(frequent), _PIECE_WORDS):
-        units = unit_rows(table.vectors[frequent[piece]]).astype(np.float64)
-        mean += shares[piece] @ units
-        moments += (units.T * shares[piece]) @ units
-    spreads, axes = np.linalg.eigh(moments - np.outer(mean, mean))
-    spreads = np.maximum(spreads / (abs(spreads.mean()) or 1), SMALLEST_SPREAD)
-    matrix = (axes * spreads ** (-WHITENING / 2)) @ axes.T
-    return mean.astype(np.float32), np.ascontiguousarray(matrix, np.float32)

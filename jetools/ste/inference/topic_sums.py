@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from jetools.runtime.arrays import AnyArray, Counts, Floats, unit_rows
+from jetools.runtime.arrays import Counts, Doubles, Floats, unit_rows
 from jetools.ste.core.parameters import sum_rows
 from jetools.ste.core.spans import Bags, number_members
 from jetools.ste.model import SteModel
+from jetools.vectors.whitening import Spread
 
 # Per-topic sums keep a row for each word and topic, so pairs with a lower p(z|w) are left out.
 SUM_MIN_SHARE = 0.02
@@ -35,7 +36,7 @@ class TopicSums:
             pairs = np.flatnonzero(self._topics == topic)
             rows = unit_rows(vectors.rows(vectors.input, words[pairs], self._topics[pairs]))
             weights = shares[pairs] / shares[pairs].sum()
-            whitened = _whiten(rows, weights, SUM_VARIANCE_FLOOR)
+            whitened = _whiten(rows, weights)
             self._rows[pairs, : self._dim] = whitened * np.sqrt(shares[pairs, None])
 
     def __call__(self, bags: Bags, weights: Floats, documents: int) -> Floats:
@@ -55,18 +56,19 @@ def kept_pairs(model: SteModel) -> Counts:
     return np.flatnonzero(model.usage.shares >= smallest)
 
 
-def _whiten(rows: Floats, weights: Floats, variance_floor: float) -> Floats:
+def _whiten(rows: Floats, weights: Floats) -> Floats:
     """Unit rows, whitened under `weights`. The work is cubic in the smaller side of `rows`."""
     centred = rows - weights @ rows if len(rows) > MOST_UNCENTRED_WORDS else rows
     words, dim = rows.shape
 
-    def inverse_root(products: AnyArray) -> AnyArray:
-        variances, axes = np.linalg.eigh(products)
-        scales = (np.abs(variances) + variance_floor * variances.sum() / dim + 1e-12) ** -0.5
-        return np.asarray((axes * scales) @ axes.T)
+    def inverse_root(spread: Spread) -> Doubles:
+        floor = SUM_VARIANCE_FLOOR * spread.variances.sum() / dim + 1e-12
+        return spread.scaling((np.abs(spread.variances) + floor) ** -0.5)
 
     if words >= dim:
-        return unit_rows(centred @ inverse_root(centred.T @ (centred * weights[:, None])))
+        return unit_rows(
+            centred @ inverse_root(Spread.of_rows(centred, weights)).astype(np.float32)
+        )
     # B f(B'B) = f(BB') B for the weighted rows B, and scaling to length 1 undoes the weights.
     weighted = centred * np.sqrt(weights, dtype=np.float64)[:, None]
-    return unit_rows(inverse_root(weighted @ weighted.T) @ weighted)
+    return unit_rows(inverse_root(Spread.of_rows(weighted.T)) @ weighted)

@@ -5,7 +5,7 @@ import numpy as np
 from jetools.corpus.tokens.phrase_list import phrase_token
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.runtime.arrays import Counts, Floats
-from jetools.wemap.finishing.whitening import VectorsOf
+from jetools.vectors.whitening import VectorsOf
 
 
 def phrase_ids(vocabulary: Vocabulary) -> Counts:

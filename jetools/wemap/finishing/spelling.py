@@ -13,7 +13,7 @@ from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.runtime.arrays import AnyArray, Counts, Floats, Ids, unit_rows
 from jetools.runtime.threads import parallel_map, spans
 from jetools.vectors.table import fold
-from jetools.wemap.finishing.whitening import VectorsOf
+from jetools.vectors.whitening import VectorsOf
 
 # A word keeps this many relatives, which bounds the memory and the rows read for each word.
 MOST_RELATIVES = 8

@@ -9,9 +9,9 @@ from jetools.formats.container import Arrays, ArraySources, RowSource
 from jetools.runtime.arrays import AnyArray, Floats
 from jetools.runtime.planner import Needs
 from jetools.vectors.subwords.prior import fit_prior, prior_needs
+from jetools.vectors.whitening import VectorsOf, Whitening, whitening_bytes
 from jetools.wemap.finishing.phrase_words import BlendedSide, phrase_ids
 from jetools.wemap.finishing.spelling import blend_relatives, spelling_bytes
-from jetools.wemap.finishing.whitening import VectorsOf, Whitening, whitening_bytes
 from jetools.wemap.settings import WemapSettings
 
 Result = TypeVar("Result")

@@ -20,7 +20,7 @@ from jetools.runtime.options import option_name
 from jetools.runtime.progress import Progress
 from jetools.runtime.settings import Checkpointing
 from jetools.runtime.simd import active_build
-from jetools.wemap.finishing.whitening import VectorsOf
+from jetools.vectors.whitening import VectorsOf
 from jetools.wemap.model import KIND
 from jetools.wemap.settings import WemapSettings
 from jetools.wemap.tiling.grid import Grid

@@ -11,7 +11,7 @@ from jetools.runtime.arrays import AnyArray, Counts, Doubles, Floats
 from jetools.runtime.messages import note
 from jetools.vectors.updating.earlier import EarlierModel, Match
 from jetools.vectors.updating.movement import report_movement
-from jetools.wemap.finishing.whitening import Whitening
+from jetools.vectors.whitening import Whitening
 from jetools.wemap.model import WemapModel
 from jetools.wemap.settings import WemapSettings
 from jetools.wemap.training.parameters import BIAS, BOTH, DECAY, Parameters

@@ -8,7 +8,7 @@ from jetools.runtime.mpi import Ranks
 from jetools.runtime.resources import Resources
 from jetools.runtime.settings import Checkpointing
 from jetools.train import wemap as run
-from jetools.wemap.finishing import whitening
+from jetools.vectors import whitening
 from jetools.wemap.settings import WemapSettings
 from jetools.wemap.training import variances
 from tests.wemap.synthetic import (
