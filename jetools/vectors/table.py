@@ -17,6 +17,7 @@ from jetools.runtime.errors import UnknownWordError
 from jetools.runtime.planner import plan_memory
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import spans
+from jetools.vectors.frequency import most_frequent_rows
 from jetools.vectors.subwords.guesser import SubwordGuesser, guesser_needs, make_guesser
 from jetools.vectors.top_k import top_k
 
@@ -142,6 +143,14 @@ class WordVectors:
         lengths[lengths == 0] = 1
         return lengths
 
+    def most_frequent(self, count: int | None) -> "WordVectors":
+        """A table of the `count` most frequent words, in their order here. None keeps all."""
+        if count is None or count >= len(self):
+            return self
+        words, rows = most_frequent_rows(self.words, self._counts, count)
+        counts = None if self.counts is None else self.counts[rows]
+        return WordVectors(words, self.vectors[rows], self.label, counts, self.guesser)
+
     def first(self, count: int | None) -> "WordVectors":
         if count is None or count >= len(self):
             return self
@@ -249,7 +258,7 @@ class WordVectors:
 
     def _suggestions(self, word: str) -> list[str]:
         """The word with a tag, as in cat_NOUN, cat|NOUN or /c/en/cat; else similar spellings."""
-        offered = self.words[:SUGGESTED_WORDS]
+        offered, _ = most_frequent_rows(self.words, self._counts, SUGGESTED_WORDS)
         tagged = re.compile(f"(.*/)?(?i:{re.escape(word)})(_[A-Z]+|[|/#].+)?")
         return list(filter(tagged.fullmatch, offered))[:3] or difflib.get_close_matches(
             word, offered, 3, 0.75
