@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import click
 
+from jetools.cli.help import add_grouped_help
 from jetools.runtime.errors import UsageError
 
 SHELLS = ("bash", "zsh", "fish")
@@ -13,15 +14,16 @@ _PATH_METAVARS = ("FILE", "DIR", "CORPUS", "MODEL", "OTHER")
 
 
 def all_commands(
-    command: click.Command, parent: click.Context | None = None
+    command: click.Command, parent: click.Context | None = None, name: str | None = None
 ) -> Iterator[click.Context]:
     """A context for the command, then for each one below it."""
-    context = click.Context(command, parent, command.name, **command.context_settings)
+    add_grouped_help(command)
+    context = click.Context(command, parent, name or command.name, **command.context_settings)
     yield context
     if isinstance(command, click.Group):
-        for name in command.list_commands(context):
-            if subcommand := command.get_command(context, name):
-                yield from all_commands(subcommand, context)
+        for listed in command.list_commands(context):
+            if subcommand := command.get_command(context, listed):
+                yield from all_commands(subcommand, context, listed)
 
 
 def answer_shell(program: click.Command) -> bool:

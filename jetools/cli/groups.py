@@ -1,10 +1,13 @@
-"""A group whose commands are imported only when they are asked for."""
+"""Finds a command when it is asked for, and gives it what all commands have."""
 
+import collections
+import contextlib
 import difflib
 
 import click
 
-from jetools.cli.repeats import warn_of_repeats
+from jetools.cli.help import add_grouped_help
+from jetools.runtime.messages import warn
 
 
 class LazyGroup(click.Group):
@@ -18,6 +21,20 @@ class LazyGroup(click.Group):
         if close and args[0] not in names and not ctx.resilient_parsing:
             ctx.fail(f"No such command {args[0]!r}. Did you mean {close[0]!r}?")
         name, command, rest = super().resolve_command(ctx, args)
-        if command is not None and not ctx.resilient_parsing:
-            warn_of_repeats(command, rest, ctx)
+        if command is not None:
+            prepare(command, [] if ctx.resilient_parsing else rest, ctx)
         return name, command, rest
+
+
+def prepare(
+    command: click.Command, arguments: list[str], parent: click.Context | None = None
+) -> None:
+    """Add the grouped help, and warn of a repeated option, as click keeps only its last value."""
+    add_grouped_help(command)
+    context = click.Context(command, parent, **command.context_settings)
+    with contextlib.suppress(click.UsageError):  # The real parse will report it.
+        _, _, given = command.make_parser(context).parse_args(list(arguments))
+        for option, times in collections.Counter(given).items():
+            is_switch = getattr(option, "is_flag", False) and not option.secondary_opts
+            if times > 1 and not option.multiple and not is_switch:
+                warn(f"{option.opts[-1]} is given {times} times; only the last one counts.")

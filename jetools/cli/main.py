@@ -13,8 +13,7 @@ import click
 
 from jetools import __version__
 from jetools.cli.completion import answer_shell
-from jetools.cli.groups import LazyGroup
-from jetools.cli.repeats import warn_of_repeats
+from jetools.cli.groups import LazyGroup, prepare
 from jetools.runtime.blas import start_no_blas_threads
 from jetools.runtime.errors import JetoolsError, Stopped, file_error
 from jetools.runtime.messages import logger, printable
@@ -22,39 +21,33 @@ from jetools.runtime.progress import Progress
 from jetools.runtime.signals import outlive_save_requests, raise_on_stop_signals
 
 # Each command has a module of its name, which imports NumPy only when it runs, for a quick --help.
-COMMANDS = (
-    "phrases",
-    "vocab",
-    "cooccur",
-    "shuffle",
-    "merge",
-    "train-wemap",
-    "train-ste",
-    "scan-topics",
-    "topics",
-    "infer",
-    "trends",
-    "neighbors",
-    "embed",
-    "search",
-    "eval",
-    "export",
-    "report",
-    "info",
-)
+COMMANDS = {
+    "Train on text": ("train-wemap", "train-ste", "pipeline", "scan-topics"),
+    "Use a model": ("neighbors", "embed", "search", "topics", "infer", "trends", "report"),
+    "Check or convert a model": ("eval", "info", "export"),
+    "Run one stage of training": ("phrases", "vocab", "cooccur", "shuffle", "merge"),
+}
 CONTEXT_SETTINGS = {"help_option_names": ["-h", "--help"], "show_default": True}
 
 
 class Subcommands(LazyGroup):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return [name for names in COMMANDS.values() for name in names]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
+        if cmd_name not in self.list_commands(ctx):
             return None
         module = importlib.import_module(f"jetools.cli.{cmd_name.replace('-', '_')}")
         command: click.Command = module.command
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in COMMANDS.items():
+            commands = {name: self.get_command(ctx, name) for name in names}
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(f"{n:11}", c.get_short_help_str(200)) for n, c in commands.items() if c]
+                )
 
 
 def _print_version(ctx: click.Context, _option: click.Parameter, wanted: bool) -> None:
@@ -69,7 +62,8 @@ def _print_version(ctx: click.Context, _option: click.Parameter, wanted: bool) -
     "jetools",
     cls=Subcommands,
     context_settings=CONTEXT_SETTINGS,
-    epilog="\b\nExample:\n  jetools-pipeline corpus/ results/\n  jetools topics results/ste.bin",
+    epilog="\b\nExamples:\n  jetools train-wemap corpus/ -o vectors.vec\n"
+    "  jetools pipeline corpus/ results/\n  jetools topics results/ste.bin",
 )
 @click.option(
     "--version",
@@ -126,7 +120,7 @@ def run_program(program: click.Command) -> NoReturn:
 def _run(program: click.Command) -> int:
     try:
         if not answer_shell(program):
-            warn_of_repeats(program, sys.argv[1:])
+            prepare(program, sys.argv[1:])
             with program.make_context(program.name, sys.argv[1:]) as context:
                 program.invoke(context)
         return 0

@@ -19,7 +19,7 @@ def test_a_repeated_option_that_cannot_add_up_gets_a_warning(jetools):
         "cooccur", RELEASED / "text.txt", "--vocab", RELEASED / "vocab.bin", *line.split()
     )
     window, sides = result.stderr.splitlines()
-    assert "--window is given 2 times" in window and sides.endswith("using --symmetric.")
+    assert "--window is given 2 times" in window and sides.endswith("the last one counts.")
 
 
 @pytest.mark.parametrize(

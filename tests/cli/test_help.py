@@ -1,6 +1,7 @@
 """What every command promises before it runs: help, completion and the reference."""
 
 import os
+import re
 import runpy
 import shlex
 import subprocess
@@ -50,12 +51,40 @@ def test_help_explains_each_option_with_its_default(name):
 @pytest.mark.parametrize("name", CONTEXTS)
 def test_help_ends_with_an_example_that_parses(name):
     example = CONTEXTS[name].get_help().partition("Example")[2].partition(":")[2]
-    assert name in example
+    assert name.replace("-", " ") in example.replace("-", " ")
     for line in example.replace("\\\n", " ").replace(" | ", "\n").strip().splitlines():
         path, *words = shlex.split(line)
         while isinstance(CONTEXTS[path].command, click.Group):
             path += f" {words.pop(0)}"
         CONTEXTS[path].command.make_context(path, words)
+
+
+def listed_options(help):
+    _, sections = re.split(r"\n(?:Required|Options):", help, maxsplit=1)
+    return re.findall(r"^  (?:-\w, )?(--[\w-]+)", sections, re.MULTILINE)
+
+
+@pytest.mark.parametrize("name", CONTEXTS)
+def test_help_shows_at_most_20_options_and_help_all_shows_each_once(name, capsys):
+    command = CONTEXTS[name].command
+    shown = listed_options(CONTEXTS[name].get_help())
+    assert len(shown) <= 20, "name the essential ones in jetools/cli/help.py"
+    if isinstance(command, click.Group):
+        return
+    options = [o for o in command.params if isinstance(o, click.Option) and not o.hidden]
+    required = [option.opts[-1] for option in options if option.required]
+    assert shown[: len(required)] == required and "--help-all" in shown
+    with pytest.raises(click.exceptions.Exit):
+        command.make_context(name, ["--help-all"])
+    every = listed_options(capsys.readouterr().out)
+    assert sorted(every) == sorted(["--help", *(option.opts[-1] for option in options)])
+
+
+@pytest.mark.parametrize("command", ["train-ste", "pipeline", "eval coherence"])
+def test_the_program_keeps_rare_options_for_help_all(jetools, command):
+    short, full = (jetools(*command.split(), o).stdout.decode() for o in ("-h", "--help-all"))
+    assert short.startswith(f"Usage: jetools {command} ")
+    assert "--quoting" not in short and "--quoting" in full.partition("Reading text:")[2]
 
 
 def test_help_imports_nothing_heavy():
@@ -79,6 +108,7 @@ def test_the_command_reference_is_current():
         ("jetools eval si", ["plain,similarity"]),
         ("jetools vocab --tokenizer wo", ["plain,words"]),
         ("jetools train-ste --shri", ["plain,--shrinkage"]),
+        ("jetools eval sts --help-", ["plain,--help-all"]),
         ("jetools topics st", ["file,st"]),
         ("jetools cooccur --vocab vo", ["file,vo"]),
         ("jetools neighbors model.bin ba", []),
