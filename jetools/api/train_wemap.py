@@ -10,7 +10,7 @@ from jetools.cooccur.run import CountedRecords
 from jetools.cooccur.settings import CooccurSettings
 from jetools.cooccur.stream import RecordSource, open_records
 from jetools.corpus.reading.sources import Corpus, as_sources, corpus_files
-from jetools.corpus.settings import TextOptions
+from jetools.corpus.settings import TextOptions, VocabSettings
 from jetools.corpus.vocabulary.files import load_vocabulary
 from jetools.runtime.errors import UsageError
 from jetools.runtime.io.locations import Location
@@ -21,6 +21,7 @@ from jetools.runtime.resources import Resources
 from jetools.runtime.settings import Checkpointing
 from jetools.runtime.simd import active_build
 from jetools.train.earlier import open_earlier
+from jetools.train.text import read_text
 from jetools.train.wemap import check_locations, following_records, train
 from jetools.wemap.settings import WemapSettings
 from jetools.wemap.training.knowledge import Knowledge, check_sources
@@ -87,7 +88,9 @@ def train_wemap(
         else:
             assert vocab is not None
             counting = counting or CooccurSettings()
-            reader = CountedRecords(sources, vocab, tokenizer, counting, text, resources)
+            words = VocabSettings(tokenizer=tokenizer) if tokenizer else VocabSettings()
+            read = stack.enter_context(read_text(sources, vocab, words, text, resources))
+            reader = CountedRecords(read, counting, resources)
             reserved = reader.reserved
         settings = following_records(settings, reader.header, checkpointing)
         if earlier is not None:

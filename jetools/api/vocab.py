@@ -9,6 +9,7 @@ from jetools.corpus.vocabulary.stopwords import stopword_files
 from jetools.runtime.io.locations import Location
 from jetools.runtime.io.outputs import open_output
 from jetools.runtime.resources import Resources
+from jetools.train.text import load_base
 
 
 def vocab(
@@ -27,6 +28,6 @@ def vocab(
     inputs = itertools.chain(corpus_files(sources, text), lists)
     with (
         open_output(output, inputs, binary=settings.format != "glove") as stream,
-        count_words(sources, settings, text, resources) as result,
+        count_words(sources, settings, text, resources, load_base(settings, resources)) as result,
     ):
         result.write(stream, settings.format)

@@ -1,10 +1,8 @@
 """`jetools vocab`."""
 
-import os
-
 import click
 
-from jetools.cli.fields import settings_options, untyped_options
+from jetools.cli.fields import settings_options
 from jetools.cli.options import (
     output_option,
     quiet_option,
@@ -38,12 +36,5 @@ def command(
     standard input is read.
     """
     from jetools.api.vocab import vocab
-    from jetools.corpus.vocabulary.files import load_vocabulary
-
-    # The settings cannot tell the default, which gives way to the model's, from a typed one.
-    typed = "tokenizer" not in untyped_options()
-    is_default = settings.tokenizer == VocabSettings.tokenizer
-    if typed and is_default and settings.extend and os.path.isfile(settings.extend):
-        load_vocabulary(settings.extend, settings.tokenizer, resources)
 
     vocab(corpus or [STANDARD_STREAM], output, settings=settings, text=text, resources=resources)

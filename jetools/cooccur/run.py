@@ -14,7 +14,7 @@ from jetools.cooccur.merging import RecordFiles, sum_records
 from jetools.cooccur.settings import CooccurSettings, ShuffleSettings
 from jetools.cooccur.shuffling import shuffle_needs, shuffled
 from jetools.cooccur.stream import RecordReader, RecordsHeader, RecordWriter, Totals, no_records
-from jetools.corpus.batches import TokenBatch, encode_blocks, reader_memory
+from jetools.corpus.batches import TokenBatch, TrainingText, encode_blocks, reader_memory
 from jetools.corpus.reading.blocks import Blocks
 from jetools.corpus.reading.sources import Corpus
 from jetools.corpus.settings import TextOptions
@@ -66,7 +66,7 @@ def count_corpus(
     for _ in count_records(batches, words, settings, resources, plan, np.asarray, writer.claim):
         pass
     if writer.is_empty and text.shard is None:
-        raise _nothing_to_count(vocab)
+        raise _nothing_to_count(display_name(vocab))
     totals = writer.finish(blocks.checksum if text.shard else None)
     note(f"wrote {counted(totals.records, 'record')}")
 
@@ -79,22 +79,12 @@ class CountedRecords:
 
     is_glove = False
 
-    def __init__(
-        self,
-        sources: Corpus,
-        vocab: Location,
-        tokenizer: str | None,
-        settings: CooccurSettings,
-        text: TextOptions,
-        resources: Resources,
-    ) -> None:
-        vocabulary = load_vocabulary(vocab, tokenizer, resources)
-        self.header, self.totals = RecordsHeader(vocabulary, settings.recorded()), Totals()
-        self._blocks = Blocks(sources, text, resources, vocabulary.text_field)
-        self.label, self._vocab = self._blocks.label, vocab
+    def __init__(self, text: TrainingText, settings: CooccurSettings, resources: Resources) -> None:
+        self.header, self.totals = RecordsHeader(text.vocabulary, settings.recorded()), Totals()
+        self.label, self._text = text.label, text
         self._settings, self._resources = settings, resources
-        reading = functools.partial(reader_memory, vocabulary)
-        needs = dataclasses.replace(matrix_needs(len(vocabulary)), reading=reading)
+        reading = text.reader_memory
+        needs = dataclasses.replace(matrix_needs(len(text.vocabulary)), reading=reading)
         whole = plan_memory(resources, needs)
         spare = (whole.buffers - needs.buffers) // _COUNTING_PART
         threads = threads_that_fit(spare, needs.per_thread, whole.threads)
@@ -106,7 +96,7 @@ class CountedRecords:
     ) -> Iterator[Result]:
         vocabulary = self.header.vocabulary
         tokens = int(vocabulary.token_counts.sum())
-        batches = _with_progress(encode_blocks(self._blocks, vocabulary), tokens)
+        batches = _with_progress(self._text.batches(self._resources), tokens)
         counting = len(vocabulary), self._settings, self._resources, self._plan
         for count, result in count_records(
             batches, *counting, lambda records: (len(records), work([records]))
@@ -114,7 +104,7 @@ class CountedRecords:
             self.totals.records += count
             yield result
         if not self.totals.records:
-            raise _nothing_to_count(self._vocab)
+            raise _nothing_to_count(self._text.vocabulary_label)
 
 
 def shuffle_records(
@@ -170,8 +160,8 @@ def _with_progress(batches: Iterable[TokenBatch], expected: int) -> Iterator[Tok
             progress.advance(len(batch.ids))
 
 
-def _nothing_to_count(vocab: Location) -> JetoolsError:
+def _nothing_to_count(vocabulary_label: str) -> JetoolsError:
     return JetoolsError(
-        f"no document has two words that are in {display_name(vocab)}, so there is nothing "
-        "to count. Check the corpus, --vocab and --documents."
+        f"no document has two words that are in the vocabulary of {vocabulary_label}, so there is "
+        "nothing to count. Check the corpus, --documents, and --vocab or --min-count."
     )

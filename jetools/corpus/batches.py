@@ -1,18 +1,22 @@
 """A corpus as batches of word ids, or as whole documents."""
 
+import abc
 import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
 
-from jetools.corpus.reading.blocks import Blocks, ReadingPlan
+from jetools.corpus.reading.blocks import WORKER_BYTES, Blocks, ReadingPlan, share_of
 from jetools.corpus.reading.documents import FieldValues
 from jetools.corpus.reading.sources import Corpus as Corpus
 from jetools.corpus.reading.sources import Source as Source
 from jetools.corpus.settings import TextField, TextOptions
+from jetools.corpus.shards import Shard
 from jetools.corpus.tokens.advice import with_advice
+from jetools.corpus.tokens.store import StoredBlock, TokenizedCorpus
 from jetools.corpus.tokens.word_table import IdTable
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.runtime.arrays import Counts, Ids
 from jetools.runtime.resources import Resources
+from jetools.runtime.threads import parallel_map
 
 
 @dataclasses.dataclass(frozen=True)
@@ -78,3 +82,84 @@ def read_documents(
     """Each document's name and its text on one line. `usual_field` is the vocabulary's."""
     blocks = Blocks(sources, text, resources or Resources(), usual_field, named=True)
     return ((document.name, document.text.decode()) for document in blocks.documents())
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class TrainingText(abc.ABC):
+    """Messages call the corpus `label`, and the source of its words `vocabulary_label`.
+
+    `options` says how it is read, and `named` whether batches have their documents' names.
+    """
+
+    vocabulary: Vocabulary
+    label: str
+    vocabulary_label: str
+    options: TextOptions
+    named: bool
+
+    @abc.abstractmethod
+    def reader_memory(self, resources: Resources) -> int:
+        """The bytes to set aside for `batches`."""
+
+    @abc.abstractmethod
+    def batches(
+        self,
+        resources: Resources,
+        *,
+        keep_unknown: bool = False,
+        mark_breaks: bool = False,
+        shard: Shard | None = None,
+    ) -> Iterator[TokenBatch]:
+        """The corpus as ids, as from `read_token_batches`, or only share I of N of it."""
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class StreamedText(TrainingText):
+    """Reads `sources` for each call of `batches`."""
+
+    sources: list[Source]
+
+    def reader_memory(self, resources: Resources) -> int:
+        return reader_memory(self.vocabulary, resources)
+
+    def batches(
+        self,
+        resources: Resources,
+        *,
+        keep_unknown: bool = False,
+        mark_breaks: bool = False,
+        shard: Shard | None = None,
+    ) -> Iterator[TokenBatch]:
+        text = dataclasses.replace(self.options, shard=shard or self.options.shard)
+        blocks = Blocks(self.sources, text, resources, self.vocabulary.text_field, self.named)
+        return encode_blocks(blocks, self.vocabulary, self.named, keep_unknown, mark_breaks)
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class StoredText(TrainingText):
+    """Takes its batches from the `store` that was filled while the words were counted."""
+
+    store: TokenizedCorpus
+
+    def reader_memory(self, resources: Resources) -> int:
+        working = ReadingPlan.within(resources).workers * WORKER_BYTES
+        return IdTable.memory(len(self.vocabulary)) + working + self.store.growth(resources)
+
+    def batches(
+        self,
+        resources: Resources,
+        *,
+        keep_unknown: bool = False,
+        mark_breaks: bool = False,
+        shard: Shard | None = None,
+    ) -> Iterator[TokenBatch]:
+        encoder = self.vocabulary.encoder(keep_unknown, mark_breaks)
+        shard = shard or self.options.shard
+
+        def encode(block: StoredBlock) -> TokenBatch:
+            piece = self.store.piece(block)
+            if shard is not None:
+                piece = share_of(piece, block.first_document, *shard)
+            return TokenBatch(*encoder.words(piece.text), piece.names if self.named else None)
+
+        return parallel_map(encode, self.store.blocks, ReadingPlan.within(resources).workers)

@@ -192,6 +192,11 @@ class VocabSettings(Settings):
             check_choice("--drop", kind, DROPPABLE)
         object.__setattr__(self, "drop", tuple(sorted(kinds)))
 
+    @property
+    def named_tokenizer(self) -> str | None:
+        """The rules that the user asked for, if any."""
+        return self.tokenizer if "tokenizer" in self.given else None
+
 
 @dataclasses.dataclass(frozen=True)
 class PhraseSettings(Settings):

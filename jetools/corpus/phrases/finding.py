@@ -17,7 +17,7 @@ from jetools.corpus.reading.blocks import Blocks
 from jetools.corpus.reading.sources import Corpus
 from jetools.corpus.settings import MAX_WORDS, PhraseSettings, TextOptions
 from jetools.corpus.tokens.advice import with_advice
-from jetools.corpus.tokens.spilled_text import SpilledText
+from jetools.corpus.tokens.store import TokenizedCorpus
 from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.corpus.tokens.word_counts import WordCounts
 from jetools.corpus.tokens.word_table import IdTable
@@ -38,13 +38,13 @@ _THREAD_BYTES = 8 * MIB
 def find_phrases(
     corpus: Corpus, settings: PhraseSettings, text: TextOptions, resources: Resources
 ) -> Iterator[Phrase]:
-    """Best first. The corpus is read once; later passes read its tokens from spill files."""
+    """Best first. The corpus is read once; later passes read its stored tokens."""
     longest = longest_counted(settings)
-    with SpilledText(resources) as tokens, SpilledText(resources) as ids:
+    with TokenizedCorpus(resources) as tokens, TokenizedCorpus(resources) as ids:
         words = _count_words(Blocks(corpus, text, resources), settings, resources, tokens)
         needs = Needs(
             f"finding phrases among {counted(len(words.words), 'word')}",
-            fixed=IdTable.memory(len(words.words)),
+            fixed=IdTable.memory(len(words.words)) + ids.room,
             per_thread=_THREAD_BYTES + SMALLEST_BUDGET,
             buffers=SMALLEST_BUDGET,
         )
@@ -62,11 +62,11 @@ def find_phrases(
 
 
 def _count_words(
-    blocks: Blocks, settings: PhraseSettings, resources: Resources, spilled: SpilledText
+    blocks: Blocks, settings: PhraseSettings, resources: Resources, spilled: TokenizedCorpus
 ) -> PhraseWords:
     tokenizer = Tokenizer(settings.tokenizer)
     stopwords = given_stopwords(settings, tokenizer)
-    with word_tally(blocks, resources) as tally:
+    with word_tally(blocks, resources, spilled) as tally:
         pieces = with_advice(blocks, tokenizer, choosing=True)
         if not (tokens := count_tokens(pieces, tokenizer, tally, spilled)):
             raise JetoolsError(

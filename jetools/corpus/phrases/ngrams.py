@@ -7,11 +7,11 @@ import numpy as np
 from jetools.corpus.phrases._ngrams import NgramFilter
 from jetools.corpus.phrases.candidates import PhraseWords
 from jetools.corpus.settings import MAX_WORDS, PhraseSettings
-from jetools.corpus.tokens.spilled_text import SpilledText
+from jetools.corpus.tokens.store import TokenizedCorpus
 from jetools.corpus.tokens.word_counts import WordCounts
 from jetools.corpus.tokens.word_table import IdTable
 from jetools.corpus.vocabulary.tally import RankedWords, Tally
-from jetools.runtime.arrays import AnyArray, Counts, Ids, paged_zeros
+from jetools.runtime.arrays import Counts, Ids, paged_zeros
 from jetools.runtime.threads import spans
 
 # Fills a row of `Ngrams.ids` after its last word.
@@ -45,27 +45,26 @@ def longest_counted(settings: PhraseSettings) -> int:
 
 
 def spill_ids(
-    text: SpilledText, words: PhraseWords, longest: int, out: SpilledText, threads: int
+    text: TokenizedCorpus, words: PhraseWords, longest: int, out: TokenizedCorpus, threads: int
 ) -> None:
     """Each block as ids, after the ids before it that its n-grams reach back to."""
     table, boundary = IdTable(words.words, keep_unknown=True, mark_breaks=True), len(words.words)
 
     before = np.full(longest - 1, boundary, np.uint32)
 
-    def encode(block: AnyArray) -> tuple[tuple[int, int], Ids]:
-        """Leaves room for the ids before it, and returns its own last ones."""
+    def encode(block: bytes) -> Ids:
+        """Leaves room for the ids before it."""
         ids, ends = table.encode(block)
-        ids = np.insert(ids, np.concatenate([np.zeros(longest - 1, np.int64), ends]), boundary)
-        return out.put(ids.view(np.uint8)), ids[longest - 1 :][1 - longest :].copy()
+        return np.insert(ids, np.concatenate([np.zeros(longest - 1, np.int64), ends]), boundary)
 
-    for place, last in text.map_blocks(encode, threads, "numbering words"):
-        out.write(place[0], before)
-        out.places.append(place)
-        before = np.concatenate([before, last])[1 - longest :]
+    for ids in text.map_blocks(encode, threads, "numbering words"):
+        ids[: longest - 1] = before
+        before = ids[1 - longest :]
+        out.add(out.put(ids.view(np.uint8), []))
 
 
 def count_ngrams(
-    ids: SpilledText, words: PhraseWords, settings: PhraseSettings, counters: int, tally: Tally
+    ids: TokenizedCorpus, words: PhraseWords, settings: PhraseSettings, counters: int, tally: Tally
 ) -> RankedWords:
     """Those seen at least --min-count times. Each is spelt as the bytes of its ids."""
     longest, full = longest_counted(settings), min(settings.min_count, 255)
@@ -73,8 +72,8 @@ def count_ngrams(
         words.edges, len(words.words), longest, paged_zeros(counters, np.uint8), full
     )
 
-    def count(block: AnyArray) -> None:
-        whole = block.view(np.uint32)
+    def count(block: bytes) -> None:
+        whole = np.frombuffer(block, np.uint32)
         out = np.empty(_IDS_AT_ONCE * sum(range(2, longest + 1)), np.uint32)
         ends = np.empty(_IDS_AT_ONCE * (longest - 1), np.int64)
         for span in spans(len(whole) - (longest - 1), _IDS_AT_ONCE):
@@ -83,7 +82,7 @@ def count_ngrams(
                 tally.counter().add(WordCounts(data, ends[:listed], np.ones(listed, np.int64)))
 
     for label, work in (
-        ("sifting phrases", lambda block: sieve.sketch(block.view(np.uint32))),
+        ("sifting phrases", lambda block: sieve.sketch(np.frombuffer(block, np.uint32))),
         ("counting phrases", count),
     ):
         for _ in ids.map_blocks(work, tally.threads, label):

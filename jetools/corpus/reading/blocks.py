@@ -20,6 +20,7 @@ from jetools.corpus.reading.layouts import LAYOUTS, DocumentReader
 from jetools.corpus.reading.repeated_names import warn_of_repeated_names
 from jetools.corpus.reading.sources import Corpus, Source, as_sources, is_location, source_names
 from jetools.corpus.settings import TextField, TextOptions
+from jetools.formats.decoding import count_lines
 from jetools.formats.lines import MAX_RECORD_BYTES
 from jetools.runtime.errors import JetoolsError, file_error
 from jetools.runtime.io.locations import STANDARD_STREAM, display_name, is_remote
@@ -31,7 +32,7 @@ from jetools.runtime.threads import chain_ahead
 # Milliseconds of work, which outweighs handing it to a thread. About one chunk of the decoder.
 BLOCK_BYTES = 500_000
 # What a tokenizing thread holds: two blocks, their lower-cased copies and their ids.
-_WORKER_BYTES = 4 * MIB
+WORKER_BYTES = 4 * MIB
 # What a reading thread holds at most: the decompressor's window for `xz -9`.
 _READER_BYTES = 64 * MIB
 _MAX_READERS = 8
@@ -62,12 +63,10 @@ class ReadingPlan:
         # Serves the decompressors' windows or the copies of one long record.
         decoding = min(limit // MEMORY_SHARES, RECORD_COPIES * MAX_RECORD_BYTES)
         readers = threads_that_fit(decoding, _READER_BYTES, min(resources.threads, _MAX_READERS))
-        workers = threads_that_fit(limit // 8 - _WORKER_BYTES, _WORKER_BYTES, resources.threads)
+        workers = threads_that_fit(limit // 8 - WORKER_BYTES, WORKER_BYTES, resources.threads)
         ahead = min(limit // 64, 512 * MIB)
         record_limit = decoding // (RECORD_COPIES * MIB) * MIB
-        return cls(
-            readers, workers, ahead, record_limit, decoding + ahead + workers * _WORKER_BYTES
-        )
+        return cls(readers, workers, ahead, record_limit, decoding + ahead + workers * WORKER_BYTES)
 
 
 class Blocks:
@@ -165,14 +164,11 @@ class Blocks:
         return chain_ahead(streams, readers, self.plan.ahead_bytes // (2 * BLOCK_BYTES * readers))
 
     def _shard(self, pieces: Iterable[Piece], index: int, count: int) -> Iterator[Piece]:
-        """Every `count`th document, so that the shares are even whatever the files' sizes."""
+        documents = 0
         for piece in pieces:
             self.checksum = zlib.crc32(piece.text, self.checksum)
-            *ended, unfinished = piece.text.split(b"\n")
-            ours = slice(index, None, count)
-            index = (index - len(ended)) % count
-            text = b"\n".join([*ended[ours], b"" if index else unfinished])
-            yield Piece(text, piece.names[ours], piece.fields[ours])
+            yield share_of(piece, documents, index, count)
+            documents += count_lines(piece.text)
 
     def _refuse_nothing_read(self) -> None:
         documents, field = self.findings.documents, self._options.text_field
@@ -193,6 +189,18 @@ class Blocks:
                 f"{self.label}: no file has a JSON field or a column {field!r}. "
                 "Check --text-field, or leave it out for plain text."
             )
+
+
+def share_of(piece: Piece, before: int, index: int, count: int) -> Piece:
+    """The part that is in shard `index` of `count`, of a piece that follows `before` documents.
+
+    A shard has every `count`th document, so that the shares are even whatever the files' sizes.
+    """
+    *ended, unfinished = piece.text.split(b"\n")
+    ours = slice((index - before) % count, None, count)
+    goes_on = (before + len(ended)) % count == index
+    text = b"\n".join([*ended[ours], unfinished if goes_on else b""])
+    return Piece(text, piece.names[ours], piece.fields[ours])
 
 
 def _is_on_disk(source: Source) -> bool:

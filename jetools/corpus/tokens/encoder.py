@@ -26,13 +26,17 @@ class Encoder:
 
     def block(self, text: bytes) -> tuple[Ids, Counts]:
         """The ids of whole documents in UTF-8, and how many of them come before each LF."""
-        return self._table.encode(self._tokenizer.separate(text))
+        return self.words(self._tokenizer.separate_words(text))
+
+    def words(self, words: bytes | AnyArray) -> tuple[Ids, Counts]:
+        """`block`, for text that has been through the tokenizer's `separate_words`."""
+        return self._table.encode(self._tokenizer.phrases.join(words))
 
     def blocks(self, blocks: Iterable[Piece], threads: int) -> Iterator[tuple[Piece, Ids, Counts]]:
         """`block` on threads, for a corpus whose blocks may stop inside a document or a phrase."""
 
         def encode(block: Piece, words: bytes | AnyArray) -> tuple[Piece, Ids, Counts]:
-            return block, *self._table.encode(self._tokenizer.phrases.join(words))
+            return block, *self.words(words)
 
         return self._tokenizer.map_blocks(encode, blocks, threads)
 

@@ -11,14 +11,14 @@ from jetools.corpus.reading.documents import Piece
 from jetools.corpus.reading.sources import Corpus
 from jetools.corpus.settings import TextField, TextOptions, VocabSettings
 from jetools.corpus.tokens.advice import with_advice
-from jetools.corpus.tokens.spilled_text import SpilledText
+from jetools.corpus.tokens.store import StoredBlock, TokenizedCorpus
 from jetools.corpus.tokens.tokenizers import Tokenizer
-from jetools.corpus.vocabulary.extending import load_base
+from jetools.corpus.vocabulary.extending import Base
 from jetools.corpus.vocabulary.filters import filter_options
 from jetools.corpus.vocabulary.glossary import with_phrases
 from jetools.corpus.vocabulary.selecting import Selection, select_words
 from jetools.corpus.vocabulary.tally import Tally
-from jetools.corpus.vocabulary.vocabulary import Vocabulary
+from jetools.corpus.vocabulary.vocabulary import LOADED_WORD_BYTES, Vocabulary
 from jetools.formats.container import ContainerWriter
 from jetools.formats.glove_vocabulary import MAX_WORD_BYTES, write_glove_vocabulary
 from jetools.runtime.arrays import AnyArray, Counts
@@ -39,10 +39,20 @@ _PHRASE_BYTES = 500
 
 @dataclasses.dataclass(frozen=True)
 class Counted:
-    """A vocabulary on its way to a file. Its words may be too many to hold at once."""
+    """The vocabulary of the corpus `label`. Its words may be too many to hold at once."""
 
     selection: Selection
     text_field: TextField
+    label: str
+
+    def vocabulary(self, resources: Resources) -> Vocabulary:
+        """All of it in memory, as it would be loaded from its file."""
+        pieces, tokenizer, options = self.selection
+        needed = sum(LOADED_WORD_BYTES * len(piece) + len(piece.data) for piece in pieces)
+        resources.check_loading(needed, f"the {counted(len(pieces), 'word')} of {self.label}")
+        words = [word for piece in pieces for word in piece.words()]
+        counts = np.concatenate([piece.counts for piece in pieces])
+        return Vocabulary(words, counts, tokenizer, self.text_field, options)
 
     def write(self, output: Output, file_format: str) -> None:
         if file_format == "glove":
@@ -86,33 +96,48 @@ class Counted:
 
 @contextlib.contextmanager
 def count_words(
-    corpus: Corpus, settings: VocabSettings, text: TextOptions, resources: Resources
+    corpus: Corpus,
+    settings: VocabSettings,
+    text: TextOptions,
+    resources: Resources,
+    base: Base | None = None,
+    store: TokenizedCorpus | None = None,
 ) -> Iterator[Counted]:
+    """Reads the corpus once, adding its words to `base` and its tokenized text to `store`."""
     if text.shard is not None:
         _check_sharded(settings)
-    base = load_base(settings, resources)
-    tokenizer = base.tokenization if base else Tokenizer(settings.tokenizer)
+    if base:
+        base.check(settings)
+    old = base.vocabulary if base else None
+    usual_field = old.text_field if old else None
+    blocks = Blocks(corpus, text, resources, usual_field, named=bool(store and store.named))
+    if base and not base.is_foreign:
+        tokenizer = base.vocabulary.tokenization
+    else:
+        tokenizer = Tokenizer(settings.tokenizer)
     tokenizer = with_phrases(tokenizer, settings.phrases, resources)
-    options = filter_options(settings, tokenizer, base)
-    usual_field = base.text_field if base else None
-    blocks = Blocks(corpus, text, resources, usual_field)
-    held = _BASE_WORD_BYTES * len(base or ()) + _PHRASE_BYTES * len(tokenizer.phrases)
-    with word_tally(blocks, resources, held) as tally, SpilledText(resources) as spilled:
-        kept = None if settings.max_doc_share is None else spilled
+    options = filter_options(settings, tokenizer, old)
+    with contextlib.ExitStack() as stack:
+        if store is None and settings.max_doc_share is not None:
+            store = stack.enter_context(TokenizedCorpus(resources))
+        held = _BASE_WORD_BYTES * len(old or ()) + _PHRASE_BYTES * len(tokenizer.phrases)
+        tally = stack.enter_context(word_tally(blocks, resources, store, held))
         pieces = with_advice(blocks, tokenizer, choosing=base is None)
-        options["tokens"] = count_tokens(pieces, tokenizer, tally, kept)
+        options["tokens"] = count_tokens(pieces, tokenizer, tally, store)
         if text.shard is not None:
             whole = {"documents": blocks.findings.documents.total(), "checksum": blocks.checksum}
             options["shard"] = {"index": text.shard[0], "count": text.shard[1], "corpus": whole}
-        selection = select_words(tally, tokenizer, settings, options, blocks.label, base, kept)
-        yield Counted(selection, usual_field if text.text_field is None else text.text_field)
+        selection = select_words(tally, tokenizer, settings, options, blocks.label, old, store)
+        yield Counted(selection, text.text_field or usual_field, blocks.label)
 
 
-def word_tally(blocks: Blocks, resources: Resources, held: int = 0) -> Tally:
-    """A tally with all the memory that reading the blocks, and `held` more bytes, leave."""
+def word_tally(
+    blocks: Blocks, resources: Resources, store: TokenizedCorpus | None, held: int = 0
+) -> Tally:
+    """A tally with all the memory that reading, the `store` and `held` more bytes leave."""
     needs = Needs(
         "counting words",
-        fixed=blocks.plan.memory + held,
+        fixed=blocks.plan.memory + held + (store.room if store else 0),
         per_thread=SMALLEST_BUDGET,
         most_threads=blocks.plan.workers,
     )
@@ -121,20 +146,20 @@ def word_tally(blocks: Blocks, resources: Resources, held: int = 0) -> Tally:
 
 
 def count_tokens(
-    blocks: Iterator[Piece], tokenizer: Tokenizer, tally: Tally, spilled: SpilledText | None
+    blocks: Iterator[Piece], tokenizer: Tokenizer, tally: Tally, store: TokenizedCorpus | None
 ) -> int:
     """Counts every word, and every phrase as well. Returns the number of words in the text."""
 
-    def count(_block: Piece, words: bytes | AnyArray) -> tuple[int, tuple[int, int] | None]:
+    def count(block: Piece, words: bytes | AnyArray) -> tuple[int, StoredBlock | None]:
         if tokenizer.phrases:
             tally.counter().count(tokenizer.phrases.occurrences(words))
-        return tally.counter().count(words), spilled.put(words) if spilled else None
+        return tally.counter().count(words), store.put(words, block.names) if store else None
 
     total = 0
     with Progress("counting", None, "tokens") as progress:
-        for tokens, place in tokenizer.map_blocks(count, blocks, tally.threads):
-            if spilled and place:
-                spilled.places.append(place)
+        for tokens, stored in tokenizer.map_blocks(count, blocks, tally.threads):
+            if store and stored:
+                store.add(stored)
             total += tokens
             progress.advance(tokens)
     return total

@@ -6,33 +6,43 @@ import numpy as np
 
 from jetools.corpus.settings import VocabSettings
 from jetools.corpus.tokens.word_counts import WordCounts
-from jetools.corpus.vocabulary.files import load_vocabulary
+from jetools.corpus.vocabulary.files import check_tokenizer
 from jetools.corpus.vocabulary.tally import PIECE_BYTES, RankedWords, Tally
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import Header, corrupt
 from jetools.runtime.errors import UsageError
-from jetools.runtime.io.locations import display_name
 from jetools.runtime.messages import counted, note
-from jetools.runtime.resources import Resources
 
 
-def load_base(settings: VocabSettings, resources: Resources) -> Vocabulary | None:
-    """The vocabulary that --extend names. The default --tokenizer gives way to its own."""
-    if settings.extend is None:
-        return None
-    rules = None if settings.tokenizer == VocabSettings.tokenizer else settings.tokenizer
-    base, label = load_vocabulary(settings.extend, rules, resources), display_name(settings.extend)
-    lists = [base.options.get(key, []) for key in ("stopwords", "widespread", "drop")]
-    is_text = all(isinstance(one, list) and all(isinstance(w, str) for w in one) for one in lists)
-    if not (len(base) and is_text and isinstance(base.options.get("tokens", 0), int)):
-        raise corrupt(label, "its words or their options are missing")
-    if settings.max_vocab is not None and settings.max_vocab < len(base):
-        raise UsageError(
-            f"{label}: --extend keeps all its {counted(len(base), 'word')}, which is more than "
-            f"--max-vocab {settings.max_vocab}. Raise --max-vocab."
+@dataclasses.dataclass(frozen=True)
+class Base:
+    """The vocabulary to extend, from the file that messages call `label`.
+
+    If it `is_foreign`, it is of another tool's vectors, and its counts and tokenizer are guesses.
+    """
+
+    vocabulary: Vocabulary
+    label: str
+    is_foreign: bool = False
+
+    def check(self, settings: VocabSettings) -> None:
+        """Refuses a damaged vocabulary, and settings under which its words could not stay."""
+        old, label = self.vocabulary, self.label
+        lists = [old.options.get(key, []) for key in ("stopwords", "widespread", "drop")]
+        is_text = all(
+            isinstance(one, list) and all(isinstance(w, str) for w in one) for one in lists
         )
-    note(f"extending {label}, with its --tokenizer {base.tokenizer}")
-    return base
+        if not (len(old) and is_text and isinstance(old.options.get("tokens", 0), int)):
+            raise corrupt(label, "its words or their options are missing")
+        if settings.max_vocab is not None and settings.max_vocab < len(old):
+            raise UsageError(
+                f"{label}: all its {counted(len(old), 'word')} are kept, which is more than "
+                f"--max-vocab {settings.max_vocab}. Raise --max-vocab."
+            )
+        if not self.is_foreign:
+            check_tokenizer(old, settings.named_tokenizer, label)
+        rules = "" if self.is_foreign else f", with its --tokenizer {old.tokenizer}"
+        note(f"extending {label}{rules}")
 
 
 class Extension:

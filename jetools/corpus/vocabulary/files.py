@@ -43,12 +43,17 @@ def read_vocabulary(
             f"{source.label}: it holds the words of one shard. Sum all the shards with "
             "`jetools merge`, and give the result."
         )
-    if tokenizer not in (None, vocabulary.tokenizer):
-        raise UsageError(
-            f"{source.label}: it was counted with --tokenizer {vocabulary.tokenizer}, not "
-            f"{tokenizer}. Leave --tokenizer out."
-        )
+    check_tokenizer(vocabulary, tokenizer, source.label)
     return vocabulary
+
+
+def check_tokenizer(vocabulary: Vocabulary, named: str | None, label: str) -> None:
+    """Refuses a --tokenizer other than the one that the file `label` records."""
+    if named not in (None, vocabulary.tokenizer):
+        raise UsageError(
+            f"{label}: it was counted with --tokenizer {vocabulary.tokenizer}, not {named}. "
+            "Leave --tokenizer out."
+        )
 
 
 def _lines_that_fit(source: Input, resources: Resources | None) -> Iterator[str]:

@@ -7,15 +7,14 @@ from collections.abc import Callable, Collection
 import numpy as np
 
 from jetools.corpus.settings import VocabSettings, stop_lists
-from jetools.corpus.tokens.spilled_text import SpilledText
+from jetools.corpus.tokens.store import TokenizedCorpus
 from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.corpus.tokens.word_table import IdTable
 from jetools.corpus.vocabulary.stopwords import MAX_STOPWORD_BYTES, read_stopwords
 from jetools.corpus.vocabulary.tally import RankedWords
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import Header
-from jetools.formats.decoding import count_lines
-from jetools.runtime.arrays import AnyArray, Counts
+from jetools.runtime.arrays import Counts
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.messages import counted, warn
 
@@ -57,10 +56,10 @@ def dropped_by(kinds: Collection[str]) -> Callable[[str], object]:
 
 
 def widespread_words(
-    words: RankedWords, text: SpilledText, tokenizer: Tokenizer, share: float, threads: int
+    words: RankedWords, text: TokenizedCorpus, tokenizer: Tokenizer, share: float, threads: int
 ) -> list[str]:
     """The words that are in more than `share` of the documents, most frequent first."""
-    documents = sum(text.map_blocks(count_lines, threads, "counting documents"))
+    documents = text.documents
     most = share * documents * (1 + 1e-12)  # so that 0.29 of 100 documents is 29, not less
     if most < 1:
         raise JetoolsError(
@@ -81,11 +80,11 @@ def widespread_words(
 
 
 def _document_frequencies(
-    words: list[str], text: SpilledText, tokenizer: Tokenizer, threads: int
+    words: list[str], text: TokenizedCorpus, tokenizer: Tokenizer, threads: int
 ) -> Counts:
     table, size = IdTable(words), max(len(words), 1)
 
-    def distinct(block: AnyArray) -> tuple[Counts, Counts, int]:
+    def distinct(block: bytes) -> tuple[Counts, Counts, int]:
         """Each word of each of the block's documents once, and how many documents end in it."""
         ids, ends = table.encode(tokenizer.phrases.join(block))
         lengths = np.diff(ends, prepend=0, append=len(ids))

@@ -72,7 +72,7 @@ def merge_vocabularies(
         assert tokenizer is not None
         label = f"{first.label} and the others"
         selection = select_words(tally, tokenizer, settings, options, label)
-        Counted(selection, stored_text_field(first)).write(output, settings.format)
+        Counted(selection, stored_text_field(first), label).write(output, settings.format)
 
 
 def _read(source: Location | Input) -> Container:

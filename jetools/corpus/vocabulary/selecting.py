@@ -8,7 +8,7 @@ import numpy as np
 
 from jetools.corpus.settings import MAX_WORDS, VocabSettings
 from jetools.corpus.tokens.phrase_list import phrase_token
-from jetools.corpus.tokens.spilled_text import SpilledText
+from jetools.corpus.tokens.store import TokenizedCorpus
 from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.corpus.tokens.word_counts import WordCounts
 from jetools.corpus.vocabulary.extending import Extension
@@ -37,7 +37,7 @@ def select_words(
     options: Header,
     label: str,
     base: Vocabulary | None = None,
-    text: SpilledText | None = None,
+    text: TokenizedCorpus | None = None,
 ) -> Selection:
     """`base` is the vocabulary to extend, and `text` the corpus, for --max-doc-share."""
     stopwords = WordCounts.of(options["stopwords"], np.zeros(len(options["stopwords"]), np.int64))
@@ -52,7 +52,7 @@ def select_words(
     options = {**options, "min_count": settings.min_count, "max_vocab": settings.max_vocab}
     most = settings.max_vocab or MAX_WORDS + 1
     extension = Extension(base, tally, settings.min_count) if base else None
-    is_filtered = bool(base or text or options.get("drop"))
+    is_filtered = bool(base or options.get("drop")) or settings.max_doc_share is not None
     words = tally.ranked(settings.min_count, MAX_WORDS + 1 if is_filtered else most, stopwords)
     _report_stopwords(words.left_out, len(stopwords))
     if extension:

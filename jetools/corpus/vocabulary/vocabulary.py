@@ -7,6 +7,7 @@ import hashlib
 import numpy as np
 
 from jetools.corpus.settings import TextField, as_text_field
+from jetools.corpus.tokens.choosing import are_ids
 from jetools.corpus.tokens.encoder import Encoder
 from jetools.corpus.tokens.phrase_list import phrase_token
 from jetools.corpus.tokens.tokenizers import Tokenizer
@@ -18,10 +19,11 @@ from jetools.runtime.resources import Resources
 from jetools.runtime.threads import spans
 
 # Memory for each loaded word: a Python string, a list entry, an offset and a count.
-_LOADED_WORD_BYTES = 96
+LOADED_WORD_BYTES = 96
 # The same for a phrase, with its prefixes in a dictionary and a hash table.
 LOADED_PHRASE_BYTES = 600
 _ROWS_AT_ONCE = 1 << 10
+_COMMONEST_WORDS = 1000
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -53,6 +55,16 @@ class Vocabulary:
     def by_frequency(self) -> Counts:
         """The ids by falling count; of words with equal counts, the lower id first."""
         return np.argsort(-self.counts, kind="stable")
+
+    @functools.cached_property
+    def holds_ids(self) -> bool:
+        """Whether the words are item ids or codes, whose spelling and phrases mean nothing.
+
+        Both the commonest words and all of them must look so: prose may have a long tail of
+        numbers, and another tool's words may be sorted with the numbers first.
+        """
+        commonest = self.by_frequency[:_COMMONEST_WORDS]
+        return are_ids(self.words) and are_ids([self.words[n] for n in commonest.tolist()])
 
     @functools.cached_property
     def token_counts(self) -> Counts:
@@ -149,5 +161,5 @@ def check_room_for_words(container: Container, resources: Resources | None) -> N
         words = len(container.array("vocabulary.words.ends", np.int64, None))
         what = f"the {counted(words, 'word')} of {container.label}"
         phrases = len(container.arrays.get("vocabulary.phrases.ends", ()))
-        needed = words * _LOADED_WORD_BYTES + 3 * len(text) + phrases * LOADED_PHRASE_BYTES
+        needed = words * LOADED_WORD_BYTES + 3 * len(text) + phrases * LOADED_PHRASE_BYTES
         resources.check_loading(needed, what)

@@ -10,7 +10,7 @@ def pairs(vocabulary):
 def test_old_words_keep_their_ids_and_add_their_counts(count):
     old = count("The cat cat cat dog dog owl owl 7 7", min_count=2, stopwords="en", drop="numbers")
     text = "THE the Dog fox fox fox fox yak yak elk 8 8"
-    new = count(text, min_count=2, tokenizer="whitespace", extend=count.path)
+    new = count(text, min_count=2, extend=count.path)
     assert pairs(new) == [("cat", 3), ("dog", 3), ("owl", 2), ("fox", 4), ("yak", 2)]
     assert new.tokenization == old.tokenization
     assert (new.options["extends"], new.options["tokens"]) == (old.digest(), 22)
