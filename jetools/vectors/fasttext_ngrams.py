@@ -8,7 +8,6 @@ from jetools.formats.fasttext import HashedNgrams
 from jetools.runtime.messages import note
 from jetools.runtime.planner import plan_memory
 from jetools.runtime.resources import Resources
-from jetools.vectors.subwords.guesser import guesser_needs
 from jetools.vectors.table import WordVectors
 
 # fastText's usual lengths of n-grams, and its usual number of buckets for them.
@@ -22,7 +21,10 @@ _SAMPLED_WORDS = 1000
 
 
 def hashed_ngrams(table: WordVectors, exported_words: int, resources: Resources) -> HashedNgrams:
-    """A table that came from fastText keeps its own."""
+    """N-grams for an export of `exported_words` of `table`'s words, fitted within `resources`.
+
+    A table that came from fastText keeps its own, and a table of ids gets none.
+    """
     if isinstance(table.guesser, HashedNgrams):
         return table.guesser
     table.prepare_guesses(resources)
@@ -32,7 +34,7 @@ def hashed_ngrams(table: WordVectors, exported_words: int, resources: Resources)
     wanted = max(_BUCKETS_PER_WORD * exported_words, _LEAST_BUCKETS_PER_WORD * len(table))
     buckets = min(wanted, _MAX_BUCKETS)
     needed = 4 * table.dim * (buckets + len(table))
-    needs = dataclasses.replace(guesser_needs(table.words, table.dim), fixed=needed)
+    needs = dataclasses.replace(table.guesser_needs(), fixed=needed)
     rows = subwords.bucket_rows(buckets, plan_memory(resources, needs).threads)
     ngrams = HashedNgrams(rows, _SHORTEST, _LONGEST)
     # An unseen word has n-grams that no word trained, which shorten the mean. Scale the rows so

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from jetools.runtime.arrays import AnyArray, Counts, Floats, unit_rows
 from jetools.runtime.errors import UnknownWordError
-from jetools.runtime.planner import plan_memory
+from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import spans
 from jetools.vectors.frequency import most_frequent_rows
@@ -91,11 +91,12 @@ class Lookup:
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class WordVectors:
-    """Row i of `vectors` belongs to `words[i]`. Frequent words come first.
+    """Row i of `vectors` belongs to `words[i]`, and `label` names the table in messages.
 
-    Other tools' vectors have no `counts`. Guesses come from the `guesser`, or else from subwords,
-    whose `subword_weights` are fitted at the first guess unless the model's file had them.
-    `lengths_inform` says that a longer vector marks a word that tells more, as in skip-gram.
+    Other tools' vectors have no `counts`, so their order is taken for that of frequency. Guesses
+    come from the `guesser`, or else from subwords, whose `subword_weights` are fitted at the first
+    guess unless the model's file had them. `lengths_inform` says that a longer vector marks a word
+    that tells more, as in skip-gram.
     """
 
     words: list[str]
@@ -172,7 +173,10 @@ class WordVectors:
     def vectors_for(
         self, words: Iterable[str], ignore_case: bool = False, guess: bool = False
     ) -> Lookup:
-        """The one way from words to vectors: by `find`, or with `ignore_case` by `find_folded`."""
+        """A row for each of `words`, as `find` finds them, or `find_folded` with `ignore_case`.
+
+        An unknown word gets zeros, or with `guess` a vector from its spelling.
+        """
         words = list(words)
         ids = self.find_folded(words) if ignore_case else self.find_all(words)
         vectors, missing = self.vectors[ids], np.flatnonzero(ids == MISSING)
@@ -203,9 +207,9 @@ class WordVectors:
         return self._fitted_subwords(threads=1)
 
     def prepare_guesses(self, resources: Resources) -> None:
-        """Do now, within --memory and on --threads, what the first guess would do."""
+        """Fit the subwords now, within `resources`, so that the first guess need not."""
         if self.guesser is None and "_subwords" not in vars(self):
-            needs = guesser_needs(self.words, self.dim)
+            needs = self.guesser_needs()
             self._fitted_subwords(plan_memory(resources, needs).threads)
 
     def guess_bytes(self) -> int:
@@ -214,8 +218,12 @@ class WordVectors:
             return self.guesser.memory_bytes()
         if "_subwords" in vars(self):
             return 0
-        needs = guesser_needs(self.words, self.dim)
+        needs = self.guesser_needs()
         return needs.fixed + needs.per_thread
+
+    def guesser_needs(self) -> Needs:
+        """The memory for fitting `subwords`."""
+        return guesser_needs(self.words, self._counts, self.dim)
 
     def _fitted_subwords(self, threads: int) -> SubwordGuesser | None:
         with _FITTING:
@@ -231,7 +239,7 @@ class WordVectors:
         return counts_from_ranks(len(self)) if self.counts is None else self.counts
 
     def find_folded(self, words: Iterable[str]) -> Counts:
-        """Ids, or MISSING, whatever the case: the rule of the standard evaluation scripts."""
+        """Each word's id or MISSING, whatever its case, as in the standard evaluation scripts."""
         known = self.folded_ids
         return np.array([known.get(fold(word), MISSING) for word in words], np.int64)
 
@@ -275,7 +283,7 @@ class WordVectors:
     def nearest(
         self, vector: Floats, count: int, exclude: Collection[int] = ()
     ) -> list[tuple[str, float]]:
-        """The `count` words of the highest cosine with `vector`, best first."""
+        """The `count` words nearest to `vector`, best first. It skips ids in `exclude`."""
         cosines = self.vectors @ unit_rows(vector) / self.lengths
         best = [i for i in top_k(cosines, count + len(exclude)).tolist() if i not in exclude]
         return [(self.words[i], float(cosines[i])) for i in best[:count]]

@@ -27,6 +27,15 @@ def test_a_word_with_a_tag_is_suggested(tagged):
     assert message.endswith(f"Did you mean {tagged!r}?")
 
 
+def test_the_most_frequent_words_go_by_counts_and_not_by_ids(monkeypatch):
+    table = table_of(["cart", "dog", "card"], np.array([1, 5, 9]))
+    top = table.most_frequent(2)
+    assert (top.words, top.counts.tolist()) == (["dog", "card"], [5, 9])
+    assert np.array_equal(top.vectors, table.vectors[1:])
+    monkeypatch.setattr("jetools.vectors.table.SUGGESTED_WORDS", 2)
+    assert str(table.unknown(["car"])).endswith("Did you mean 'card'?")
+
+
 def test_min_count_is_blamed_only_for_our_own_models():
     assert "--min-count" in str(table_of(["a"], np.array([5])).unknown(["zebra"]))
     assert str(table_of(["a"]).unknown(["zebra"])).endswith("Its words look like 'a'.")

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from jetools.runtime.arrays import Counts, Floats
+from jetools.runtime.arrays import AnyArray, Counts, Floats
 
 
 def row_lengths(rows: Floats) -> Floats:
-    """As a column, to scale the rows with."""
+    """The length of each of `rows`, as a column that can scale them."""
     return np.asarray(np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None])
 
 
@@ -18,13 +18,14 @@ class Directions:
         self._trained = self.lengths > 0
         self._inverses: Floats = np.zeros_like(self.lengths)
         np.divide(1, self.lengths, out=self._inverses, where=self._trained)
-        self.mean = self.mean_of(slice(None))
+        self.mean = self.mean_of(np.ones(len(vectors), np.bool_))
 
-    def mean_of(self, words: slice) -> Floats:
-        """The mean of these words' unit vectors."""
+    def mean_of(self, chosen: AnyArray) -> Floats:
+        """The mean of the unit vectors of the words whose flag in `chosen` is set."""
         # einsum, unlike BLAS, adds in the same order with any number of threads.
-        total = np.einsum("ij,ik->j", self._vectors[words], self._inverses[words], dtype=np.float64)
-        return np.asarray(total / max(self._trained[words].sum(), 1), np.float32)
+        weights = self._inverses * chosen[:, None]
+        total = np.einsum("ij,ik->j", self._vectors, weights, dtype=np.float64)
+        return np.asarray(total / max(np.count_nonzero(weights), 1), np.float32)
 
     def columns(self, columns: slice) -> Floats:
         block: Floats = self._vectors[:, columns] * self._inverses

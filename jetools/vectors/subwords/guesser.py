@@ -8,6 +8,7 @@ from jetools.runtime.arrays import AnyArray, Counts, Floats, unit_rows
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.planner import Needs
 from jetools.runtime.threads import spans
+from jetools.vectors.frequency import most_frequent_rows
 from jetools.vectors.subwords import _subwords
 from jetools.vectors.subwords.directions import Directions
 from jetools.vectors.subwords.regression import (
@@ -20,7 +21,7 @@ from jetools.vectors.subwords.regression import (
 )
 from jetools.vectors.subwords.spellings import Postings, Spellings, count_letters
 
-# Guesses draw on this many of a table's first words, which bounds their time and memory. Beyond
+# Guesses draw on this many of the most frequent words, which bounds their time and memory. Beyond
 # that, a vocabulary is mostly names and misspellings.
 MOST_WORDS = 500_000
 # The vector of an n-gram with more words than this is summed in advance. It affects only speed.
@@ -36,12 +37,13 @@ PART_POWER = 3
 BATCH_WORDS = 1024
 
 
-def guesser_needs(words: Sequence[str], dim: int) -> Needs:
-    """Of making a `SubwordGuesser`, and fitting its weights."""
-    words = words[:MOST_WORDS]
+def guesser_needs(words: list[str], counts: AnyArray, dim: int) -> Needs:
+    """The memory for `make_guesser` with these `words` and `counts`, and `dim` columns."""
+    words, chosen = most_frequent_rows(words, counts, MOST_WORDS)
     size, letters = len(words), count_letters(words)
-    # The weights in half and in single precision, and the rows of the common n-grams.
-    rows = dim * (6 * size + 4 * size // 2)
+    # The weights in half and in single precision, the rows of the common n-grams, and a copy of the
+    # vectors unless they are the table's first.
+    rows = dim * size * (6 + 2 + (0 if isinstance(chosen, slice) else 4))
     return Needs(
         "guessing vectors from spelling",
         fixed=index_bytes(size, letters) + 20 * letters + rows,
@@ -59,18 +61,23 @@ def fit_weights(regression: NgramRegression, targets: Targets, dim: int, threads
 
 
 def make_guesser(
-    words: Sequence[str],
+    words: list[str],
     counts: AnyArray,
     vectors: Floats,
     weights: AnyArray | None = None,
     threads: int = 1,
 ) -> "SubwordGuesser | None":
-    """Fits the `weights` unless they are given. None if spelling says nothing about use."""
-    spellings, counts = Spellings.of(words[:MOST_WORDS]), counts[:MOST_WORDS]
+    """A guesser from `words` with their `counts` and `vectors`; None if spelling says nothing.
+
+    `weights` are the dual weights of the first words, if a model's file has them. Without them, or
+    if those are not the most frequent words, the weights are fitted here on `threads` threads.
+    """
+    words, chosen = most_frequent_rows(words, counts, MOST_WORDS)
+    spellings, counts = Spellings.of(words), counts[chosen]
     if not len(spellings.letters):
         return None
-    regression, directions = NgramRegression(spellings, counts), Directions(vectors[:MOST_WORDS])
-    if weights is None:
+    regression, directions = NgramRegression(spellings, counts), Directions(vectors[chosen])
+    if weights is None or not isinstance(chosen, slice):
         dim = vectors.shape[1]
         if regression.share_of_spelling(directions.columns, dim, threads) < SMALLEST_SHARE:
             return None
@@ -104,7 +111,8 @@ class SubwordGuesser:
         self._places[common] = np.arange(len(common))
         self._sums = self._ngram_sums(self._rows, self._places, len(common))
         # An unseen word is a rare one, so a guess takes its length and mean from the rarer half.
-        rarer = slice(len(spellings) // 2, None)
+        rarer = np.zeros(len(spellings), np.bool_)
+        rarer[np.argsort(-self._counts, kind="stable")[len(spellings) // 2 :]] = True
         self._length = np.float32(np.median(directions.lengths[rarer]) or directions.lengths.max())
         self._mean = directions.mean_of(rarer)
         self._spread = np.sqrt(np.maximum(1 - np.square(self._mean).sum(), np.float32(0)))
@@ -117,7 +125,7 @@ class SubwordGuesser:
         return guesses
 
     def corrections(self, words: Sequence[str]) -> Counts:
-        """For each word, the id of the most frequent known word within one edit, or -1.
+        """For each word, the row of the most frequent known word within one edit, or -1.
 
         An edit inserts, deletes or replaces a letter, or swaps two that are adjacent. Words with
         digits or of one or two letters are not corrected.

@@ -92,10 +92,17 @@ def test_there_is_no_guess_where_spelling_says_nothing(table):
     assert not shuffled.vectors_for([table.words[0] + "s"], guess=True).guessed.any()
 
 
-def test_only_the_first_words_of_a_huge_table_are_used(monkeypatch, table):
+@pytest.mark.parametrize("order", [slice(None), slice(None, None, -1)])
+def test_guesses_draw_on_the_most_frequent_words_whatever_their_ids(monkeypatch, table, order):
     monkeypatch.setattr(guesser, "MOST_WORDS", 500)
-    asked, whole = [word + "s" for word in table.words[490:510]], table.first(700)
-    np.testing.assert_array_equal(whole.guess(asked), table.first(500).guess(asked))
+    words, vectors, counts = table.words[:700], table.vectors[:700], np.arange(800, 100, -1)
+    asked = [word + "s" for word in words[490:510]]
+    expected = WordVectors(words[:500], vectors[:500], counts=counts[:500]).guess(asked)
+    # Stored weights belong to the first words, so they must not serve for any others.
+    stored = np.ones((500, table.dim), np.float16) if order.step else None
+    whole = WordVectors(words[order], vectors[order], counts=counts[order], subword_weights=stored)
+    assert expected.any(axis=1).all()
+    np.testing.assert_allclose(whole.guess(asked), expected, atol=2e-3)
 
 
 def test_damaged_weights_are_refused(table):
