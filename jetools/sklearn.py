@@ -9,6 +9,7 @@ import numpy as np
 from jetools.api.embed import open_model
 from jetools.models import Model
 from jetools.runtime.arrays import AnyArray, Floats
+from jetools.runtime.blas import one_blas_thread
 from jetools.runtime.errors import UsageError, import_extra
 from jetools.runtime.io.locations import Location
 from jetools.runtime.resources import Resources
@@ -37,6 +38,7 @@ class TextEmbedder(_base.TransformerMixin, _base.BaseEstimator):  # type: ignore
         self.model, self.spelling_dim = model, spelling_dim
         self.tokenizer, self.threads = tokenizer, threads
 
+    @one_blas_thread()
     def fit(self, X: Any = None, y: Any = None) -> "TextEmbedder":
         if not isinstance(self.model, Model | str | os.PathLike):
             raise UsageError(f"model must be a jetools.Model or a path, not {self.model!r:.40}.")
@@ -46,6 +48,7 @@ class TextEmbedder(_base.TransformerMixin, _base.BaseEstimator):  # type: ignore
         self._embedder: Embedder | None = None
         return self
 
+    @one_blas_thread()
     def transform(self, X: Iterable[Text]) -> Floats:
         """`X` has a string or a list of tokens for each document, or is a table of one column."""
         if isinstance(X, str):
