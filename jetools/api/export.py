@@ -31,6 +31,8 @@ from jetools.vectors.exporting import (
     BYTES_PER_THREAD,
     MAX_THREADS,
     Exporter,
+    export_order,
+    without_separators,
     word_blocks,
     write_model2vec,
 )
@@ -52,15 +54,17 @@ def export(
     loading: ModelOptions | None = None,
     resources: Resources | None = None,
 ) -> None:
-    """Write a model's vectors; as "glove" or "tsv", also a vocabulary or records.
+    """Write the vectors of `source`, a model or its path, to `output`, most frequent words first.
 
-    "projector" writes the words to a second file: NAME.metadata.tsv beside NAME.tsv.
+    `settings` chooses the format and the rows, `loading` says how to open the model, and
+    `resources` bounds threads and memory. The formats "glove" and "tsv" also take a vocabulary or
+    co-occurrence records. "projector" writes the words to NAME.metadata.tsv beside NAME.tsv, and
     "model2vec" writes a folder.
     """
     settings, loading = settings or ExportSettings(), loading or ModelOptions()
     resources = resources or Resources()
-    if settings.senses and loading.side is not None:
-        raise UsageError("--senses are word vectors. Leave out --side.")
+    if settings.split_by and loading.side is not None:
+        raise UsageError(f"{settings.split_by} writes word vectors. Leave out --side.")
     with contextlib.ExitStack() as stack:
         opened: Model | Input
         if isinstance(source, Model):
@@ -79,7 +83,8 @@ def export(
         elif kind in ("vocabulary", "records"):
             _export_counts(opened, kind, streams[0], settings, loading, resources)
         else:
-            model = read_model(opened, loading, resources, [sense_bytes] if settings.senses else [])
+            uses = [sense_bytes] if settings.split_by else []
+            model = read_model(opened, loading, resources, uses)
             _export_model(model, streams, settings, resources)
         for stream in streams:
             stream.flush()  # so that a full disk is met before any file replaces an older one
@@ -117,14 +122,14 @@ def _output_files(output: Location, format: str) -> Iterator[list[Location]]:
 def _export_model(
     model: Model, streams: list[Output], settings: ExportSettings, resources: Resources
 ) -> None:
-    chosen = _most_frequent(model.vocabulary, settings.top)
+    chosen = export_order(model.vocabulary.counts, settings.top)
     if settings.format == "model2vec":
         _export_model2vec(model, _taken(model.words, chosen), streams, settings.dtype, resources)
         return
     copied = 0 if chosen is None else len(chosen) * (4 * model.table.dim + 32)
     needs = Needs(f"exporting {model.label}", copied, BYTES_PER_THREAD, most_threads=MAX_THREADS)
     threads = plan_memory(resources, needs).threads
-    rows = _senses if settings.per_sense else _topic_rows if settings.senses else _rows
+    rows = _senses if settings.per_sense else _topic_rows if settings.per_topic else _rows
     words, vectors, columns = rows(model, chosen)
     if not np.isfinite([vectors.min(initial=0), vectors.max(initial=0)]).all():
         raise JetoolsError(f"{model.label}: its vectors hold NaN or infinity. Train it again.")
@@ -134,11 +139,6 @@ def _export_model(
         exporter.fasttext(counts, hashed_ngrams(model.table, len(words), resources))
     else:
         getattr(exporter, settings.format.replace("-", "_"))(*streams[1:])
-
-
-def _most_frequent(vocabulary: Vocabulary, top: int | None) -> Counts | None:
-    """None stands for all the words, which need no copy."""
-    return None if top is None or top >= len(vocabulary) else vocabulary.by_frequency[:top]
 
 
 def _taken(words: list[str], chosen: Counts | None) -> list[str]:
@@ -167,8 +167,12 @@ def _senses(model: Model, chosen: Counts | None) -> _Rows:
 
 
 def _topic_rows(model: Model, chosen: Counts | None) -> _Rows:
-    ids, topics, shares, vectors = model.require_ste("--senses").sense_table()
-    rows = slice(None) if chosen is None else np.isin(ids, chosen)
+    ids, topics, shares, vectors = model.require_ste("--per-topic").sense_table()
+    rows: slice | Counts = slice(None)
+    if chosen is not None:
+        ranks = np.full(len(model), len(chosen))
+        ranks[chosen] = np.arange(len(chosen))
+        rows = np.argsort(ranks[ids], kind="stable")[: np.isin(ids, chosen).sum()]
     pairs = zip(ids[rows].tolist(), topics[rows].tolist(), strict=True)
     words = [f"{model.words[word]}#{topic}" for word, topic in pairs]
     return words, vectors[rows], {"topic": topics[rows], "share": shares[rows]}
@@ -198,7 +202,7 @@ def _export_counts(
 ) -> None:
     if (
         settings.format not in ("glove", "tsv")
-        or settings.senses
+        or settings.split_by
         or loading.side
         or (settings.top and kind == "records")
     ):
@@ -217,12 +221,16 @@ def _export_counts(
 
 
 def _export_vocabulary(vocabulary: Vocabulary, output: Output, settings: ExportSettings) -> None:
-    chosen = _most_frequent(vocabulary, settings.top)
+    # A whole vocabulary keeps its order, since records name words by their ids.
+    is_whole = settings.top is None or settings.top >= len(vocabulary)
+    chosen = None if is_whole else export_order(vocabulary.counts, settings.top)
     words = _taken(vocabulary.words, chosen)
     counts = vocabulary.counts[slice(None) if chosen is None else chosen]
     oddities = Oddities()
     if settings.format == "tsv":
         output.write(b"word\tcount\n")
+    else:
+        words = without_separators(words)
     for block in word_blocks(len(words)):
         if settings.format == "glove":
             write_glove_vocabulary(output, words[block], counts[block])

@@ -1,6 +1,6 @@
 """`jetools export`."""
 
-import dataclasses
+from typing import Any
 
 import click
 
@@ -11,7 +11,6 @@ from jetools.cli.options import (
     resource_options,
 )
 from jetools.runtime.io.locations import STANDARD_STREAM
-from jetools.runtime.resources import Resources
 from jetools.vectors.settings import ExportSettings, ModelOptions
 
 
@@ -23,19 +22,9 @@ from jetools.vectors.settings import ExportSettings, ModelOptions
 @output_option
 @settings_options("settings", ExportSettings)
 @settings_options("loading", ModelOptions)
-@click.option(
-    "--encoding", metavar="NAME", show_default="the same", help="Another name for --model-encoding."
-)
 @resource_options
 @quiet_option
-def command(
-    file: str,
-    output: str,
-    settings: ExportSettings,
-    loading: ModelOptions,
-    encoding: str | None,
-    resources: Resources,
-) -> None:
+def command(file: str, output: str, **options: Any) -> None:
     """Write vectors in a format that another tool loads.
 
     FILE is a model, or vectors in any of these formats. The glove and tsv formats also take
@@ -43,5 +32,4 @@ def command(
     """
     from jetools.api.export import export
 
-    loading = dataclasses.replace(loading, model_encoding=loading.model_encoding or encoding)
-    export(file, output, settings=settings, loading=loading, resources=resources)
+    export(file, output, **options)

@@ -22,6 +22,7 @@ from jetools.runtime.memory import MIB, format_size
 from jetools.runtime.messages import warn
 from jetools.runtime.progress import Progress
 from jetools.runtime.threads import parallel_map, spans
+from jetools.vectors.table import WordVectors
 
 # Values formatted in one piece of work for a thread. It affects only speed and memory.
 BLOCK_VALUES = 1 << 16
@@ -35,20 +36,21 @@ MAX_THREADS = 8
 _HARMLESS_PADDING = 32 * MIB
 _SEPARATOR = re.compile(r"[ \t\n\r\v\f]")
 _SEPARATOR_OR_NUL = re.compile(r"[ \t\n\r\v\f\0]")
-# Readers of text drop NULs and byte-order marks, which could make two labels equal.
-_NOT_IN_LABEL = re.compile(r"[ \t\n\r\v\f\0\ufeff]")
+# Readers of labels drop NULs, byte-order marks and outer spaces, which could make two equal.
+_NOT_IN_LABEL = re.compile(r"[\t\n\r\v\f\0\ufeff]|^ | \Z")
 _LINE_END = re.compile(r"[\n\r]")
 # NumPy pads strings with NULs, and so drops those at the end.
 _LAST_NUL = re.compile(r"\0\Z")
-# A word that is spelt like Model2Vec's token for unknown words.
-_END_OF_UNKNOWN = re.compile(r"(?<=^\[UNK)\]\Z")
+# Model2Vec has its own token for unknown words, and its tokenizer keeps only single inner spaces.
+_NOT_IN_TOKEN = re.compile(r"(?<=^\[UNK)\]\Z|[\t\n\r]|^ | \Z|(?<= ) ")
 
 
 @dataclasses.dataclass(frozen=True)
 class Exporter:
-    """Each public method writes one format. `columns` are further facts about each row, by name.
+    """Writes `words` and their `vectors` to `output`. Each public method writes one format.
 
-    `dtype` is for the formats that store an array.
+    `columns` are further facts about each row, by name. Text is formatted on `threads` threads, and
+    the formats that store an array use `dtype`.
     """
 
     words: list[str]
@@ -123,8 +125,8 @@ class Exporter:
         return word_blocks(*self.vectors.shape)
 
     def _array(self) -> BlockedArray:
-        blocks = (narrowed(self.vectors[block], self.dtype) for block in self._blocks())
-        return BlockedArray(stored_type(self.dtype), self.vectors.shape, blocks)
+        blocks = (_narrowed(self.vectors[block], self.dtype) for block in self._blocks())
+        return BlockedArray(_stored_type(self.dtype), self.vectors.shape, blocks)
 
     def _speller(
         self, unfit: re.Pattern[str], visible: bool = False
@@ -151,6 +153,30 @@ class Exporter:
                 progress.advance(len(done))
 
 
+def export_order(counts: AnyArray, top: int | None = None) -> Counts | None:
+    """The ids of the `top` words by falling `counts`, or None if that is all ids in their order.
+
+    Most formats hold no counts, so their readers take the order of the rows for that of frequency.
+    """
+    if (top is None or top >= len(counts)) and (counts[:-1] >= counts[1:]).all():
+        return None
+    return np.argsort(-counts, kind="stable")[:top]
+
+
+def write_word2vec(table: WordVectors, output: Output, threads: int) -> None:
+    """Write `table` to `output` as word2vec's text, formatted on up to `threads` threads."""
+    words, vectors = table.words, table.vectors
+    if table.counts is not None and (order := export_order(table.counts)) is not None:
+        words, vectors = list(map(words.__getitem__, order.tolist())), vectors[order]
+    Exporter(words, vectors, {}, output, min(threads, MAX_THREADS)).word2vec()
+
+
+def without_separators(words: list[str]) -> list[str]:
+    """The `words` with _ for white space, and no two the same. It warns if any is respelt."""
+    new = respellings(words, _SEPARATOR)
+    return list(map(new.get, words, words)) if new else words
+
+
 def write_model2vec(
     outputs: Sequence[Output],
     words: list[str],
@@ -159,34 +185,41 @@ def write_model2vec(
     tokenizer: Tokenizer,
     dtype: str,
 ) -> None:
-    """`outputs` are those of model2vec.FILES. The last row, of zeros, is for unknown words."""
+    """Write `words` to `outputs`, the open model2vec.FILES, with the rules of `tokenizer`.
+
+    `rows_of` gives some words' rows of `width` values, which are stored as `dtype`. A last row of
+    zeros is for unknown words.
+    """
     tensor, tokens, config = outputs
 
     def rows() -> Iterator[AnyArray]:
         with Progress("writing", len(words), "words") as progress:
             for block in word_blocks(len(words), width):
-                yield narrowed(rows_of(words[block]), dtype)
+                yield _narrowed(rows_of(words[block]), dtype)
                 progress.advance(len(words[block]))
         yield np.zeros(width)
 
     shape = (len(words) + 1, width)
-    write_safetensors(tensor, model2vec.TENSOR, BlockedArray(stored_type(dtype), shape, rows()))
-    spaced = {phrase_token(phrase): phrase for phrase in tokenizer.phrases}
-    spelt = respellings(words, _END_OF_UNKNOWN) | spaced
+    write_safetensors(tensor, model2vec.TENSOR, BlockedArray(_stored_type(dtype), shape, rows()))
+    spelt = respellings(words, _NOT_IN_TOKEN)
+    # A phrase is matched by its spaced form, unless that is a word of its own.
+    own = {spelt.get(word, word) for word in words if " " in word}
+    spelt |= {phrase_token(phrase): phrase for phrase in tokenizer.phrases if phrase not in own}
     blocks = ([spelt.get(word, word) for word in words[b]] for b in word_blocks(len(words)))
-    model2vec.write_tokenizer(tokens, blocks, tokenizer.rules, set(spaced.values()))
+    model2vec.write_tokenizer(tokens, blocks, tokenizer.rules, own.union(tokenizer.phrases))
     model2vec.write_config(config, width, dtype)
 
 
 def word_blocks(words: int, dim: int = 1) -> Iterator[slice]:
+    """Slices of so many `words` with `dim` values each, small enough to format at once."""
     return iter(spans(words, min(1 + BLOCK_VALUES // dim, _MAX_BLOCK_WORDS)))
 
 
-def stored_type(dtype: str) -> str:
+def _stored_type(dtype: str) -> str:
     return np.dtype(dtype).newbyteorder("<").str
 
 
-def narrowed(rows: Floats, dtype: str) -> AnyArray:
+def _narrowed(rows: Floats, dtype: str) -> AnyArray:
     if (largest := float(np.abs(rows).max(initial=0))) > float(np.finfo(dtype).max):
         raise JetoolsError(f"a value of {largest:g} does not fit {dtype}. Leave out --dtype.")
-    return rows.astype(stored_type(dtype), copy=False)
+    return rows.astype(_stored_type(dtype), copy=False)

@@ -26,7 +26,11 @@ _TYPED_FORMATS = ("npz", "safetensors", "model2vec")
 
 @dataclasses.dataclass(frozen=True)
 class ModelOptions(Settings):
-    """All but `side` are for other tools' vectors, whose files do not record these things."""
+    """How a model is opened. `side` chooses its word vectors, its context vectors or their sum.
+
+    The rest supply what other tools' files do not record: `vocab` is a file of their words,
+    `tokenizer` names the rules that split text for them, and `model_encoding` decodes their words.
+    """
 
     side: str | None = option(
         None,
@@ -59,7 +63,12 @@ class ModelOptions(Settings):
 
 @dataclasses.dataclass(frozen=True)
 class ExportSettings(Settings):
-    """`jetools export --help` explains each."""
+    """What `export` writes.
+
+    `format` is one of EXPORT_FORMATS, and `dtype` the type of the values where it stores an array.
+    `top` keeps only so many of the most frequent words. For STE, `per_topic` writes a word's vector
+    in each topic, and `per_sense` its vector for each sense, in place of one vector a word.
+    """
 
     format: str = option(
         EXPORT_FORMATS[0],
@@ -67,7 +76,7 @@ class ExportSettings(Settings):
         "model2vec writes a folder.",
         choices=EXPORT_FORMATS,
     )
-    senses: bool = option(
+    per_topic: bool = option(
         False, "Write a row, named word#topic, for each topic in which STE saw a word."
     )
     top: int | None = option(
@@ -89,7 +98,14 @@ class ExportSettings(Settings):
                 f"--format {self.format} cannot hold {self.dtype}. Leave out --dtype, or choose "
                 f"one of {', '.join(_TYPED_FORMATS)}."
             )
-        if self.per_sense and not self.senses:
-            object.__setattr__(self, "senses", True)
-        if self.senses and self.format in ("fasttext", "model2vec"):
-            raise UsageError(f"--format {self.format} holds one vector a word. Leave out --senses.")
+        if self.per_topic and self.per_sense:
+            raise UsageError("--per-topic and --per-sense write different rows. Choose one.")
+        if self.split_by and self.format in ("fasttext", "model2vec"):
+            raise UsageError(
+                f"--format {self.format} holds one vector a word. Leave out {self.split_by}."
+            )
+
+    @property
+    def split_by(self) -> str | None:
+        """The option that gives a word several rows, if one was chosen."""
+        return "--per-topic" if self.per_topic else "--per-sense" if self.per_sense else None

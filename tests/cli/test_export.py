@@ -19,15 +19,16 @@ from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.io.outputs import open_output
 from jetools.vectors import exporting
 from jetools.vectors.settings import EXPORT_FORMATS, ExportSettings, ModelOptions
+from tests.text_search.planted import WORDS, planted
 
 
 @pytest.fixture
 def exported(tmp_path, monkeypatch):
     monkeypatch.setattr(exporting, "BLOCK_VALUES", 7)
 
-    def run(source, format, senses=False, top=None, dtype="float32", **loading):
+    def run(source, format, per_topic=False, top=None, dtype="float32", **loading):
         path = tmp_path / f"out.{format}"
-        settings = ExportSettings(format, senses, top, dtype)
+        settings = ExportSettings(format, per_topic, top, dtype)
         export(source, path, settings=settings, loading=ModelOptions(**loading))
         return path
 
@@ -173,8 +174,8 @@ def test_the_command_works_in_a_pipe(jetools, small_wemap):
 def test_a_refused_export_loses_nothing(exported, small_wemap, tmp_path):
     path, _ = small_wemap
     (tmp_path / "out.glove").write_text("earlier")
-    with pytest.raises(JetoolsError, match="--senses needs an STE model"):
-        exported(path, "glove", senses=True)
+    with pytest.raises(JetoolsError, match="--per-topic needs an STE model"):
+        exported(path, "glove", per_topic=True)
     with pytest.raises(UsageError, match="replace an input"):
         export(path, path)
     assert (tmp_path / "out.glove").read_text() == "earlier"
@@ -186,3 +187,38 @@ def test_a_full_disk_is_an_error(table_model, format):
     model = table_model({f"w{i}": np.arange(50) + i for i in range(500)})
     with pytest.raises(JetoolsError, match="Free some space"):
         export(model, "/dev/full", settings=ExportSettings(format))
+
+
+def test_the_projector_keeps_spaces_inside_a_word(exported, table_model):
+    path = exported(table_model({"Red Mug": [1, 2], "Red_Mug": [3, 4], "a ": [5, 6]}), "projector")
+    assert load_model(path).words == ["Red Mug", "Red_Mug", "a_"]
+
+
+def test_a_vocabulary_with_spaces_keeps_two_columns_for_glove(exported, tmp_path, caplog):
+    vocabulary = Vocabulary(["Red Mug", "Red_Mug"], np.array([2, 7]))
+    with open_output(tmp_path / "vocab") as output:
+        write_container(output, "vocabulary", vocabulary.header(), vocabulary.arrays())
+    assert exported(tmp_path / "vocab", "glove").read_text() == "Red_Mug_ 2\nRed_Mug 7\n"
+    assert "respelt 1 word" in caplog.text
+
+
+@pytest.mark.parametrize("format", EXPORT_FORMATS)
+def test_rows_are_written_by_frequency_whatever_their_ids(exported, format):
+    model = planted(counts=np.arange(1, len(WORDS) + 1))
+    back = load_model(exported(model, format))
+    assert back.words == WORDS[::-1]
+    np.testing.assert_allclose(back.vectors, model.vectors[::-1], atol=1e-4)
+
+
+def test_a_table_is_written_as_text_by_frequency(tmp_path):
+    table = planted(counts=np.arange(1, len(WORDS) + 1)).table
+    with open_output(tmp_path / "out.vec") as output:
+        exporting.write_word2vec(table, output, 2)
+    keyed = KeyedVectors.load_word2vec_format(tmp_path / "out.vec")
+    assert keyed.index_to_key == WORDS[::-1]
+    assert np.array_equal(keyed.vectors, table.vectors[::-1])
+
+
+def test_rows_for_topics_and_for_senses_exclude_each_other():
+    with pytest.raises(UsageError, match="Choose one"):
+        ExportSettings(per_topic=True, per_sense=True)

@@ -63,3 +63,13 @@ def test_a_failed_export_leaves_no_folder(tmp_path):
     assert not (tmp_path / "out").exists()
     with pytest.raises(UsageError, match="writes a folder"):
         jetools.export(tmp_path / "bad", "-", settings=FOLDER)
+
+
+def test_a_word_with_spaces_is_one_token_and_meets_no_phrase(tmp_path):
+    words = ["Red Mug", "Red", "Mug", "Red  Mug", "new york", "new_york"]
+    tokenizer = Tokenizer("whitespace", PhraseList(["new york"]))
+    rows, ones = np.eye(6, dtype=np.float32), np.ones((3, 6), np.float32)
+    trained = WemapModel(Vocabulary(words, np.full(6, 9), tokenizer), {}, [], rows, rows, *ones)
+    jetools.export(jetools.Model(trained, "wemap"), tmp_path / "out", settings=FOLDER)
+    theirs = StaticModel.from_pretrained(tmp_path / "out")
+    assert theirs.tokenize(["Mug Red Mug Red _Mug new york new_york"]) == [[2, 0, 3, 4, 5]]
