@@ -8,14 +8,13 @@ import numpy as np
 from jetools.corpus.batches import Corpus
 from jetools.corpus.reading.sources import as_sources
 from jetools.corpus.settings import TextOptions
-from jetools.models import Model, as_ste
+from jetools.models import HIDDEN, Model, TopicModel, as_model_with_topics
 from jetools.runtime.io.locations import Location
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import Result
-from jetools.senses.sense_tags import SenseTags, tagging_bytes
+from jetools.senses.word_senses import sense_rule
 from jetools.ste.inference.streaming import DocumentTopics, GroupTopics, infer_groups
 from jetools.topic_analysis.labels import Labels
-from jetools.topic_analysis.view import HIDDEN, TopicView
 
 
 def infer(
@@ -32,13 +31,14 @@ def infer(
 ) -> Iterator[DocumentTopics]:
     """One result per document, in order. `vector_kind` "mean" or "per-topic" adds its vector.
 
+    `model` is an STE model or its file. `tokens` adds the likeliest topic of each known word.
     `keep_fields` names columns or JSON keys to pass on. With `labels`, shares are still indexed by
     topic: merged topics add up under their lowest number, and the others, like hidden ones, are 0.
     `senses` adds the sense of each known word, numbered as `neighbors` lists them.
     """
     text, resources = text or TextOptions(), resources or Resources()
     fields = [keep_fields] if isinstance(keep_fields, str) else list(keep_fields)
-    view = TopicView(as_ste(model, resources), labels)
+    view = as_model_with_topics(model, resources).topic_model("`infer`", labels)
     asked = tokens, vector_kind, fields, senses
     groups = infer_in_view(GroupTopics.rows, view, corpus, text, resources, *asked)
     return (row for rows in groups for row in rows)
@@ -46,7 +46,7 @@ def infer(
 
 def infer_in_view(
     then: Callable[[GroupTopics], Result],
-    view: TopicView,
+    view: TopicModel,
     corpus: Corpus,
     text: TextOptions,
     resources: Resources,
@@ -66,8 +66,11 @@ def infer_in_view(
         ]
         return then(dataclasses.replace(group, topics=shares, tokens=tags))
 
+    tagger = None
     if senses:
-        resources.check_loading(tagging_bytes(view.model), "telling senses apart")
-    asked = tokens, vector_kind, fields, SenseTags(view.model) if senses else None
+        rule = sense_rule(view.ste)
+        resources.check_loading(rule.tagger_bytes(), "telling senses apart")
+        tagger = rule.tagger
+    asked = tokens, vector_kind, fields, (lambda spans: tagger(spans, None)) if tagger else None
     work = then if len(view) == len(numbers) else relabel
-    return infer_groups(work, view.model, sources, text, resources, *asked)
+    return infer_groups(work, view.ste, sources, text, resources, *asked)

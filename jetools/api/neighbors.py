@@ -8,7 +8,8 @@ import numpy as np
 from jetools.corpus.reading.blocks import Blocks
 from jetools.corpus.reading.sources import Corpus
 from jetools.corpus.settings import TextOptions
-from jetools.models import Model, Use, load_model
+from jetools.models import Model, Use, as_tokens, load_model
+from jetools.models.tokens import Word
 from jetools.runtime.arrays import AnyArray, unit_rows
 from jetools.runtime.errors import UnknownWordError, UsageError
 from jetools.runtime.io.locations import Location
@@ -17,37 +18,16 @@ from jetools.runtime.options import check_choice, check_range
 from jetools.runtime.resources import Resources
 from jetools.senses.examples import ExampleFinder
 from jetools.senses.footprint import sense_bytes
-from jetools.senses.sense_tags import tagging_bytes
-from jetools.senses.word_senses import word_senses
+from jetools.senses.sense import Sense
+from jetools.senses.word_senses import sense_rule
 from jetools.ste.inference.footprint import inference_bytes
 from jetools.vectors.settings import ModelOptions
 from jetools.vectors.table import MISSING
 
 
-@dataclasses.dataclass(frozen=True)
-class Neighborhood:
-    """One sense of a word. Without senses, `topics` is empty, `share` is 1 and `sense` is None.
-
-    `sense` counts a word's senses from 0, by falling share. `guessed` says that a word of the
-    query is not in the vocabulary, so that its vector came from its spelling. `count`, `judged`
-    and `confidence` are as in `Model.senses`, and `examples` are lines of the corpus.
-    """
-
-    word: str
-    topics: list[int]
-    share: float
-    neighbors: list[tuple[str, float]]
-    sense: int | None = None
-    guessed: bool = False
-    count: int | None = None
-    judged: bool = True
-    confidence: float | None = None
-    examples: list[str] | None = None
-
-
 def neighbors(
     model: Model | Location,
-    words: str | Iterable[str] | AnyArray | None = None,
+    words: Word | Iterable[Word] | AnyArray | None = None,
     *,
     top: int = 10,
     topic: int | None = None,
@@ -55,24 +35,27 @@ def neighbors(
     senses: bool = True,
     loading: ModelOptions | None = None,
     resources: Resources | None = None,
-    plus: str | Iterable[str] = (),
-    minus: str | Iterable[str] = (),
+    plus: Word | Iterable[Word] = (),
+    minus: Word | Iterable[Word] = (),
     unseen: str = "error",
     corpus: Corpus | None = None,
     text: TextOptions | None = None,
-) -> Iterator[Neighborhood]:
-    """For STE, each sense of each word, or the one that `topic` or `context` picks.
+) -> Iterator[Sense]:
+    """The `top` nearest words of each of `words` in `model`, which may be a file.
+
+    STE answers for each sense, or for the one that `topic` or `context` picks, as `Model.senses`
+    does; `senses=False` uses one vector a word. `loading` says how to open the model.
 
     `words` may also be one vector. The unit vectors of `plus` are added to each word's, and those
     of `minus` taken from it; with no `words`, they alone are the query. `unseen` is "error",
     "skip" or "guess". Unknown words raise an error only after the known ones have been given.
-    Each sense gets examples from `corpus`.
+    Each sense gets examples from `corpus`, which is read as `text` says.
     """
     check_range("--top", top, 1, 2**31)
     check_choice("--unseen", unseen, ("error", "skip", "guess"))
-    plus, minus = list(_as_words(plus)), list(_as_words(minus))
+    added, taken = list(as_tokens(plus)), list(as_tokens(minus))
     is_vector = isinstance(words, np.ndarray) and words.dtype.kind == "f"
-    picks_sense, is_sum = (topic, context) != (None, None), bool(plus or minus)
+    picks_sense, is_sum = (topic, context) != (None, None), bool(added or taken)
     if picks_sense and (is_sum or is_vector):
         raise UsageError("--topic and --context pick a sense of one word. Leave them out of a sum.")
     if (is_vector and is_sum) or (words is None and not is_sum):
@@ -83,18 +66,18 @@ def neighbors(
     else:
         uses: list[Use] = [sense_bytes] if senses or picks_sense else []
         if context is not None or corpus is not None:
-            uses += [inference_bytes, tagging_bytes]
+            uses += [inference_bytes, lambda ste: sense_rule(ste).tagger_bytes()]
         model = load_model(model, loading, resources, uses)
     if picks_sense:
         model.require_ste("telling senses apart")
     if isinstance(words, np.ndarray) and is_vector:
-        yield Neighborhood("", [], 1.0, model.neighbors(words, top))
+        yield Sense(vector=words, neighbors=model.neighbors(words, top))
         return
 
-    queries = [plus] if words is None else ([word, *plus] for word in _as_words(words))
+    queries = [added] if words is None else ([word, *added] for word in as_tokens(words))
     resources, pick = resources or Resources(), (topic, context)
     by_sense = picks_sense or (senses and model.has_topics)
-    found = _answers(model, queries, minus, top, pick if by_sense else None, unseen, resources)
+    found = _answers(model, queries, taken, top, pick if by_sense else None, unseen, resources)
     if corpus is not None:
         found = _with_examples(found, model, corpus, text or TextOptions(), resources)
     yield from found
@@ -108,7 +91,7 @@ def _answers(
     pick: tuple[int | None, str | None] | None,
     unseen: str,
     resources: Resources,
-) -> Iterator[Neighborhood]:
+) -> Iterator[Sense]:
     """A query is the words to add. `pick` has the topic and context, or is None for no senses."""
     table, unknown = model.table, dict[str, None]()
     for added in queries:
@@ -123,12 +106,14 @@ def _answers(
             query = units[: len(added)].sum(axis=0) - units[len(added) :].sum(axis=0)
             name = " - ".join([" + ".join(added), *minus]).lstrip()
             nearest = table.nearest(query, top, table.spellings_of(rows.ids[rows.known]))
-            yield Neighborhood(name, [], 1.0, nearest, None, bool(rows.guessed.any()))
+            yield Sense(
+                word=name, vector=query, neighbors=nearest, guessed=bool(rows.guessed.any())
+            )
         elif pick is not None:
-            yield from _senses(model, int(rows.ids[0]), top, *pick)
+            yield from model.senses(added[0], top, topic=pick[0], context=pick[1])
         else:
             word = model.words[rows.ids[0]]
-            yield Neighborhood(word, [], 1.0, model.neighbors(word, top))
+            yield Sense(word=word, vector=rows.vectors[0], neighbors=model.neighbors(word, top))
     if unknown and unseen == "skip":
         example = next(iter(unknown))
         warn(f"skipped {counted(len(unknown), 'word')} that the model lacks, such as {example!r}.")
@@ -139,40 +124,25 @@ def _answers(
         raise table.unknown(list(unknown), advice)
 
 
-def _as_words(words: str | Iterable[str]) -> Iterable[str]:
-    return [words] if isinstance(words, str) else words
-
-
-def _senses(
-    model: Model, number: int, top: int, topic: int | None, context: str | None
-) -> Iterator[Neighborhood]:
-    word = model.words[number]
-    for sense in model.senses(word, top, topic=topic, context=context):
-        found = Neighborhood(word, sense.topics, sense.share, sense.neighbors, sense.number)
-        yield dataclasses.replace(
-            found, count=sense.count, judged=sense.judged, confidence=sense.confidence
-        )
-
-
 def _with_examples(
-    found: Iterator[Neighborhood],
+    found: Iterator[Sense],
     model: Model,
     corpus: Corpus,
     text: TextOptions,
     resources: Resources,
-) -> Iterator[Neighborhood]:
+) -> Iterator[Sense]:
     """The corpus is read once all the words are known."""
-    ste, held, error = model.require_ste("--corpus"), [], None
+    model.require_ste("--corpus")
+    held, error = [], None
     try:
         for one in found:
             held.append(one)
     except UnknownWordError as unknown:
         error = unknown
     ids = {one.word: model.table.require(one.word) for one in held if one.sense is not None}
-    finder = ExampleFinder(
-        ste, model.sense_tags, {n: len(word_senses(ste, n)) for n in ids.values()}
-    )
-    for block in Blocks(corpus, text, resources, ste.vocabulary.text_field):
+    sought = {word: len(model.sense_rule.of_word(word)) for word in ids.values()}
+    finder = ExampleFinder(model.vocabulary, model.sense_rule.tagger, sought)
+    for block in Blocks(corpus, text, resources, model.vocabulary.text_field):
         finder.observe(block)
     for one in held:
         examples = [] if one.sense is None else finder.examples(ids[one.word], one.sense)

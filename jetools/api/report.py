@@ -18,7 +18,6 @@ from jetools.runtime.io.locations import STANDARD_STREAM, Location, display_name
 from jetools.runtime.io.outputs import open_output
 from jetools.runtime.resources import Resources
 from jetools.topic_analysis.labels import LONGEST_LABEL, Labels, read_labels
-from jetools.topic_analysis.view import TopicView
 from jetools.topic_trends.groups import FieldCollector
 from jetools.vectors.settings import ModelOptions
 
@@ -40,7 +39,9 @@ def write_report(
     """Write one HTML file. `corpus` is an STE model's training text, to quote from and to map.
 
     `by` names fields of the corpus to compare by, as in `trends`; `bin` is for the first of them
-    that holds numbers or dates.
+    that holds numbers or dates, and `date_format` says how dates are written. `labels` names,
+    merges and hides topics, and `title` heads the page. `loading` says how to open `model` if it is
+    a file, and `text` how to read the corpus.
     """
     comparison = Comparison.of(by, bin, date_format)
     text, loading = text or TextOptions(), loading or ModelOptions()
@@ -48,7 +49,7 @@ def write_report(
     sources = [] if corpus is None else as_sources(corpus)
     if comparison.fields and not sources:
         raise UsageError("--by names a field of the documents. Give them with --corpus.")
-    model_file = model.label if isinstance(model, Model) else model
+    model_file = model.path if isinstance(model, Model) else model
     inputs = [
         model_file,
         loading.vocab,
@@ -64,7 +65,7 @@ def write_report(
             )
         view = None
         if model.has_topics or sources or labels is not None:
-            view = TopicView(model.require_ste("--corpus" if sources else "--labels"), labels)
+            view = model.topic_model("--corpus" if sources else "--labels", labels)
         texts = Texts(sources, text, comparison) if sources else None
         model_name = os.path.basename(model.label)
         about = {

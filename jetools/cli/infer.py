@@ -90,8 +90,7 @@ def command(
     from jetools.corpus.reading.sources import corpus_files
     from jetools.formats.npy import npy_rows
     from jetools.formats.oddities import Oddities
-    from jetools.models import as_ste
-    from jetools.topic_analysis.view import TopicView
+    from jetools.models import as_model_with_topics
 
     if as_json and format not in (None, "jsonl"):
         raise UsageError(f"--json is --format jsonl, not {format}. Give one of them.")
@@ -110,8 +109,8 @@ def command(
         if vectors:
             rows = stack.enter_context(open_output(vectors, inputs()))
             add_rows = stack.enter_context(npy_rows(rows, resources))
-        view, kind = TopicView(as_ste(model, resources), labels), vector_kind if vectors else None
-
+        view = as_model_with_topics(model, resources).topic_model("`infer`", labels)
+        kind = vector_kind if vectors else None
         tags = [*["tokens"] * tokens, *["senses"] * senses]
         layout = TABLES[format](view, fields, tags, labels is not None)
         oddities = Oddities()

@@ -24,7 +24,7 @@ from jetools.runtime.resources import Resources
 from jetools.vectors.settings import ModelOptions
 
 if TYPE_CHECKING:
-    from jetools.api.neighbors import Neighborhood
+    from jetools.senses.sense import Sense
 
 _LISTED_TOPICS = 6
 # A table is held whole to align its columns, so a long list of words starts a new one after this.
@@ -84,7 +84,7 @@ def command(
     unknown: list[UnknownWordError] = []
     query["corpus"] = query["corpus"] or None
 
-    def answers() -> Iterator[Neighborhood]:
+    def answers() -> Iterator[Sense]:
         try:
             yield from neighbors(model, asked, loading=loading, resources=resources, **query)
         except UnknownWordError as error:
@@ -106,7 +106,7 @@ def _standard_input(model: str) -> Iterator[str]:
     return map(str.strip, read_word_list(STANDARD_STREAM))
 
 
-def _json_rows(found: Iterable[Neighborhood]) -> Iterator[dict[str, Any]]:
+def _json_rows(found: Iterable[Sense]) -> Iterator[dict[str, Any]]:
     for sense in found:
         topic = sense.topics[0] if sense.topics else None
         about = {"topics": sense.topics, "share": round(sense.share, 6)} if sense.topics else {}
@@ -122,7 +122,7 @@ def _json_rows(found: Iterable[Neighborhood]) -> Iterator[dict[str, Any]]:
             yield {**row, "similarity": round(cosine, 6), **about, **marks}
 
 
-def _print_tables(found: Iterator[Neighborhood]) -> None:
+def _print_tables(found: Iterator[Sense]) -> None:
     while batch := list(itertools.islice(found, _TABLE_SENSES)):
         print_table(_table_rows(batch))
         print_lines(_example_lines(batch))
@@ -131,7 +131,7 @@ def _print_tables(found: Iterator[Neighborhood]) -> None:
             note(f"too few uses to tell senses apart: {', '.join(unjudged[:_LISTED_TOPICS])}{more}")
 
 
-def _table_rows(found: list[Neighborhood]) -> Iterator[list[str]]:
+def _table_rows(found: list[Sense]) -> Iterator[list[str]]:
     """A line for each sense, so that senses can be compared; without senses, for each neighbour."""
     if not any(sense.topics for sense in found):
         yield ["word", "neighbor", "similarity"]
@@ -149,7 +149,7 @@ def _table_rows(found: list[Neighborhood]) -> Iterator[list[str]]:
         yield cells + ["-" if sense.confidence is None else f"{sense.confidence:.0%}"] * picked
 
 
-def _example_lines(found: list[Neighborhood]) -> Iterator[str]:
+def _example_lines(found: list[Sense]) -> Iterator[str]:
     for sense in found:
         if sense.examples is not None and sense.sense is not None:
             yield ""
@@ -161,5 +161,5 @@ def _example_lines(found: list[Neighborhood]) -> Iterator[str]:
             )
 
 
-def _name(sense: Neighborhood) -> str:
+def _name(sense: Sense) -> str:
     return f"{sense.word} (guess)" if sense.guessed else sense.word

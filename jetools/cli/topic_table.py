@@ -11,11 +11,11 @@ from jetools.cli.printing import safe_json
 from jetools.formats._shares import format_shares
 from jetools.formats.oddities import Oddities
 from jetools.formats.tsv import text_cells
+from jetools.models import TopicModel
 from jetools.runtime.arrays import Counts
 from jetools.runtime.errors import UsageError
 from jetools.runtime.messages import printable
 from jetools.ste.inference.streaming import GroupTopics
-from jetools.topic_analysis.view import TopicView
 from jetools.vectors.top_k import top_k
 
 SMALLEST_SHARE_SHOWN = 0.01
@@ -32,7 +32,7 @@ class TopicTable(abc.ABC):
     """
 
     def __init__(
-        self, view: TopicView, fields: Sequence[str], tags: Sequence[str], labelled: bool
+        self, view: TopicModel, fields: Sequence[str], tags: Sequence[str], labelled: bool
     ) -> None:
         self._view, self._fields, self._tags, self._labelled = view, fields, tags, labelled
 

@@ -13,7 +13,7 @@ from jetools.cli.printing import print_json, print_lines
 from jetools.cli.topic_options import labels_option, more_corpus_argument, whole_corpus
 from jetools.runtime.io.locations import STANDARD_STREAM
 from jetools.runtime.messages import printable
-from jetools.ste.settings import RANKINGS
+from jetools.topic_analysis.settings import RANKINGS
 
 if TYPE_CHECKING:
     from jetools.topic_analysis.topics import Topic

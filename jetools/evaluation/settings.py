@@ -10,7 +10,7 @@ from typing import Any, ClassVar, TypeVar
 from jetools.runtime.errors import UsageError, import_extra
 from jetools.runtime.io.locations import Location
 from jetools.runtime.options import Settings, option
-from jetools.ste.settings import RANKINGS
+from jetools.topic_analysis.settings import RANKINGS
 
 Item = TypeVar("Item")
 

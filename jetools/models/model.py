@@ -1,38 +1,54 @@
 """The public class through which every model is used."""
 
+import dataclasses
 import functools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from jetools.corpus.tokens.encoder import Encoder
+from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
-from jetools.models.kinds import Content, kind_of
 from jetools.models.saving import names_text_vectors, write_model
+from jetools.models.tokens import Word, as_token, as_tokens, is_word
 from jetools.runtime.arrays import AnyArray, Counts, Doubles, Floats
+from jetools.runtime.blas import one_blas_thread
 from jetools.runtime.errors import JetoolsError, UsageError, import_extra
 from jetools.runtime.io.locations import Location
 from jetools.runtime.io.outputs import open_output
 from jetools.runtime.messages import warn
 from jetools.runtime.options import check_range
 from jetools.runtime.threads import available_cpus
-from jetools.senses.neighbors import SenseSearch, WordSense, sense_in_topic
-from jetools.senses.sense_tags import SenseTags
-from jetools.senses.word_senses import sense_of_topic, word_senses
+from jetools.senses.neighbors import Candidates
+from jetools.senses.sense import Sense, SenseRule
+from jetools.senses.word_senses import sense_rule
+from jetools.ste.core.topic_map import inverse_frequencies
 from jetools.ste.inference.inferencer import Inferencer
 from jetools.ste.model import SteModel
 from jetools.text_search.embedder import Embedder, Text
+from jetools.topic_analysis.labels import Labels
+from jetools.topic_analysis.topic_model import TopicModel
 from jetools.topic_analysis.topics import Topic, describe_topics
 from jetools.vectors.settings import ModelOptions
-from jetools.vectors.table import MISSING, Lookup, WordVectors, lookup_bytes
+from jetools.vectors.table import MISSING, Lookup, WordVectors, counts_from_ranks
+from jetools.wemap.model import WemapModel
+
+Content = WemapModel | SteModel | WordVectors
+
+# The length assumed for a document where only word counts are known: that of a short article.
+_USUAL_DOCUMENT_TOKENS = 1000
+# Other tools' vectors count as cased if over 1% of so many of their first words have a capital.
+_CASE_SAMPLE_WORDS = 5000
 
 
 class Model:
-    """Word vectors from `jetools.load`. `kind` is "wemap", "ste", or another tool's format.
+    """Word vectors from a trainer or `jetools.load`, with topics and senses if STE made them.
 
-    `path` is where it was loaded from, if that is known.
+    A word is a string, or an integer, which stands for its digits. It is looked up as spelt, and
+    then in any case. `kind` is "wemap", "ste", or another tool's format. `label` names the model in
+    messages, and `path` is the file that it was loaded from, if any.
     """
 
     def __init__(
@@ -46,15 +62,15 @@ class Model:
         self.kind, self.label, self.path = kind, label, path
         options = options or ModelOptions()
         self._content, self._options = content, options
-        self._kind = kind_of(content, options)
-        self.trained, self.ste = self._kind.trained, self._kind.ste
+        self.trained = None if isinstance(content, WordVectors) else content
+        self.ste = content if isinstance(content, SteModel) else None
         if options.tokenizer is not None and options.tokenizer != self.tokenizer:
             raise UsageError(
                 f"{label}: it was trained with --tokenizer {self.tokenizer}. Leave --tokenizer out."
             )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Pickles the content, and none of the native tables that use makes from it."""
+        """Pickles the content alone. The native tables are made again when they are needed."""
         return Model, (self._content, self.kind, self.label, self._options, self.path)
 
     def __repr__(self) -> str:
@@ -67,16 +83,22 @@ class Model:
         return iter(self.words)
 
     def __contains__(self, word: object) -> bool:
-        return isinstance(word, str) and self.table.find(word) != MISSING
+        return is_word(word) and self.table.find(as_token(word)) != MISSING
 
-    def __getitem__(self, word: str) -> Floats:
-        """A copy of the word's vector. Another case of the word serves if this one is missing."""
-        return np.array(self.vectors[self.table.require(word)])
+    def __getitem__(self, words: Word | Iterable[Word]) -> Floats:
+        """A copy of one word's vector, or a matrix with a row for each of several words."""
+        ids = [self.table.require(token) for token in as_tokens(words)]
+        return np.array(self.vectors[ids[0] if is_word(words) else ids])
 
     @property
     def words(self) -> list[str]:
-        """From the most frequent down; for another tool's vectors, in the file's order."""
+        """The words, most frequent first. But an update keeps this order, and appends new words."""
         return self.vocabulary.words
+
+    @property
+    def by_frequency(self) -> Counts:
+        """The places in `words`, from that of the most frequent word down."""
+        return self.vocabulary.by_frequency
 
     @property
     def vectors(self) -> Floats:
@@ -90,82 +112,90 @@ class Model:
         """Whether `senses`, `topics` and `infer` work."""
         return self.ste is not None
 
-    def vector(self, word: str) -> Floats:
-        """The vector of any string: a known word's own, or else a guess from its spelling."""
+    def vector(self, word: Word) -> Floats:
+        """The vector of any `word`: a known word's own, or else a guess from its spelling."""
         looked_up = self.vectors_for([word], guess=True)
         if not looked_up.found[0]:
-            raise self.table.unknown([word], "Spelling gives no guess either.")
+            raise self.table.unknown([as_token(word)], "Spelling gives no guess either.")
         return np.asarray(looked_up.vectors[0])
 
-    def vectors_for(self, words: Iterable[str], guess: bool = False) -> Lookup:
-        """A row for each word, and which words were `known` or, with `guess`, `guessed`."""
-        return self.table.vectors_for([words] if isinstance(words, str) else words, guess=guess)
+    def vectors_for(self, words: Word | Iterable[Word], guess: bool = False) -> Lookup:
+        """A row for each of `words`, and which of them were `known` or `guessed`.
 
+        An unknown word gets zeros or, with `guess`, a vector from its spelling.
+        """
+        return self.table.vectors_for(as_tokens(words), guess=guess)
+
+    @one_blas_thread()
     def embed(self, texts: str | Iterable[Text]) -> Floats:
-        """A unit row for each text or list of tokens; for a single string, its one vector."""
+        """A unit row for each of `texts`, a string or token list; for one string, a vector."""
         if isinstance(texts, str):
             return np.asarray(self.embedder.texts([texts])[0])
+        if not np.iterable(texts):
+            raise UsageError('give a text or a list of texts, as in model.embed(["a loan"]).')
         return self.embedder.texts(texts, available_cpus())
 
-    def reopened(self, options: ModelOptions | None) -> "Model":
-        """The same content with another side or tokenizer. What `options` leaves out stays."""
-        merged = (options or self._options).inheriting(self._options.given)
-        if merged == self._options:
-            return self
-        if self.trained is None and merged.side != self._options.side:
-            raise UsageError(
-                f"{self.label}: as loaded, it has only one vector a word. Leave out the side, or "
-                "give it to jetools.load."
-            )
-        return Model(self._content, self.kind, self.label, merged, self.path)
-
-    def neighbors(self, word: str | ArrayLike, top: int = 10) -> list[tuple[str, float]]:
-        """The words nearest to a word or to a vector, with their cosines, best first."""
-        check_range("--top", top, 1, 2**31)
-        if not isinstance(word, str):
+    def neighbors(self, word: Word | ArrayLike, top: int = 10) -> list[tuple[str, float]]:
+        """The `top` words nearest to `word`, which may be a vector, with their cosines."""
+        _check_top(top)
+        if not is_word(word):
             return self.table.nearest(self._as_query(word), top)
-        number = self.table.require(word)
+        number = self._id(word)
         return self.table.nearest(self.vectors[number], top, {number})
 
-    def similarity(self, first: str, second: str) -> float:
-        """The cosine of two words."""
-        left, right = (self.table.unit(self.table.require(word)) for word in (first, second))
-        return float(left @ right)
+    def similarity(self, first: Word, second: Word) -> float:
+        """The cosine of the words `first` and `second`."""
+        return float(self.table.unit(self._id(first)) @ self.table.unit(self._id(second)))
 
-    def analogy(self, a: str, b: str, c: str, top: int = 1) -> list[tuple[str, float]]:
-        """The best answers to "a is to b as c is to ?" by 3CosAdd, with their cosines."""
-        ids = np.array([self.table.require(word) for word in (a, b, c)])
+    def analogy(self, a: Word, b: Word, c: Word, top: int = 1) -> list[tuple[str, float]]:
+        """The `top` answers to "`a` is to `b` as `c` is to what?" by 3CosAdd, with cosines."""
+        _check_top(top)
+        ids = np.array([self._id(word) for word in (a, b, c)])
         from_a, from_b, from_c = self.table.unit(ids)
         return self.table.nearest(from_b - from_a + from_c, top, self.table.spellings_of(ids))
 
+    @one_blas_thread()
     def senses(
-        self, word: str, top: int = 10, *, topic: int | None = None, context: str | None = None
-    ) -> list[WordSense]:
-        """STE: the word's senses by falling share, or the one that `topic` or `context` picks."""
-        check_range("--top", top, 1, 2**31)
+        self, word: Word, top: int = 10, *, topic: int | None = None, context: str | None = None
+    ) -> list[Sense]:
+        """STE: the senses of `word` by falling share, each with its `top` nearest words.
+
+        `topic`, a topic's number, gives only the word's vector in that topic. `context`, a text,
+        gives only the sense that the word has there.
+        """
+        _check_top(top)
         if topic is not None and context is not None:
             raise UsageError("--topic and --context both pick a sense. Give one of them.")
-        ste, number = self.require_ste("telling senses apart"), self.table.require(word)
-        senses, describe = word_senses(ste, number), self._sense_search.describe
+        rule, number = self.sense_rule, self._id(word)
         if topic is not None:
-            place = sense_of_topic(senses, topic)
-            return [describe(number, sense_in_topic(ste, number, topic), top, place)]
-        if context is None:
-            return [describe(number, sense, top, place) for place, sense in enumerate(senses)]
-        ids = self.token_ids(context).tolist()
-        if not set(ids) - {number}:
-            warn("the context has no other word that the model knows.")
-        place, confidence = self.sense_tags.in_context(number, ids)
-        return [describe(number, senses[place], top, place, confidence)]
+            senses = [rule.in_topic(number, topic)]
+        elif context is not None:
+            if not isinstance(context, str):
+                raise UsageError('a context is a text, as in context="the bank of the river".')
+            ids = self.token_ids(context).tolist()
+            if not set(ids) - {number}:
+                warn("the context has no other word that the model knows.")
+            senses = [rule.in_context(number, ids)]
+        else:
+            senses = [dataclasses.replace(s, sense=n) for n, s in enumerate(rule.of_word(number))]
+        nearest = self._candidates.nearest([(number, s.vector, s.topics) for s in senses], top)
+        spelt = ([(self.words[other], cosine) for other, cosine in near] for near in nearest)
+        return [
+            dataclasses.replace(sense, word=self.words[number], neighbors=near)
+            for sense, near in zip(senses, spelt, strict=True)
+        ]
 
+    @one_blas_thread()
     def topics(self, top: int = 10) -> list[Topic]:
-        """STE: each topic's share of the corpus, with its top words, bigrams and documents."""
-        check_range("--top", top, 1, 2**31)
-        return describe_topics(self.require_ste("listing topics"), top)
+        """STE: each topic's share of the corpus, with its `top` words, bigrams and documents."""
+        _check_top(top)
+        return describe_topics(self.topic_model("listing topics"), top)
 
-    def infer(self, document: str | Iterable[str]) -> Floats:
-        """STE: the share of each topic in one document, given as text or as its tokens."""
-        return self.inferencer.mixture(self._encoder.document(document))
+    @one_blas_thread()
+    def infer(self, document: str | Iterable[Word]) -> Floats:
+        """STE: the share of each topic in one `document`, given as text or as its tokens."""
+        text = document if isinstance(document, str) else list(as_tokens(document))
+        return self.inferencer.mixture(self._encoder.document(text))
 
     def save(self, path: Location) -> None:
         """Write the whole model to `path`, or word2vec's text if that ends in .vec.
@@ -183,14 +213,30 @@ class Model:
             keyed.expandos["count"] = np.array(counts)
         return keyed
 
+    # The members below serve the rest of jetools, and are no part of the Python interface.
+
     @functools.cached_property
     def table(self) -> WordVectors:
-        return self._kind.table(self.label)
+        """One vector a word, of the side that the model was opened with."""
+        content, side = self._content, self._options.side
+        if isinstance(content, WordVectors):
+            return content
+        # The stored weights belong to the model's own vectors, and to no other side.
+        weights = content.subwords.weights if content.subwords and not side else None
+        informing = self.has_topics and side in (None, "word")
+        vectors, counts = content.word_vectors(side), self.vocabulary.counts
+        return WordVectors(self.words, vectors, self.label, counts, None, weights, informing)
 
-    @property
+    @functools.cached_property
     def vocabulary(self) -> Vocabulary:
-        """Other tools keep no counts, so theirs are estimated from the ranks."""
-        return self._kind.vocabulary
+        """For other tools' vectors, Zipf's law gives counts, and the words' case a tokenizer."""
+        if self.trained is not None:
+            return self.trained.vocabulary
+        words = self.table.words
+        sample = words[:_CASE_SAMPLE_WORDS]
+        cased = sum(word != word.lower() for word in sample) > len(sample) / 100
+        rules = self._options.tokenizer or ("whitespace" if cased else "words")
+        return Vocabulary(words, counts_from_ranks(len(words)), Tokenizer(rules))
 
     @property
     def tokenizer(self) -> str:
@@ -200,54 +246,59 @@ class Model:
     @functools.cached_property
     def inverse_document_frequencies(self) -> Doubles:
         """Counted for STE; otherwise what word counts imply for documents of a thousand words."""
-        return self._kind.inverse_document_frequencies()
-
-    def sense_vectors(self, word: int) -> Floats:
-        """The vector of a word id in each topic; a single row for a model without topics."""
-        return self._kind.sense_vectors(word, self.table)
+        if self.ste is not None:
+            counted = inverse_frequencies(self.ste.document_frequencies, self.ste.document_count)
+            return np.asarray(counted, np.float64)
+        counts = np.maximum(self.vocabulary.counts, 1)
+        return np.asarray(np.log1p(counts.sum() / (_USUAL_DOCUMENT_TOKENS * counts)))
 
     def columns(self) -> dict[str, AnyArray]:
         """What the model knows of each word besides its vector, such as "count" and "variance"."""
-        return self._kind.columns()
+        counts = {"count": self.vocabulary.counts} if self.trained else {}
+        if isinstance(self.trained, WemapModel):
+            return {**counts, "variance": self.trained.variances}
+        return counts
 
     def facts(self) -> dict[str, Any]:
-        """The sizes, "options" and "losses" of a model that jetools trained; else nothing."""
-        return self._kind.facts()
+        """The sizes, "options", "steps" and "losses" of a model that jetools trained."""
+        if (model := self.trained) is None:
+            return {}
+        facts: dict[str, Any] = {"dim": model.options.get("dim")}
+        if isinstance(model, SteModel):
+            sizes = {"documents": model.corpus_documents, "passages": model.document_count}
+            facts |= {"topics": model.topic_count, **sizes}
+        facts |= {
+            "options": model.options,
+            "steps": list(getattr(model, "steps", ())),
+            "losses": model.losses,
+        }
+        extras = {"origin": model.origin, "counting": getattr(model, "counting", None)}
+        return facts | {name: value for name, value in extras.items() if value}
 
-    def memory_needed(self, file_bytes: int, uses: Iterable[Callable[[SteModel], int]]) -> int:
-        """The bytes that the vectors, finding words and these uses of the topics will take."""
-        for_topics = sum(use(self.ste) for use in uses) if self.ste else 0
-        return self._kind.table_bytes(file_bytes) + lookup_bytes(self.words) + for_topics
+    def reopened(self, options: ModelOptions | None) -> "Model":
+        """The same content with another side or tokenizer. Unset `options` stay as they are."""
+        merged = (options or self._options).inheriting(self._options.given)
+        if merged == self._options:
+            return self
+        if self.trained is None and merged.side != self._options.side:
+            raise UsageError(
+                f"{self.label}: as loaded, it has only one vector a word. Leave out the side, or "
+                "give it to jetools.load."
+            )
+        return Model(self._content, self.kind, self.label, merged, self.path)
 
-    @functools.cached_property
-    def _encoder(self) -> Encoder:
-        return self.vocabulary.encoder()
+    def token_ids(self, text: str) -> Counts:
+        """The ids of a query's known words. As in any look-up, another case of a word serves."""
+        ids = self.table.find_all(self.vocabulary.tokenization.tokens(text))
+        return ids.compress(ids != MISSING)
 
-    @functools.cached_property
-    def embedder(self) -> Embedder:
-        return Embedder(self.table, self.vocabulary)
-
-    @functools.cached_property
-    def inferencer(self) -> Inferencer:
-        return Inferencer(self.require_ste("inference"))
-
-    @functools.cached_property
-    def sense_tags(self) -> SenseTags:
-        return SenseTags(self.require_ste("telling senses apart"))
-
-    @functools.cached_property
-    def _sense_search(self) -> SenseSearch:
-        return SenseSearch(self.require_ste("finding senses"))
-
-    def _as_query(self, vector: ArrayLike) -> Floats:
-        query, dim = np.asarray(vector), self.table.dim
-        if query.dtype.kind not in "fiu" or query.shape != (dim,):
-            raise UsageError(f"{self.label}: a query is one word, or a vector of {dim} numbers.")
-        if not (np.isfinite(query).all() and query.any()):
-            raise UsageError("the vector is all zeros or not finite, so no word is nearest to it.")
-        return np.asarray(query / np.abs(query).max(), np.float32)
+    def topic_model(self, feature: str, labels: Labels | None = None) -> TopicModel:
+        """The topics as `labels` show them. Without topics, the error names the `feature`."""
+        ste = self.require_ste(feature)
+        return self._topics if labels is None else TopicModel(ste, labels)
 
     def require_ste(self, feature: str) -> SteModel:
+        """The STE model itself. For any other kind, the error names the `feature`."""
         if self.ste is None:
             raise JetoolsError(
                 f"{self.label}: it has one vector a word and no topics, but {feature} needs an STE "
@@ -255,7 +306,49 @@ class Model:
             )
         return self.ste
 
-    def token_ids(self, text: str) -> Counts:
-        """The ids of a query's known words. As in any look-up, another case of a word serves."""
-        ids = self.table.find_all(self.vocabulary.tokenization.tokens(text))
-        return ids.compress(ids != MISSING)
+    @functools.cached_property
+    def sense_rule(self) -> SenseRule:
+        return sense_rule(self.require_ste("telling senses apart"))
+
+    @functools.cached_property
+    def embedder(self) -> Embedder:
+        return Embedder(self.table, self.vocabulary)
+
+    @property
+    def inferencer(self) -> Inferencer:
+        return self.topic_model("inference").inferencer
+
+    @functools.cached_property
+    def _topics(self) -> TopicModel:
+        return TopicModel(self.require_ste("this"))
+
+    @functools.cached_property
+    def _candidates(self) -> Candidates:
+        return self.sense_rule.candidates(np.arange(len(self)))
+
+    @functools.cached_property
+    def _encoder(self) -> Encoder:
+        return self.vocabulary.encoder()
+
+    def _id(self, word: object) -> int:
+        return self.table.require(as_token(word))
+
+    def _as_query(self, vector: object) -> Floats:
+        try:
+            query, dim = np.asarray(vector), self.table.dim
+        except ValueError as error:
+            raise UsageError("a query is one word or one vector, not nested lists.") from error
+        if query.dtype.kind not in "fiu" or query.shape != (dim,):
+            raise UsageError(
+                f"{self.label}: a query is one word, or a vector of {dim} numbers. For several "
+                "words, call jetools.neighbors(model, words)."
+            )
+        if not (np.isfinite(query).all() and query.any()):
+            raise UsageError("the vector is all zeros or not finite, so no word is nearest to it.")
+        return np.asarray(query / np.abs(query).max(), np.float32)
+
+
+def _check_top(top: object) -> None:
+    if not isinstance(top, int | np.integer):
+        raise UsageError(f"top is the number of results, as in top=10, not {top!r:.60}.")
+    check_range("--top", int(top), 1, 2**31)

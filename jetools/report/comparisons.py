@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from jetools.models import TopicModel
 from jetools.report.settings import Comparison
 from jetools.report.topic_cards import LONGEST_TERM
+from jetools.runtime.arrays import Counts
 from jetools.runtime.messages import warn
 from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.resources import Resources
-from jetools.topic_analysis.view import TopicView
-from jetools.topic_trends.changes import SIGNIFICANCE
+from jetools.topic_trends.changes import SIGNIFICANCE, Changes
 from jetools.topic_trends.contexts import WordsByGroup
 from jetools.topic_trends.groups import LEFT_OUT, PERIODS, Column, FieldCollector, Grouping
 from jetools.topic_trends.run import compare_words
@@ -56,13 +57,17 @@ def read_fields(collected: Sequence[FieldCollector], asked: Comparison) -> list[
 
 
 def largest_groups(grouping: Grouping, most: int) -> Grouping:
-    """The others' documents are left out, and the order is kept."""
+    """Keeps the `most` largest groups, in their order, and leaves out all other documents."""
     sizes = np.bincount(grouping.of_document[grouping.of_document != LEFT_OUT])
     return grouping.only(np.sort(np.argsort(-sizes, kind="stable")[:most]))
 
 
 def share_charts(
-    store: DocumentStore, view: TopicView, grouping: Grouping, all_groups: int, resources: Resources
+    store: DocumentStore,
+    view: TopicModel,
+    grouping: Grouping,
+    all_groups: int,
+    resources: Resources,
 ) -> Json:
     """A group is [name, documents, start, end], and a series [topic, shares, lows, highs]."""
     cells = len(grouping.groups) * len(view)
@@ -86,36 +91,61 @@ def share_charts(
     }
 
 
-def word_changes(
-    store: DocumentStore, view: TopicView, fields: Sequence[Field], resources: Resources
-) -> Json | None:
-    """By the first field of numbers or dates, or else by the first. Words are given as ids.
+@dataclasses.dataclass(frozen=True)
+class WordChanges:
+    """The words that were compared between the groups of a `field`, from the most changed down.
 
-    A word is [id, score, p, its counts, its lists of neighbours], from the most changed down.
+    `counts` has each word's uses in each group, and `neighbors` the ids nearest to it there.
     """
+
+    field: str
+    groups: list[str]
+    changes: Changes
+    counts: list[list[int]]
+    neighbors: list[tuple[list[int], ...]]
+
+    def as_json(self, ranks: Counts, kept: int) -> Json:
+        """A word is [rank, score, p, counts, neighbours]. Only ranks below `kept` are mentioned."""
+
+        def shown(ids: list[int]) -> list[int]:
+            return [rank for rank in ranks[ids].tolist() if rank < kept]
+
+        found = self.changes
+        columns = ranks[found.words], found.scores.round(4), found.p_values.round(3)
+        rows = zip(*(c.tolist() for c in columns), self.counts, self.neighbors, strict=True)
+        return {
+            "field": self.field,
+            "groups": self.groups,
+            "tried": len(found.words),
+            "significant": int((found.p_values <= SIGNIFICANCE).sum()),
+            "words": [
+                [rank, score, p, counts, list(map(shown, neighbors))]
+                for rank, score, p, counts, neighbors in rows
+                if rank < kept
+            ],
+        }
+
+
+def word_changes(
+    store: DocumentStore, view: TopicModel, fields: Sequence[Field], resources: Resources
+) -> WordChanges | None:
+    """Compare the words by the first field of numbers or dates, or else by the first field."""
     field = min(fields, key=lambda field: field.column.kind == "categories")
-    grouping, model = field.grouping, view.model
+    grouping = field.grouping
     if len(grouping.groups) > WORD_GROUPS:
         grouping = field.column.grouping(field.column.bin_for(WORD_GROUPS))
     grouping = largest_groups(store.without_empty(grouping), WORD_GROUPS)
-    space, changes = compare_words(store, model, grouping.of_document, resources)
+    space, changes = compare_words(store, view, grouping.of_document, resources)
     if not len(changes.words):
         return None
     groups = len(grouping.groups)
-    needed = WordsByGroup.memory(model, groups, len(changes.words))
+    needed = WordsByGroup.memory(view, groups, len(changes.words))
     plan_memory(resources, Needs("the report's words by period", fixed=needed))
     found = WordsByGroup(space, store, grouping.of_document, changes.words)
     neighbors = [
         [[word for word, _ in nearest] for nearest in found.neighbors(group, WORD_NEIGHBORS)]
         for group in range(groups)
     ]
-    columns = changes.words, changes.scores.round(4), changes.p_values.round(3), found.counts.T
-    return {
-        "field": grouping.field[:LONGEST_TERM],
-        "groups": [group.name[:LONGEST_TERM] for group in grouping.groups],
-        "tried": len(changes.words),
-        "significant": int((changes.p_values <= SIGNIFICANCE).sum()),
-        "words": list(
-            zip(*(c.tolist() for c in columns), zip(*neighbors, strict=True), strict=True)
-        ),
-    }
+    names = [group.name[:LONGEST_TERM] for group in grouping.groups]
+    by_word = found.counts.T.tolist(), list(zip(*neighbors, strict=True))
+    return WordChanges(grouping.field[:LONGEST_TERM], names, changes, *by_word)

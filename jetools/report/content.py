@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
-from jetools.models import Model
+from jetools.models import Model, TopicModel
 from jetools.report.findings import Texts, topic_findings
 from jetools.report.lexicon import Lexicon, build_lexicon, lexicon_bytes
 from jetools.report.page import MAX_DATA_BYTES, as_json
@@ -17,8 +17,6 @@ from jetools.runtime.options import option_name
 from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.resources import Resources
 from jetools.senses.examples import ExampleFinder
-from jetools.senses.sense_tags import tagging_bytes
-from jetools.topic_analysis.view import TopicView
 
 Json = dict[str, Any]
 
@@ -34,78 +32,75 @@ VARIANCE_POINTS = 2500
 MAX_EPOCHS = 1000
 
 
-def gather(model: Model, view: TopicView | None, texts: Texts | None, resources: Resources) -> Json:
+def gather(
+    model: Model, view: TopicModel | None, texts: Texts | None, resources: Resources
+) -> Json:
+    """The data for `model`, its topics in `view`, and a corpus. Words go by frequency rank."""
     needed = lexicon_bytes(model) + (TSNE_BYTES if has_tsne() else 0)
-    needed += tagging_bytes(view.model) if view and texts else 0
+    needed += model.sense_rule.tagger_bytes() if view and texts else 0
     plan_memory(resources, Needs("the report", fixed=needed))
     lexicon = build_lexicon(model, resources)
-    ambiguous = lexicon.most_ambiguous(model.words, QUOTED_WORDS) if view else []
-    sought = {word: len(lexicon.senses[word]) for word in ambiguous}
-    examples = ExampleFinder(view.model, model.sense_tags, sought) if view and texts else None
-    findings = topic_findings(view, texts, resources, examples) if view else {"topics": None}
+    searched = model.by_frequency[: MAX_SEARCHED_WORDS if view else len(lexicon)]
+    ranks, words = np.argsort(model.by_frequency), [model.words[w] for w in searched.tolist()]
+    ambiguous = lexicon.most_ambiguous(words, QUOTED_WORDS) if view else []
+    sought = {int(searched[rank]): len(lexicon.senses[rank]) for rank in ambiguous}
+    finder = None
+    if view and texts:
+        finder = ExampleFinder(model.vocabulary, model.sense_rule.tagger, sought)
+    findings, changes = (
+        topic_findings(view, texts, resources, finder) if view else ({"topics": None}, None)
+    )
     facts, columns = model.facts(), model.columns()
     counts, variances = columns.get("count"), columns.get("variance")
-    searched = min(len(model), MAX_SEARCHED_WORDS) if view else len(lexicon)
-    content: Json = findings | {
+    general: Json = findings | {
         "kind": model.kind,
         "vocabulary": len(model),
         "dim": lexicon.candidates.units.shape[1],
         "tokens": None if counts is None else int(model.vocabulary.token_counts.sum()),
-        "documents": view.model.corpus_documents if view else None,
-        "words": model.words[:searched],
-        "counts": None if counts is None else counts[:searched].tolist(),
-        "wordTopics": topics_of_words(view, searched) if view else None,
-        "senses": _senses(lexicon, view),
-        "ambiguous": ambiguous[:AMBIGUOUS_WORDS] if view else None,
+        "documents": facts.get("documents"),
         "examples": {
-            word: [examples.examples(word, sense)[:1] for sense in range(senses)]
+            int(ranks[word]): [finder.examples(word, sense)[:1] for sense in range(senses)]
             for word, senses in sought.items()
-            if examples
+            if finder
         },
         "map": word_map(lexicon, view),
         "quoted": texts is not None,
         "variances": None if variances is None else _variances(model.vocabulary, variances),
         "training": _training(model) if facts else None,
     }
-    _keep_words(content, searched)
-    while len(content["words"]) > MAP_WORDS and len(as_json(content)) > MAX_DATA_BYTES:
-        _keep_words(content, max(len(content["words"]) * 2 // 3, MAP_WORDS))
-    return content
+    # The rarer words are left out until the page fits.
+    kept = len(words)
+    while True:
+        content = general | {
+            "words": words[:kept],
+            "counts": None if counts is None else counts[searched[:kept]].tolist(),
+            "wordTopics": topics_of_words(view, ranks, kept) if view else None,
+            "senses": _senses(lexicon, view, kept),
+            "ambiguous": [w for w in ambiguous[:AMBIGUOUS_WORDS] if w < kept] if view else None,
+            "changes": changes.as_json(ranks, kept) if changes else None,
+        }
+        if kept <= MAP_WORDS or len(as_json(content)) <= MAX_DATA_BYTES:
+            return content
+        kept = max(kept * 2 // 3, MAP_WORDS)
 
 
-def _keep_words(content: Json, count: int) -> None:
-    """Drops all but the first `count` words, and every mention of the others by their ids."""
-    if count < len(content["senses"]):
-        for _, _, neighbors, cosines, *_ in (
-            s for senses in content["senses"][:count] for s in senses
-        ):
-            cosines[:] = [c for word, c in zip(neighbors, cosines, strict=True) if word < count]
-            neighbors[:] = [word for word in neighbors if word < count]
-    for key in ("words", "counts", "wordTopics", "senses"):
-        content[key] = content[key] and content[key][:count]
-    content["ambiguous"] = content["ambiguous"] and [w for w in content["ambiguous"] if w < count]
-    if changes := content.get("changes"):
-        changes["words"] = [
-            [*row, [[word for word in near if word < count] for near in neighbors]]
-            for *row, neighbors in changes["words"]
-            if row[0] < count
-        ]
+def _senses(lexicon: Lexicon, view: TopicModel | None, kept: int) -> list[list[list[Any]]]:
+    """For each word of a rank below `kept`, its senses, with shares and cosines in percent.
 
-
-def _senses(lexicon: Lexicon, view: TopicView | None) -> list[list[list[Any]]]:
-    """For each word, [topics, share, neighbours, cosines, count, judged] per sense, in percent."""
+    A sense is [topics, share, neighbours, cosines] and, in a model with topics, count and judged.
+    """
     return [
         [
             [
                 view.shown(s.topics) if view else [],
                 round(100 * s.share),
-                [w for w, _ in near],
-                [round(100 * c) for _, c in near],
+                [word for word, _ in near if word < kept],
+                [round(100 * cosine) for word, cosine in near if word < kept],
                 *([s.count, int(s.judged)] if view else []),
             ]
             for s, near in zip(senses, neighbors, strict=True)
         ]
-        for senses, neighbors in zip(lexicon.senses, lexicon.neighbors, strict=True)
+        for senses, neighbors in zip(lexicon.senses[:kept], lexicon.neighbors[:kept], strict=True)
     ]
 
 
@@ -113,7 +108,8 @@ def _variances(vocabulary: Vocabulary, variances: AnyArray) -> Json:
     """A sample of the words, and the medians of all, for the plot of variance against count."""
     counts = np.maximum(vocabulary.counts, 1)
     # By Zipf's law, geometrically spaced ranks are spread about evenly along a log axis of counts.
-    sample = np.unique(np.geomspace(1, len(counts), VARIANCE_POINTS).round().astype(int)) - 1
+    ranks = np.unique(np.geomspace(1, len(counts), VARIANCE_POINTS).round().astype(int)) - 1
+    sample = vocabulary.by_frequency[ranks]
     logs = np.log(counts)
     bins = np.digitize(logs, np.linspace(logs.min(), logs.max(), VARIANCE_BINS + 1)[1:-1])
     groups = [bins == number for number in np.unique(bins)]
@@ -133,23 +129,20 @@ def _training(model: Model) -> Json:
     facts = model.facts()
     options, losses = facts["options"], facts["losses"]
     epochs = np.unique(np.linspace(0, len(losses) - 1, MAX_EPOCHS).round().astype(int))
-    topics_start = None
-    if facts.get("topics", 1) > 1:
-        settings = model.require_ste("the report").settings
-        topics_start = settings.warm_fraction * len(losses) if settings.init == "warm" else None
+    is_warm = facts.get("topics", 1) > 1 and options["init"] == "warm"
     vocabulary = model.vocabulary
     counting = {key: vocabulary.options.get(key) for key in ("min_count", "max_vocab")}
     if stopwords := vocabulary.options.get("stopwords"):
         counting["stopwords"] = counted(len(stopwords), "word")
     return {
         "losses": [[int(e) + 1, float(f"{losses[e]:.5g}")] for e in epochs if losses],
-        "topicsStart": topics_start,
+        "topicsStart": options["warm_fraction"] * len(losses) if is_warm else None,
         "settings": _settings({**options, "tokenizer": model.tokenizer, **counting}),
     }
 
 
 def _settings(options: Json) -> list[tuple[str, str]]:
-    """As text, since JavaScript would round a 64-bit seed."""
+    """The settings as text, since JavaScript would round a 64-bit seed."""
     rows = []
     for name, value in options.items():
         if isinstance(value, dict):

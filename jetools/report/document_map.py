@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from jetools.models import DocumentGroup
 from jetools.report.topic_cards import LONGEST_NAME
 from jetools.report.word_map import lay_out
 from jetools.runtime.arrays import Floats
-from jetools.ste.inference.streaming import DocumentGroup
 
 # These bound t-SNE's time and the page's size.
 MAX_DOCUMENTS = 1500

@@ -5,6 +5,7 @@ from typing import Any
 
 from jetools.corpus.reading.sources import Source
 from jetools.corpus.settings import TextOptions
+from jetools.models import HIDDEN, DocumentGroup, TopicModel
 from jetools.report import comparisons
 from jetools.report.document_map import DocumentSample
 from jetools.report.settings import Comparison
@@ -18,10 +19,7 @@ from jetools.report.topic_cards import (
 from jetools.runtime.arrays import Floats
 from jetools.runtime.resources import Resources
 from jetools.senses.examples import ExampleFinder
-from jetools.ste.core.ranking import RELEVANCE
-from jetools.ste.inference.streaming import DocumentGroup
 from jetools.topic_analysis.evidence import read_evidence
-from jetools.topic_analysis.view import TopicView
 from jetools.topic_trends.store import DocumentStore
 
 Json = dict[str, Any]
@@ -35,28 +33,30 @@ class Texts:
 
 
 def topic_findings(
-    view: TopicView, texts: Texts | None, resources: Resources, examples: ExampleFinder | None
-) -> Json:
+    view: TopicModel, texts: Texts | None, resources: Resources, examples: ExampleFinder | None
+) -> tuple[Json, comparisons.WordChanges | None]:
+    """The sections on topics and, if `texts` are compared by a field, the words that change."""
     stops = slider_stops(view)
     found = {
         "tree": topic_tree(view),
-        "slider": {"stops": stops, "start": stops.index(RELEVANCE)},
-        "hiddenTopics": view.model.topic_count - sum(map(len, view.members.values())),
+        "slider": {"stops": stops, "start": stops.index(view.usual_weight)},
+        "hiddenTopics": int((view.numbers == HIDDEN).sum()),
     }
     if texts is None:
-        return found | {"topics": topic_cards(view, None, lambda _number, _name: [])}
-    fields, size = texts.comparison.fields, len(view.model.vocabulary)
+        return found | {"topics": topic_cards(view, None, lambda _number, _name: [])}, None
+    fields, size = texts.comparison.fields, len(view.vocabulary)
     with DocumentStore(fields, len(view), size, bool(fields), resources) as store:
-        return found | _read(view, texts, store, resources, examples)
+        read, changes = _read(view, texts, store, resources, examples)
+    return found | read, changes
 
 
 def _read(
-    view: TopicView,
+    view: TopicModel,
     texts: Texts,
     store: DocumentStore,
     resources: Resources,
     examples: ExampleFinder | None,
-) -> Json:
+) -> tuple[Json, comparisons.WordChanges | None]:
     asked, sample = texts.comparison, DocumentSample(len(view))
 
     def collect(group: DocumentGroup, shares: Floats) -> None:
@@ -87,9 +87,9 @@ def _read(
     def values_if_found(number: int, name: str) -> list[str]:
         return values(number) if (number, name) in evidence.located else []
 
+    changes = comparisons.word_changes(store, view, fields, resources) if fields else None
     return {
         "topics": topic_cards(view, evidence, values_if_found),
         "comparisons": charts,
-        "changes": comparisons.word_changes(store, view, fields, resources) if fields else None,
         "documentMap": sample.map(about) if len(view) > 1 else None,
-    }
+    }, changes

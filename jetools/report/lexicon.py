@@ -4,16 +4,16 @@ import dataclasses
 import re
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from jetools.models import Model
-from jetools.report.nearest import Candidates, nearest_words
-from jetools.runtime.arrays import Counts, Floats, unit_rows
+from jetools.runtime.arrays import Counts, unit_rows
+from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
-from jetools.senses.neighborhoods import topics_share_a_space
-from jetools.senses.neighbors import function_words
-from jetools.senses.word_senses import Sense, senses_of_words
-from jetools.ste.model import SteModel
+from jetools.runtime.threads import parallel_map, spans
+from jetools.senses.neighbors import Candidates
+from jetools.senses.sense import Sense
 from jetools.vectors.top_k import top_k
 
 # The most frequent words are taken until one of these is reached. They bound the page's size and
@@ -27,6 +27,8 @@ MAX_NUMBERS = 20_000_000
 # The memory for a sense and its list of neighbours, as Python objects.
 _SENSE_BYTES = 2500
 
+# Senses in one matrix product. It affects only speed and memory.
+BLOCK_SENSES = 128
 # As many as `jetools neighbors` lists by default.
 NEIGHBORS = 10
 # Among rarer words, differences between topics are mostly noise.
@@ -37,14 +39,13 @@ _NO_WORD = re.compile(r"[\W\d_]+|[ -~]{1,2}")
 
 @dataclasses.dataclass(frozen=True)
 class Lexicon:
-    """For words 0 to len - 1. `neighbors[w][s]` has (word, cosine) pairs for sense s of word w.
+    """The most frequent words, each of which goes by its rank, from 0.
 
-    `shares` has p(topic | word) for each of the candidates. A model without topics has one sense a
-    word, with no topics.
+    `neighbors[w][s]` has (word, cosine) pairs for sense s of word w. A model without topics has one
+    sense a word.
     """
 
     candidates: Candidates
-    shares: Floats
     senses: list[list[Sense]]
     neighbors: list[list[list[tuple[int, float]]]]
 
@@ -75,50 +76,51 @@ class Lexicon:
 
 def lexicon_bytes(model: Model) -> int:
     """At most three copies of the vectors, and each sense's neighbours as Python objects."""
-    if not model.has_topics:
-        rows, dim, whole = min(len(model), MAX_WORDS), model.table.dim, 0
+    if model.has_topics:
+        topics, whole = model.topic_model("the report"), model.sense_rule.candidates_bytes()
+        rows, dim = min(len(topics.usage.pairs), MAX_VECTORS), topics.dim
     else:
-        ste = model.require_ste("the report")
-        rows, dim = min(len(ste.usage.pairs), MAX_VECTORS), ste.settings.dim
-        # The mapped word side, and the copy of it that senses are made from.
-        side = ste.vectors.input
-        whole = 2 * (side.shared.nbytes + side.offsets.nbytes)
+        rows, dim, whole = min(len(model), MAX_WORDS), model.table.dim, 0
     return whole + 12 * min(rows * dim, MAX_NUMBERS) + _SENSE_BYTES * min(rows, MAX_SENSES)
 
 
 def build_lexicon(model: Model, resources: Resources) -> Lexicon:
-    spelling = np.cumsum([len(word.encode(errors="replace")) for word in model.words[:MAX_WORDS]])
-    size = max(int(np.searchsorted(spelling, MAX_SPELLING_BYTES, "right")), 1)
-    if not model.has_topics:
-        vectors = model.vectors[: min(size, MAX_NUMBERS // model.table.dim)]
-        senses = [[Sense([], 1.0, vector)] for vector in vectors]
-        words = np.arange(len(vectors))
-        candidates = Candidates(words, np.zeros_like(words), unit_rows(vectors))
-        shares, own_topic_only = np.ones(len(words), np.float32), False
+    """The senses and neighbours of as many of the most frequent words as the limits allow."""
+    ids = model.by_frequency[:MAX_WORDS]
+    spelling = [len(model.words[word].encode(errors="replace")) for word in ids.tolist()]
+    ids = _within(ids, spelling, MAX_SPELLING_BYTES)
+    if model.has_topics:
+        senses = _senses(model, ids)
+        candidates = model.sense_rule.candidates(ids[: len(senses)])
     else:
-        ste = model.require_ste("the report")
-        senses, candidates, shares = _ste_senses(ste, size)
-        own_topic_only = not topics_share_a_space(ste.settings)
-    flat = [(word, sense) for word, listed in enumerate(senses) for sense in listed]
-    apart = function_words(model.ste) if model.ste else np.zeros(0, np.int64)
-    found = nearest_words(flat, candidates, NEIGHBORS, own_topic_only, apart, resources)
-    return Lexicon(candidates, shares, senses, [[next(found) for _ in s] for s in senses])
+        vectors = model.vectors[ids[: MAX_NUMBERS // model.table.dim]]
+        senses, candidates = [[Sense(vector=v)] for v in vectors], Candidates.of_vectors(vectors)
+    queries = [(rank, s.vector, s.topics) for rank, listed in enumerate(senses) for s in listed]
+    # Each thread holds the float32 cosines of one block.
+    needs = Needs("the report", per_thread=4 * BLOCK_SENSES * len(candidates.words))
+    blocks = parallel_map(
+        lambda block: candidates.nearest(queries[block], NEIGHBORS),
+        spans(len(queries), BLOCK_SENSES),
+        plan_memory(resources, needs).threads,
+    )
+    with Progress("finding neighbours", len(queries), "senses") as progress:
+        found = iter([near for block in progress.over(blocks) for near in block])
+    return Lexicon(candidates, senses, [[next(found) for _ in listed] for listed in senses])
 
 
-def _ste_senses(model: SteModel, size: int) -> tuple[list[list[Sense]], Candidates, Floats]:
-    pairs, used = model.usage.pairs, model.used_pairs()
-    room = min(MAX_VECTORS, MAX_NUMBERS // model.settings.dim)
-    if len(used) > room:
-        size = min(size, int(pairs.words[used[room]]))
+def _within(ids: Counts, sizes: ArrayLike, limit: int) -> Counts:
+    """The first ids whose sizes sum to at most `limit`, and at least one."""
+    return ids[: max(int(np.searchsorted(np.cumsum(sizes), limit, "right")), 1)]
+
+
+def _senses(model: Model, ids: Counts) -> list[list[Sense]]:
+    room = min(MAX_VECTORS, MAX_NUMBERS // model.topic_model("the report").dim)
+    ids = _within(ids, model.sense_rule.vector_counts()[ids], room)
     senses, total = [], 0
-    with Progress("finding senses", size, "words") as progress:
-        for listed in senses_of_words(model, np.arange(size)):
+    with Progress("finding senses", len(ids), "words") as progress:
+        for listed in model.sense_rule.of_words(ids):
             senses.append(listed)
             progress.advance(1)
             if (total := total + len(listed)) >= MAX_SENSES:
                 break
-    used = used[pairs.words[used] < len(senses)]
-    words: Counts = pairs.words[used]
-    topics = pairs.topics[used].astype(np.int64)
-    units = unit_rows(model.senses(words, topics))
-    return senses, Candidates(words, topics, units), model.usage.shares[used]
+    return senses

@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from jetools.models import HIDDEN, TopicModel
 from jetools.runtime.arrays import AnyArray, Counts, unit_rows
-from jetools.ste.core.ranking import RELEVANCE, best_per_topic, frequency_discounts
 from jetools.topic_analysis.evidence import Evidence
 from jetools.topic_analysis.quotes import typical_documents
-from jetools.topic_analysis.topics import describe_view
-from jetools.topic_analysis.view import HIDDEN, TopicView
+from jetools.topic_analysis.topics import describe_topics
 
 Json = dict[str, Any]
 
@@ -19,7 +18,7 @@ Json = dict[str, Any]
 TOPIC_WORDS = 10
 TOPIC_BIGRAMS = 5
 TOPIC_DOCUMENTS = 3
-# The slider's stops, from lift alone to probability alone. RELEVANCE is among them.
+# The slider's stops, from lift alone to probability alone. The usual weight is among them.
 SLIDER_STOPS = [stop / 10 for stop in range(11)]
 # The tree has a row for each topic, and more would not fit on two screens.
 TREE_TOPICS = 60
@@ -34,21 +33,24 @@ LONGEST_NAME = 200
 LONGEST_TERM = 60
 
 
-def quoted_documents(view: TopicView) -> int:
-    """For each topic. With very many topics, none."""
+def quoted_documents(view: TopicModel) -> int:
+    """How many documents each topic's card quotes: none if there are very many topics."""
     return min(TOPIC_DOCUMENTS, MAX_DOCUMENTS // len(view))
 
 
 def topic_cards(
-    view: TopicView, evidence: Evidence | None, fields_of: Callable[[int, str], list[str]]
+    view: TopicModel, evidence: Evidence | None, fields_of: Callable[[int, str], list[str]]
 ) -> list[Json]:
     """`fields_of` gives the values of the document with some number and name.
 
     A term is [word, p(w|z), p(z|w)], and `rankings` lists the terms for each stop of the slider.
     """
-    usage, spellings = view.usage, view.model.vocabulary.words
-    described = describe_view(view, TOPIC_WORDS, coherence=evidence.coherence if evidence else None)
-    rankings, typical = _rankings(view), typical_documents(view, quoted_documents(view))
+    usage, spellings = view.usage, view.vocabulary.words
+    described = describe_topics(
+        view, TOPIC_WORDS, coherence=evidence.coherence if evidence else None
+    )
+    rankings = view.rankings(slider_stops(view), TOPIC_WORDS)
+    typical = typical_documents(view, quoted_documents(view))
     cards = []
     for place, topic in enumerate(described):
         lists = [ranking[topic.topic] for ranking in rankings]
@@ -83,17 +85,17 @@ def topic_cards(
     return cards
 
 
-def slider_stops(view: TopicView) -> list[float]:
-    return SLIDER_STOPS if len(view) <= MAX_SLIDER_TOPICS else [RELEVANCE]
+def slider_stops(view: TopicModel) -> list[float]:
+    return SLIDER_STOPS if len(view) <= MAX_SLIDER_TOPICS else [view.usual_weight]
 
 
-def topic_tree(view: TopicView) -> Any:
+def topic_tree(view: TopicModel) -> Any:
     """The largest topics, joined by average linkage. A node is a topic or [distance, left, right].
 
     The distance is 1 less the cosine of the roots of p(w|z), after their mean is taken away.
     """
     topics = np.array(view.topics)[np.argsort(-view.shares, kind="stable")[:TREE_TOPICS]]
-    words = view.model.vocabulary.by_frequency[:TREE_WORDS]
+    words = view.vocabulary.by_frequency[:TREE_WORDS]
     roots = np.sqrt([view.word_weights(topic, words) for topic in topics])
     units = unit_rows(roots - roots.mean(axis=0))
     distances = 1.0 - (units @ units.T).astype(float)
@@ -109,15 +111,17 @@ def topic_tree(view: TopicView) -> Any:
     return nodes[0]
 
 
-def topics_of_words(view: TopicView, count: int) -> list[list[int]]:
-    """For the first `count` words: topic, percent, topic, percent and so on, by falling share."""
-    pairs = view.usage.pairs
-    entries = np.arange(pairs.starts[count])
-    percents = np.rint(100 * view.usage.shares[entries]).astype(int)
-    entries = entries[(percents > 0) & (view.numbers[pairs.topics[entries]] != HIDDEN)]
-    entries = entries[np.lexsort((-view.usage.shares[entries], pairs.words[entries]))]
-    flat = np.column_stack([pairs.topics[entries], percents[entries]])
-    bounds = np.searchsorted(pairs.words[entries], np.arange(count + 1)).tolist()
+def topics_of_words(view: TopicModel, ranks: Counts, count: int) -> list[list[int]]:
+    """For the `count` most frequent words: topic, percent, topic, percent..., by falling share.
+
+    `ranks` has each word's place in the order of frequency.
+    """
+    pairs, shares = view.usage.pairs, view.usage.shares
+    entries = np.flatnonzero((ranks < count)[pairs.words] & (view.numbers != HIDDEN)[pairs.topics])
+    entries = entries[np.rint(100 * shares[entries]) > 0]
+    entries = entries[np.lexsort((-shares[entries], ranks[pairs.words[entries]]))]
+    flat = np.column_stack([pairs.topics[entries], np.rint(100 * shares[entries]).astype(int)])
+    bounds = np.searchsorted(ranks[pairs.words[entries]], np.arange(count + 1)).tolist()
     return [
         flat[first : min(end, first + TOPICS_OF_A_WORD)].ravel().tolist()
         for first, end in itertools.pairwise(bounds)
@@ -126,19 +130,3 @@ def topics_of_words(view: TopicView, count: int) -> list[list[int]]:
 
 def rounded(values: AnyArray) -> list[float]:
     return [float(f"{value:.4g}") for value in values.tolist()]
-
-
-def _rankings(view: TopicView) -> list[list[Counts]]:
-    """For each stop and each of the model's topics, its top entries of `view.usage`."""
-    usage, pairs = view.usage, view.usage.pairs
-    counts = usage.word_totals.round().astype(np.int64)
-    discounts = frequency_discounts(counts, view.model.naming_frequencies)
-    log_counts = np.log(usage.counts * discounts[pairs.words])
-    # Within a topic, p(z|w) ranks words as their lift does.
-    log_lifts = np.log(usage.shares)
-    return [
-        best_per_topic(
-            stop * log_counts + (1 - stop) * log_lifts, pairs.topics, pairs.topic_count, TOPIC_WORDS
-        )
-        for stop in slider_stops(view)
-    ]

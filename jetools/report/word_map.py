@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from jetools.models import HIDDEN, TopicModel
 from jetools.report.lexicon import Lexicon
 from jetools.runtime.arrays import AnyArray, Floats
 from jetools.runtime.errors import import_extra
 from jetools.runtime.messages import warn
-from jetools.topic_analysis.view import HIDDEN, TopicView
 
 # Few enough words that most of them can be labelled after a little zooming.
 MAP_WORDS = 500
@@ -29,15 +29,15 @@ def has_tsne() -> bool:
     return importlib.util.find_spec("sklearn") is not None
 
 
-def word_map(lexicon: Lexicon, view: TopicView | None) -> dict[str, Any]:
-    """Each point is [word, topic, p(z|w) in percent, x, y], with x and y from 0 to GRID."""
+def word_map(lexicon: Lexicon, view: TopicModel | None) -> dict[str, Any]:
+    """Each point is [word's rank, topic, p(z|w) in percent, x, y], with x and y up to GRID."""
     candidates = lexicon.candidates
     topics = view.numbers[candidates.topics] if view else candidates.topics
     rows = np.flatnonzero((candidates.words < MAP_WORDS) & (topics != HIDDEN))
     total = len(rows)
     if total > MAX_POINTS:
         # Keep each word's commonest topic, and then the points with the largest shares.
-        by_share = rows[np.argsort(-lexicon.shares[rows], kind="stable")]
+        by_share = rows[np.argsort(-candidates.shares[rows], kind="stable")]
         commonest = by_share[np.unique(candidates.words[by_share], return_index=True)[1]]
         others = by_share[~np.isin(by_share, commonest)]
         rows = np.sort(np.concatenate([commonest, others])[:MAX_POINTS])
@@ -48,7 +48,7 @@ def word_map(lexicon: Lexicon, view: TopicView | None) -> dict[str, Any]:
             "`pip install '.[report]'` in the jetools source folder."
         )
     points = np.column_stack(
-        (candidates.words[rows], topics[rows], 100 * lexicon.shares[rows], places)
+        (candidates.words[rows], topics[rows], 100 * candidates.shares[rows], places)
     )
     return {
         "method": method,

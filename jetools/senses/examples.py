@@ -7,9 +7,9 @@ import numpy as np
 
 from jetools.corpus.excerpts import excerpt
 from jetools.corpus.reading.documents import Piece
-from jetools.senses.sense_tags import SenseTags
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
+from jetools.senses.sense import Tagger
 from jetools.ste.core.spans import Spans
-from jetools.ste.model import SteModel
 
 EXAMPLES = 3
 # Once each sense of a word has had so many uses to choose from, the word is no longer sought.
@@ -21,17 +21,13 @@ LONGEST_LINE_BYTES = 2000
 
 
 class ExampleFinder:
-    """Is shown each block of a corpus. It keeps the lines whose own words leave the least doubt."""
+    """Observes the blocks of a corpus, and keeps the lines in which each sense is most certain."""
 
-    def __init__(self, model: SteModel, tags: SenseTags, senses: dict[int, int]) -> None:
+    def __init__(self, vocabulary: Vocabulary, tagger: Tagger, senses: dict[int, int]) -> None:
         """`senses` has the number of senses of each word that is sought."""
-        self._vocabulary, self._tags, self._encoder = (
-            model.vocabulary,
-            tags,
-            model.vocabulary.encoder(),
-        )
+        self._vocabulary, self._tagger, self._encoder = vocabulary, tagger, vocabulary.encoder()
         self._seen = {word: [0] * count for word, count in senses.items()}
-        self._wanted = np.zeros(len(model.vocabulary), bool)
+        self._wanted = np.zeros(len(vocabulary), bool)
         self._wanted[list(senses)] = True
         self._best: dict[tuple[int, int], dict[bytes, tuple[float, int]]] = {}
 
@@ -42,7 +38,7 @@ class ExampleFinder:
         ids, ends = self._encoder.block(b"\n".join([*lines, b""]))
         numbers = np.unique(np.searchsorted(ends, np.flatnonzero(self._wanted[ids]), side="right"))
         found = Spans.end_to_end(ids, np.diff(ends, prepend=0))[numbers]
-        senses, confidences = self._tags(found, self._wanted)
+        senses, confidences = self._tagger(found, self._wanted)
         first = 0
         for number, start, end in zip(numbers.tolist(), found.starts, found.ends, strict=True):
             line, length = lines[number][:LONGEST_LINE_BYTES], int(end - start)

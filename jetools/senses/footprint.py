@@ -1,6 +1,6 @@
 """What finding senses adds to the resident size of a loaded model."""
 
-from jetools.senses.word_senses import SENSE_REFERENCE_WORDS
+from jetools.senses.grouped import SENSE_REFERENCE_WORDS
 from jetools.ste.inference.footprint import row_bytes
 from jetools.ste.model import MIN_SENSE_SHARE, SteModel
 

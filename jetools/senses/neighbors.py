@@ -1,77 +1,62 @@
-"""The words nearest to one sense of a word."""
+"""The words nearest to the senses of other words."""
 
 import dataclasses
+from collections.abc import Sequence
 
 import numpy as np
 
 from jetools.runtime.arrays import Counts, Floats, unit_rows
-from jetools.runtime.options import check_range
-from jetools.senses.neighborhoods import topics_share_a_space
-from jetools.senses.word_senses import Sense
-from jetools.ste.model import SteModel
 from jetools.vectors.top_k import top_k
-
-# In a topic, so many of the commonest words are little but the topic itself, and so lie near every
-# word of it. They are listed as neighbours only of each other.
-FUNCTION_WORDS = 50
 
 
 @dataclasses.dataclass(frozen=True)
-class WordSense:
-    """A `Sense` with its nearest words and their cosines, best first.
+class Candidates:
+    """A row of `units` for each pair of a word and a topic, by ascending word, with p(z|w).
 
-    `number` is its place among the word's senses. One that a context picked has a `confidence`.
+    The `function_words` are neighbours only of each other. Unless the topics have a `shared_space`,
+    a vector is compared only with those of its own topic.
     """
 
-    topics: list[int]
-    share: float
-    vector: Floats
-    neighbors: list[tuple[str, float]]
-    count: int = 0
-    judged: bool = True
-    number: int | None = None
-    confidence: float | None = None
+    words: Counts
+    topics: Counts
+    shares: Floats
+    units: Floats
+    function_words: Counts
+    shared_space: bool = True
+
+    @classmethod
+    def of_vectors(cls, vectors: Floats) -> "Candidates":
+        """For a model with one vector a word."""
+        words = np.arange(len(vectors))
+        shares = np.ones(len(words), np.float32)
+        return cls(words, np.zeros_like(words), shares, unit_rows(vectors), words[:0])
+
+    def nearest(
+        self, queries: Sequence[tuple[int, Floats, list[int]]], count: int
+    ) -> list[list[tuple[int, float]]]:
+        """For each (word, vector, topics), `count` other words by their highest cosines."""
+        words, vectors, topics = zip(*queries, strict=True)
+        table = unit_rows(np.array(vectors)) @ self.units.T
+        apart = np.isin(self.words, self.function_words)
+        table[np.ix_(~np.isin(words, self.function_words), apart)] = -np.inf
+        if not self.shared_space:
+            table[self.topics != np.array([own[:1] for own in topics])] = -np.inf
+        # A word has a row for each of its topics, and this many rows hold enough different words.
+        depth = min((count + 1) * int(np.bincount(self.words).max()), len(self.words))
+        return [
+            _distinct_words(self.words[rows], cosines[rows], word, count)
+            for word, cosines, rows in zip(words, table, top_k(table, depth), strict=True)
+        ]
 
 
-def function_words(model: SteModel) -> Counts:
-    """None if stop words were left out, and none for a model without stored senses."""
-    if model.inventory is None or model.vocabulary.options.get("stopwords"):
-        return np.zeros(0, np.int64)
-    return model.vocabulary.by_frequency[: min(FUNCTION_WORDS, len(model.vocabulary) // 200)]
-
-
-class SenseSearch:
-    """Compares a sense with the senses of all other words, and lists a word by its nearest one."""
-
-    def __init__(self, model: SteModel) -> None:
-        self._model = model
-        self._words, self._topics, _, self._vectors = model.sense_table()
-        self._lengths = np.sqrt(np.einsum("ij,ij->i", self._vectors, self._vectors)) + 1e-30
-        self._function_words = function_words(model)
-
-    def describe(
-        self,
-        word: int,
-        sense: Sense,
-        count: int,
-        number: int | None,
-        confidence: float | None = None,
-    ) -> WordSense:
-        cosines = self._vectors @ unit_rows(sense.vector) / self._lengths
-        if not topics_share_a_space(self._model.settings):
-            cosines[self._topics != sense.topics[0]] = -np.inf
-        best: Floats = np.full(len(self._model.vocabulary), -np.inf, np.float32)
-        np.maximum.at(best, self._words, cosines)
-        best[word] = -np.inf
-        if word not in self._function_words:
-            best[self._function_words] = -np.inf
-        nearest = [other for other in top_k(best, count) if best[other] > -np.inf]
-        neighbors = [(self._model.vocabulary.words[w], float(best[w])) for w in nearest]
-        return WordSense(**vars(sense), neighbors=neighbors, number=number, confidence=confidence)
-
-
-def sense_in_topic(model: SteModel, word: int, topic: int) -> Sense:
-    check_range("--topic", topic, 0, model.topic_count - 1)
-    share = float(model.word_topics(word)[topic])
-    count = round(share * model.usage.word_totals[word])
-    return Sense([topic], share, model.sense_vectors(word)[topic], count=count)
+def _distinct_words(
+    ranked: Counts, cosines: Floats, asked: int, count: int
+) -> list[tuple[int, float]]:
+    """The first `count` words of a ranking other than `asked`, each with its highest cosine."""
+    best: dict[int, float] = {}
+    for word, cosine in zip(ranked.tolist(), cosines.tolist(), strict=True):
+        if len(best) == count or cosine == -np.inf:
+            break
+        if word != asked:
+            best.setdefault(word, cosine)
+    return list(best.items())

@@ -9,12 +9,10 @@ from jetools.corpus.settings import TextOptions
 from jetools.runtime.arrays import Doubles, Floats
 from jetools.runtime.resources import Resources
 from jetools.senses.examples import ExampleFinder
-from jetools.ste.inference.inferencer import Inferencer
-from jetools.ste.inference.streaming import DocumentGroup, map_groups
-from jetools.ste.inference.workload import Workload
+from jetools.ste.inference.streaming import DocumentGroup
 from jetools.topic_analysis.quality import CoherenceCounter
 from jetools.topic_analysis.quotes import QuotedBlocks, QuoteFinder
-from jetools.topic_analysis.view import TopicView
+from jetools.topic_analysis.topic_model import TopicModel
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,7 +28,7 @@ class Evidence:
 
 
 def read_evidence(
-    view: TopicView,
+    view: TopicModel,
     corpus: Corpus,
     text: TextOptions,
     resources: Resources,
@@ -39,28 +37,22 @@ def read_evidence(
     collect: Callable[[DocumentGroup, Floats], None] | None = None,
     examples: ExampleFinder | None = None,
 ) -> Evidence:
-    """`collect` gets all documents in order, with their shares of the shown topics.
+    """Read `corpus` once, for each topic's coherence and so many `quotations`.
 
-    `examples` is shown the text too.
+    `collect` gets all documents in order, with their `fields` and their shares of the shown topics.
+    `examples` observes the text in the same pass.
     """
-    model = view.model
     finder, counter = QuoteFinder(view, quotations), CoherenceCounter(view)
-    workload = Workload(model, resources)
     blocks = QuotedBlocks(
         [finder.observe, *([examples.observe] if examples else [])],
         corpus,
         text,
         resources,
-        model.vocabulary.text_field,
+        view.vocabulary.text_field,
         fields=fields,
     )
-    inferencer = Inferencer(model) if collect else None
-
-    def infer(group: DocumentGroup) -> tuple[DocumentGroup, Floats | None]:
-        return group, view.combine(inferencer.mixtures(group.spans)) if inferencer else None
-
-    batches = encode_blocks(blocks, model.vocabulary, names=True)
-    for group, shares in map_groups(infer, model, batches, workload):
+    batches = encode_blocks(blocks, view.vocabulary, names=True)
+    for group, shares in view.read(batches, resources, infer=collect is not None):
         counter.add(group.spans)
         if collect and shares is not None:
             collect(group, shares)

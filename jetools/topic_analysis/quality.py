@@ -6,7 +6,7 @@ from jetools.runtime.arrays import Counts, Doubles
 from jetools.runtime.threads import spans as slices
 from jetools.ste.core.spans import Spans
 from jetools.ste.model import SteModel
-from jetools.topic_analysis.view import TopicView
+from jetools.topic_analysis.topic_model import TopicModel
 
 # Both measures are of so many top words, as is usual (Lau et al. 2014; Roberts et al. 2014).
 MEASURED_WORDS = 10
@@ -22,23 +22,23 @@ def coherence(model: SteModel) -> Doubles:
     return mean_npmi(stored.counts, stored.passages)
 
 
-def stored_coherence(view: TopicView) -> Doubles:
-    """The same for each shown topic. A merged one has other top words, and gets NaN."""
+def stored_coherence(view: TopicModel) -> Doubles:
+    """Each shown topic's `coherence`. A merged one has other top words, and gets NaN."""
     merged = [len(members) > 1 for members in view.members.values()]
-    return np.where(merged, np.nan, coherence(view.model)[view.topics])
+    return np.where(merged, np.nan, coherence(view.ste)[view.topics])
 
 
 class CoherenceCounter:
     """Counts the shown topics' top words in the passages of any corpus."""
 
-    def __init__(self, view: TopicView) -> None:
-        self._model = view.model
+    def __init__(self, view: TopicModel) -> None:
+        self._model = view.ste
         words = np.full((len(view), MEASURED_WORDS), -1)
         for row, top in zip(words, view.top_words(MEASURED_WORDS), strict=True):
             row[: len(top)] = top
         distinct, rows = np.unique(words, return_inverse=True)
         self._rows, self._distinct = rows.reshape(words.shape), len(distinct)
-        self._row_of = np.full(len(view.model.vocabulary), -1)
+        self._row_of = np.full(len(view.vocabulary), -1)
         self._row_of[distinct[distinct >= 0]] = np.flatnonzero(distinct >= 0)
         self._counts, self._passages = np.zeros((*words.shape, MEASURED_WORDS), np.int64), 0
 
@@ -74,13 +74,13 @@ def mean_npmi(counts: Counts, passages: int) -> Doubles:
         return np.asarray((npmi * (by_chance > 0)).sum(axis=1) / (by_chance > 0).sum(axis=1))
 
 
-def exclusivity(model: SteModel | TopicView) -> Doubles:
+def exclusivity(model: SteModel | TopicModel) -> Doubles:
     """For each topic z, the mean over its top words of p(w|z) / (the sum of p(w|z') over all z').
 
     That is 1 / K for words that all topics use alike, and 1 for words that no other topic uses
     (Bischof and Airoldi 2012).
     """
-    view = model if isinstance(model, TopicView) else TopicView(model)
+    view = model if isinstance(model, TopicModel) else TopicModel(model)
     usage = view.usage
     rates = usage.counts / usage.topic_totals[usage.pairs.topics]
     parts = rates / np.bincount(usage.pairs.words, rates)[usage.pairs.words]

@@ -11,7 +11,7 @@ from jetools.corpus.excerpts import excerpt
 from jetools.corpus.reading.blocks import Blocks
 from jetools.corpus.reading.documents import Piece
 from jetools.runtime.messages import counted, warn
-from jetools.topic_analysis.view import TopicView
+from jetools.topic_analysis.topic_model import TopicModel
 
 # No more of a document is searched, which bounds the memory and time for very long ones.
 SEARCHED_BYTES = 20_000
@@ -32,9 +32,9 @@ class Typical:
     place: tuple[int, ...] | None
 
 
-def typical_documents(view: TopicView, count: int) -> list[list[Typical]]:
+def typical_documents(view: TopicModel, count: int) -> list[list[Typical]]:
     """For each shown topic. The members of a merged topic take turns."""
-    names, places = view.model.typical_documents, view.model.typical_passages
+    names, places = view.ste.typical_documents, view.ste.typical_passages
     return [
         [
             Typical(names[member][rank], (places and tuple(places[member][rank].tolist())) or None)
@@ -47,16 +47,16 @@ def typical_documents(view: TopicView, count: int) -> list[list[Typical]]:
 
 
 class QuoteFinder:
-    """Is shown each block of a corpus in order, and never holds a whole document.
+    """Observes the blocks of a corpus in order, and never holds a whole document.
 
     Ids may repeat, so a passage is taken from the document that has both its position and its name.
     If there is none, as with older models or files in another order, the openings of all documents
     of that name compete, and the one with most of the topic's words is quoted.
     """
 
-    def __init__(self, view: TopicView, count: int) -> None:
+    def __init__(self, view: TopicModel, count: int) -> None:
         self.typical = typical_documents(view, count)
-        vocabulary = view.model.vocabulary
+        vocabulary = view.vocabulary
         self._encoder, self._tokenizer = vocabulary.encoder(), vocabulary.tokenization
         self._keywords = [{vocabulary.words[w] for w in top} for top in view.top_words(KEYWORDS)]
         self._by_number: dict[int, set[Typical]] = {}

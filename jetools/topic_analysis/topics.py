@@ -10,11 +10,10 @@ from jetools.runtime.options import check_choice
 from jetools.runtime.threads import spans
 from jetools.ste.core.ranking import best_per_topic, frequency_discounts, relevance
 from jetools.ste.model import SteModel
-from jetools.ste.settings import RANKINGS
-from jetools.topic_analysis.labels import Labels
 from jetools.topic_analysis.quality import exclusivity, stored_coherence
 from jetools.topic_analysis.quotes import typical_documents
-from jetools.topic_analysis.view import TopicView
+from jetools.topic_analysis.settings import RANKINGS
+from jetools.topic_analysis.topic_model import TopicModel
 from jetools.vectors.top_k import top_k
 
 # Eq. 9 alone favours rare names, so it only chooses among the topic's most relevant bigrams: so
@@ -44,19 +43,16 @@ class Topic:
 
 
 def describe_topics(
-    model: SteModel, top: int = 10, ranking: str = "relevance", labels: Labels | None = None
+    view: TopicModel, top: int, ranking: str = "relevance", coherence: Doubles | None = None
 ) -> list[Topic]:
-    return describe_view(TopicView(model, labels), top, ranking)
+    """Each shown topic with its `top` words, bigrams and documents, in the order of `ranking`.
 
-
-def describe_view(
-    view: TopicView, top: int, ranking: str = "relevance", coherence: Doubles | None = None
-) -> list[Topic]:
-    """`coherence` replaces that of the training text."""
+    `coherence` has a value for each shown topic, to replace that of the training text.
+    """
     words, bigrams = _top_words(view, top, ranking), _top_bigrams(view, top, ranking)
     coherence = stored_coherence(view) if coherence is None else coherence
     exclusive, typical = exclusivity(view), typical_documents(view, top)
-    spellings = view.model.vocabulary.words
+    spellings = view.vocabulary.words
     return [
         Topic(
             topic,
@@ -76,11 +72,11 @@ def describe_view(
 
 def top_words(model: SteModel, count: int, ranking: str = "relevance") -> list[list[str]]:
     """By relevance; under "paper", the distinct words of the top bigrams."""
-    ranked = _top_words(TopicView(model), count, ranking)
+    ranked = _top_words(TopicModel(model), count, ranking)
     return [[model.vocabulary.words[word] for word in words] for words in ranked]
 
 
-def _top_words(view: TopicView, count: int, ranking: str) -> list[Counts]:
+def _top_words(view: TopicModel, count: int, ranking: str) -> list[Counts]:
     check_choice("--ranking", ranking, RANKINGS)
     if ranking == "relevance":
         return view.top_words(count)
@@ -88,9 +84,9 @@ def _top_words(view: TopicView, count: int, ranking: str) -> list[Counts]:
     return [np.array(list(dict.fromkeys(pairs.flat))[:count], np.int64) for pairs in ranked]
 
 
-def _top_bigrams(view: TopicView, count: int, ranking: str) -> list[Counts]:
+def _top_bigrams(view: TopicModel, count: int, ranking: str) -> list[Counts]:
     """Rows of two ids, by Eq. 9: among the bigrams that a topic uses most or, for "paper", all."""
-    model = view.model
+    model = view.ste
     firsts, seconds, topics, counts = model.bigrams.table.astype(np.int64).T
     is_new = np.diff(firsts * len(model.vocabulary) + seconds, prepend=-1) != 0
     pairs, bigrams = np.column_stack([firsts[is_new], seconds[is_new]]), np.cumsum(is_new) - 1

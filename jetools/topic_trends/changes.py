@@ -4,12 +4,12 @@ import dataclasses
 
 import numpy as np
 
+from jetools.models import TopicModel
 from jetools.runtime.arrays import AnyArray, Counts, Doubles, Floats, row_stride
 from jetools.runtime.progress import Progress
 from jetools.runtime.threads import parallel_map, spans
 from jetools.senses.contexts import USES_PER_DOCUMENT, ContextSpace
 from jetools.ste.core.parameters import sum_rows
-from jetools.ste.model import SteModel
 from jetools.topic_trends.contexts import (
     REACH,
     Uses,
@@ -41,19 +41,19 @@ class Changes:
     p_values: Doubles
 
 
-def changes_memory(model: SteModel, tokens: int) -> int:
+def changes_memory(model: TopicModel, tokens: int) -> int:
     """The sampled uses and their copies, and each word's statistic under every shuffle."""
     words = min(len(model.vocabulary), MOST_WORDS)
     uses = min(tokens, words * SAMPLED_DOCUMENTS * USES_PER_DOCUMENT)
     return uses * 2 * (16 + 8 * REACH) + words * 24 * SHUFFLES
 
 
-def thread_memory(model: SteModel) -> int:
+def thread_memory(model: TopicModel) -> int:
     uses = 2 * SAMPLED_DOCUMENTS * USES_PER_DOCUMENT
-    return THREAD_BYTES + 12 * uses * row_stride(model.settings.dim)
+    return THREAD_BYTES + 12 * uses * row_stride(model.dim)
 
 
-def words_to_try(model: SteModel, store: DocumentStore) -> Counts:
+def words_to_try(model: TopicModel, store: DocumentStore) -> Counts:
     """Numbers and punctuation are left out: years change with the times, and mean nothing by it."""
     frequencies, spellings = store.document_frequencies, model.vocabulary.words
     common = np.flatnonzero(frequencies >= FEWEST_DOCUMENTS)

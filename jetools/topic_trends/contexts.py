@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from jetools.models import Spans, TopicModel
 from jetools.runtime.arrays import AnyArray, Counts, row_stride, unit_rows
 from jetools.runtime.threads import spans as slices
 from jetools.senses.contexts import (
@@ -19,8 +20,6 @@ from jetools.senses.contexts import (
     windows_around,
 )
 from jetools.ste.core.parameters import sum_rows
-from jetools.ste.core.spans import Spans
-from jetools.ste.model import SteModel
 from jetools.topic_trends.groups import LEFT_OUT
 from jetools.topic_trends.store import DocumentStore
 from jetools.vectors.top_k import top_k
@@ -89,8 +88,8 @@ class WordsByGroup:
                 sum_rows(self._sums, cells, vectors, np.arange(len(cells)), np.ones(len(cells)))
 
     @staticmethod
-    def memory(model: SteModel, groups: int, words: int) -> int:
-        common, row = min(len(model.vocabulary), COMMON_WORDS), row_stride(model.settings.dim)
+    def memory(model: TopicModel, groups: int, words: int) -> int:
+        common, row = min(len(model.vocabulary), COMMON_WORDS), row_stride(model.dim)
         return 4 * (groups * (common + words * (row + 2)) + 3 * ROWS_AT_ONCE * row + 256 * common)
 
     def neighbors(self, group: int, top: int) -> Iterator[list[tuple[int, float]]]:

@@ -7,17 +7,13 @@ import numpy as np
 from jetools.corpus.batches import read_token_batches
 from jetools.corpus.reading.sources import Corpus
 from jetools.corpus.settings import TextOptions
-from jetools.runtime.arrays import Counts, Floats
+from jetools.models import TopicModel
+from jetools.runtime.arrays import Counts
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.messages import counted, note
 from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.resources import Resources
-from jetools.senses.contexts import ContextSpace
-from jetools.ste.inference.inferencer import Inferencer
-from jetools.ste.inference.streaming import DocumentGroup, map_groups
-from jetools.ste.inference.workload import Workload
-from jetools.ste.model import SteModel
-from jetools.topic_analysis.view import TopicView
+from jetools.senses.contexts import ContextSpace, space_bytes
 from jetools.topic_trends import changes
 from jetools.topic_trends.contexts import WordsByGroup
 from jetools.topic_trends.groups import PERIODS, Bin, Column, Grouping
@@ -28,7 +24,7 @@ from jetools.topic_trends.store import DocumentStore
 
 def read_groups(
     store: DocumentStore,
-    view: TopicView,
+    view: TopicModel,
     corpus: Corpus,
     bin: Bin | None,
     date_format: str | None,
@@ -36,17 +32,11 @@ def read_groups(
     resources: Resources,
 ) -> Grouping:
     """Fills `store`, which has one field. Mixtures are fitted only if it has topics."""
-    model, [collected] = view.model, store.fields
-    workload = Workload(model, resources)
-    inferencer = Inferencer(model) if store.topic_count else None
-
-    def infer(group: DocumentGroup) -> tuple[DocumentGroup, Floats | None]:
-        return group, view.combine(inferencer.mixtures(group.spans)) if inferencer else None
-
+    [collected] = store.fields
     batches = read_token_batches(
-        corpus, model.vocabulary, text, resources, names=True, fields=[collected.field]
+        corpus, view.vocabulary, text, resources, names=True, fields=[collected.field]
     )
-    for group, shares in map_groups(infer, model, batches, workload):
+    for group, shares in view.read(batches, resources, infer=bool(store.topic_count)):
         store.add(group, shares)
     column = Column(collected, date_format, bin in PERIODS, insists=bool(bin or date_format))
     if bin and column.kind == "categories":
@@ -58,7 +48,7 @@ def read_groups(
 
 
 def topic_trends(
-    store: DocumentStore, view: TopicView, grouping: Grouping, resources: Resources
+    store: DocumentStore, view: TopicModel, grouping: Grouping, resources: Resources
 ) -> list[TopicTrend]:
     rows = len(grouping.groups) * len(view)
     plan_memory(resources, Needs(f"a table of {rows:,} shares", fixed=SHARES_BYTES + 400 * rows))
@@ -73,21 +63,18 @@ def topic_trends(
 
 def words_in_groups(
     store: DocumentStore,
-    model: SteModel,
+    model: TopicModel,
     grouping: Grouping,
     words: Sequence[int],
     top: int,
     resources: Resources,
 ) -> list[WordInGroup]:
     groups, spellings = grouping.groups, model.vocabulary.words
-    needed = ContextSpace.memory(model) + WordsByGroup.memory(model, len(groups), len(words))
-    plan_memory(resources, Needs(f"comparing {counted(len(groups), 'group')}", fixed=needed))
-    found = WordsByGroup(
-        ContextSpace(model.vocabulary, model.word_vectors()),
-        store,
-        grouping.of_document,
-        np.array(words),
+    needed = space_bytes(len(model.vocabulary), model.dim) + WordsByGroup.memory(
+        model, len(groups), len(words)
     )
+    plan_memory(resources, Needs(f"comparing {counted(len(groups), 'group')}", fixed=needed))
+    found = WordsByGroup(model.context_space(), store, grouping.of_document, np.array(words))
     nearest = [list(found.neighbors(group, top)) for group in range(len(groups))]
     return [
         WordInGroup(
@@ -104,19 +91,18 @@ def words_in_groups(
 
 
 def compare_words(
-    store: DocumentStore, model: SteModel, of_document: Counts, resources: Resources
+    store: DocumentStore, model: TopicModel, of_document: Counts, resources: Resources
 ) -> tuple[ContextSpace, changes.Changes]:
-    fixed = ContextSpace.memory(model) + changes.changes_memory(model, store.tokens)
-    plan = plan_memory(resources, Needs("comparing words", fixed, changes.thread_memory(model)))
-    space, words = (
-        ContextSpace(model.vocabulary, model.word_vectors()),
-        changes.words_to_try(model, store),
+    fixed = space_bytes(len(model.vocabulary), model.dim) + changes.changes_memory(
+        model, store.tokens
     )
+    plan = plan_memory(resources, Needs("comparing words", fixed, changes.thread_memory(model)))
+    space, words = model.context_space(), changes.words_to_try(model, store)
     return space, changes.find_changes(space, store, of_document, words, plan.threads)
 
 
 def changed_words(
-    store: DocumentStore, model: SteModel, grouping: Grouping, count: int, resources: Resources
+    store: DocumentStore, model: TopicModel, grouping: Grouping, count: int, resources: Resources
 ) -> list[WordChange]:
     _, found = compare_words(store, model, grouping.of_document, resources)
     if not len(found.words):

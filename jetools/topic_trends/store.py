@@ -8,14 +8,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from jetools.models import DocumentGroup, Spans
 from jetools.runtime.arrays import Counts, Floats, Ids
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.spill import SpillFile
 from jetools.runtime.messages import counted, warn
 from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.resources import Resources
-from jetools.ste.core.spans import Spans
-from jetools.ste.inference.streaming import DocumentGroup
 from jetools.topic_trends.groups import LEFT_OUT, FieldCollector, Grouping
 
 # A document's length, code, group and unit, and the copies that sorting them makes.

@@ -72,7 +72,7 @@ def test_an_impossible_vector_is_refused(model, query):
 
 def test_a_picked_sense_keeps_its_number(monkeypatch):
     # No two topics count as one sense, so that words have several.
-    monkeypatch.setattr("jetools.senses.word_senses.SAME_SENSE_COSINE", 2)
+    monkeypatch.setattr("jetools.senses.grouped.SAME_SENSE_COSINE", 2)
     model = load(STE)
     senses = list(neighbors(model, model.words))
     assert max(sense.sense for sense in senses) > 0

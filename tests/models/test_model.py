@@ -78,3 +78,50 @@ def test_vector_guesses_while_indexing_means_the_vocabulary():
         model[words[0]]
     with pytest.raises(KeyError, match="no guess"):
         model.vector("ψψψ")
+
+
+def test_several_words_give_a_matrix_and_an_integer_is_its_token(table_model):
+    model = table_model({"7": [1, 0], "1": [1, 1], "0": [0, 1]})
+    assert model[["0", "7"]].tolist() == model[np.array([0, 7])].tolist() == [[0, 1], [1, 0]]
+    assert model[1].tolist() == model.vector(np.int32(1)).tolist() == [1, 1]
+    assert (model[["1"]].shape, model[[]].shape) == ((1, 2), (0, 2))
+    assert (7 in model, 2 in model, True in model, [7] in model) == (True, False, False, False)
+    assert model.neighbors(7) == model.neighbors("7") == next(jetools.neighbors(model, 7)).neighbors
+    assert model.similarity(7, 0) == 0
+    with pytest.raises(jetools.UnknownWordError, match="lacks '2'"):
+        model[[1, 2]]
+
+
+@pytest.mark.parametrize(
+    ("call", "advice"),
+    [
+        (lambda model: model[:2], "model.vectors for all"),
+        (lambda model: model[1.5], "a string or an integer"),
+        (lambda model: model[[["fish"]]], "for several"),
+        (lambda model: model.similarity(["fish"], None), "a string or an integer"),
+        (lambda model: model.neighbors(["fish", "nets"]), "jetools.neighbors"),
+        (lambda model: model.neighbors(["fish", [1]]), "one word or one vector"),
+        (lambda model: model.neighbors("fish", "nets"), "top=10"),
+        (lambda model: model.senses("fish", context=["nets"]), "a context is a text"),
+        (lambda model: model.infer([["fish"]]), "a string or an integer"),
+        (lambda model: model.embed(None), "a list of texts"),
+    ],
+)
+def test_a_wrong_call_names_the_right_one(call, advice):
+    with pytest.raises(jetools.UsageError, match=advice):
+        call(jetools.load(RELEASED / "ste.bin"))
+
+
+@pytest.mark.parametrize("kind", ["wemap", "ste"])
+def test_a_model_without_a_file_does_all_that_a_loaded_one_does(tmp_path, kind):
+    loaded = jetools.load(RELEASED / f"{kind}.bin")
+    fresh = pickle.loads(pickle.dumps(jetools.Model(loaded.trained, kind)))
+    (tmp_path / "pairs").write_text("".join(f"the {w} {n}\n" for n, w in enumerate(loaded.words)))
+
+    def use(model):
+        jetools.export(model, tmp_path / "v.vec")
+        score = jetools.evaluate(jetools.SimilarityTask(), model, tmp_path / "pairs")[0]
+        topics = model.ste and next(jetools.infer(model, [["fish"]])).topics.tolist()
+        return (tmp_path / "v.vec").read_bytes(), score.value, topics
+
+    assert use(fresh) == use(loaded)

@@ -9,6 +9,7 @@ from jetools.api.report import check_report_options
 from jetools.report import content, document_map, lexicon, word_map
 from jetools.report.page import as_json
 from tests.report.pages import HOSTILE, Page
+from tests.ste import planted
 
 
 @pytest.fixture
@@ -211,3 +212,45 @@ def test_the_command(jetools, small_wemap, tmp_path):
     assert "with --corpus" in jetools("report", "wemap.bin", "--by", "year", status=2).stderr
     assert "STE" in jetools("report", "wemap.bin", "--corpus", "a", "b", status=1).stderr
     assert (tmp_path / "report.html").read_bytes() == page
+
+
+@pytest.mark.parametrize("kind", ["wemap", "ste"])
+def test_an_updated_model_is_ranked_by_counts(report, folder, tmp_path, monkeypatch, kind):
+    """The commonest word is new, so it has the last id. The model is given without its file."""
+    random, old = np.random.default_rng(1), jetools.load(folder / f"{kind}.bin")
+    corpus, vocab, path = (tmp_path / name for name in ("new.jsonl", "vocab.bin", "new.bin"))
+    with open(corpus, "w") as file:
+        for number in range(400):
+            tokens = planted.document(number % planted.TOPICS, random)
+            text = " newcomer ".join(tokens)
+            print(json.dumps({"text": text, "side": "ab"[number % 2]}), file=file)
+    jetools.vocab(corpus, vocab, extend=folder / f"{kind}.bin")
+    common = {"vocab": vocab, "init_from": folder / f"{kind}.bin"}
+    if kind == "ste":
+        jetools.train_ste(corpus, path, **common)
+    else:
+        jetools.train_wemap(None, path, corpus=corpus, **common)
+    model = jetools.Model(jetools.load(path).trained, kind)
+    assert model.words.index("newcomer") == len(old) == model.by_frequency[0]
+
+    monkeypatch.setattr(word_map, "MAP_WORDS", 5)
+    options = {"corpus": corpus, "by": "side"} if kind == "ste" else {}
+    data = report(model, **options).data
+    assert data["words"][0] == "newcomer"
+    assert data["counts"] == sorted(model.vocabulary.counts, reverse=True)
+    assert {point[0] for point in data["map"]["points"]} == set(range(5))
+    for rank, word in enumerate(data["words"][:20]):
+        nearest = model.senses(word)[0].neighbors if model.ste else model.neighbors(word)
+        assert data["words"][data["senses"][rank][0][2][0]] == nearest[0][0]
+        if model.ste:
+            topics = model.ste.word_topics(model.words.index(word))
+            assert data["wordTopics"][rank][0] == topics.argmax()
+    if model.ste:
+        changed = jetools.trends(model, corpus, by="side", changed=1)[0].word
+        assert data["words"][data["changes"]["words"][0][0]] == changed
+        for rank, quoted in data["examples"].items():
+            assert {line[1] for lines in quoted for line in lines} == {data["words"][int(rank)]}
+    else:
+        assert data["variances"]["words"][0] == "newcomer"
+    monkeypatch.setattr(lexicon, "MAX_WORDS", 5)
+    assert report(model).data["words"][0] == "newcomer"

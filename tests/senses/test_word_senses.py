@@ -29,7 +29,7 @@ def reordered(model, order):
 
 
 def test_senses_do_not_depend_on_the_order_of_the_ids(model, monkeypatch):
-    monkeypatch.setattr("jetools.senses.word_senses.SENSE_REFERENCE_WORDS", 60)
+    monkeypatch.setattr("jetools.senses.grouped.SENSE_REFERENCE_WORDS", 60)
     model = dataclasses.replace(model, inventory=None)
     rarest_first = np.argsort(model.vocabulary.counts, kind="stable")
 

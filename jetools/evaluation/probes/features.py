@@ -16,7 +16,7 @@ from jetools.runtime.arrays import AnyArray, Counts, Floats, unit_rows
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.messages import counted
 from jetools.runtime.resources import Resources
-from jetools.text_search.settings import EmbedSettings
+from jetools.text_search.settings import SPELLING_DIM, EmbedSettings
 from jetools.text_search.streaming import plan_embedder
 from jetools.vectors.table import MISSING
 
@@ -73,7 +73,7 @@ class Documents:
     def embedded(self, model: Model, resources: Resources) -> Floats:
         """The rows that `jetools embed` gives."""
         settings = EmbedSettings()
-        size = 4 * len(self._texts) * (model.table.dim + settings.spelling_dim)
+        size = 4 * len(self._texts) * (model.table.dim + SPELLING_DIM)
         embedder, threads = plan_embedder(model.table, model.vocabulary, settings, resources, size)
         return embedder.texts(self._texts, threads)
 

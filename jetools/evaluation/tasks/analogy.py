@@ -26,7 +26,7 @@ def prepare(
     datasets = read_analogy_sets(data, text)
 
     def measurer(model: Model) -> list[Measure]:
-        table = _candidates(model, task.restrict)
+        table = model.table.most_frequent(task.restrict)
         return [
             row
             for name, questions in datasets.items()
@@ -34,17 +34,6 @@ def prepare(
         ]
 
     return measurer
-
-
-def _candidates(model: Model, restrict: int | None) -> WordVectors:
-    """The most frequent words. They are the first, unless the vocabulary was extended."""
-    table = model.table
-    if restrict is None or restrict >= len(table):
-        return table
-    ids = model.vocabulary.by_frequency[:restrict]
-    if ids.max() < restrict:
-        return table.first(restrict)
-    return WordVectors([table.words[i] for i in ids], table.vectors[ids], table.label)
 
 
 def measure(

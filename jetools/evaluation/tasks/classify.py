@@ -24,7 +24,7 @@ from jetools.evaluation.probes.svm import FITTING_BYTES_PER_VALUE, choose_cost, 
 from jetools.evaluation.scoring.label_metrics import CLASS_METRICS
 from jetools.evaluation.scoring.scores import Measure, Measurer
 from jetools.evaluation.settings import ClassifyTask
-from jetools.models import Model
+from jetools.models import Model, Spans
 from jetools.runtime.arrays import Counts, Floats
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.io.locations import Location
@@ -32,9 +32,6 @@ from jetools.runtime.messages import counted, note, warn
 from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import parallel_map, spans
-from jetools.ste.core.spans import Spans
-from jetools.ste.inference.document_vectors import DocumentVectors
-from jetools.ste.inference.inferencer import Inferencer
 
 # Every document's features, given the numbers of the training documents.
 Featurizer = Callable[[Counts], Matrix]
@@ -145,11 +142,10 @@ class Classification:
             self._check_memory(model.table.dim)
             counts = tokens.counts()
             return lambda train: standardize(tfidf(counts, train) @ model.vectors, train)
-        topics, dim = model.require_ste("--features").topic_count, model.table.dim
-        width = {"mean": dim, "per-topic": topics * dim, "topics": topics}[kind]
-        self._check_memory(width)
-        vectors = np.empty((len(self.labels), width), np.float32)
-        self._infer(model.inferencer, tokens, vectors)
+        topics = model.topic_model("--features")
+        count, dim = len(topics.numbers), topics.dim
+        self._check_memory(width := {"mean": dim, "per-topic": count * dim, "topics": count}[kind])
+        vectors = self._infer(width, topics.document_vectors(kind), tokens)
         if len(self.folds) == 1:
             return functools.partial(standardize, vectors)
         return lambda train: standardize(vectors.copy(), train)
@@ -160,16 +156,15 @@ class Classification:
         needed = width * (4 * len(self.labels) + (4 + FITTING_BYTES_PER_VALUE) * training)
         plan_memory(self._resources, Needs(f"classifying {self.name}", fixed=needed))
 
-    def _infer(self, inferencer: Inferencer, tokens: Tokens, vectors: Floats) -> None:
+    def _infer(self, width: int, embed: Callable[[Spans], Floats], tokens: Tokens) -> Floats:
         documents = Spans(tokens.ids.view(np.uint32), tokens.offsets[:-1], tokens.offsets[1:])
-
-        kind = self._task.features
-        embed = inferencer.mixtures if kind == "topics" else DocumentVectors(inferencer, kind)
+        vectors = np.empty((len(documents), width), np.float32)
 
         def fill(block: slice) -> None:
             vectors[block] = embed(documents[block])
 
         list(parallel_map(fill, spans(len(vectors), DOCUMENTS_AT_ONCE), self._resources.threads))
+        return vectors
 
     def _cnn_guesses(self, model: Model, tokens: Tokens) -> Counts:
         from jetools.evaluation.probes.neural.text_cnn import classify_with_cnn

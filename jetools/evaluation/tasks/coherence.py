@@ -29,7 +29,7 @@ from jetools.runtime.io.inputs import open_input
 from jetools.runtime.io.locations import Location
 from jetools.runtime.messages import counted, note, warn
 from jetools.runtime.resources import Resources
-from jetools.topic_analysis.topics import top_words
+from jetools.topic_analysis.topics import describe_topics
 
 # Added to the probability of a pair, as gensim does, so that the figures can be compared.
 EPSILON = 1e-12
@@ -54,7 +54,8 @@ def load_topics(
     if isinstance(given, Model):
         if not given.has_topics:
             raise JetoolsError(f"{given.label}: it has no topics. {_WANTED}")
-        words = top_words(given.require_ste("coherence"), max(task.top), task.ranking)
+        topics = describe_topics(given.topic_model("coherence"), max(task.top), task.ranking)
+        words = [topic.words for topic in topics]
         return Topics(given.label, words, given.vocabulary.tokenization)
     with open_input(given) as source:
         if is_container(source):

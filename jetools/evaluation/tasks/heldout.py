@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from jetools.corpus.settings import TextOptions
 from jetools.evaluation.datasets.files import dataset_names
 from jetools.evaluation.scoring.scores import Measure, Measurer
@@ -13,14 +11,15 @@ from jetools.runtime.arrays import Doubles
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.locations import Location
 from jetools.runtime.resources import Resources
-from jetools.ste.core.spans import Spans
-from jetools.ste.inference.streaming import map_documents
+
+# The settings that the likelihood depends on, besides the vocabulary.
+_OBJECTIVE = ("window", "dynamic_window", "sample", "negative", "shared_negatives")
 
 
 def prepare(
     data: Sequence[Location], task: HeldoutTask, text: TextOptions, resources: Resources
 ) -> Measurer:
-    # What each model's likelihood depends on. Scores under different objectives do not compare.
+    # Scores under different objectives do not compare.
     objectives: set[tuple[object, ...]] = set()
 
     def measure(model: Model) -> list[Measure]:
@@ -29,25 +28,16 @@ def prepare(
                 f"{model.label}: the held-out score is STE's own. Give a model from "
                 "`jetools train-ste`; --topics 1 makes the skip-gram baseline."
             )
-        ste = model.require_ste("the held-out score")
-        settings = ste.settings
-        pairs = (settings.window, settings.dynamic_window, settings.sample)
-        noise = (settings.negative, settings.shared_negatives)
-        objectives.add((model.vocabulary.digest(), *pairs, *noise))
+        options = model.facts()["options"]
+        objectives.add((model.vocabulary.digest(), *map(options.get, _OBJECTIVE)))
         if len(objectives) > 1:
             raise JetoolsError(
                 f"{model.label}: held-out scores can be compared only between models with the same "
                 "vocabulary, --window, --sample and --negative. Train the two alike."
             )
-        inferencer = model.inferencer
-
-        def complete(spans: Spans, _names: list[str], first: int) -> Doubles:
-            return inferencer.completions(spans, first)
-
-        measures = []
+        topics, measures = model.topic_model("the held-out score"), []
         for name, source in zip(dataset_names(data), data, strict=True):
-            parts = map_documents(complete, ste, [source], text, resources)
-            sums = np.concatenate([np.zeros((0, 2)), *parts])
+            sums = topics.completions(source, text, resources)
             measures.append(Measure(name, "log_likelihood", sums, sums[:, 1] > 0, _per_pair))
         return measures
 

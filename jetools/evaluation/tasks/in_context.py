@@ -7,11 +7,9 @@ import numpy as np
 
 from jetools.evaluation.scoring.scores import Flags
 from jetools.evaluation.tasks.unseen import look_up
-from jetools.models import Model
+from jetools.models import Model, Spans
 from jetools.runtime.arrays import Counts, Doubles, Floats, unit_rows
 from jetools.runtime.threads import spans
-from jetools.senses.drift import DriftFreeSenses
-from jetools.ste.core.spans import Spans
 from jetools.vectors.table import MISSING
 
 # The length of the context's vector beside the word's unit vector. It is well under 1 so that the
@@ -96,10 +94,7 @@ def _posteriors(model: Model, uses: Sequence[_Use]) -> Floats:
         return np.ones((len(uses), 1), np.float32)
     bounds = np.cumsum([0, *(len(use.ids) for use in uses)])
     ids = np.concatenate([use.ids for use in uses]).astype(np.uint32)
-    texts, inferencer = Spans(ids, bounds[:-1], bounds[1:]), model.inferencer
-    runs = inferencer.token_topics(texts, inferencer.mixtures(texts))
-    topics = model.require_ste("inference").topic_count
-    rows = np.concatenate([run.posteriors.dense(topics) for run in runs])
+    rows = model.topic_model("inference").token_topics(Spans(ids, bounds[:-1], bounds[1:]))
     return np.asarray(rows[bounds[:-1] + [use.place for use in uses]])
 
 
@@ -107,7 +102,7 @@ def _own_vectors(model: Model) -> _OwnVector:
     """With topics, the expected sense, less the shift that a topic gives to all of its words."""
     if not model.has_topics:
         return lambda word, _posterior: model.table.unit(word)
-    senses = DriftFreeSenses(model.require_ste("finding senses"))
+    senses = model.topic_model("finding senses").topic_vectors(drift=False)
     return lambda word, posterior: unit_rows(posterior @ unit_rows(senses(word)))
 
 
@@ -121,7 +116,9 @@ def _vectors(
         return np.array([plain, plain, unit_rows(plain + CONTEXT_WEIGHT * context), plain, plain])
     word = int(use.ids[use.place])
     plain = model.table.unit(word)
-    senses = unit_rows(model.sense_vectors(word))
+    senses = plain[None]
+    if model.has_topics:
+        senses = unit_rows(model.topic_model("finding senses").topic_vectors()(word))
     # AvgSimC's double sum over topics is the dot product of two expected unit vectors.
     average, own = posterior @ senses, own_vector(word, posterior)
     mixed = unit_rows(own + CONTEXT_WEIGHT * context)

@@ -47,9 +47,8 @@ def test_avgsimc_and_maxsimc_on_paper(model, monkeypatch):
     # The senses have a cosine of 0.6, and the posteriors are (0.9, 0.1) and (0.2, 0.8):
     # 0.9 * 0.2 + 0.1 * 0.8 + 0.6 * (0.9 * 0.8 + 0.1 * 0.2) = 0.704.
     monkeypatch.setattr(in_context, "_posteriors", lambda *_: np.array([[0.9, 0.1], [0.2, 0.8]]))
-    model.sense_vectors = lambda word: np.array([[2.0, 0], [3, 4]])
-    model.ste = SimpleNamespace(sense_vectors=model.sense_vectors)
-    monkeypatch.setattr(in_context, "DriftFreeSenses", lambda ste: ste.sense_vectors)
+    topics = SimpleNamespace(topic_vectors=lambda **_: lambda word: np.array([[2.0, 0], [3, 4]]))
+    model.ste, model.topic_model = object(), lambda _feature: topics
     found = similarities(model, [(use("river"), use("money"))])
     assert [found["avgsimc"][0], found["maxsimc"][0]] == pytest.approx([0.704, 0.6])
     # The expected unit vectors are (0.96, 0.08) and (0.68, 0.64).

@@ -1,0 +1,3 @@
+"""The ways to rank a topic's words and bigrams. The first is the default."""
+
+RANKINGS = ("relevance", "paper")
