@@ -206,11 +206,12 @@ class Model:
             write_model(self, output, path)
 
     def to_gensim(self) -> Any:
-        """A copy as gensim's KeyedVectors, with the word counts if the model has them."""
+        """A copy as gensim's KeyedVectors, most frequent first, with any word counts."""
         keyed = import_extra("gensim.models", "gensim").KeyedVectors(self.table.dim)
-        keyed.add_vectors(self.words, self.vectors)
-        if (counts := self.columns().get("count")) is not None:
-            keyed.expandos["count"] = np.array(counts)
+        order = self.by_frequency
+        keyed.add_vectors([self.words[word] for word in order.tolist()], self.vectors[order])
+        if self.trained is not None:
+            keyed.expandos["count"] = self.vocabulary.counts[order]
         return keyed
 
     # The members below serve the rest of jetools, and are no part of the Python interface.

@@ -224,7 +224,7 @@ def test_an_updated_model_is_ranked_by_counts(report, folder, tmp_path, monkeypa
             tokens = planted.document(number % planted.TOPICS, random)
             text = " newcomer ".join(tokens)
             print(json.dumps({"text": text, "side": "ab"[number % 2]}), file=file)
-    jetools.vocab(corpus, vocab, extend=folder / f"{kind}.bin")
+    jetools.vocab(corpus, vocab, settings=jetools.VocabSettings(extend=folder / f"{kind}.bin"))
     common = {"vocab": vocab, "init_from": folder / f"{kind}.bin"}
     if kind == "ste":
         jetools.train_ste(corpus, path, **common)
@@ -232,6 +232,7 @@ def test_an_updated_model_is_ranked_by_counts(report, folder, tmp_path, monkeypa
         jetools.train_wemap(None, path, corpus=corpus, **common)
     model = jetools.Model(jetools.load(path).trained, kind)
     assert model.words.index("newcomer") == len(old) == model.by_frequency[0]
+    assert model.to_gensim().index_to_key[0] == "newcomer"
 
     monkeypatch.setattr(word_map, "MAP_WORDS", 5)
     options = {"corpus": corpus, "by": "side"} if kind == "ste" else {}
