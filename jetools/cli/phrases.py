@@ -15,9 +15,7 @@ from jetools.runtime.io.locations import STANDARD_STREAM
 from jetools.runtime.resources import Resources
 
 
-@click.command(
-    "phrases", epilog="\b\nExample:\n  jetools phrases corpus/ --tokenizer unicode -o phrases.tsv"
-)
+@click.command("phrases", epilog="\b\nExample:\n  jetools phrases corpus/ -o phrases.tsv")
 @click.argument("corpus", nargs=-1)
 @output_option
 @settings_options("settings", PhraseSettings)

@@ -14,9 +14,7 @@ from jetools.runtime.io.locations import STANDARD_STREAM
 from jetools.runtime.resources import Resources
 
 
-@click.command(
-    "vocab", epilog="\b\nExample:\n  jetools vocab corpus/ --tokenizer unicode -o vocab.bin"
-)
+@click.command("vocab", epilog="\b\nExample:\n  jetools vocab corpus/ -o vocab.bin")
 @click.argument("corpus", nargs=-1)
 @output_option
 @settings_options("settings", VocabSettings)

@@ -65,7 +65,7 @@ def encode_blocks(
     mark_breaks: bool = False,
 ) -> Iterator[TokenBatch]:
     """`read_token_batches`, for a caller that wants to ask `blocks` what was read."""
-    pieces = with_advice(blocks, vocabulary.tokenization, choosing=False)
+    pieces = with_advice(blocks, vocabulary.tokenization)
     encoded = vocabulary.encoder(keep_unknown, mark_breaks).blocks(pieces, blocks.plan.workers)
     return (
         TokenBatch(ids, ends, block.names if names else None, block.fields)

@@ -12,6 +12,7 @@ from jetools.runtime.io.locations import Location
 from jetools.runtime.options import Settings, check_choice, option
 
 TOKENIZERS = ("whitespace", "words", "unicode")
+AUTO = "auto"
 DROPPABLE = ("numbers", "urls", "emoji")
 INPUT_FORMATS = ("auto", "text", "jsonl", "csv", "wikiextractor", "html", "mediawiki", "parquet")
 MAX_WORDS = 2**31 - 1
@@ -63,7 +64,7 @@ class TextOptions(Settings):
     documents: str = option(
         "auto",
         "What a document of plain text is. auto: a line, or a file where a folder or archive "
-        "holds many small ones.",
+        "holds many small files of prose.",
         choices=("auto", "line", "file", "paragraph"),
     )
     text_field: TextField = option(
@@ -117,10 +118,11 @@ class TextOptions(Settings):
 
 def _tokenizer_field() -> Any:
     return option(
-        "whitespace",
-        "whitespace keeps tokens as they are; unicode lower-cases raw text and finds its words, "
-        "numbers, URLs and emoji; words keeps only its runs of letters and digits.",
-        choices=TOKENIZERS,
+        AUTO,
+        "unicode lower-cases raw text and finds its words, numbers, URLs and emoji; words keeps "
+        "only its runs of letters and digits; whitespace keeps tokens as they are. auto: unicode "
+        "for prose, and whitespace for ids, segmented text and GloVe's files.",
+        choices=(AUTO, *TOKENIZERS),
     )
 
 
@@ -179,8 +181,8 @@ class VocabSettings(Settings):
     )
     extend: Location | None = option(
         None,
-        "A model or vocabulary whose words, ids, tokenizer and phrases are kept. The corpus adds "
-        "to its counts and words.",
+        "A model, a vocabulary or another tool's vectors, whose words, ids, tokenizer and phrases "
+        "are kept. The corpus adds to its counts and words.",
         metavar="MODEL",
         shown="none",
     )
@@ -191,11 +193,6 @@ class VocabSettings(Settings):
         for kind in kinds:
             check_choice("--drop", kind, DROPPABLE)
         object.__setattr__(self, "drop", tuple(sorted(kinds)))
-
-    @property
-    def named_tokenizer(self) -> str | None:
-        """The rules that the user asked for, if any."""
-        return self.tokenizer if "tokenizer" in self.given else None
 
 
 @dataclasses.dataclass(frozen=True)

@@ -29,7 +29,9 @@ MAGIC = b"\x89JET\r\n\x1a\n"
 # version 1 would misread. All other files stay readable by every release.
 VERSION = 2
 # The features that this release can read.
-FEATURES: frozenset[str] = frozenset({"aliases", "phrases", "text-fields", "unicode-tokenizer"})
+FEATURES: frozenset[str] = frozenset(
+    {"aliases", "phrases", "spaced-tokens", "text-fields", "unicode-tokenizer"}
+)
 ALIGNMENT = 64
 MAX_JSON_BYTES = 16 << 20
 MAX_CHUNK_BYTES = 64 << 20

@@ -49,7 +49,7 @@ def read_text(
                 f"{option_name(unused[0])} is for counting a vocabulary, but --vocab gives one. "
                 "Leave out either."
             )
-        vocabulary = load_vocabulary(vocab, settings.named_tokenizer, resources)
+        vocabulary = load_vocabulary(vocab, settings.tokenizer, resources)
         label = Blocks(sources, text, resources).label
         yield StreamedText(vocabulary, label, display_name(vocab), text, named, sources)
         return
@@ -73,7 +73,7 @@ def load_base(settings: VocabSettings, resources: Resources) -> Base | None:
         return None
     with open_input(vectors_file(settings.extend)) as source:
         if is_container(source) or is_glove_vocabulary(source.head):
-            return Base(read_vocabulary(source, settings.named_tokenizer, resources), source.label)
+            return Base(read_vocabulary(source, settings.tokenizer, resources), source.label)
         from jetools.models import read_model  # slow to import, and `jetools vocab` rarely needs it
 
         return Base(read_model(source, None, resources).vocabulary, source.label, is_foreign=True)

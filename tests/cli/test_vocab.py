@@ -30,15 +30,9 @@ def test_a_pipe_in_and_out(jetools):
     assert "read 2 documents" in result.stderr and "warning" not in result.stderr
 
 
-@pytest.mark.parametrize(
-    ("text", "advice"),
-    [
-        ("Yes, yes; no. No: no, maybe!\n", "--tokenizer unicode"),
-        ("我们今天去公园散步了\n", "Segment"),
-    ],
-)
-def test_advice(text, advice, jetools):
-    assert advice in jetools("vocab", input=text.encode() * 9).stderr
+def test_unsegmented_text_that_is_split_at_blanks_gets_a_warning(jetools):
+    text = "我们今天去公园散步了\n".encode() * 9
+    assert "Segment" in jetools("vocab", "--tokenizer=whitespace", input=text).stderr
 
 
 @pytest.mark.parametrize(

@@ -35,9 +35,6 @@ def test_reading_once_equals_the_two_stages(tokenizer, room, tmp_path, monkeypat
     monkeypatch.setattr(store, "_room", lambda _: room)
     words = ["new", "york", "City", "city,", "of", "the", "Bank", "bank", "rare", "seldom"]
     rng = random.Random(0)
-        random.Random(0),
-        ["new", "york", "City", "city,", "of", "the", "Bank", "bank", "rare", "seldom"],
-    )
     weights = [9] * 8 + [0.02] * 2
     lines = (" ".join(rng.choices(words, weights, k=rng.choice([0, 3, 200]))) for _ in range(60))
     corpus, phrases, vocab = (tmp_path / name for name in ("c.txt", "p.txt", "v.bin"))

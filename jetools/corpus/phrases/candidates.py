@@ -7,6 +7,7 @@ from collections.abc import Collection
 import numpy as np
 
 from jetools.corpus.settings import PhraseSettings, stop_lists
+from jetools.corpus.tokens.choosing import are_ids, is_code
 from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.corpus.vocabulary.stopwords import LANGUAGES, language_stopwords, read_stopwords
 from jetools.runtime.arrays import Counts
@@ -14,7 +15,7 @@ from jetools.runtime.messages import note
 
 # Neither a URL, a hashtag or an emoji, nor a token with punctuation attached. A word also has a
 # letter: runs with numbers are mostly dates and amounts.
-_WORD = re.compile(r"(?!www\.)[^\W_][^_@/]*(?<![.,;:!?\"')\]}*…’”»-])")
+_WORD = re.compile(r"(?!www\.)[^\W_][^_@/ ]*(?<![.,;:!?\"')\]}*…’”»-])")
 _LETTER = re.compile(r"[^\W\d_]")
 # Function words are the commonest words, so these are enough to tell the language by.
 _COMMONEST = 200
@@ -41,10 +42,14 @@ def choose_words(
     words: list[str], counts: Counts, tokens: int, stopwords: Collection[str] | None
 ) -> PhraseWords:
     """`words` are by falling count. With no `stopwords`, those of the text's language are used."""
+    if among_ids := are_ids(words[:_COMMONEST]) and are_ids(words):
+        note("the corpus holds ids or codes, and those form no phrases")
     if stopwords is None:
         stopwords = _stopwords_of_language(words[:_COMMONEST], counts, tokens)
     edges, inner = list[int](), list[int]()
     for number, word in enumerate(words):
+        if among_ids and is_code(word):
+            continue
         if word.isalpha() or (_WORD.fullmatch(word) and _LETTER.search(word)):
             (inner if word in stopwords or word.lower() in stopwords else edges).append(number)
     order = edges + inner

@@ -17,8 +17,8 @@ from jetools.corpus.reading.blocks import Blocks
 from jetools.corpus.reading.sources import Corpus
 from jetools.corpus.settings import MAX_WORDS, PhraseSettings, TextOptions
 from jetools.corpus.tokens.advice import with_advice
+from jetools.corpus.tokens.choosing import choose_tokenizer
 from jetools.corpus.tokens.store import TokenizedCorpus
-from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.corpus.tokens.word_counts import WordCounts
 from jetools.corpus.tokens.word_table import IdTable
 from jetools.corpus.vocabulary.counting import SMALLEST_BUDGET, count_tokens, word_tally
@@ -64,10 +64,10 @@ def find_phrases(
 def _count_words(
     blocks: Blocks, settings: PhraseSettings, resources: Resources, spilled: TokenizedCorpus
 ) -> PhraseWords:
-    tokenizer = Tokenizer(settings.tokenizer)
+    tokenizer = choose_tokenizer(settings.tokenizer, blocks)
     stopwords = given_stopwords(settings, tokenizer)
     with word_tally(blocks, resources, spilled) as tally:
-        pieces = with_advice(blocks, tokenizer, choosing=True)
+        pieces = with_advice(blocks, tokenizer)
         if not (tokens := count_tokens(pieces, tokenizer, tally, spilled)):
             raise JetoolsError(
                 f"{blocks.label}: there are no words in it. Check the path and the options."

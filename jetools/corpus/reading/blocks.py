@@ -1,6 +1,7 @@
 """A whole corpus as blocks of text that threads can tokenize side by side."""
 
 import dataclasses
+import itertools
 import os
 import re
 import zlib
@@ -31,6 +32,8 @@ from jetools.runtime.threads import chain_ahead
 
 # Milliseconds of work, which outweighs handing it to a thread. About one chunk of the decoder.
 BLOCK_BYTES = 500_000
+# So much of a corpus shows what kind of text it is.
+SAMPLE_BYTES = 1 << 18
 # What a tokenizing thread holds: two blocks, their lower-cased copies and their ids.
 WORKER_BYTES = 4 * MIB
 # What a reading thread holds at most: the decompressor's window for `xz -9`.
@@ -95,6 +98,7 @@ class Blocks:
             for source in self.sources
             if is_location(source)
         )
+        self._sampled: Iterator[Piece] | None = None
         limit = self.plan.record_limit
         self._request = ReadingRequest(options, usual_field, named, tuple(fields), limit)
 
@@ -103,7 +107,30 @@ class Blocks:
         names = [display_name(s) if is_location(s) else "the corpus" for s in self.sources[:1]]
         return "".join(names or ["the corpus"]) + (" and others" if self.sources[1:] else "")
 
+    @property
+    def is_text(self) -> bool:
+        """Whether it is all files, with none of a caller's token lists."""
+        return all(map(is_location, self.sources))
+
+    def sample(self) -> str:
+        """The start of the whole corpus, whatever the shard. Call it once, before iterating."""
+        blocks, first, size = self._read(), [], 0
+        while size < SAMPLE_BYTES and (block := next(blocks, None)):
+            first.append(block)
+            size += len(block.text)
+        self._sampled = itertools.chain(iter(first), blocks)
+        return b"".join(block.text for block in first)[:SAMPLE_BYTES].decode(errors="ignore")
+
     def __iter__(self) -> Iterator[Piece]:
+        blocks, self._sampled = self._sampled or self._read(), None
+        if self._options.shard is not None:
+            blocks = self._shard(blocks, *self._options.shard)
+        yield from _joined(blocks)
+        self.findings.warn()
+        self._refuse_nothing_read()
+        self.findings.describe(self._options.shard)
+
+    def _read(self) -> Iterator[Piece]:
         names = source_names(self.sources)
         self._check_files(names)
         readers = [self._reader() for _ in self.sources]
@@ -111,14 +138,9 @@ class Blocks:
         blocks = self._read_ahead(map(_joined, streams))
         if self._request.named:
             blocks = warn_of_repeated_names(blocks, self.findings)
-        if self._options.shard is not None:
-            blocks = self._shard(blocks, *self._options.shard)
-        yield from _joined(blocks)
+        yield from blocks
         for reader in readers:
             self.findings.extend(reader.findings)
-        self.findings.warn()
-        self._refuse_nothing_read()
-        self.findings.describe(self._options.shard)
 
     def documents(self) -> Iterator[Document]:
         """Whole documents, each on one line, instead of blocks. It needs `named`."""

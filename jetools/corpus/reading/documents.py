@@ -11,6 +11,8 @@ NO_FIELDS: FieldValues = types.MappingProxyType({})
 _LINE_ENDS_TO_SPACES = bytes.maketrans(b"\n\r\0", b"   ")
 # Joins the texts of several fields. No phrase reaches across a tab.
 FIELD_SEPARATOR = "\t"
+# Stands for a space inside a token, as in the item "Red Mug" of a list, while that is in text.
+INNER_SPACE = "\x1f"
 # Python's overhead for a short string and its place in a list.
 NAME_OVERHEAD = 64
 

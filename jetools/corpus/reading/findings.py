@@ -23,11 +23,13 @@ class Findings(Oddities):
 
     `documents` is keyed by what a document was: "line", "file", "JSON record" and so on.
     `decisions` has, for each way in which files were read, their number and the first of them.
+    `has_spaced_tokens` says that an item of a caller's token lists had a blank in it.
     """
 
     def __init__(self, skip_unreadable: bool = False) -> None:
         super().__init__()
         self.skip_unreadable, self.files = skip_unreadable, 0
+        self.has_spaced_tokens = False
         self.documents: collections.Counter[str] = collections.Counter()
         self.decisions: dict[str, tuple[int, str]] = {}
 
@@ -44,6 +46,7 @@ class Findings(Oddities):
 
     def extend(self, later: "Findings") -> None:
         self.files += later.files
+        self.has_spaced_tokens |= later.has_spaced_tokens
         self.documents.update(later.documents)
         self.add_all(later)
         for decision, (count, first) in later.decisions.items():

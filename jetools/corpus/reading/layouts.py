@@ -22,7 +22,7 @@ from jetools.corpus.reading.html_pages import open_html
 from jetools.corpus.reading.json_documents import open_json
 from jetools.corpus.reading.mediawiki import open_mediawiki
 from jetools.corpus.reading.parquet import open_parquet
-from jetools.corpus.reading.plain_text import plain_pieces
+from jetools.corpus.reading.plain_text import lines_stand_alone, plain_pieces
 from jetools.corpus.reading.sources import Source, Walker
 from jetools.corpus.reading.table_documents import open_table
 from jetools.corpus.reading.token_lists import token_list_documents
@@ -209,4 +209,6 @@ def _choose_unit(files: Iterator[_OpenedFile]) -> tuple[str, Iterator[_OpenedFil
         leading.append(opened)
         if not opened.file.preload(_SMALL_FILE_BYTES, decoded=opened.documents is None):
             return "line", itertools.chain(leading, files)
-    return "file" if len(leading) == _MANY_FILES else "line", itertools.chain(leading, files)
+    plain = [opened.file for opened in leading if opened.documents is None]
+    is_file = len(leading) == _MANY_FILES and not lines_stand_alone(plain)
+    return "file" if is_file else "line", itertools.chain(leading, files)

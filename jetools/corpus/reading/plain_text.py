@@ -5,7 +5,7 @@ Documents may have any length here, so they go straight into pieces and are neve
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from jetools.corpus.reading.corpus_file import CorpusFile
 from jetools.corpus.reading.documents import NAME_OVERHEAD, Piece, on_one_line
@@ -21,6 +21,12 @@ _WRAPPED = Oddity(
 _NAMES_BYTES = 1 << 19
 _SAMPLE_BYTES = 1 << 15
 _PUNCTUATION_IN_LINE = re.compile(r"\w\w[.,;?!] ")
+# Punctuation, a blank line, or Thai or Lao, which are written without punctuation.
+_PROSE_MARK = re.compile(r"[.,;?!](?!\S)|[。，、।،؟]|\n\s*\n|[\u0e00-\u0eff]+")
+# As Hadoop and Spark name their output.
+_PART_NAME = re.compile(r"(^|/)part-(\w-)?\d{5}[^/]*$")
+# Fewer lines than this do not show how a file is laid out.
+_FEWEST_LINES = 8
 _SENTENCE_ENDS = (*".?!\"')”’»。।؟",)
 # From a newspaper's column to a wide terminal.
 _WRAP_WIDTHS = range(35, 133)
@@ -28,6 +34,20 @@ _WRAP_WIDTHS = range(35, 133)
 
 def plain_pieces(file: CorpusFile, unit: str) -> Iterator[Piece]:
     return {"line": _lines, "paragraph": _paragraphs, "file": _whole_file}[unit](file)
+
+
+def lines_stand_alone(files: Sequence[CorpusFile]) -> bool:
+    """Whether these small files are parts of one list of records, and not a document each.
+
+    Numbered parts of a job's output are. So are files of many lines with several tokens each, if
+    they have next to none of the punctuation and blank lines that tie prose together.
+    """
+    if files and all(_PART_NAME.search(file.label) for file in files):
+        return True
+    heads = (file.text.head[:_SAMPLE_BYTES].decode(errors="ignore").strip() for file in files)
+    lines = (sample := "\n".join(filter(None, heads))).splitlines()
+    are_records = _FEWEST_LINES * len(files) <= len(lines) < len(sample.split()) / 1.5
+    return are_records and len(_PROSE_MARK.findall(sample)) < len(lines) / 10
 
 
 def _lines(file: CorpusFile) -> Iterator[Piece]:
@@ -97,7 +117,7 @@ def _looks_wrapped(head: bytes) -> bool:
     sample = head[:_SAMPLE_BYTES].decode(errors="replace")
     lines = [line for line in map(str.rstrip, sample.split("\n")) if line]
     # Too few lines to judge, or too little punctuation for prose.
-    if len(lines) < 8 or 4 * len(_PUNCTUATION_IN_LINE.findall(sample)) < len(lines):
+    if len(lines) < _FEWEST_LINES or 4 * len(_PUNCTUATION_IN_LINE.findall(sample)) < len(lines):
         return False
     # The 90th percentile, as a URL or a table may run past the margin.
     width = sorted(map(len, lines))[len(lines) * 9 // 10]

@@ -6,9 +6,15 @@ from typing import Any
 
 from jetools.corpus.reading.corpus_file import CorpusFile, listed
 from jetools.corpus.reading.documents import FIELD_SEPARATOR, NO_FIELDS, Document
-from jetools.corpus.reading.token_lists import SPLIT_TOKEN, has_split_tokens
+from jetools.corpus.reading.token_lists import has_split_tokens
+from jetools.formats.oddities import Oddity
 
 Record = dict[str, Any]
+_SPLIT_TOKEN = Oddity(
+    "document",
+    "tokens with blanks in them were split, in {count} (first: {first}). "
+    "Join a phrase with _ to keep it whole.",
+)
 # How deep lists may be nested in a text, and how deep a message looks for a record's paths.
 _MAX_DEPTH = 6
 
@@ -47,7 +53,7 @@ def _text(file: CorpusFile, number: int, record: Record, noun: str) -> str | Non
             file.skip_record(number, f"has no text in {field!r}. {remedy}.", noun)
             return None
         if _is_token_list(value) and has_split_tokens(text, len(value)):
-            file.findings.add(SPLIT_TOKEN, f"{file.label}:{number}")
+            file.findings.add(_SPLIT_TOKEN, f"{file.label}:{number}")
         texts.append(text)
     if not texts:
         file.record_lacks_text(number)

@@ -24,7 +24,7 @@ from jetools.runtime.io.inputs import Input, open_input
 from jetools.runtime.io.locations import STANDARD_STREAM, Location, display_name, is_remote
 from jetools.runtime.resources import Resources
 
-Source = Location | Iterable[Iterable[str]]
+Source = Location | Iterable[Iterable[str | int]]
 Corpus = Source | Iterable[Source]
 
 # Real archives nest two or three deep. The bound stops one that contains itself.
@@ -34,6 +34,8 @@ _LINK = Oddity("link", "did not follow {count} in an archive (first: {first}).")
 _HIDDEN = re.compile(
     r"(^|/)(\.(?!\.?/)|(__MACOSX|Thumbs\.db|desktop\.ini|_SUCCESS|(_common)?_metadata)(/|$))"
 )
+# A line end, or a space in what has neither a folder nor an extension.
+_TEXT = re.compile(r"\n|^(?!.*(/|\.\w+$)).* ")
 _ARCHIVE_NAME = re.compile(r"\.(zip|tar(\.\w+)?|tgz|tbz2?|txz|tzst)$", re.IGNORECASE)
 _COMPRESSED_NAME = re.compile(r"\.(t?gz|t?bz2|t?xz|t?zst)$", re.IGNORECASE)
 
@@ -58,10 +60,10 @@ def as_sources(corpus: Corpus) -> list[Source]:
             return [items]
     sources = list(items)
     for source in sources:
-        if isinstance(source, str) and "\n" in source and not os.path.exists(source):
+        if isinstance(source, str) and _TEXT.search(source) and not os.path.exists(source):
             raise UsageError(
-                f"a string in a corpus is a path, but {source!r:.40} is text. "
-                "Give the file's name, or each document as a list of its tokens."
+                f"{source!r:.40}: no such file. A string in a corpus is a path; from Python, give "
+                "each text as a list of its tokens, as in [text.split() for text in texts]."
             )
     return sources
 

@@ -1,19 +1,15 @@
 """A caller's documents, as lists of tokens in any iterable, which may be readable only once."""
 
 import itertools
+import numbers
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from jetools.corpus.reading.documents import NO_FIELDS, Document
+from jetools.corpus.reading.documents import INNER_SPACE, NO_FIELDS, Document
 from jetools.corpus.reading.findings import Findings
-from jetools.formats.oddities import Oddity
 from jetools.runtime.errors import UsageError
 
-SPLIT_TOKEN = Oddity(
-    "document",
-    "tokens with blanks in them were split, in {count} (first: {first}). "
-    "Join a phrase with _ to keep it whole.",
-)
+_BLANKS_TO_INNER = str.maketrans(" \t\n\r\0", 5 * INNER_SPACE)
 
 
 class _Started:
@@ -66,7 +62,7 @@ def with_first_item(items: Iterable[Any], first: Any) -> Iterable[Any]:
 
 
 def token_list_documents(
-    documents: Iterable[Iterable[str]], fields: Sequence[str], findings: Findings
+    documents: Iterable[Any], fields: Sequence[str], findings: Findings
 ) -> Iterator[Document]:
     if fields:
         raise UsageError(
@@ -74,22 +70,35 @@ def token_list_documents(
             "Give the corpus as a CSV, JSON Lines or Parquet file."
         )
     for number, document in enumerate(documents, 1):
-        is_list = type(document) is list or (
-            isinstance(document, Iterable)
-            and not isinstance(document, str)
-            and not _is_record(document)
-        )
-        tokens: list[Any] = list(document) if is_list else [None]
-        try:
-            text = " ".join(tokens)
-        except TypeError as error:
-            raise UsageError(
-                f"document {number} of the corpus is not a list of strings. "
-                "Give each document as a list of its tokens."
-            ) from error
-        if has_split_tokens(text, len(tokens)):
-            findings.add(SPLIT_TOKEN, f"document {number}")
+        text = token_list_text(document, f"document {number} of the corpus")
+        findings.has_spaced_tokens |= INNER_SPACE in text
         yield Document(str(number), text.encode(errors="replace"), NO_FIELDS)
+
+
+def token_list_text(document: Any, label: str = "the document") -> str:
+    """A list of strings or integers as text, in which INNER_SPACE keeps each item in one piece."""
+    if type(document) is not list:
+        is_text = isinstance(document, str | bytes)
+        if is_text or not isinstance(document, Iterable) or _is_record(document):
+            raise _not_tokens(label, f"is {document!r:.40}")
+        document = document.tolist() if hasattr(document, "tolist") else list(document)
+    try:
+        text = " ".join(document)
+    except TypeError:
+        for kind in set(map(type, document)):
+            if kind is bool or not issubclass(kind, str | numbers.Integral):
+                raise _not_tokens(label, f"holds an item of type {kind.__name__}") from None
+        text = " ".join(document := list(map(str, document)))
+    if has_split_tokens(text, len(document)):
+        return " ".join([token.translate(_BLANKS_TO_INNER) for token in document])
+    return text
+
+
+def _not_tokens(label: str, problem: str) -> UsageError:
+    return UsageError(
+        f"{label} {problem}. Give each document as a list of its tokens, which are strings or "
+        "integers, as in [['river', 'bank'], ['money']]."
+    )
 
 
 def has_split_tokens(text: str, tokens: int) -> bool:

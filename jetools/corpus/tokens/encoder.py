@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from jetools.corpus.reading.documents import Piece
+from jetools.corpus.reading.token_lists import token_list_text
 from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.corpus.tokens.word_table import IdTable
 from jetools.runtime.arrays import AnyArray, Counts, Ids
@@ -40,7 +41,7 @@ class Encoder:
 
         return self._tokenizer.map_blocks(encode, blocks, threads)
 
-    def document(self, document: str | Iterable[str]) -> Ids:
-        """The ids of a text. A list of tokens counts as their text, as it does in a corpus."""
-        text = document if isinstance(document, str) else " ".join(document)
+    def document(self, document: str | Iterable[str | int]) -> Ids:
+        """The ids of a text, or of a list of tokens, which is read as it is in a corpus."""
+        text = document if isinstance(document, str) else token_list_text(document)
         return self.block(text.encode(errors="replace"))[0]

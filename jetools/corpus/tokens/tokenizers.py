@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from jetools.corpus.reading.documents import Piece
+from jetools.corpus.reading.documents import INNER_SPACE, Piece
 from jetools.corpus.tokens.phrase_list import PhraseList
 from jetools.corpus.tokens.unicode import separate_unicode
 from jetools.corpus.tokens.words import separate_words
@@ -21,6 +21,7 @@ from jetools.runtime.threads import parallel_map
 Result = TypeVar("Result")
 
 _NO_PHRASES = PhraseList()
+_INNER_SPACE = INNER_SPACE.encode()
 _TOKEN = re.compile(r"[^ \t\n]+")
 
 
@@ -38,10 +39,14 @@ _RULES: dict[str, Callable[[bytes], bytes | AnyArray]] = {
 
 @dataclasses.dataclass(frozen=True)
 class Tokenizer:
-    """A vocabulary owns one, so that every later stage cuts text as the counting did."""
+    """A vocabulary owns one, so that every later stage cuts text as the counting did.
+
+    If it is `spaced`, an item of a token list is one token even if it has spaces.
+    """
 
     rules: str = "whitespace"
     phrases: PhraseList = dataclasses.field(default=_NO_PHRASES, repr=False)
+    spaced: bool = False
 
     def __post_init__(self) -> None:
         check_choice("--tokenizer", self.rules, _RULES)
@@ -58,6 +63,8 @@ class Tokenizer:
 
     def separate_words(self, text: bytes) -> bytes | AnyArray:
         """`separate` without joining phrases. A tab stands where punctuation was dropped."""
+        if not self.spaced and _INNER_SPACE in text:
+            text = text.replace(_INNER_SPACE, b" ")
         return _RULES[self.rules](text)
 
     def map_blocks(
@@ -96,11 +103,16 @@ class Tokenizer:
         return parallel_map(run, linked(), threads)
 
     def tokens(self, text: str) -> list[str]:
-        return _TOKEN.findall(bytes(self.separate(text.encode(errors="replace"))).decode())
+        found = _TOKEN.findall(bytes(self.separate(text.encode(errors="replace"))).decode())
+        return [token.replace(INNER_SPACE, " ") for token in found] if self.spaced else found
 
     def header(self) -> Header:
         """This tokenizer's part of the "vocabulary" section of a file's header."""
-        needs = {"phrases": bool(self.phrases), "unicode-tokenizer": self.rules == "unicode"}
+        needs = {
+            "phrases": bool(self.phrases),
+            "spaced-tokens": self.spaced,
+            "unicode-tokenizer": self.rules == "unicode",
+        }
         features = [name for name, needed in needs.items() if needed]
         return {"tokenizer": self.rules, **({"requires": features} if features else {})}
 
@@ -112,6 +124,6 @@ class Tokenizer:
                 f"{container.label}: made with the tokenizer {rules!r}, which this jetools lacks. "
                 "Upgrade jetools."
             )
-        if "phrases" in (container.field("vocabulary.requires", (list, type(None))) or ()):
-            return cls(rules, PhraseList.from_container(container))
-        return cls(rules)
+        features = container.field("vocabulary.requires", (list, type(None))) or ()
+        phrases = PhraseList.from_container(container) if "phrases" in features else _NO_PHRASES
+        return cls(rules, phrases, "spaced-tokens" in features)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from jetools.corpus import _text
+from jetools.corpus.reading.documents import INNER_SPACE
 from jetools.formats.strings import pack_strings
 from jetools.runtime.arrays import AnyArray, Counts
 
@@ -15,7 +16,7 @@ _FLIP_TOP_BIT = bytes(byte ^ 0x80 for byte in range(256))
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class WordCounts:
-    """Word k is the UTF-8 in `data[ends[k - 1] : ends[k]]`."""
+    """Word k is the UTF-8 in `data[ends[k - 1] : ends[k]]`, with INNER_SPACE for any space."""
 
     data: AnyArray
     ends: Counts
@@ -28,6 +29,7 @@ class WordCounts:
     @classmethod
     def of(cls, words: Sequence[str], counts: Counts) -> "WordCounts":
         data, ends = pack_strings("words", words).values()
+        data[data == ord(" ")] = ord(INNER_SPACE)
         return cls(data, ends, counts)
 
     @classmethod
@@ -78,8 +80,12 @@ class WordCounts:
         word = self.data[self._start(index) : self.ends[index]].tobytes()
         return -int(self.counts[index]), (word + b"\0").translate(_FLIP_TOP_BIT)
 
+    def spelt(self) -> AnyArray:
+        """`data` with real spaces, as files hold it."""
+        return np.where(self.data == ord(INNER_SPACE), np.uint8(ord(" ")), self.data)
+
     def words(self) -> list[str]:
-        data, bounds = self.data.tobytes(), [0, *self.ends.tolist()]
+        data, bounds = self.spelt().tobytes(), [0, *self.ends.tolist()]
         return [data[start:end].decode() for start, end in itertools.pairwise(bounds)]
 
     def _start(self, index: int) -> int:

@@ -9,8 +9,9 @@ import numpy as np
 from jetools.corpus.reading.blocks import Blocks
 from jetools.corpus.reading.documents import Piece
 from jetools.corpus.reading.sources import Corpus
-from jetools.corpus.settings import TextField, TextOptions, VocabSettings
+from jetools.corpus.settings import AUTO, TextField, TextOptions, VocabSettings
 from jetools.corpus.tokens.advice import with_advice
+from jetools.corpus.tokens.choosing import choose_tokenizer, suitable_rules
 from jetools.corpus.tokens.store import StoredBlock, TokenizedCorpus
 from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.corpus.vocabulary.extending import Base
@@ -24,7 +25,7 @@ from jetools.formats.glove_vocabulary import MAX_WORD_BYTES, write_glove_vocabul
 from jetools.runtime.arrays import AnyArray, Counts
 from jetools.runtime.errors import UsageError
 from jetools.runtime.io.outputs import Output
-from jetools.runtime.messages import counted, warn
+from jetools.runtime.messages import counted, note, warn
 from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
@@ -63,7 +64,7 @@ class Counted:
         writer = ContainerWriter(output, "vocabulary", empty.header())
         data_name, ends_name, counts_name, *_ = empty.arrays()
         size = sum(len(piece.data) for piece in words)
-        writer.array_in_pieces(data_name, np.uint8, size, (piece.data for piece in words))
+        writer.array_in_pieces(data_name, np.uint8, size, (piece.spelt() for piece in words))
         writer.array_in_pieces(ends_name, np.int64, len(words), self._ends())
         writer.array_in_pieces(counts_name, np.int64, len(words), (piece.counts for piece in words))
         writer.arrays(tokenizer.phrases.arrays())
@@ -76,6 +77,10 @@ class Counted:
             offset += len(piece.data)
 
     def _write_glove(self, output: Output) -> None:
+        if self.selection.tokenizer.spaced:
+            raise UsageError("GloVe's format cannot hold words with spaces. Leave out --format.")
+        if (rules := self.selection.tokenizer.rules) != "whitespace":
+            note(f"GloVe's format records no tokenizer: give its readers --tokenizer {rules}")
         overlong = 0
         for piece in self.selection.words:
             fits = np.diff(piece.ends, prepend=0) <= MAX_WORD_BYTES
@@ -113,8 +118,12 @@ def count_words(
     blocks = Blocks(corpus, text, resources, usual_field, named=bool(store and store.named))
     if base and not base.is_foreign:
         tokenizer = base.vocabulary.tokenization
+        if (settings.tokenizer, tokenizer.rules) == (AUTO, "whitespace") and not blocks.is_text:
+            tokenizer = dataclasses.replace(tokenizer, spaced=True)
+    elif settings.format == "glove" and settings.tokenizer == AUTO and blocks.is_text:
+        tokenizer = _glove_tokenizer(settings, blocks)
     else:
-        tokenizer = Tokenizer(settings.tokenizer)
+        tokenizer = choose_tokenizer(settings.tokenizer, blocks)
     tokenizer = with_phrases(tokenizer, settings.phrases, resources)
     options = filter_options(settings, tokenizer, old)
     with contextlib.ExitStack() as stack:
@@ -122,13 +131,28 @@ def count_words(
             store = stack.enter_context(TokenizedCorpus(resources))
         held = _BASE_WORD_BYTES * len(old or ()) + _PHRASE_BYTES * len(tokenizer.phrases)
         tally = stack.enter_context(word_tally(blocks, resources, store, held))
-        pieces = with_advice(blocks, tokenizer, choosing=base is None)
+        pieces = with_advice(blocks, tokenizer)
         options["tokens"] = count_tokens(pieces, tokenizer, tally, store)
+        # Older releases can read the vocabulary unless some token really had a space.
+        if not (blocks.findings.has_spaced_tokens or (old and old.tokenization.spaced)):
+            tokenizer = dataclasses.replace(tokenizer, spaced=False)
         if text.shard is not None:
             whole = {"documents": blocks.findings.documents.total(), "checksum": blocks.checksum}
             options["shard"] = {"index": text.shard[0], "count": text.shard[1], "corpus": whole}
         selection = select_words(tally, tokenizer, settings, options, blocks.label, old, store)
         yield Counted(selection, text.text_field or usual_field, blocks.label)
+
+
+def _glove_tokenizer(settings: VocabSettings, blocks: Blocks) -> Tokenizer:
+    """GloVe's file cannot record a choice, so its readers split at blanks, as GloVe does."""
+    sample = blocks.sample()
+    if suitable_rules(sample)[0] == "unicode" and sample != sample.lower():
+        problem = 'with --format glove, tokens stay as they are, so "The" is not "the"'
+        remedy = "Give --tokenizer unicode for raw text, or else --tokenizer whitespace."
+        if settings.stopwords:
+            raise UsageError(f"{problem}, and --stopwords would miss it. {remedy}")
+        warn(f"{problem}. {remedy}")
+    return Tokenizer("whitespace")
 
 
 def word_tally(

@@ -40,7 +40,7 @@ class Base:
                 f"--max-vocab {settings.max_vocab}. Raise --max-vocab."
             )
         if not self.is_foreign:
-            check_tokenizer(old, settings.named_tokenizer, label)
+            check_tokenizer(old, settings.tokenizer, label)
         rules = "" if self.is_foreign else f", with its --tokenizer {old.tokenizer}"
         note(f"extending {label}{rules}")
 

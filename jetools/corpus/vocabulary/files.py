@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from jetools.corpus.settings import AUTO
 from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.corpus.vocabulary.vocabulary import Vocabulary, check_room_for_words
 from jetools.formats.container import Container, ContainerReader, is_container
@@ -27,7 +28,7 @@ def load_vocabulary(
 def read_vocabulary(
     source: Input, tokenizer: str | None = None, resources: Resources | None = None
 ) -> Vocabulary:
-    given = Tokenizer(tokenizer or "whitespace")
+    given = Tokenizer("whitespace" if tokenizer in (None, AUTO) else str(tokenizer))
     if not is_container(source):
         words, counts = parse_glove_vocabulary(_lines_that_fit(source, resources), source.label)
         return Vocabulary(words, counts, given)
@@ -49,7 +50,7 @@ def read_vocabulary(
 
 def check_tokenizer(vocabulary: Vocabulary, named: str | None, label: str) -> None:
     """Refuses a --tokenizer other than the one that the file `label` records."""
-    if named not in (None, vocabulary.tokenizer):
+    if named not in (None, AUTO, vocabulary.tokenizer):
         raise UsageError(
             f"{label}: it was counted with --tokenizer {vocabulary.tokenizer}, not {named}. "
             "Leave --tokenizer out."

@@ -54,6 +54,7 @@ def merge_vocabularies(
             _check_options(part, headers[0])
             own = Tokenizer.from_container(part)
             tokenizer = tokenizer or own
+            tokenizer = dataclasses.replace(tokenizer, spaced=tokenizer.spaced or own.spaced)
             if own.phrases.phrases != tokenizer.phrases.phrases:
                 raise _disagreement(part, "with other --phrases", headers[0])
             if not tokens <= (tokens := tokens + part.field(f"{_OPTIONS}.tokens", int)) < 2**63:

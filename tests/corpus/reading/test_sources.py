@@ -62,6 +62,20 @@ def test_many_small_files_are_a_document_each(pack, documents, messages):
     assert "read 20 documents from 20 files, one per file" in messages.text
 
 
+@pytest.mark.parametrize(
+    ("name", "line", "expected"),
+    [
+        ("day-{}.txt", "milk bread tea\n", 120),
+        ("part-000{}", "It rains, again.\n", 120),
+        ("part-{}.txt", "It rains, again.\n", 12),
+        ("session-{}", "item\n", 12),
+        ("poem-{}", "rain on the river\n\n", 12),
+    ],
+)
+def test_small_files_of_records_are_read_by_line(name, line, expected, pack, texts):
+    assert len(texts(pack({name.format(n): line * 10 for n in range(10, 22)}))) == expected
+
+
 def test_few_files_are_read_by_line(pack, documents):
     expected = [("a:1", "x"), ("a:2", "y"), ("b/c:1", "z")]
     assert documents(pack({"a": "x\ny", "b/c": "z"})) == expected
@@ -133,13 +147,10 @@ def test_names_start_below_the_shared_folder(write, documents):
     assert [name for name, _ in found] == ["x/data.txt:1", "y/data.txt:1", "1"]
 
 
-def test_token_lists_in_every_shape(messages):
+def test_token_lists_in_every_shape():
     lists = [["a", "b"], [], ["c"]]
     for corpus in (lists, [lists], iter(lists), map(iter, lists), [iter(lists)]):
         assert list(read_documents(corpus, TextOptions())) == [("1", "a b"), ("2", ""), ("3", "c")]
-    assert "blanks" not in messages.text
-    list(read_documents([["new york"]], TextOptions()))
-    assert "tokens with blanks" in messages.text
     with pytest.raises(UsageError, match="document 2"):
         list(read_documents([["a"], "b c"], TextOptions()))
 

@@ -46,6 +46,11 @@ def test_no_document_is_lost_however_often_the_corpus_is_looked_at(make):
     assert read(as_sources(as_sources(make()))) == LISTS
 
 
+def test_integers_are_tokens():
+    assert read([[1, "b"], [np.int32(3)]]) == [["1", "b"], ["3"]]
+    assert read(np.arange(4).reshape(2, 2)) == [["0", "1"], ["2", "3"]]
+
+
 def test_a_second_pass_is_whole_or_an_error():
     again, once = as_sources(dict(enumerate(LISTS)).values()), as_sources(Once(LISTS))
     assert read(again) == read(again) == read(once) == LISTS
@@ -61,7 +66,9 @@ def test_a_second_pass_is_whole_or_an_error():
         [collections.Counter("ab")],
         {"first": ["a", "b"]},
         [Tagged(["a", "b"], ["d1"])],
-        [[1, 2], [3]],
+        [[1.5, 2], [3]],
+        [["a", None]],
+        ["a river bank", "money"],
         [b"a b"],
         io.StringIO("a b\nc\n"),
     ],

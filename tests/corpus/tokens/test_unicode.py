@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from jetools.corpus.tokens import unspaced
-from jetools.corpus.tokens.advice import advise_on_tokens
 from jetools.corpus.tokens.folding import normalise
 from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.runtime.errors import JetoolsError
@@ -119,20 +118,6 @@ def test_without_icu_stray_words_are_left_out_and_whole_texts_refused(monkeypatc
     assert "[icu]" in messages.text
     with pytest.raises(JetoolsError, match=r"pip install '\.\[icu\]'"):
         UNICODE.tokens("私は東京の大学で")
-
-
-@pytest.mark.parametrize(
-    ("rules", "text", "warned"),
-    [
-        ("unicode", "SKU-003-M SKU-001-S ice_cream " * 3, True),
-        ("words", "ice_cream and hot_dog " * 3, True),
-        ("unicode", "ice_cream and hot_dog " * 3, False),
-        ("unicode", "In 1990-91 the well-known COVID-19 did not yet exist at all. " * 3, False),
-    ],
-)
-def test_ids_that_would_be_cut_up_get_a_warning(rules, text, warned, messages):
-    advise_on_tokens(text.encode(), Tokenizer(rules), choosing=True)
-    assert ("--tokenizer whitespace" in messages.text) == warned
 
 
 @needs_database

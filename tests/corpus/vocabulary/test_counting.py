@@ -183,5 +183,5 @@ def test_gloves_vocabulary_keeps_its_order_and_takes_a_tokenizer(write, shard):
     for content, message in [("", "empty"), ("a 1\nb c", "line 2"), ("a 2\na 1", "repeats")]:
         with pytest.raises(JetoolsError, match=message):
             load_vocabulary(write("v", content))
-    with pytest.raises(UsageError, match="counted with --tokenizer whitespace"):
+    with pytest.raises(UsageError, match="counted with --tokenizer unicode"):
         load_vocabulary(shard(0, None), "words")
