@@ -34,6 +34,10 @@ STEPS = 8
 PSEUDO_COUNT = 10.0
 # Below this share of the vectors' variance, spelling is taken to say nothing about use.
 SMALLEST_SHARE = 0.03
+# A few hundred ids can reach that share by chance, so it must also be this many standard errors.
+LEAST_ERRORS = 2.5
+# The standard error is estimated from so many random pairs of words.
+SAMPLED_PAIRS = 4096
 
 
 def index_bytes(words: int, letters: int) -> int:
@@ -90,22 +94,27 @@ class NgramRegression:
         return _by_columns(solve, dim, threads)
 
     def share_of_spelling(self, targets: Targets, dim: int, threads: int) -> float:
-        """The share of the centred targets' variance that goes with their n-grams.
+        """The share of the centred targets' variance that their n-grams explain beyond doubt, or 0.
 
         It is the slope of y_i . y_j on K_ij = (A A')_ij, over all pairs of different words. The
         sum of the squares of K, which the slope needs, is estimated from random signs.
         """
-
-        def moments(columns: slice) -> tuple[float, float]:
-            block = _padded(targets(columns))
-            return _inner(block, self._times_others(block)), _inner(block, block)
-
-        products, squares = np.sum(list(_by_columns(moments, dim, threads)), axis=0)
-        shape = (len(self.norms), _subwords.COLUMNS)
-        signs = 2 * np.random.default_rng(0).integers(0, 2, shape, np.int8) - 1
+        size, generator = len(self.norms), np.random.default_rng(0)
+        signs = 2 * generator.integers(0, 2, (size, _subwords.COLUMNS), np.int8) - 1
         probed = self._times_others(signs.astype(np.float32))
-        overlap = _inner(probed, probed) / _subwords.COLUMNS + PSEUDO_COUNT
-        return float(products / overlap / (squares / len(self.norms))) if squares else 0.0
+        overlap = _inner(probed, probed) / _subwords.COLUMNS
+        del signs, probed
+        firsts, steps = generator.integers([[0], [1]], max(size, 2), (2, SAMPLED_PAIRS))
+
+        def moments(columns: slice) -> tuple[float, float, Floats]:
+            block = _padded(targets(columns))
+            pairs = np.einsum("ij,ij->i", block[firsts % size], block[(firsts + steps) % size])
+            return _inner(block, self._times_others(block)), _inner(block, block), pairs
+
+        products, squares, pairs = map(sum, zip(*_by_columns(moments, dim, threads), strict=True))
+        if products <= LEAST_ERRORS * np.sqrt(2 * overlap * np.square(pairs).mean()):
+            return 0.0
+        return float(products / (overlap + PSEUDO_COUNT) / (squares / size))
 
     def _times_others(self, block: Floats) -> Floats:
         """K without its diagonal, times a block of columns."""
