@@ -26,7 +26,7 @@ from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 from jetools.senses.footprint import sense_bytes
-from jetools.senses.word_senses import senses_of_words
+from jetools.senses.word_senses import sense_rule
 from jetools.vectors.exporting import (
     BYTES_PER_THREAD,
     MAX_THREADS,
@@ -154,9 +154,8 @@ def _rows(model: Model, chosen: Counts | None) -> _Rows:
 def _senses(model: Model, chosen: Counts | None) -> _Rows:
     ids = np.arange(len(model)) if chosen is None else chosen
     names, vectors, shares, counts = [], [], [], []
-    for word, senses in zip(
-        ids, senses_of_words(model.require_ste("--per-sense"), ids), strict=True
-    ):
+    rule = sense_rule(model.require_ste("--per-sense"))
+    for word, senses in zip(ids, rule.of_words(ids), strict=True):
         for number, sense in enumerate(senses):
             names.append(f"{model.words[word]}#s{number}")
             vectors.append(sense.vector)

@@ -12,14 +12,13 @@ from jetools.runtime.simd import active_build
 from jetools.runtime.threads import spans as slices
 from jetools.senses._contexts import fill_windows, sum_windows
 from jetools.ste.core.spans import Spans
-from jetools.ste.model import SteModel
 from jetools.vectors.whitening import Spread
 
 # A context word of probability p weighs a / (a + p) (Arora et al. 2017), with this a.
 WEIGHT_SMOOTHING = 1e-4
 # In a vocabulary too small for that, a is at least this part of a word's mean probability.
 LEAST_SMOOTHING = 0.5
-# So many of a document's uses of a word count, spread over it, lest one document speak for all.
+# At most so many of a word's uses in one document are taken, so that no document dominates.
 USES_PER_DOCUMENT = 5
 # The space is fitted to so many of the commonest words, whose vectors are the best trained.
 COMMON_WORDS = 20_000
@@ -27,7 +26,7 @@ ROWS_AT_ONCE = 1 << 13
 
 
 class ContextSpace:
-    """Word vectors that are centred, half-whitened and of length 1, so that no direction rules.
+    """Word vectors that are centred, half-whitened and of length 1, so no direction dominates.
 
     `fitted` has a `centre` and a `transform` to use in place of new ones.
     """
@@ -47,12 +46,8 @@ class ContextSpace:
             centred = unit_rows(vectors[part]) - self.centre
             self.rows[part, : self.dim] = unit_rows(centred @ self.transform)
 
-    @staticmethod
-    def memory(model: SteModel) -> int:
-        return space_bytes(len(model.vocabulary), model.settings.dim)
-
     def vectors(self, windows: AnyArray) -> Floats:
-        """A unit row for each use, with the padding."""
+        """A padded unit row for each use, given the ids around it as a row of `windows`."""
         sums = np.empty((len(windows), self.rows.shape[1]), np.float32)
         windows = np.ascontiguousarray(windows, np.int32)
         sum_windows(active_build(), self.rows, self._weights, windows, sums)
@@ -74,7 +69,10 @@ def windows_around(spans: Spans, documents: Counts, places: Counts, reach: int) 
 
 
 def spread_sample(sizes: Counts, ranks: Counts, most: int) -> AnyArray:
-    """Flags `most` members of each group, evenly spaced. Each has its group's size and a rank."""
+    """Flags up to `most` evenly spaced members of each group.
+
+    For each member, `sizes` has the size of its group and `ranks` its place there.
+    """
     return np.asarray(ranks * most % sizes < most)
 
 

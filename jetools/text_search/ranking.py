@@ -27,7 +27,10 @@ _KEPT_BYTES = 12 + 300 + EXCERPT_BYTES
 
 @dataclasses.dataclass(frozen=True)
 class Match:
-    """`row` is the document's place in the corpus, from 0, and `text` is how it starts."""
+    """The document named `document` has the cosine `similarity` with `query`.
+
+    `row` is the document's place in the corpus, from 0, and `text` is how it starts.
+    """
 
     query: str
     document: str
@@ -37,6 +40,7 @@ class Match:
 
 
 def ranking_bytes(queries: int, top: int, width: int) -> int:
+    """The memory for keeping `top` documents for `queries` queries of `width` floats."""
     scoring = 24 * min(queries, _PIECE_QUERIES) * (BATCH_DOCUMENTS + top)
     return queries * (4 * width + top * _KEPT_BYTES) + scoring
 
@@ -50,7 +54,8 @@ def nearest_documents(
 ) -> Iterator[Match]:
     """For each query in turn, its `top` documents by falling cosine; of equals, the earlier first.
 
-    A query never finds the document in its entry of `own_rows`, nor one with a vector of zeros.
+    `batches` are the corpus with its rows, and `vectors` has a row for each of `queries`. A query
+    never finds the document in its entry of `own_rows`, nor one with a vector of zeros.
     """
     pieces, own = list(spans(len(queries), _PIECE_QUERIES)), np.array(own_rows)
     scores = [np.empty((piece.stop - piece.start, 0), np.float32) for piece in pieces]
@@ -101,7 +106,8 @@ def find_documents(
 ) -> tuple[list[int], Floats, EmbeddedBatches]:
     """The rows and vectors of the documents with these names, and the batches once more.
 
-    The batches wait in a spill file, as the corpus may be a pipe.
+    The batches wait in a spill file of `resources`, as the corpus may be a pipe. `corpus` names it
+    in messages.
     """
     wanted, some_name, count = set(names), "", 0
     found: dict[str, tuple[int, Floats]] = {}

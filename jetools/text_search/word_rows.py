@@ -29,8 +29,8 @@ WHITENING = 0.5
 # The mean and the spread are those of this many of the most frequent words, which make up nearly
 # all of running text.
 FITTED_WORDS = 30_000
-# A rare word's usual size is the median of this many of the rarest among them.
-RARE_WORDS = 1024
+# Their vectors are read this many at a time, and the last piece gives a rare word's usual size.
+PIECE_WORDS = 1024
 _DIGIT = re.compile(r"\d")
 
 
@@ -63,7 +63,7 @@ class WordRows:
         is_number = np.fromiter(map(_DIGIT.search, words), np.bool_, len(words))
         folded = list(map(fold, words))
         spelling_weights = np.where(is_number[:, None], np.float32(NUMBER_WEIGHT), weights)
-        # What the vocabulary left out on purpose is unseen too, but far from rare.
+        # Stop words and dropped tokens were left out on purpose, so they weigh nothing.
         for place in np.flatnonzero(~found.known).tolist() if self._filters else ():
             if folded[place] in self._stopwords or self._is_dropped(words[place]):
                 weights[place] = spelling_weights[place] = 0
@@ -107,12 +107,12 @@ class _Sizes:
             np.maximum(vocabulary.counts[frequent], 1),
             np.zeros(table.dim, np.float32),
         )
-        for piece in spans(len(frequent), RARE_WORDS):
+        for piece in spans(len(frequent), PIECE_WORDS):
             self._mean += (counts[piece] / counts.sum()) @ table.vectors[frequent[piece]]
-        self._usual = float(np.median(self._measure(table.vectors[frequent[-RARE_WORDS:]]))) or 1
+        self._usual = float(np.median(self._measure(table.vectors[frequent[-PIECE_WORDS:]]))) or 1
 
     def __call__(self, vectors: Floats) -> Floats:
-        """A column. A word without a vector weighs as much as a rare one usually does."""
+        """A column of weights for `vectors`. A row of zeros weighs as much as a rare word."""
         sizes = np.where(vectors.any(axis=1), self._measure(vectors) / self._usual, 1)
         return np.asarray(sizes[:, None], np.float32)
 

@@ -18,7 +18,7 @@ from jetools.ste.settings import SteSettings
 FOLD_IN_TOPICS = 24
 # STE-Diff scores every pair of topics, so it goes on with fewer.
 FOLD_IN_PAIRED_TOPICS = 5
-# Repeats of Eq. 8. An even first guess is worse than the map's, and gets more.
+# Eq. 8 is repeated so many times, and more often from even shares than from the topic map's guess.
 FOLD_IN_ITERATIONS = 10
 FOLD_IN_ITERATIONS_WITHOUT_MAP = 50
 # Fold-in draws one window for each token, within these bounds. The lower one averages out the
@@ -31,7 +31,7 @@ SEED = 0
 
 
 class FoldIn:
-    """Guesses from the topic map, then repeats Eq. 8 as STE-Same and, if the model is, as Diff."""
+    """Starts from the topic map, and repeats Eq. 8 as STE-Same, then as Diff for such a model."""
 
     def __init__(
         self,

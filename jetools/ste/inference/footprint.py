@@ -14,7 +14,7 @@ BYTES_PER_PAIR, BYTES_PER_WORD = 56, 64
 
 
 def table_bytes(model: SteModel, side: str | None) -> int:
-    """One vector a word."""
+    """The memory for making one vector a word from this `side` of `model`."""
     vectors = model.vectors
     sides = {"context": [vectors.output], "sum": [vectors.input, vectors.output]}
     read = sides.get(side or "word", [vectors.input])
@@ -23,6 +23,7 @@ def table_bytes(model: SteModel, side: str | None) -> int:
 
 
 def inference_bytes(model: SteModel, vector_kind: str | None = None) -> int:
+    """The memory for inference with `model`, and for document vectors of `vector_kind`."""
     sides = model.vectors.input, model.vectors.output
     needed = sum(_mapped(side.shared, side.offsets) for side in sides) + _index_bytes(model)
     if model.constants.expected_negatives:

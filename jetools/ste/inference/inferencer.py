@@ -108,7 +108,7 @@ class Inferencer:
             yield TokenTopics(fit.owners[run.owners], run.words, run.posteriors)
 
     def token_topics(self, spans: Spans, mixtures: Floats) -> Iterator[TokenTopics]:
-        """The same under one given mixture for each document."""
+        """Eq. 14 for all tokens of `spans` in order, under their document's row of `mixtures`."""
         return self._posteriors(spans, self._likeliest_topics(mixtures))
 
     def log_likelihoods(self, spans: Spans, mixtures: Floats, numbers: Counts) -> Doubles:

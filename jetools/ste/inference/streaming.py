@@ -80,7 +80,10 @@ def map_groups(
     workload: Workload,
     floats_each: int = 0,
 ) -> Iterator[Result]:
-    """`batches` must have names. `floats_each` is the size of `work`'s result for one document."""
+    """The results of `work` on each group of the named `batches`, in order, as `workload` plans.
+
+    `floats_each` is the size of the result for one document.
+    """
     most = GROUP_FLOATS // (floats_each + model.topic_count + model.settings.dim) + 1
     fields: list[FieldValues] = []
 
@@ -129,7 +132,11 @@ def infer_groups(
     fields: Iterable[str] = (),
     senses: Callable[[Spans], tuple[Counts, Floats]] | None = None,
 ) -> Iterator[Result]:
-    """What `then` makes of each group, in order. `senses` gives each token's sense first."""
+    """Infers topics for the documents of `sources`, and yields what `then` makes of each group.
+
+    `tokens` adds each token's topic, `vector_kind` a vector for each document, and `fields` the
+    values of those columns. `senses` is a function whose first result is each token's sense.
+    """
     if vector_kind is not None:
         check_choice("--vector-kind", vector_kind, VECTOR_KINDS)
     workload = Workload(model, resources, tokens + bool(senses), vector_kind)

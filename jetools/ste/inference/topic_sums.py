@@ -14,7 +14,7 @@ SUM_MIN_SHARE = 0.02
 # otherwise magnify the noise in directions where a topic's words hardly vary.
 SUM_VARIANCE_FLOOR = 0.02
 
-# A topic with no more words than this is not centred: their mean is much of each of them.
+# A topic with no more words than this is not centred, as that would remove much of each word.
 MOST_UNCENTRED_WORDS = 10
 
 

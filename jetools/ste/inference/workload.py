@@ -29,7 +29,10 @@ USUAL_TOPICS_OF_A_WORD = 10
 
 
 class Workload:
-    """A thread has two groups of documents under way. Each token gets so many `tags`."""
+    """Plans inference with `model` within `resources`, at two groups of documents a thread.
+
+    Each token gets so many `tags`, and each document a vector of `vector_kind` if that is given.
+    """
 
     def __init__(
         self,
