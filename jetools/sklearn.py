@@ -25,13 +25,16 @@ class TextEmbedder(_base.TransformerMixin, _base.BaseEstimator):  # type: ignore
 
     `model` is a Model or its path. `fit` loads it and learns nothing from the texts. A fitted
     transformer pickles with the model inside, so it does not need the file again.
+
+    `spelling_dim` is the number of columns for spelling: by default 200, or none for ids.
+    `tokenizer` splits text for another tool's vectors, and `threads` defaults to the CPUs allowed.
     """
 
     def __init__(
         self,
         model: Model | Location,
         *,
-        spelling_dim: int = EmbedSettings.spelling_dim,
+        spelling_dim: int | None = None,
         tokenizer: str | None = None,
         threads: int | None = None,
     ) -> None:

@@ -30,7 +30,12 @@ def embed(
     text: TextOptions | None = None,
     resources: Resources | None = None,
 ) -> Floats | None:
-    """A row for each document, in order: streamed to the .npy file `output`, or else returned."""
+    """A unit row for each document of `corpus`, in order, from `model` or the model at that path.
+
+    The rows are streamed to the .npy file `output`, or returned if that is None. `settings` sets
+    the columns for spelling, `loading` says how to open the model, `text` how to read the corpus,
+    and `resources` bounds threads and memory.
+    """
     text, resources = text or TextOptions(), (resources or Resources()).beside(output)
     sources, settings = as_sources(corpus), settings or EmbedSettings()
 
@@ -57,6 +62,7 @@ def embed(
 def open_model(
     model: Model | Location, loading: ModelOptions | None, resources: Resources
 ) -> Model:
+    """`model`, or the model at that path, opened as `loading` says within `resources`."""
     if isinstance(model, Model):
         return model.reopened(loading)
     return load_model(model, loading, resources)

@@ -42,9 +42,11 @@ def search(
     text: TextOptions | None = None,
     resources: Resources | None = None,
 ) -> list[Match]:
-    """The `top` matches of each query, and then of each document named in `like`, best first.
+    """The `top` documents of `corpus` for each of `queries`, best first, by `model`'s text vectors.
 
-    `vectors` is what `embed` wrote for this corpus, with this model or an earlier version of it.
+    `like` names documents of the corpus that serve as further queries. `vectors` is the file that
+    `embed` wrote for this corpus, with this model or an earlier version of it. `settings`,
+    `loading`, `text` and `resources` are as for `embed`.
     """
     text, resources = text or TextOptions(), resources or Resources()
     settings = settings or EmbedSettings()
@@ -56,7 +58,7 @@ def search(
         stored = None if vectors is None else stack.enter_context(open_input(vectors))
         loaded = open_model(model, loading, resources)
         table, vocabulary = loaded.table, loaded.vocabulary
-        reserved = ranking_bytes(len(asked), top, table.dim + settings.spelling_dim)
+        reserved = ranking_bytes(len(asked), top, settings.widest(table.dim))
         embedder, threads = plan_embedder(table, vocabulary, settings, resources, reserved)
         targets, own_rows = embedder.texts(texts, threads), [-1] * len(texts)
         blocks = Blocks(corpus, text, resources, vocabulary.text_field, named=True)

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from jetools.corpus.reading.documents import on_one_line
+from jetools.corpus.reading.documents import INNER_SPACE, on_one_line
+from jetools.corpus.reading.token_lists import token_list_text
 from jetools.corpus.tokens.word_table import IdTable
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.runtime.arrays import AnyArray, Counts, Floats, Ids, paged_zeros
@@ -15,16 +16,16 @@ from jetools.runtime.errors import UsageError
 from jetools.runtime.simd import active_build
 from jetools.runtime.threads import parallel_map, spans
 from jetools.text_search import _kernels
-from jetools.text_search.settings import EmbedSettings
+from jetools.text_search.settings import SPELLING_DIM, EmbedSettings
 from jetools.text_search.word_rows import WordRows
 from jetools.vectors.table import WordVectors
 from jetools.vectors.whitening import whitening_bytes
 
 # A text, or its tokens.
-Text = str | Iterable[str]
+Text = str | Iterable[str | int]
 
 # The rows of this many of the most frequent words are kept once made; other words' are made for
-# each batch. It does not follow --memory, as it sets the order of a sum and so its last bits.
+# each batch. The number is fixed, since it sets the order of a sum and so the last bits of a row.
 CACHED_WORDS = 100_000
 # The rows of so many other words are kept too, as guessing is slow. This changes no result.
 REMEMBERED_WORDS = 10_000
@@ -37,15 +38,18 @@ _WORD, _TERM_COLUMNS = 1, 3
 
 
 class Embedder:
-    """A row depends only on its text and the model. Any number of threads may share one.
+    """Embeds texts with the vectors of `table`, and the counts and tokenizer of `vocabulary`.
 
+    A row depends only on its text and the model. Any number of threads may share one.
     `word_rows(words)` gives what each word adds to a text in which it occurs once.
     """
 
     def __init__(
         self, table: WordVectors, vocabulary: Vocabulary, settings: EmbedSettings | None = None
     ) -> None:
-        self.word_rows = WordRows(table, vocabulary, (settings or EmbedSettings()).spelling_dim)
+        if (spelling_dim := (settings or EmbedSettings()).spelling_dim) is None:
+            spelling_dim = SPELLING_DIM if table.spelling_informs else 0
+        self.word_rows = WordRows(table, vocabulary, spelling_dim)
         self.dim, self.width = table.dim, self.word_rows.width
         self.tokenizer = vocabulary.tokenization
         self._words = [table.words[n] for n in vocabulary.by_frequency[:CACHED_WORDS].tolist()]
@@ -58,12 +62,12 @@ class Embedder:
     @staticmethod
     def memory(table: WordVectors, settings: EmbedSettings) -> int:
         """The bytes that making one takes, and filling its cache."""
-        cached, width = min(len(table), CACHED_WORDS), table.dim + settings.spelling_dim
+        cached, width = min(len(table), CACHED_WORDS), settings.widest(table.dim)
         by_word = 32 * len(table) + cached * (4 * width + 8) + IdTable.memory(cached)
         return by_word + REMEMBERED_WORDS * (4 * width + 300) + whitening_bytes(table.dim)
 
     def texts(self, texts: Iterable[Text], threads: int = 1) -> Floats:
-        """A row for each text. Only a text without words gets zeros."""
+        """A row for each of `texts`, made on `threads` threads. One with no word gets zeros."""
         lines = list(itertools.starmap(_as_line, enumerate(texts)))
         rows = np.empty((len(lines), self.width), np.float32)
 
@@ -117,10 +121,11 @@ class Embedder:
             yield piece, self._rows_of([others[n] for n in (used - len(self._words)).tolist()])
 
     def _rows_of(self, words: list[bytes]) -> Floats:
-        """Rows are remembered as bytes, which hold the GIL for far less time than small arrays."""
+        """Rows for uncached words. They are kept as bytes, which join faster than small arrays."""
         remembered = self._remembered
         new = [word for word in words if word not in remembered]
-        fresh = self.word_rows(list(map(bytes.decode, new))).view(f"V{4 * self.width}")
+        spelt = [word.decode().replace(INNER_SPACE, " ") for word in new]
+        fresh = self.word_rows(spelt).view(f"V{4 * self.width}")
         made = dict(zip(new, fresh.ravel().tolist(), strict=True))
         rows = b"".join([made.get(word) or remembered[word] for word in words])
         if len(remembered) + len(new) > REMEMBERED_WORDS:
@@ -131,11 +136,11 @@ class Embedder:
 
 
 def _as_line(number: int, text: Any) -> bytes:
-    try:
-        joined = text if isinstance(text, str) else " ".join(text)
-    except TypeError:
-        raise UsageError(
-            f"text {number} is {text!r:.40}, not a string or a list of tokens. "
-            'For a missing text, give "".'
-        ) from None
-    return on_one_line(joined.encode(errors="replace"))
+    if not isinstance(text, str):
+        if not isinstance(text, Iterable):
+            raise UsageError(
+                f"text {number} is {text!r:.40}, not a string or a list of tokens. "
+                'For a missing text, give "".'
+            )
+        text = token_list_text(text, f"text {number}")
+    return on_one_line(text.encode(errors="replace"))

@@ -12,11 +12,19 @@ SPELLING_DIM = 200
 
 @dataclasses.dataclass(frozen=True)
 class EmbedSettings(Settings):
-    """A text's vector has the model's dimensions and then `spelling_dim` more."""
+    """A text's vector has the model's dimensions and then `spelling_dim` more.
 
-    spelling_dim: int = option(
-        SPELLING_DIM,
+    None stands for SPELLING_DIM, or for 0 if the model's words are ids.
+    """
+
+    spelling_dim: int | None = option(
+        None,
         "Columns added for how the words are spelt; 0 for the word vectors alone.",
         range=(0, MAX_SPELLING_DIM),
         metavar="N",
+        shown=f"{SPELLING_DIM}; 0 for ids",
     )
+
+    def widest(self, dim: int) -> int:
+        """The most columns that a text's vector can have under a model of `dim` dimensions."""
+        return dim + (SPELLING_DIM if self.spelling_dim is None else self.spelling_dim)

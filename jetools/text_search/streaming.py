@@ -49,30 +49,30 @@ def plan_embedder(
     resources: Resources,
     reserved: int = 0,
 ) -> tuple[Embedder, int]:
-    """An embedder within --memory, beside `reserved` bytes of the caller's, and its threads."""
+    """An `Embedder` of the first three arguments, and the number of threads that may use it.
+
+    Both fit `resources` beside `reserved` bytes that the caller needs.
+    """
     # Two batches of results wait for each thread, and making words' rows takes a few copies.
     rows = 2 * BATCH_DOCUMENTS + 4 * PIECE_WORDS
     needs = Needs(
         f"embedding with {table.label}",
         fixed=Embedder.memory(table, settings) + table.guess_bytes() + reserved,
-        per_thread=4 * rows * (table.dim + settings.spelling_dim)
+        per_thread=4 * rows * settings.widest(table.dim)
         + _BYTES_PER_TEXT_BYTE * _USUAL_BATCH_BYTES,
         reading=lambda limits: ReadingPlan.within(limits).memory,
     )
     threads = plan_memory(resources, needs).threads
     table.prepare_guesses(resources)
-    if settings.spelling_dim and table.guesser is None and table.subwords is None:
-        note(
-            f"{table.label}: spelling does not predict its vectors. If its words are ids or "
-            "codes, use --spelling-dim 0."
-        )
+    if settings.spelling_dim is None and not table.spelling_informs:
+        note(f"{table.label}: its words seem to be ids, so texts get no columns for spelling")
     return Embedder(table, vocabulary, settings), threads
 
 
 def embed_corpus(
     embedder: Embedder, blocks: Blocks, threads: int
 ) -> Iterator[tuple[DocumentBatch, Floats]]:
-    """Each batch with its rows, in order."""
+    """Each batch of `blocks` with its rows from `embedder`, in order, on `threads` threads."""
 
     def embed(batch: DocumentBatch) -> tuple[DocumentBatch, Floats, int]:
         rows = embedder.block(batch.text)
@@ -94,7 +94,7 @@ def map_batches(
     label: str,
 ) -> Iterator[Result]:
     """`work` on each batch of a corpus, in order, with progress shown under `label`."""
-    pieces = with_advice(blocks, tokenizer, choosing=False)
+    pieces = with_advice(blocks, tokenizer)
     limit = blocks.plan.record_limit
 
     def counting(progress: Progress) -> Iterator[DocumentBatch]:

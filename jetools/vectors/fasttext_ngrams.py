@@ -25,7 +25,7 @@ def hashed_ngrams(table: WordVectors, exported_words: int, resources: Resources)
 
     A table that came from fastText keeps its own, and a table of ids gets none.
     """
-    if isinstance(table.guesser, HashedNgrams):
+    if isinstance(table.guesser, HashedNgrams) and table.spelling_informs:
         return table.guesser
     table.prepare_guesses(resources)
     if (subwords := table.subwords) is None:

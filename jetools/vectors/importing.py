@@ -56,6 +56,7 @@ Imported = tuple[WordVectors, str]
 
 
 def read_foreign_vectors(source: Input, options: ModelOptions, resources: Resources) -> Imported:
+    """The vectors in the open file `source`, read as `options` say and within `resources`."""
     read = _read_zip if source.head.startswith(_ZIP) else _read_file
     table, kind = read(source, options, resources)
     return _without_repeats(table), kind
@@ -131,7 +132,8 @@ def _read_fasttext(source: Input, options: ModelOptions, resources: Resources) -
     rows, ngrams = reader.read(_threads(needed, label, resources))
     words = decode_words(rows.words, label, options.model_encoding)
     table = _table(words, rows.vectors, label)
-    return dataclasses.replace(table, counts=np.maximum(reader.counts, 1), guesser=ngrams)
+    guesser = ngrams if ngrams.longest and len(ngrams.buckets) else None
+    return dataclasses.replace(table, counts=np.maximum(reader.counts, 1), guesser=guesser)
 
 
 def _read_safetensors(source: Input, options: ModelOptions, resources: Resources) -> Imported:

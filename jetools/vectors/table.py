@@ -12,6 +12,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.runtime.arrays import AnyArray, Counts, Floats, unit_rows
 from jetools.runtime.errors import UnknownWordError
 from jetools.runtime.planner import Needs, plan_memory
@@ -32,6 +33,8 @@ _RAREST_COUNT = 5
 _ENTRY_BYTES, _STRING_BYTES = 100, 80
 # Words are checked for capitals this many at a time.
 _PIECE_WORDS = 1 << 14
+# From this many words on, the effect of spelling on the vectors of prose stands out from chance.
+_MEASURABLE_WORDS = 500
 # Held while subwords are fitted, so that threads that share a table fit them once.
 _FITTING = threading.Lock()
 
@@ -152,14 +155,6 @@ class WordVectors:
         counts = None if self.counts is None else self.counts[rows]
         return WordVectors(words, self.vectors[rows], self.label, counts, self.guesser)
 
-    def first(self, count: int | None) -> "WordVectors":
-        if count is None or count >= len(self):
-            return self
-        counts = None if self.counts is None else self.counts[:count]
-        return WordVectors(
-            self.words[:count], self.vectors[:count], self.label, counts, self.guesser
-        )
-
     def find(self, word: str) -> int:
         """The id of the word as it is spelt, else of a word that folds alike, else MISSING."""
         for spelling in (word, word.replace(" ", "_"), word.replace("_", " ")):
@@ -191,7 +186,7 @@ class WordVectors:
 
         A phrase, with spaces or _, gets the mean of its words' vectors, known or guessed.
         """
-        if self.guesser is not None:
+        if self.guesser is not None and not self._holds_ids:
             return self.guesser.guess(words)
         if (subwords := self.subwords) is None:
             return np.zeros((len(words), self.dim), np.float32)
@@ -202,13 +197,26 @@ class WordVectors:
         return guesses
 
     @property
+    def spelling_informs(self) -> bool:
+        """False for ids: words that look like them, or whose spelling does not predict the vectors.
+
+        That cannot be measured for fastText, which builds its vectors from spelling. In a small
+        table it may go unnoticed, so there words of different lengths get the benefit of the doubt.
+        """
+        if self._holds_ids:
+            return False
+        if len(self) < _MEASURABLE_WORDS and len(set(map(len, self.words))) > 1:
+            return True
+        return self.guesser is not None or self.subwords is not None
+
+    @property
     def subwords(self) -> SubwordGuesser | None:
         """None if spelling says nothing about use in this table."""
         return self._fitted_subwords(threads=1)
 
     def prepare_guesses(self, resources: Resources) -> None:
         """Fit the subwords now, within `resources`, so that the first guess need not."""
-        if self.guesser is None and "_subwords" not in vars(self):
+        if self.guesser is None and not self._holds_ids and "_subwords" not in vars(self):
             needs = self.guesser_needs()
             self._fitted_subwords(plan_memory(resources, needs).threads)
 
@@ -216,7 +224,7 @@ class WordVectors:
         """What the first guess will add to the resident size."""
         if self.guesser is not None:
             return self.guesser.memory_bytes()
-        if "_subwords" in vars(self):
+        if self._holds_ids or "_subwords" in vars(self):
             return 0
         needs = self.guesser_needs()
         return needs.fixed + needs.per_thread
@@ -226,6 +234,8 @@ class WordVectors:
         return guesser_needs(self.words, self._counts, self.dim)
 
     def _fitted_subwords(self, threads: int) -> SubwordGuesser | None:
+        if self._holds_ids:
+            return None
         with _FITTING:
             if "_subwords" not in vars(self):
                 vars(self)["_subwords"] = make_guesser(
@@ -233,6 +243,10 @@ class WordVectors:
                 )
         fitted: SubwordGuesser | None = vars(self)["_subwords"]
         return fitted
+
+    @functools.cached_property
+    def _holds_ids(self) -> bool:
+        return Vocabulary(self.words, self._counts).holds_ids
 
     @property
     def _counts(self) -> AnyArray:
