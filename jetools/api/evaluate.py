@@ -27,7 +27,12 @@ def evaluate(
     text: TextOptions | None = None,
     resources: Resources | None = None,
 ) -> list[Score]:
-    """Score `model` on each data set. With `against`, compare on the items that both cover."""
+    """Score `model` at a `task`, such as SimilarityTask(), on each file or folder in `data`.
+
+    With a second model, `against`, the two are compared on the items that both cover. A model may
+    be a file, which `loading` says how to open. `bootstrap` sets how the intervals are drawn, and
+    `text` how the data is read.
+    """
     locations = [data] if isinstance(data, str | os.PathLike) else list(data)
     if not locations:
         raise UsageError("no data set was given.")

@@ -31,8 +31,9 @@ def info(
     vocab: Location | None = None,
     resources: Resources | None = None,
 ) -> Facts:
-    """The facts that `jetools info --json` prints. `vocab` is for GloVe's binary files.
+    """The facts about the file `source` that `jetools info --json` prints.
 
+    `vocab` names the words of GloVe's binary files, which hold none.
     Records are read only with `verify`; any other file is always checked in full.
     """
     with open_input(source) as opened:

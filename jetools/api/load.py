@@ -13,7 +13,7 @@ def load(
     tokenizer: str | None = None,
     encoding: str | None = None,
 ) -> Model:
-    """A jetools model, memory-mapped, or the vectors of word2vec, GloVe or fastText.
+    """Open `path`: a jetools model, which is mapped, or another tool's vectors.
 
     `side` is "word", "context" or "sum". `vocab` names the words of GloVe's binary vectors. For
     another tool's, `tokenizer` says how to split text, and `encoding` how the words are stored.

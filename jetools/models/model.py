@@ -234,10 +234,10 @@ class Model:
         if self.trained is not None:
             return self.trained.vocabulary
         words = self.table.words
-        sample = words[:_CASE_SAMPLE_WORDS]
+        plain, sample = Vocabulary(words, counts_from_ranks(len(words))), words[:_CASE_SAMPLE_WORDS]
         cased = sum(word != word.lower() for word in sample) > len(sample) / 100
-        rules = self._options.tokenizer or ("whitespace" if cased else "words")
-        return Vocabulary(words, counts_from_ranks(len(words)), Tokenizer(rules))
+        rules = self._options.tokenizer or ("whitespace" if cased or plain.holds_ids else "words")
+        return dataclasses.replace(plain, tokenization=Tokenizer(rules))
 
     @property
     def tokenizer(self) -> str:

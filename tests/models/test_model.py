@@ -125,3 +125,8 @@ def test_a_model_without_a_file_does_all_that_a_loaded_one_does(tmp_path, kind):
         return (tmp_path / "v.vec").read_bytes(), score.value, topics
 
     assert use(fresh) == use(loaded)
+
+
+def test_the_ids_of_another_tool_are_not_cut_up(table_model):
+    model = table_model({f"sku-{n:03}": [1, n] for n in range(200)})
+    assert model.token_ids("sku-007 sku-120").tolist() == [7, 120]
