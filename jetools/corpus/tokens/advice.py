@@ -9,9 +9,7 @@ from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.runtime.messages import warn
 
 
-def with_advice(
-    blocks: Iterable[Piece], tokenizer: Tokenizer, choosing: bool = False
-) -> Iterator[Piece]:
+def with_advice(blocks: Iterable[Piece], tokenizer: Tokenizer) -> Iterator[Piece]:
     """Warns on the first block, while stopping the command still saves time."""
     for number, block in enumerate(blocks):
         judged = block.text[:SAMPLE_BYTES] if number == 0 and tokenizer.rules != "unicode" else b""
