@@ -106,9 +106,8 @@ def _answers(
             query = units[: len(added)].sum(axis=0) - units[len(added) :].sum(axis=0)
             name = " - ".join([" + ".join(added), *minus]).lstrip()
             nearest = table.nearest(query, top, table.spellings_of(rows.ids[rows.known]))
-            yield Sense(
-                word=name, vector=query, neighbors=nearest, guessed=bool(rows.guessed.any())
-            )
+            guessed = bool(rows.guessed.any())
+            yield Sense(word=name, vector=query, neighbors=nearest, guessed=guessed)
         elif pick is not None:
             yield from model.senses(added[0], top, topic=pick[0], context=pick[1])
         else:

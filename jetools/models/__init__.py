@@ -9,7 +9,7 @@ from jetools.models.loading import (
     read_model,
 )
 from jetools.models.model import Model
-from jetools.models.tokens import as_token, as_tokens
+from jetools.models.tokens import as_tokens
 from jetools.ste.core.spans import Spans
 from jetools.ste.inference.streaming import DocumentGroup
 from jetools.topic_analysis.topic_model import HIDDEN, TopicModel
@@ -23,7 +23,6 @@ __all__ = [
     "Use",
     "as_model_with_topics",
     "as_ste",
-    "as_token",
     "as_tokens",
     "load_model",
     "model_from_container",

@@ -1,8 +1,5 @@
 """Chooses the rule by which a model tells senses apart."""
 
-from collections.abc import Iterator
-
-from jetools.runtime.arrays import Counts
 from jetools.senses.grouped import GroupedTopics
 from jetools.senses.sense import Sense, SenseRule
 from jetools.senses.stored import StoredSenses
@@ -12,10 +9,6 @@ from jetools.ste.model import SteModel
 def sense_rule(model: SteModel) -> SenseRule:
     """The senses that the model stores or, if it has none, groups of each word's topics."""
     return GroupedTopics(model) if model.inventory is None else StoredSenses(model, model.inventory)
-
-
-def senses_of_words(model: SteModel, words: Counts) -> Iterator[list[Sense]]:
-    return sense_rule(model).of_words(words)
 
 
 def word_senses(model: SteModel, word: int) -> list[Sense]:

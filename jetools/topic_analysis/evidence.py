@@ -43,14 +43,9 @@ def read_evidence(
     `examples` observes the text in the same pass.
     """
     finder, counter = QuoteFinder(view, quotations), CoherenceCounter(view)
-    blocks = QuotedBlocks(
-        [finder.observe, *([examples.observe] if examples else [])],
-        corpus,
-        text,
-        resources,
-        view.vocabulary.text_field,
-        fields=fields,
-    )
+    observers = [one.observe for one in (finder, examples) if one]
+    text_field = view.vocabulary.text_field
+    blocks = QuotedBlocks(observers, corpus, text, resources, text_field, fields=fields)
     batches = encode_blocks(blocks, view.vocabulary, names=True)
     for group, shares in view.read(batches, resources, infer=collect is not None):
         counter.add(group.spans)

@@ -10,12 +10,7 @@ from jetools.runtime.progress import Progress
 from jetools.runtime.threads import parallel_map, spans
 from jetools.senses.contexts import USES_PER_DOCUMENT, ContextSpace
 from jetools.ste.core.parameters import sum_rows
-from jetools.topic_trends.contexts import (
-    REACH,
-    Uses,
-    find_uses,
-    index_words,
-)
+from jetools.topic_trends.contexts import REACH, Uses, find_uses, index_words
 from jetools.topic_trends.groups import LEFT_OUT
 from jetools.topic_trends.store import DocumentStore
 
@@ -144,10 +139,8 @@ def shuffled_statistics(means: Floats, groups: Counts, shuffles: _Shuffles) -> D
 def _sample_uses(store: DocumentStore, of_document: Counts, words: Counts) -> Uses:
     """Each word's uses in about SAMPLED_DOCUMENTS documents, chosen without regard to groups."""
     size, random = len(store.document_frequencies), np.random.default_rng(0)
-    index, chances = (
-        index_words(words, size),
-        SAMPLED_DOCUMENTS / (store.document_frequencies + 1e-9),
-    )
+    index = index_words(words, size)
+    chances = SAMPLED_DOCUMENTS / (store.document_frequencies + 1e-9)
     parts = []
     for documents, run in store.words():
         draws = np.where(of_document[documents] == LEFT_OUT, np.inf, random.random(len(run)))

@@ -2,7 +2,7 @@ import dataclasses
 
 import numpy as np
 
-from jetools.senses.word_senses import senses_of_words
+from jetools.senses.word_senses import sense_rule
 from jetools.ste.core.parameters import Side, TopicVectors, WordTopics
 from jetools.ste.core.usage import WordUsage
 
@@ -34,7 +34,7 @@ def test_senses_do_not_depend_on_the_order_of_the_ids(model, monkeypatch):
     rarest_first = np.argsort(model.vocabulary.counts, kind="stable")
 
     def topics(model, words):
-        return [[sense.topics for sense in found] for found in senses_of_words(model, words)]
+        return [[sense.topics for sense in found] for found in sense_rule(model).of_words(words)]
 
     expected = topics(model, rarest_first)
     assert max(map(len, expected)) > 1
