@@ -14,7 +14,8 @@ import jetools
 from experiments.study import ONE_THREAD, Study, seeds_option, show_means, study_group
 from jetools.runtime.arrays import unit_rows
 from jetools.vectors.table import WordVectors
-from jetools.wemap.training.lexicon import Links, read_links
+from jetools.wemap.links import Links
+from jetools.wemap.training.lexicon import read_links
 
 SETS = {"SimLex": "similarity/EN-SIMLEX-999.txt", "SimVerb": "similarity/EN-SimVerb-3500.txt"}
 # Retrofitting's pull towards synonyms and push from antonyms, and its sweeps.

@@ -13,8 +13,7 @@ from .api.scan_topics import scan_topics
 from .api.search import search
 from .api.shuffle import shuffle
 from .api.topics import topics
-from .api.train_ste import train_ste
-from .api.train_wemap import train_wemap
+from .api.training import train_ste, train_wemap
 from .api.trends import trends
 from .api.vocab import vocab
 from .cooccur.settings import CooccurSettings, MergeSettings, ShuffleSettings

@@ -1,15 +1,22 @@
 """Saves and restores a trainer's state: at intervals, on SIGUSR1, and when told to stop."""
 
 import contextlib
-import dataclasses
 import os
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from jetools.formats.container import Arrays, Container, ContainerReader, Header, write_container
+from jetools import __version__
+from jetools.formats.container import (
+    Arrays,
+    Container,
+    ContainerReader,
+    Header,
+    corrupt,
+    write_container,
+)
 from jetools.formats.upgrade import upgrade
-from jetools.runtime.errors import JetoolsError, Stopped
+from jetools.runtime.errors import JetoolsError, Stopped, UsageError
 from jetools.runtime.io.inputs import open_input
 from jetools.runtime.io.outputs import open_output
 from jetools.runtime.messages import note, warn
@@ -20,52 +27,42 @@ from jetools.runtime.signals import Requests, abandoning, held_signals
 
 Snapshot = tuple[Header, Arrays]
 
-
-def recorded_identity(plan: Checkpointing) -> Header:
-    """The options and data that the checkpoint began with; empty if there is none to resume."""
-    if plan.path is None or not plan.resume or not os.path.exists(plan.path):
-        return {}
-    with open_input(plan.path) as source:
-        reader = ContainerReader(source, ["checkpoint"])
-    return dict(Container(reader.label, reader.kind, reader.header, {}).field("identity", dict))
-
-
-def resumed_settings(settings: AnySettings, plan: Checkpointing) -> AnySettings:
-    """The settings to go on with, if the checkpoint is from a release with other defaults.
-
-    An option that was left at its default takes the value that the earlier release used.
-    """
-    if not (identity := recorded_identity(plan)):
-        return settings
-    defaults, kept = type(settings)(), {}
-    is_older = any(option_name(name) not in identity for name in settings.earlier_values())
-    for name, earlier in settings.earlier_values().items():
-        flag, given = option_name(name), getattr(settings, name)
-        if given == earlier or identity.get(flag, earlier) != earlier:
-            continue
-        if given == getattr(defaults, name):
-            kept[name] = earlier
-            if flag in identity and is_older:
-                note(f"{plan.path} goes on with {flag} {earlier}, the default when it began")
-        elif flag not in identity:
-            raise JetoolsError(
-                f"{plan.path}: the checkpoint is from a jetools without {flag}. Leave that "
-                "option out, or name another --checkpoint to start afresh."
-            )
-    return dataclasses.replace(settings, **kept)
+_RESUME = "go on with --resume"
 
 
 class Checkpointer:
-    """`identity` holds all that must match to resume, keyed as a user would name it.
+    """Saves and restores the state of one run, which is of a "wemap" or an "ste" `model`.
 
+    The trainer adds to `identity` all that must match to resume, keyed as a user would name it.
     Option keys look like "--dim"; data keys are nouns ("corpus") with a digest as their value.
     Without a checkpoint file every method does nothing, so trainers need no second path.
     """
 
-    def __init__(self, plan: Checkpointing, model: str, identity: Header) -> None:
-        self._plan, self._identity = plan, {"model": model, **identity}
-        self._requests = Requests()
+    def __init__(self, plan: Checkpointing, model: str) -> None:
+        self._plan, self._requests = plan, Requests()
+        self.identity: Header = {"model": model}
         self._last_save = time.monotonic()
+        self._is_spare = False
+
+    def resumed(self, settings: AnySettings) -> AnySettings:
+        """Another release had other defaults, so its checkpoint gives the options not given."""
+        with self._opened() as opened:
+            if opened is None or (saved := opened[1]).header.get("release") == __version__:
+                return settings
+        theirs = saved.field("identity", dict)
+        if theirs.get("model") != self.identity["model"]:
+            return settings
+        note(f"{saved.label} is from another release, and goes on with the options it began with")
+        options = {key[2:].replace("-", "_"): theirs[key] for key in theirs if key[:2] == "--"}
+        try:
+            type(settings).from_stored(options)
+        except UsageError as error:
+            raise corrupt(saved.label, str(error)) from error
+        return settings.inheriting(options)
+
+    def identify(self, options: Header, data: Header) -> None:
+        """Adds `options`, which are keyed by their fields' names, and `data` to the identity."""
+        self.identity |= {option_name(name): value for name, value in options.items()} | data
 
     def restore(
         self, into: Arrays | Callable[[Container], Arrays] | None = None
@@ -74,14 +71,12 @@ class Checkpointer:
 
         `into` has arrays to fill, or chooses them once it has seen the state's header.
         """
-        path = self._plan.path
-        if path is None or not self._plan.resume or not os.path.exists(path):
-            return None
-        with open_input(path) as source:
-            reader = ContainerReader(source, ["checkpoint"])
-            saved = Container(reader.label, reader.kind, reader.header, {})
+        with self._opened() as opened:
+            if opened is None:
+                return None
+            reader, saved = opened
             self._refuse_other_run(saved)
-            state = Container(saved.label, saved.kind, upgrade(saved).field("state", dict), {})
+            state = Container(saved.label, saved.kind, saved.field("state", dict), {})
             arrays = reader.arrays(into=into(state) if callable(into) else into)
             reader.finish()
         note(f"resuming from {saved.label}")
@@ -109,6 +104,28 @@ class Checkpointer:
             save()
             raise
 
+    def request_last_save(self) -> None:
+        """Makes the next `poll` save, so that a stop while the model is finished loses nothing."""
+        if self._plan.path is not None:
+            self._requests.save, self._is_spare = True, not os.path.exists(self._plan.path)
+
+    @contextlib.contextmanager
+    def finishing(self, team: Ranks) -> Iterator[None]:
+        """Wraps the steps from the last save to the complete output.
+
+        If that save was the only one, its file is removed at the end, as nobody asked for it.
+        """
+        path = self._plan.path
+        try:
+            yield
+        except Stopped as stop:
+            if path is None or not os.path.exists(path):
+                raise
+            raise Stopped(stop.exit_status - 128, _RESUME) from None
+        if path is not None and self._is_spare and team.leads:
+            with contextlib.suppress(OSError):
+                os.remove(path)
+
     def due(self) -> bool:
         """Whether `poll` would save now, for trainers that must first stop their workers."""
         if self._plan.path is None:
@@ -124,7 +141,7 @@ class Checkpointer:
         state, arrays = snapshot()
         try:
             with open_output(self._plan.path) as output:
-                header = {"identity": self._identity, "state": state}
+                header = {"release": __version__, "identity": self.identity, "state": state}
                 write_container(output, "checkpoint", header, arrays)
             note(f"saved a checkpoint to {self._plan.path}")
         except JetoolsError as error:
@@ -134,7 +151,7 @@ class Checkpointer:
             warn(f"{error} Training goes on without this checkpoint.")
         self._last_save = time.monotonic()
         if self._requests.stop_signal is not None:
-            raise Stopped(self._requests.stop_signal, "go on with --resume")
+            raise Stopped(self._requests.stop_signal, _RESUME)
 
     def poll_together(
         self, team: Ranks, snapshot: Callable[[Ask], Snapshot], answer: Callable[[Any], Any]
@@ -152,22 +169,29 @@ class Checkpointer:
         team.consult(lambda ask: self.poll(lambda: snapshot(ask)), answer)
         self._last_save = time.monotonic()
 
+    @contextlib.contextmanager
+    def _opened(self) -> Iterator[tuple[ContainerReader, Container] | None]:
+        """The checkpoint to resume, if there is one, and its header."""
+        path = self._plan.path
+        if path is None or not self._plan.resume or not os.path.exists(path):
+            yield None
+            return
+        with open_input(path) as source:
+            reader = ContainerReader(source, ["checkpoint"])
+            yield reader, upgrade(Container(reader.label, reader.kind, reader.header, {}))
+
     def _refuse_other_run(self, saved: Container) -> None:
-        theirs, ours = saved.field("identity", dict), self._identity
+        theirs, ours = saved.field("identity", dict), self.identity
         keys = ["model"] if theirs.get("model") != ours["model"] else sorted({*theirs, *ours})
-        # `resumed_settings` has given options that are newer than the file their earlier values.
-        newer = [key for key in keys if key.startswith("--") and key not in theirs]
         differences = [
             f"{key} was {theirs.get(key)} and is now {ours.get(key)}"
             if key.startswith("--") or key == "model"
             else f"other {key}"
             for key in keys
-            if theirs.get(key) != ours.get(key) and key not in newer
+            if theirs.get(key) != ours.get(key)
         ]
         if differences:
             raise JetoolsError(
                 f"{saved.label}: the checkpoint is from another run: {'; '.join(differences)}. "
                 "Give the same data and options, or name another --checkpoint to start afresh."
             )
-        for key in newer:
-            warn(f"{saved.label} is from a jetools without {key}; going on with {key} {ours[key]}")

@@ -128,7 +128,7 @@ def test_avgsimc_of_a_trained_model_is_the_papers_double_sum(ste_path):
 
 
 def test_senses_are_exported_under_their_topics(ste_path, tmp_path):
-    library.export(ste_path, tmp_path / "senses", settings=library.ExportSettings(senses=True))
+    library.export(ste_path, tmp_path / "senses", settings=library.ExportSettings(per_topic=True))
     model, senses = library.load(ste_path), library.load(tmp_path / "senses")
     assert sum(word.startswith("river#") for word in senses) == 1
     for topic in (0, 1):

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from jetools.corpus.settings import AUTO
 from jetools.models import load_model
 from jetools.runtime.errors import UsageError
 from jetools.runtime.io.locations import Location, is_remote
@@ -55,7 +56,7 @@ class EarlierResults:
         if settings.keep_topics and settings.topics < theirs.get("topics", 0):
             given["topics"] = settings.topics
         for name, value in given.items():
-            if theirs.get(name, value) != value:
+            if value != AUTO and theirs.get(name, value) != value:
                 raise UsageError(
                     f"{self.ste}: it has --{name} {theirs[name]}, which an update keeps, but "
                     f"--{name} is {value}. Leave that option out."

@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,7 @@ from jetools.api.cooccur import count_cooccurrences
 from jetools.api.earlier_results import EarlierResults
 from jetools.api.phrases import phrases
 from jetools.api.report import check_report_options, write_report
-from jetools.api.train_ste import train_ste
-from jetools.api.train_wemap import train_wemap
+from jetools.api.training import train_ste, train_wemap
 from jetools.api.vocab import vocab
 from jetools.cooccur.settings import CooccurSettings
 from jetools.corpus.reading.sources import corpus_files
@@ -31,7 +30,7 @@ from jetools.wemap.settings import WemapSettings
 
 @dataclasses.dataclass(frozen=True)
 class PipelineSettings:
-    """`findings` has arguments of `write_report`. `inherit` is as in `train_ste`."""
+    """`findings` has arguments of `write_report`."""
 
     vocab: VocabSettings
     cooccur: CooccurSettings
@@ -41,7 +40,6 @@ class PipelineSettings:
     keep_records: bool = True
     seed_topics: Location | None = None
     init_from: Location | None = None
-    inherit: Collection[str] = ()
     findings: dict[str, Any] = dataclasses.field(default_factory=dict)
 
 
@@ -92,7 +90,7 @@ class _Stages:
         self._corpus_state = self._state_now()
 
     def vocabulary(self) -> Path:
-        settings = dataclasses.replace(self._settings.vocab, extend=self._earlier.vocabulary)
+        settings = self._settings.vocab.inheriting({"extend": self._earlier.vocabulary})
         # An update joins the earlier model's phrases, so that its words keep their meaning.
         if self._settings.find_phrases and not (settings.phrases or settings.extend):
             finding = PhraseSettings(settings.tokenizer)
@@ -105,9 +103,7 @@ class _Stages:
                 lambda path: phrases(self._corpus, path, settings=finding, **self._reading),
                 editable=True,
             )
-            settings = dataclasses.replace(
-                settings, phrases=found if found.stat().st_size else None
-            )
+            settings = settings.inheriting({"phrases": found if found.stat().st_size else None})
         lists = [*stopword_files(stop_lists(settings.stopwords)), settings.phrases, settings.extend]
         return self._from_text(
             "vocab.bin",
@@ -128,7 +124,6 @@ class _Stages:
                 resources=self._resources,
                 checkpointing=self._stamps.checkpointing,
                 init_from=start,
-                inherit=settings.inherit,
                 **source,
             )
 
@@ -163,7 +158,6 @@ class _Stages:
                 checkpointing=self._stamps.checkpointing,
                 seed_topics=settings.seed_topics,
                 init_from=start,
-                inherit=settings.inherit,
                 **self._reading,
             ),
         )
@@ -177,7 +171,7 @@ class _Stages:
         )
 
     def _from_text(
-        self, name: str, recipe: object, build: Callable[[Path], None], editable: bool = False
+        self, name: str, recipe: object, build: Callable[[Path], object], editable: bool = False
     ) -> Path:
         path = self._stamps.make(name, [self._text, self._corpus_state, recipe], build, editable)
         if self._state_now() != self._corpus_state:
@@ -193,14 +187,8 @@ class _Stages:
 
 def _following(settings: PipelineSettings, earlier: EarlierResults) -> PipelineSettings:
     """With the earlier results' values for the options that several stages must agree on."""
-    values = {name: value for name, value in earlier.options.items() if name in settings.inherit}
-
-    def changed(part: Any) -> Any:
-        return dataclasses.replace(part, **{n: v for n, v in values.items() if hasattr(part, n)})
-
-    parts = {
-        name: changed(getattr(settings, name)) for name in ("vocab", "cooccur", "wemap", "ste")
-    }
+    names = "vocab", "cooccur", "wemap", "ste"
+    parts = {name: getattr(settings, name).inheriting(earlier.options) for name in names}
     settings = dataclasses.replace(settings, **parts)
     earlier.check(settings.vocab.tokenizer, settings.ste)
     return settings

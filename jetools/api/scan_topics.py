@@ -1,42 +1,61 @@
-"""Text and a vocabulary to measures of several numbers of topics."""
+"""Text to measures of several numbers of topics."""
 
 import contextlib
+from typing import Any
 
+from jetools.api.keywords import Keywords
 from jetools.corpus.reading.sources import Corpus, as_sources, corpus_files
-from jetools.corpus.settings import TextOptions
-from jetools.corpus.vocabulary.files import load_vocabulary
+from jetools.corpus.settings import TextOptions, VocabSettings
 from jetools.runtime.errors import UsageError
-from jetools.runtime.io.locations import Location, display_name
+from jetools.runtime.io.locations import Location
 from jetools.runtime.io.outputs import open_output
 from jetools.runtime.resources import Resources
 from jetools.ste.settings import SteSettings
 from jetools.train.scanning.plot import draw, plot_format
 from jetools.train.scanning.run import Scan
 from jetools.train.scanning.settings import ScanRow, ScanSettings
+from jetools.train.text import read_text
 
 
 def scan_topics(
     corpus: Corpus,
     *,
-    vocab: Location,
+    vocab: Location | None = None,
     settings: ScanSettings | None = None,
     training: SteSettings | None = None,
     plot: Location | None = None,
-    tokenizer: str | None = None,
     text: TextOptions | None = None,
     resources: Resources | None = None,
+    **options: Any,
 ) -> list[ScanRow]:
-    """A row for each number of topics. `plot` names a PNG, SVG or PDF file to draw them in."""
-    settings, training = settings or ScanSettings(), training or SteSettings()
-    text, resources, sources = text or TextOptions(), resources or Resources(), as_sources(corpus)
+    """Train several numbers of topics, as `jetools scan-topics` does, and return a row for each.
+
+    Args:
+        corpus: One or more paths or URIs, or an iterable of token lists. It is read once.
+        vocab: A vocabulary to use instead of counting one.
+        settings: The numbers of topics, and how many seeds each gets.
+        training: The options of every run.
+        plot: A PNG, SVG or PDF file to draw the rows in.
+        text: How files are read.
+        resources: The threads, memory and temporary folder.
+        options: Any option of the command, such as topics=[5, 10, 20] or min_count=2.
+    """
+    keywords = Keywords("scan_topics", options)
+    settings = keywords.take(ScanSettings, settings)
+    training = keywords.take(SteSettings, training, without=["topics"])
+    words = keywords.take(VocabSettings, None, without=["format", "extend"])
+    text, resources = keywords.take(TextOptions, text), keywords.take(Resources, resources)
+    keywords.check_all_taken()
+    sources = as_sources(corpus)
     if training.init != "warm":
         raise UsageError("a scan shares one warm start among its runs. Drop --init random.")
     with contextlib.ExitStack() as stack:
         if plot is not None:
             file_format, inputs = plot_format(plot), [*corpus_files(sources, text), vocab]
             image = stack.enter_context(open_output(plot, inputs))
-        vocabulary, name = load_vocabulary(vocab, tokenizer, resources), display_name(vocab)
-        rows = Scan(sources, vocabulary, name, settings, training, text, resources).rows()
+        with read_text(sources, vocab, words, text, resources, named=True) as read:
+            scan = Scan(read, settings, training, resources)
+        rows = scan.rows()
         if plot is not None:
             image.write(draw(rows, file_format))
     return rows

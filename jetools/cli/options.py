@@ -5,7 +5,7 @@ import logging
 import click
 
 from jetools.cli.fields import field_option, settings_options
-from jetools.corpus.settings import TOKENIZERS, TextOptions
+from jetools.corpus.settings import TOKENIZERS, TextOptions, VocabSettings
 from jetools.runtime.io.locations import STANDARD_STREAM
 from jetools.runtime.io.overlap import guarded_output
 from jetools.runtime.messages import logger
@@ -67,6 +67,21 @@ foreign_tokenizer_option = click.option(
     show_default="the one recorded, else whitespace",
     help="How to split text, where the vocabulary or model is another tool's.",
 )
+trainer_output_option = click.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    default=STANDARD_STREAM,
+    show_default="standard output",
+    help="Where to write the model. A name that ends in .vec gets word2vec's text.",
+)
+trainer_vocab_option = click.option(
+    "--vocab",
+    metavar="FILE",
+    show_default="counted in the text",
+    help="A vocabulary from `jetools vocab`, or GloVe's.",
+)
+word_options = settings_options("words", VocabSettings, without=["format", "extend"])
 mpi_option = click.option(
     "--mpi", is_flag=True, help="Train together with the other ranks of mpirun or srun."
 )
@@ -75,8 +90,8 @@ mpi_option = click.option(
 init_from_option = click.option(
     "--init-from",
     metavar="MODEL",
-    help="Go on from this model, or another tool's vectors, and stay in its space. Options that "
-    "shape the space default to the model's.",
+    help="Go on from this model, or another tool's vectors, and stay in its space. Its words are "
+    "kept, and the options that shaped it become the defaults.",
 )
 seed_topics_option = click.option(
     "--seed-topics",

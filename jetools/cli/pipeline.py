@@ -1,11 +1,10 @@
 """`jetools-pipeline`."""
 
-import dataclasses
 from typing import Any, NoReturn
 
 import click
 
-from jetools.cli.fields import settings_options, untyped_options
+from jetools.cli.fields import settings_options
 from jetools.cli.main import CONTEXT_SETTINGS, run_program
 from jetools.cli.options import quiet_option, resource_options, seed_topics_option, text_options
 from jetools.cli.report import findings_options
@@ -33,7 +32,6 @@ _TRAINING = ("window", "dim", "topics", "seed", "deterministic", "anchor", "keep
     VocabSettings,
     without=["format", "extend"],
     changes={
-        "tokenizer": {"default": "unicode"},
         "phrases": {"show_default": "found in the corpus"},
     },
 )
@@ -88,20 +86,15 @@ def command(
 
     if no_phrases and counting.phrases is not None:
         raise UsageError("--phrases and --no-phrases contradict each other. Give one of them.")
-    shared = {name: getattr(training, name) for name in ("dim", "seed", "deterministic", "anchor")}
-    fields = {
-        field.name for kind in (SteSettings, WemapSettings) for field in dataclasses.fields(kind)
-    }
     settings = PipelineSettings(
         counting,
-        CooccurSettings(window=training.window),
-        WemapSettings(**shared),
+        CooccurSettings().inheriting(training.given),
+        WemapSettings().inheriting(training.given),
         training,
         find_phrases=not no_phrases,
         keep_records=records,
         seed_topics=seed_topics,
         init_from=init_from,
-        inherit=untyped_options() | fields.difference(_TRAINING),
         findings=findings,
     )
     try:

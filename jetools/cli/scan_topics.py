@@ -8,13 +8,15 @@ import click
 
 from jetools.cli.fields import settings_options
 from jetools.cli.options import (
-    foreign_tokenizer_option,
     json_option,
     quiet_option,
     resource_options,
     text_options,
+    trainer_vocab_option,
+    word_options,
 )
 from jetools.cli.printing import print_json, print_table
+from jetools.corpus.settings import VocabSettings
 from jetools.runtime.io.locations import STANDARD_STREAM
 from jetools.runtime.messages import note
 from jetools.ste.settings import SteSettings
@@ -28,21 +30,21 @@ _USUAL_COUNTS = ",".join(map(str, ScanSettings.topics))
 
 @click.command(
     "scan-topics",
-    epilog="\b\nExample:\n  jetools scan-topics corpus/ --vocab vocab.bin --topics 5,10,20,40",
+    epilog="\b\nExample:\n  jetools scan-topics corpus/ --topics 5,10,20,40",
 )
 @click.argument("corpus", nargs=-1)
-@click.option("--vocab", metavar="FILE", required=True, help="From `jetools vocab`, or GloVe's.")
 @settings_options("settings", ScanSettings, changes={"topics": {"default": _USUAL_COUNTS}})
 @click.option(
     "--plot", metavar="FILE", help="Also draw the measures, in a .png, .svg or .pdf file."
 )
 @settings_options("training", SteSettings, *_TRAINING)
 @json_option
-@foreign_tokenizer_option
+@word_options
+@trainer_vocab_option
 @text_options
 @resource_options
 @quiet_option
-def command(corpus: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def command(corpus: tuple[str, ...], as_json: bool, words: VocabSettings, **options: Any) -> None:
     """Compare several numbers of topics, and suggest one.
 
     For each number: how far the top words agree between seeds (stability), how often they occur
@@ -52,7 +54,7 @@ def command(corpus: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """
     from jetools.api.scan_topics import scan_topics
 
-    rows = scan_topics(corpus or [STANDARD_STREAM], **options)
+    rows = scan_topics(corpus or [STANDARD_STREAM], **words.given, **options)
     if as_json:
         print_json(map(dataclasses.asdict, rows))
     else:

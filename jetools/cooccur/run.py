@@ -26,7 +26,7 @@ from jetools.runtime.io.inputs import Input
 from jetools.runtime.io.locations import Location, display_name
 from jetools.runtime.io.outputs import Output
 from jetools.runtime.messages import counted, note
-from jetools.runtime.planner import Plan, plan_memory, threads_that_fit
+from jetools.runtime.planner import Needs, Plan, plan_memory, threads_that_fit
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import Result
@@ -74,7 +74,7 @@ def count_corpus(
 class CountedRecords:
     """A corpus's records, counted while they are drawn, so that they never reach a file.
 
-    `reserved` bytes of --memory are for the counting; whoever draws them may plan with the rest.
+    Whoever draws them must first call `plan_beside`, which divides --memory between the two.
     """
 
     is_glove = False
@@ -83,13 +83,18 @@ class CountedRecords:
         self.header, self.totals = RecordsHeader(text.vocabulary, settings.recorded()), Totals()
         self.label, self._text = text.label, text
         self._settings, self._resources = settings, resources
-        reading = text.reader_memory
-        needs = dataclasses.replace(matrix_needs(len(text.vocabulary)), reading=reading)
-        whole = plan_memory(resources, needs)
-        spare = (whole.buffers - needs.buffers) // _COUNTING_PART
-        threads = threads_that_fit(spare, needs.per_thread, whole.threads)
-        self._plan = Plan(threads, needs.buffers + spare - (threads - 1) * needs.per_thread)
-        self.reserved = needs.fixed + needs.per_thread + needs.buffers + spare + reading(resources)
+
+    def plan_beside(self, drawing: Needs) -> Plan:
+        """The plan for the work that draws the records. One refusal covers the needs of both."""
+        own = matrix_needs(len(self.header.vocabulary))
+        fixed = drawing.fixed + own.fixed + own.per_thread + own.buffers
+        both = dataclasses.replace(drawing, fixed=fixed, reading=self._text.reader_memory)
+        plan = plan_memory(self._resources, both)
+        spare = (plan.buffers - drawing.buffers) // _COUNTING_PART
+        wanted = min(self._resources.threads, own.most_threads)
+        threads = threads_that_fit(spare, own.per_thread, wanted)
+        self._plan = Plan(threads, own.buffers + spare - (threads - 1) * own.per_thread)
+        return Plan(plan.threads, plan.buffers - spare)
 
     def map(
         self, work: Callable[[Sequence[Records]], Result], threads: int, most: int

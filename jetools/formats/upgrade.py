@@ -34,7 +34,7 @@ _EARLIER_INFERENCE = {"expected_negatives": 0, "passage_tokens": 0, "profile_wei
 
 def upgrade(container: Container) -> Container:
     """A file of today comes back as it is. A checkpoint's arrays need not have been read."""
-    if container.kind == "checkpoint":
+    if container.kind == "checkpoint" and "release" not in container.header:
         header = _checkpoint(container)
     elif container.kind in EARLIER_OPTIONS and "steps" not in container.header:
         header = _model(container)
@@ -50,8 +50,8 @@ def _model(container: Container) -> Header:
         "phrases": "vocabulary.phrases.ends" in arrays,
         "whitening": "metric" in arrays,
         "spelling": "vectors" in arrays and "subwords.weights" not in arrays,
-        "subwords": "subwords.weights" in arrays,
         "senses": "senses.judged" in arrays,
+        "subwords": "subwords.weights" in arrays,
         "origin": "origin" in header,
     }
     options = EARLIER_OPTIONS[container.kind] | container.field("options", dict)
@@ -61,7 +61,7 @@ def _model(container: Container) -> Header:
         del options["subwords"]
     upgraded = {**header, "options": options, "steps": [step for step in ran if ran[step]]}
     if container.kind == "wemap":
-        return {"counting": {}, **upgraded}
+        return upgraded
     topics = options.get("topics")
     return {
         "corpus_documents": header.get("documents"),

@@ -1,7 +1,7 @@
 """Declares an option once, as a field of a settings class.
 
 The field's type, default, range and help give the checks here, the command-line option
-(cli/options.py) and docs/commands.md. Nothing here imports NumPy, so that --help stays quick.
+(cli/fields.py) and docs/commands.md. Nothing here imports NumPy, so that --help stays quick.
 """
 
 import dataclasses
@@ -35,9 +35,6 @@ class Option:
     shown: str | None = None
     # Turns the command line's text into the value, where the type alone cannot.
     parse: Callable[[str], Any] | None = None
-    # The value that earlier releases used. Give it when you add a training option or change its
-    # default, so that their models and checkpoints keep their meaning.
-    earlier: Any = dataclasses.field(default_factory=lambda: dataclasses.MISSING)
 
 
 def option(default: Any, help: str, **details: Any) -> Any:
@@ -85,17 +82,9 @@ class Settings:
             object.__setattr__(self, field.name, _checked(field, getattr(self, field.name)))
 
     @classmethod
-    def earlier_values(cls) -> dict[str, Any]:
-        """By field, the value that a file without it stands for, if that is not the default."""
-        values = {field.name: declaration(field).earlier for field in dataclasses.fields(cls)}
-        return {name: value for name, value in values.items() if value is not dataclasses.MISSING}
-
-    @classmethod
     def from_stored(cls: type[AnySettings], stored: Mapping[str, Any]) -> AnySettings:
         """The settings in a file's header. Those that only a later release knows are left out."""
-        values = {**cls.earlier_values(), **stored}
-        names = {field.name for field in dataclasses.fields(cls)}
-        return cls(**{name: value for name, value in values.items() if name in names})
+        return cls().inheriting(stored)
 
 
 def option_name(field: str) -> str:
@@ -127,6 +116,8 @@ def _checked(field: "dataclasses.Field[Any]", value: Any) -> Any:
     name = declared.flags.partition("/")[0] or option_name(field.name)
     if value is None and optional:
         return None
+    if isinstance(value, str) and declared.parse is not None:
+        value = declared.parse(value)
     if typing.get_origin(kind) is not tuple:
         return _checked_item(name, declared, kind, value)
     if isinstance(value, str) or not isinstance(value, Iterable):

@@ -6,9 +6,8 @@ A command states its `Needs` once, and passes the sizes in the `Plan` to the cod
 import dataclasses
 from collections.abc import Callable
 
-from jetools.runtime.errors import JetoolsError
 from jetools.runtime.memory import HEADROOM, MIB, machine_limit, release_freed_memory, resident_size
-from jetools.runtime.messages import counted, note, warn
+from jetools.runtime.messages import counted, note
 from jetools.runtime.resources import MAX_THREADS, Resources
 
 # Added to a limit that a refusal names, as the resident size varies a little between runs.
@@ -38,7 +37,6 @@ class Plan:
 
     threads: int
     buffers: int
-    lean: bool = False  # see `plan_or_leave_out`
 
 
 def plan_memory(resources: Resources, needs: Needs) -> Plan:
@@ -56,24 +54,6 @@ def plan_memory(resources: Resources, needs: Needs) -> Plan:
         note(f"{limit} has room for {counted(threads, 'thread')} of {wanted}")
     left = max(spare - (threads - 1) * needs.per_thread, spare // 2)
     return Plan(threads, needs.buffers + left)
-
-
-def plan_or_leave_out(
-    resources: Resources, needs: Needs, steps: str, lean: Callable[[], Needs]
-) -> Plan:
-    """If only the `lean` needs fit, warn that `steps` are left out, and return a `lean` plan.
-
-    It is for steps that are on by default, so that a job sized without them still runs.
-    """
-    try:
-        return plan_memory(resources, needs)
-    except JetoolsError as refusal:
-        try:
-            plan = plan_memory(resources, lean())
-        except JetoolsError:
-            raise refusal from None
-        warn(f"training without {steps}. With them, {refusal}")
-        return dataclasses.replace(plan, lean=True)
 
 
 def threads_that_fit(spare: int, per_thread: int, wanted: int) -> int:

@@ -41,7 +41,7 @@ class Stamps:
     checkpointing: Checkpointing | None = None
 
     def make(
-        self, name: str, recipe: object, build: Callable[[Path], None], editable: bool = False
+        self, name: str, recipe: object, build: Callable[[Path], object], editable: bool = False
     ) -> Path:
         """Call `build`, unless the file is unchanged since a `recipe` of the same repr made it.
 

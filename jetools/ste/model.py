@@ -38,10 +38,10 @@ class SteModel:
     `typical_passages` has a row for each of those: the document's number in the corpus, and the
     passage's first and end among its known words. `document_count` and `document_frequencies`
     count the passages that were trained on, and `corpus_documents` the documents that they are
-    from. A topic's name is empty unless it was seeded. What older files lack is None.
+    from. A topic's name is empty unless it was seeded. What a file may lack is None.
 
     An updated model has the `evidence` behind each word, in tokens, and says in `origin` what it
-    started from.
+    started from. `steps` names the finishing steps that ran.
     """
 
     vocabulary: Vocabulary
@@ -63,6 +63,11 @@ class SteModel:
     evidence: Floats | None = None
     origin: Header = dataclasses.field(default_factory=dict)
     inventory: SenseInventory | None = None
+    steps: tuple[str, ...] = ()
+
+    def with_subwords(self, prior: SubwordPrior) -> "SteModel":
+        settings = dataclasses.replace(self.settings, subwords=True)
+        return dataclasses.replace(self, settings=settings, subwords=prior)
 
     @property
     def options(self) -> Header:
@@ -130,7 +135,7 @@ class SteModel:
         return np.flatnonzero(used)
 
     def used_topics(self, word: int) -> Counts:
-        """The same for one word: its topics, by falling share."""
+        """The topics of one word that are among the `used_pairs`, by falling share."""
         shares, entries = self.word_topics(word), slice(*self.usage.pairs.starts[word : word + 2])
         used = self._is_frequent(self.usage.counts[entries], self.usage.shares[entries])
         return np.argsort(-shares, kind="stable")[: max(used.sum(), 1)]
@@ -149,6 +154,7 @@ class SteModel:
             "documents": self.document_count,
             "corpus_documents": self.corpus_documents,
             "topic_names": self.topic_names,
+            "steps": self.steps,
             **self.constants.header(),
             **({"origin": self.origin} if self.origin else {}),
         }
@@ -200,7 +206,7 @@ class SteModel:
             documents,
             frequencies,
             InferenceConstants.read(container),
-            container.field("corpus_documents", int) if "corpus_documents" in stored else documents,
+            container.field("corpus_documents", int),
             _read_topic_names(container, topics),
             _read_typical_passages(container, name_counts),
             Cooccurrences.read(container, size, topics),
@@ -210,6 +216,7 @@ class SteModel:
             else None,
             container.field("origin", dict) if "origin" in stored else {},
             SenseInventory.read(container, size, settings.dim, topics),
+            tuple(map(str, container.field("steps", list))),
         )
 
     @functools.cached_property
@@ -238,7 +245,7 @@ def _read_settings(container: Container) -> SteSettings:
 
 
 def _read_topic_names(container: Container, topics: int) -> list[str]:
-    names = container.header.get("topic_names", [""] * topics)
+    names = container.header.get("topic_names")
     if not isinstance(names, list) or [type(name) for name in names] != [str] * topics:
         raise corrupt(container.label, "topic_names is not a name for each topic")
     return names

@@ -8,7 +8,6 @@ from jetools.runtime.settings import MAX_DIM
 from jetools.vectors.updating.settings import anchor_field
 
 VECTOR_KINDS = ("mean", "per-topic")
-RANKINGS = ("relevance", "paper")
 
 MAX_TOPICS = 4096
 MAX_WINDOW = 100
@@ -106,53 +105,39 @@ class SteSettings(Settings):
         True,
         "Whether a long document is fitted as passages, with their average as its mixture.",
         flags="--passages/--whole-documents",
-        earlier=False,
     )
-    keep_copies: bool = option(
-        False, "Learn topics from every copy of a text, not only the first.", earlier=True
-    )
+    keep_copies: bool = option(False, "Learn topics from every copy of a text, not only the first.")
     share_out: str = option(
         "passages",
         "What the ranks of --mpi take in turn. With documents, each tokenizes only its own.",
         choices=("passages", "documents"),
-        earlier="documents",
     )
     subwords: bool | None = option(
         None,
         "Move each word's one vector towards what its spelling predicts.",
         shown="on; off with --untied",
-        earlier=False,
     )
     starts: int = option(
         3,
-        "Clusterings that a warm start compares; 1 is plain k-means on the mean word vectors.",
+        "Clusterings that a warm start compares.",
         range=(1, 100),
-        earlier=1,
     )
     anchor: float = anchor_field()
     keep_topics: bool = option(
         True,
         "With --init-from an STE model: whether its topics go on, or only its vectors are used.",
         flags="--keep-topics/--fresh-topics",
-        earlier=True,
     )
 
     senses: bool | None = option(
         None,
         "Find each word's senses in its contexts, and store them.",
         shown="on; off with --topics 1 or --untied",
-        earlier=False,
-    )
-
-    even_start: bool = option(
-        True,
-        "With --init random: start all topics alike and let the rate rise, so that EM finds them.",
-        earlier=False,
     )
 
     @property
     def starts_even(self) -> bool:
-        return self.init == "random" and self.even_start and self.topics > 1
+        return self.init == "random" and self.topics > 1
 
     @property
     def finds_senses(self) -> bool:

@@ -4,11 +4,11 @@ import dataclasses
 
 import numpy as np
 
-from jetools.corpus.batches import reader_memory
+from jetools.corpus.batches import TrainingText
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.runtime.arrays import Counts, row_stride
 from jetools.runtime.memory import MIB
-from jetools.runtime.planner import Needs, plan_memory, plan_or_leave_out, threads_that_fit
+from jetools.runtime.planner import Needs, plan_memory, threads_that_fit
 from jetools.runtime.resources import Resources
 from jetools.senses.passes import sense_needs
 from jetools.ste.settings import SteSettings
@@ -23,47 +23,34 @@ BYTES_PER_USAGE_PAIR = 48
 
 
 class TrainingPlan:
-    """Divides --memory, or refuses it, before any text is read.
+    """Divides --memory, or refuses it, before training begins.
 
     The corpus stays in memory up to `store_bytes`. The table in which each word's topics are
     counted may take `table_bytes`; a smaller one only takes more passes. `spare_models` is the
-    number of further copies of the vectors to make room for. A `lean` plan has no room for the
-    subwords and senses that are on by default.
+    number of further copies of the vectors to make room for.
     """
 
     def __init__(
         self,
-        vocabulary: Vocabulary,
+        text: TrainingText,
         settings: SteSettings,
         resources: Resources,
         ranks: int,
         spare_models: int = 0,
     ) -> None:
         self._resources, self._ranks, self._spare_models = resources, ranks, spare_models
+        vocabulary, self._settings = text.vocabulary, settings
         self._subwords = _subword_needs(vocabulary, settings)
 
-        def first_needs(of: SteSettings) -> Needs:
-            needs = self._needs(vocabulary.counts, of)
-            model = needs.fixed + needs.per_thread
+        needs = self._needs(vocabulary.counts, settings)
+        model = needs.fixed + needs.per_thread
 
-            def reading(within: Resources) -> int:
-                # The reader is done before the model is made, so only the larger of the two counts.
-                return max(reader_memory(vocabulary, within) + SPLITTER_BYTES - model, 0)
+        def reading(within: Resources) -> int:
+            # The reader is done before the model is made, so only the larger of the two counts.
+            return max(text.reader_memory(within) + SPLITTER_BYTES - model, 0)
 
-            return dataclasses.replace(needs, reading=reading)
-
-        # An update would lose the earlier model's subwords and senses, so it never goes without.
-        lean = settings if spare_models else without_last_steps(settings)
-        steps = " and ".join(
-            ["subwords"] * (settings.uses_subwords != lean.uses_subwords)
-            + ["stored senses"] * (settings.finds_senses != lean.finds_senses)
-        )
-        needs = first_needs(settings)
-        plan = plan_or_leave_out(resources, needs, steps, lambda: first_needs(lean))
-        if plan.lean:
-            settings, needs = lean, first_needs(lean)
-        self.lean, self._settings = plan.lean, settings
-        self._planned = needs.fixed + needs.per_thread
+        plan = plan_memory(resources, dataclasses.replace(needs, reading=reading))
+        self._planned = model
         self._counts = vocabulary.counts
         self.threads = plan.threads
         self.store_bytes, self.table_bytes = plan.buffers * 3 // 4, plan.buffers // 4
@@ -99,12 +86,6 @@ class TrainingPlan:
         needs = training_needs(counts, settings, self._ranks, self._subword_bytes(settings))
         fixed = needs.fixed + self._spare_models * _model_bytes(counts, settings, 1)
         return dataclasses.replace(needs, fixed=fixed)
-
-
-def without_last_steps(settings: SteSettings) -> SteSettings:
-    """Subwords and senses are off, unless they were asked for."""
-    subwords, senses = bool(settings.subwords), bool(settings.senses)
-    return dataclasses.replace(settings, subwords=subwords, senses=senses)
 
 
 def _subword_needs(vocabulary: Vocabulary, settings: SteSettings) -> Needs:

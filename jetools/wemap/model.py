@@ -1,15 +1,18 @@
 """A trained WeMAP model, and its file."""
 
 import dataclasses
+from collections.abc import Mapping
 
 import numpy as np
 
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
-from jetools.formats.container import ArraySources, Container, Header, corrupt, write_container
-from jetools.runtime.arrays import Floats
+from jetools.formats.container import Container, Header, corrupt, write_container
+from jetools.formats.upgrade import upgrade
+from jetools.runtime.arrays import AnyArray, Counts, Floats
 from jetools.runtime.errors import UsageError
 from jetools.runtime.io.outputs import Output
 from jetools.vectors.subwords.prior import SubwordPrior
+from jetools.wemap.links import Links
 
 KIND = "wemap"
 
@@ -20,9 +23,11 @@ class WemapModel:
 
     Whitened rows come with a `metric`, the matrix that then stands between them in that product.
     `variances` has one value per context word, and `losses` the mean loss of each epoch.
-    `vectors` are the sums of the rows after subwords or --spelling have moved them, if either did.
+    `vectors` are the sums of the rows after a finishing step has moved them, if one did.
     `evidence` is the text behind each word of an updated model, `origin` says what that started
-    from, and `counting` how the records were counted.
+    from, and `counting` how the records were counted. `lexicons` has an entry for --lexicon and
+    for --antonyms if they were given; it is None if the file does not hold their pairs.
+    `steps` names the finishing steps that ran.
     """
 
     vocabulary: Vocabulary
@@ -39,6 +44,16 @@ class WemapModel:
     evidence: Floats | None = None
     counting: Header = dataclasses.field(default_factory=dict)
     origin: Header = dataclasses.field(default_factory=dict)
+    lexicons: Mapping[str, Links | None] = dataclasses.field(default_factory=dict)
+    steps: tuple[str, ...] = ()
+
+    def with_subwords(self, prior: SubwordPrior) -> "WemapModel":
+        # Fully tied sides differ only by rounding, so one of them is enough from here on.
+        contexts = self.word_rows if self.options.get("tying") == 1 else self.context_rows
+        options = {**self.options, "subwords": True}
+        return dataclasses.replace(
+            self, options=options, context_rows=contexts, vectors=prior.vectors, subwords=prior
+        )
 
     def word_vectors(self, side: str | None = None) -> Floats:
         """One row per word: "sum", "word" or "context". By default `vectors`, else the sum."""
@@ -50,22 +65,42 @@ class WemapModel:
             return self.word_rows if side == "word" else self.context_rows
         raise UsageError(f"--side must be sum, word or context, not {side!r}.")
 
+    def sums_of(self, ids: Counts) -> Floats:
+        """The sum of both sides' rows for these words."""
+        return self.word_rows[ids] + self.context_rows[ids]
+
     def write(self, output: Output) -> None:
-        optional = {"metric": self.metric, "vectors": self.vectors, "evidence": self.evidence}
-        arrays = {
+        header = {
+            **self.vocabulary.header(),
+            "options": self.options,
+            "losses": self.losses,
+            "counting": self.counting,
+            "steps": self.steps,
+            **({"origin": self.origin} if self.origin else {}),
+        }
+        arrays: dict[str, AnyArray | None] = {
+            **self.vocabulary.arrays(),
             "word.rows": self.word_rows,
             "context.rows": self.context_rows,
             "word.biases": self.word_biases,
             "context.biases": self.context_biases,
             "variances": self.variances,
-            **{name: array for name, array in optional.items() if array is not None},
+            "metric": self.metric,
+            "vectors": self.vectors,
+            "evidence": self.evidence,
             **(self.subwords.arrays() if self.subwords else {}),
         }
-        extras = {"counting": self.counting, **({"origin": self.origin} if self.origin else {})}
-        write_model(output, self.vocabulary, self.options, self.losses, arrays, extras)
+        for name, links in self.lexicons.items():
+            header.setdefault("lexicon", {})[name] = links and links.digest()
+            arrays |= links.arrays(name) if links else {}
+        if self.context_rows is self.word_rows:
+            header |= {"aliases": {"context.rows": "word.rows"}, "requires": ["aliases"]}
+            del arrays["context.rows"]
+        write_container(output, KIND, header, {n: a for n, a in arrays.items() if a is not None})
 
     @classmethod
     def from_container(cls, container: Container) -> "WemapModel":
+        container = upgrade(container)
         vocabulary = Vocabulary.from_container(container)
         size, dim = len(vocabulary), container.field("options.dim", int)
         losses = container.field("losses", list)
@@ -95,20 +130,6 @@ class WemapModel:
             optional("evidence", size),
             section("counting"),
             section("origin"),
+            {name: Links.read(container, name, size) for name in section("lexicon")},
+            tuple(map(str, container.field("steps", list))),
         )
-
-
-def write_model(
-    output: Output,
-    vocabulary: Vocabulary,
-    options: Header,
-    losses: list[float],
-    arrays: ArraySources,
-    extras: Header | None = None,
-) -> None:
-    """`extras` joins the header. Without "context.rows", the word rows stand for them too."""
-    header = {**vocabulary.header(), "options": options, "losses": losses, **(extras or {})}
-    if "context.rows" not in arrays:
-        header["aliases"] = {"context.rows": "word.rows"}
-        header["requires"] = [*header.get("requires", ()), "aliases"]
-    write_container(output, KIND, header, {**vocabulary.arrays(), **arrays})

@@ -16,8 +16,8 @@ PAPER_SGD_RATE = 0.001
 SMALLEST_THETA = 1e-12
 
 
-class Recipe(types.SimpleNamespace):
-    """A value for every option that a variant decides, under the name of its field."""
+class Configuration(types.SimpleNamespace):
+    """A value for every field of `WemapSettings`. Training sees only this."""
 
 
 def by_variant(default: Any, published: Any, help: str, **details: Any) -> Any:
@@ -110,65 +110,44 @@ class WemapSettings(Settings):
     whitening: float | None = by_variant(
         0.3, 0.0, "Even out the final vectors' spread, from 0 (not) to 1 (fully).", range=(0, 1)
     )
-    spelling: float | None = by_variant(
-        0.0,
-        0.0,
-        "In place of --subwords: how much a word borrows from words that begin alike.",
-        range=(0, 10),
-        earlier=1.2,
-    )
     subwords: bool | None = by_variant(
         True,
         False,
-        "Move each vector towards what the word's spelling predicts. --spelling turns it off.",
-        earlier=False,
+        "Move each vector towards what the word's spelling predicts.",
     )
     triangle: bool | None = by_variant(
         True,
         False,
         "With symmetric counts and --tying 1: keep one vector a word, and half of the records. "
         "Unless given, it is left off for a small corpus.",
-        earlier=False,
     )
     anchor: float = anchor_field()
     lexicon_strength: float = option(
         1.0,
         "How hard --lexicon pulls related words together.",
         range=(0, 1e6),
-        earlier=1.0,
     )
     antonym_strength: float = option(
         1.0,
         "How hard --antonyms pushes opposites apart.",
         range=(0, 1e6),
-        earlier=1.0,
     )
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        recipe = self.recipe()
-        if recipe.subwords and recipe.spelling:
-            raise UsageError("--subwords and --spelling do the same job. Give one of them.")
-        if recipe.negative and recipe.theta < SMALLEST_THETA:
+        config = self.resolved()
+        if config.negative and config.theta < SMALLEST_THETA:
             raise UsageError(
                 "an unobserved pair has a count of 0, which has no logarithm. Give --theta a value "
                 f"of {SMALLEST_THETA:g} or more, or use --negative 0."
             )
 
-    def recipe(self) -> Recipe:
-        """The variant's values, but for those that were given."""
+    def resolved(self) -> Configuration:
+        """These settings, with the variant's values for the options that were left to it."""
         values = {
-            field.name: field.metadata["variants"][self.variant]
+            field.name: field.metadata.get("variants", {}).get(self.variant, field.default)
             for field in dataclasses.fields(self)
-            if "variants" in field.metadata
         }
         if self.optimizer == "sgd":
             values["learning_rate"] = PAPER_SGD_RATE
-        if self.spelling is not None:
-            values["subwords"] = False
-        given = {name: value for name in values if (value := getattr(self, name)) is not None}
-        return Recipe(**{**values, **given})
-
-    def resolved(self) -> dict[str, Any]:
-        """Every option by its field's name, with the variant's values filled in."""
-        return {**dataclasses.asdict(self), **vars(self.recipe())}
+        return Configuration(**values | self.given)

@@ -67,7 +67,7 @@ def test_each_use_of_a_model_fits_in_the_size_that_its_refusal_names(within, tmp
         f"train-ste text {QUICK} --dim 512 --min-sense-count 0.5",
         "infer model text --threads 64 --tokens --vector-kind per-topic --vectors rows",
         "neighbors model ??? --threads 64",
-        "export model --senses --format word2vec-binary -o senses --threads 64",
+        "export model --per-topic --format word2vec-binary -o senses --threads 64",
     ]:
         assert not within(within(128, line), line)
 

@@ -23,7 +23,7 @@ WRITERS = {
     "train-ste": f"{TRAIN['ste']} -o",
     "infer": "infer ste.bin text.txt --vectors",
     "export": "export wemap.bin -o",
-    "export-senses": "export ste.bin --senses --format npz -o",
+    "export-senses": "export ste.bin --per-topic --format npz -o",
     "export-records": "export glove-records.bin --vocab glove-vocab.txt --format tsv -o",
     "report": "report ste.bin --corpus text.txt -o",
 }

@@ -1,5 +1,6 @@
 import dataclasses
 import json
+import pickle
 
 import click
 import numpy as np
@@ -13,7 +14,7 @@ from jetools.runtime.options import option
 
 @dataclasses.dataclass(frozen=True)
 class Extended(jetools.SteSettings):
-    momentum: float = option(0.9, "A new option.", range=(0, 1), earlier=0.0)
+    momentum: float = option(0.9, "A new option.", range=(0, 1))
 
 
 def test_one_declaration_gives_the_option_its_help_and_its_check():
@@ -30,10 +31,11 @@ def test_one_declaration_gives_the_option_its_help_and_its_check():
     assert str(refusal) == "--momentum must be from 0 to 1, not 2.0."
 
 
-def test_a_file_without_a_setting_gets_the_earlier_value_and_not_the_default():
-    stored = dataclasses.asdict(jetools.SteSettings(dim=8))
-    assert Extended.from_stored(stored) == Extended(dim=8, momentum=0.0)
-    assert Extended.from_stored({**stored, "momentum": 0.5, "later": 1}).momentum == 0.5
+def test_only_fields_that_were_not_given_are_inherited_and_the_first_source_wins():
+    settings = jetools.SteSettings(10, window=10, epochs=None)
+    first = settings.inheriting({"topics": 3, "window": 2, "dim": 8, "epochs": 4, "later": 1})
+    assert first.inheriting({"dim": 9, "seed": 1}) == jetools.SteSettings(dim=8, epochs=4, seed=1)
+    assert pickle.loads(pickle.dumps(settings)).given == {"topics": 10, "window": 10}
 
 
 def test_numpys_numbers_and_whole_floats_become_the_declared_types():

@@ -2,7 +2,7 @@ import dataclasses
 
 import pytest
 
-from jetools.api.train_ste import train_ste
+from jetools.api.training import train_ste
 from jetools.api.vocab import vocab
 from jetools.formats.container import load_container
 from jetools.ste.model import SteModel

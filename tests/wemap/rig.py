@@ -39,7 +39,7 @@ class Rig:
         self.parameters = Parameters.zeros(
             grid, self.pairing, tiles.stripes, settings.dim, pulls is not None
         )
-        set_constants(self.parameters, settings.recipe(), tiles, len(counts))
+        set_constants(self.parameters, settings.resolved(), tiles, len(counts))
         generator = np.random.default_rng(1)
         for side in (self.parameters.word, self.parameters.context):
             rows = side.rows[:, :, : settings.dim]
@@ -73,11 +73,11 @@ class Rig:
     def _sweep(self, shift, stream, rate):
         return _workers.Sweep(
             active_build(),
-            kernel_objective(self.settings),
+            kernel_objective(self.settings.resolved()),
             self.tiles,
             self.parameters.word.blocks,
             self.parameters.context.blocks,
-            alias_tables(self.settings.recipe(), self.grid, self.tiles),
+            alias_tables(self.settings.resolved(), self.grid, self.tiles),
             self.settings.seed,
             np.array([shift]),
             np.array([stream]),

@@ -10,7 +10,7 @@ from jetools.formats.container import load_container
 from jetools.formats.records import RECORD
 from jetools.runtime.io.outputs import open_output
 from jetools.runtime.threads import parallel_map
-from jetools.wemap.model import WemapModel, write_model
+from jetools.wemap.model import WemapModel
 
 
 def zipf_counts(words, seed=0, groups=4):
@@ -55,16 +55,8 @@ def write_records(path, records, words, format="jetools", name="w{}".format, cou
 
 
 def write_wemap(path, model):
-    """For a model that was neither whitened nor blended."""
-    arrays = {
-        "word.rows": model.word_rows,
-        "context.rows": model.context_rows,
-        "word.biases": model.word_biases,
-        "context.biases": model.context_biases,
-        "variances": model.variances,
-    }
     with open_output(path) as output:
-        write_model(output, model.vocabulary, model.options, model.losses, arrays)
+        model.write(output)
 
 
 def load(path):

@@ -99,11 +99,11 @@ def test_more_records_than_memory_are_streamed(
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="sizes differ elsewhere")
-def test_default_subwords_that_do_not_fit_are_left_out(jetools, tmp_path):
+def test_default_subwords_that_do_not_fit_are_refused(jetools, tmp_path):
     records = np.zeros(1000, RECORD)
     records["word"], records["context"], records["value"] = np.arange(1000), 7, 1.5
     write_records(tmp_path / "records.bin", records, 100_000)
-    train = ["train-wemap", "records.bin", "--epochs", 1, "--memory", "256M", "-o", "model.bin"]
-    assert "needs" in jetools(*train, "--subwords", status=1).stderr
-    assert "without subwords. With them, a model of 100,000 words" in jetools(*train).stderr
+    train = ["train-wemap", "records.bin", "--epochs", 1, "--memory", "330M", "-o", "model.bin"]
+    assert "a model of 100,000 words" in jetools(*train, status=1).stderr
+    jetools(*train, "--no-subwords")
     assert load(tmp_path / "model.bin").options["subwords"] is False

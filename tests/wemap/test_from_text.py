@@ -1,4 +1,4 @@
-"""`train-wemap --corpus`."""
+"""`train-wemap` on text, with a given vocabulary."""
 
 import pytest
 
@@ -23,8 +23,7 @@ def test_text_gives_the_bytes_that_its_records_give(jetools, text, counting):
 
 
 def test_options_that_do_not_go_together_are_refused(jetools, text):
-    assert "needs --vocab" in jetools(*TRAIN, "--corpus", "0.txt", status=2).stderr
-    assert "need --corpus" in jetools(*TRAIN, "records", "--window", 3, status=2).stderr
+    assert "--vocab gives one" in jetools(*TRAIN, *text, "--min-count", 1, status=2).stderr
     assert "would replace" in jetools(*TRAIN, "--corpus", *text, "-o", "1.txt", status=2).stderr
     unknown = jetools(*TRAIN, "--corpus", "-", "--vocab", "vocab", input=b"no such\n", status=1)
     assert "nothing to count" in unknown.stderr

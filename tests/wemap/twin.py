@@ -33,9 +33,9 @@ def residuals(state, targets, context, words):
 
 def train_round(state, runs, counts, settings, blocks, rate):
     """Changes `state`, and returns the sum of the losses and that of the weights."""
-    targets, weights = targets_and_weights(counts, settings.recipe())
+    targets, weights = targets_and_weights(counts, settings.resolved())
     scale = (settings.optimizer == "adagrad") / 100
-    decay = settings.recipe().weight_decay * min(1, np.count_nonzero(counts) / len(counts) / 500)
+    decay = settings.resolved().weight_decay * min(1, np.count_nonzero(counts) / len(counts) / 500)
     for side in ("word", "context"):
         rates = rate / np.sqrt(state[f"{side}.states"][:, [ADAGRAD_SUM]])
         state[f"{side}.rows"] /= 1 + rates * decay / blocks

@@ -14,7 +14,13 @@ from typing import Any
 
 from jetools.runtime.errors import JetoolsError, UsageError, file_error
 from jetools.runtime.io.compression import zstd
-from jetools.runtime.io.locations import STANDARD_STREAM, Location, display_name, is_remote
+from jetools.runtime.io.locations import (
+    STANDARD_STREAM,
+    Location,
+    display_name,
+    is_local_file,
+    is_remote,
+)
 from jetools.runtime.io.overlap import check_input
 from jetools.runtime.io.remote import RemoteReader
 
@@ -136,9 +142,28 @@ class Input(io.BufferedReader):
         return done
 
 
+class _OpenPipe(str):
+    """The name of a pipe whose head has been read, with the stream that still holds that head."""
+
+    source: Input
+
+
+@contextlib.contextmanager
+def peek_input(location: Location) -> Iterator[tuple[Input, Location]]:
+    """An input to look at the `head` of, and a location that then still reads from byte 0."""
+    with open_input(location) as source:
+        if not (is_local_file(location) or is_remote(location)):
+            location = _OpenPipe(location)
+            location.source = source
+        yield source, location
+
+
 @contextlib.contextmanager
 def open_input(location: Location) -> Iterator[Input]:
     label = display_name(location)
+    if isinstance(location, _OpenPipe):
+        yield location.source
+        return
     if location == STANDARD_STREAM:
         if sys.stdin is None or sys.stdin.isatty():
             raise UsageError("no input. Name a file, or pipe data to standard input.")

@@ -87,17 +87,17 @@ class Schedule:
             size = min(size, self._tokens // (self.rounds_per_epoch * CHUNKS_PER_ROUND * threads))
         return size + 1
 
-    def rescores_in(self, epoch: int, always: bool = True) -> bool:
+    def rescores_in(self, epoch: int) -> bool:
         """Those epochs are evenly spaced through EM, and follow at least a whole epoch of it.
 
-        A run that is too short to have one rescores in its last epoch, if `always`.
+        A run that is too short to have one rescores in its last epoch.
         """
         first = self.first_topic_round / self.rounds_per_epoch
         if not self._settings.prune or self._settings.starts_even or first >= self.epochs:
             return False
         spaced = np.round(np.linspace(first, self.epochs, RESCORING_EPOCHS + 2)[1:-1]).tolist()
         chosen = [number for number in spaced if first + 1 <= number < self.epochs]
-        return epoch in chosen or (always and not chosen and epoch == self.epochs - 1)
+        return epoch in chosen or (not chosen and epoch == self.epochs - 1)
 
     def _rate(self, elapsed: float) -> float:
         part = 1 - elapsed

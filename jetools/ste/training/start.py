@@ -17,6 +17,7 @@ from jetools.ste.core.prior import Prior
 from jetools.ste.core.spans import Spans
 from jetools.ste.settings import SteSettings
 from jetools.ste.training.clustering import FirstMixtures, clustered_topics
+from jetools.ste.training.past import Past
 from jetools.ste.training.seeds import SeedTopic
 from jetools.ste.training.summaries import Summarizer
 
@@ -38,7 +39,8 @@ class Start:
 
     After `warm_fraction` of the run as plain skip-gram, all ranks call `topics` together, with
     the vectors as they are then. `topic_names` are those of the first topics. An update also has
-    a `prior` for vectors with any given pairs, and the `counts` of the words in its own text.
+    a `prior` for vectors with any given pairs, the `counts` of the words in its own text, and
+    the earlier model's counts of its topics, in `past`.
     """
 
     vectors: Callable[[TopicVectors], TopicVectors]
@@ -47,6 +49,7 @@ class Start:
     topic_names: Sequence[str] = ()
     prior: Callable[[WordTopics], Prior | None] = lambda _pairs: None
     counts: AnyArray | None = None
+    past: Past | None = None
 
 
 def start_from_scratch(
@@ -92,19 +95,15 @@ def warm_topics(
     constants: InferenceConstants,
 ) -> FirstMixtures:
     """A topic for each cluster of the documents."""
-    rows = vectors.input.shared
-    if settings.starts > 1 or seeds:
-        return clustered_topics(summarizer, rows, settings, constants, seeds)
-    topic_map = summarizer.cluster(rows)
-    return lambda documents, _numbers: topic_map.guess(documents, rows)
+    return clustered_topics(summarizer, vectors.input.shared, settings, constants, seeds)
 
 
 def random_mixtures(settings: SteSettings, seed: int) -> FirstMixtures:
-    """Nearly uniform or, without --even-start, a draw from the flat Dirichlet."""
+    """Nearly uniform mixtures, whose slight unevenness lets EM part the topics."""
 
     def draw(_documents: Spans, numbers: Counts) -> Floats:
         random = np.random.default_rng([seed, numbers[0]])
         weights = random.standard_exponential((len(numbers), settings.topics), np.float32)
-        return 1 + UNEVENNESS * weights if settings.even_start else weights
+        return 1 + UNEVENNESS * weights
 
     return draw

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from jetools.checkpoint import Checkpointer, Snapshot
-from jetools.formats.container import Rows, corrupt
+from jetools.formats.container import Arrays, Container, Rows, corrupt
 from jetools.runtime.arrays import AnyArray
 from jetools.runtime.mpi import Ask, Ranks
 from jetools.ste.core.constants import InferenceConstants
@@ -21,8 +21,7 @@ class TrainingState:
     """`position` counts this rank's tokens so far, and `round` the rounds that have ended.
 
     `topic_map` is set during an epoch that rescores the topics. Rescoring uses the model's
-    `constants`, so a resumed run keeps those that it began with. So it does with `always_rescores`,
-    which checkpoints of release 5fe8c50 lack.
+    `constants`, so a resumed run keeps those that it began with.
     """
 
     def __init__(
@@ -37,7 +36,6 @@ class TrainingState:
         self.vectors = TopicVectors.zeros(size, settings.dim, settings.topics)
         self.position = self.round = 0
         self.has_topics = False
-        self.always_rescores = True
         passage = min(settings.split_docs or 0, PASSAGE_TOKENS) if settings.passages else 0
         self.constants = InferenceConstants(passage_tokens=passage)
         self.topic_map: TopicMap | None = None
@@ -56,9 +54,12 @@ class TrainingState:
 
         def snapshot(ask: Ask) -> Snapshot:
             header = {"positions": positions, "round": self.round, "has_topics": self.has_topics}
-            header["always_rescores"] = self.always_rescores
+            header["mixture_width"] = self._settings.mixture_width
             arrays = self.vectors.arrays() | (self.topic_map.arrays() if self.topic_map else {})
-            return header | self.constants.header(), {**arrays, **self._rank_arrays(ask)}
+            return header | self.constants.header(), {
+                **arrays,
+                **self._rank_arrays(ask, self._settings.mixture_width),
+            }
 
         checkpointer.poll_together(self._team, snapshot, self._local_rows)
 
@@ -66,12 +67,16 @@ class TrainingState:
         """Whether there was a checkpoint to go on from. An epoch has so many `rounds`."""
         settings, vectors, documents = self._settings, self.vectors, self._documents
         shared = {"input.shared": vectors.input.shared, "output.shared": vectors.output.shared}
-        saved = checkpointer.restore({**shared, **self._rank_arrays(lambda _request: [])})
+
+        def into(state: Container) -> Arrays:
+            width = min(max(state.field("mixture_width", int), 1), settings.mixture_width)
+            return {**shared, **self._rank_arrays(lambda _request: [], width)}
+
+        saved = checkpointer.restore(into)
         if saved is None:
             return False
         self.vectors = TopicVectors.read(saved, self._size, settings.dim, settings.topics)
         self.constants = InferenceConstants.read(saved)
-        self.always_rescores = saved.header.get("always_rescores") is True
         positions = saved.field("positions", list)
         self.round, self.has_topics = saved.field("round", int), saved.field("has_topics", bool)
         if "map.centroids" in saved.arrays:
@@ -91,10 +96,16 @@ class TrainingState:
             raise corrupt(saved.label, "its place in the training is impossible")
         return True
 
-    def _rank_arrays(self, ask: Ask) -> dict[str, Rows]:
+    def _rank_arrays(self, ask: Ask, width: int) -> dict[str, Rows]:
+        """The mixtures have `width` columns. In a file they may have fewer than in this run."""
         return {
             f"rank.{rank}.{name}": _RankRows(
-                self._local[name].dtype, shape, rank, name, ask, self._fill
+                self._local[name].dtype,
+                shape if name == "losses" else (shape[0], width),
+                rank,
+                name,
+                ask,
+                self._fill,
             )
             for rank, shapes in enumerate(self._local_shapes)
             for name, shape in shapes.items()
@@ -107,7 +118,7 @@ class TrainingState:
 
     def _fill(self, request: tuple[int, str, slice], values: AnyArray) -> None:
         if (rows := self._local_rows(request)) is not None:
-            rows[:] = values
+            rows[:, : values.shape[1]] = values
 
 
 @dataclasses.dataclass(frozen=True)

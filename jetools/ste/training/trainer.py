@@ -90,6 +90,7 @@ class Trainer:
             self._train_stage("training", schedule.rounds, checkpointer)
             with checkpointer.abandoning(self._team, save):
                 model = self._summarize()
+            checkpointer.request_last_save()
             save()
         return model
 
@@ -134,7 +135,7 @@ class Trainer:
             shared_topic = dataclasses.replace(settings, same_topic=1.0)
             same = Kernel(active_build(), state.vectors, self._sampling, shared_topic, prior)
         exchange = self._exchange = self._exchange or self._open_exchange()
-        rescores = state.has_topics and schedule.rescores_in(epoch, state.always_rescores)
+        rescores = state.has_topics and schedule.rescores_in(epoch)
         fold_in = self._open_fold_in() if rescores else None
 
         def train(chunk: Chunk) -> tuple[int, float, float]:
@@ -254,7 +255,7 @@ class Trainer:
         usage, counts, names = summarizer.word_usage(), summarizer.counts, self._start.topic_names
         return SteModel(
             self._vocabulary,
-            self._settings,
+            dataclasses.replace(self._settings, subwords=False),
             state.mean_losses(),
             state.vectors,
             usage,

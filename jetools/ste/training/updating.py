@@ -1,10 +1,10 @@
 """--init-from: an earlier model as the start of training, and as a prior on it."""
 
 import dataclasses
-from collections.abc import Collection
 
 import numpy as np
 
+from jetools.formats.container import Header
 from jetools.runtime.arrays import Counts, Floats
 from jetools.runtime.errors import UsageError
 from jetools.runtime.messages import counted, note
@@ -44,27 +44,30 @@ ROWS_AT_ONCE = 4096
 _INHERITED = (
     *("topics", "shrinkage", "min_sense_count", "live_topics", "prune", "window"),
     *("dynamic_window", "negative", "shared_negatives", "sample", "evidence_weight"),
-    *("variant same_topic", "tied subwords", "passages split_docs"),
+    *("variant same_topic", "tied subwords", "passages split_docs", "keep_copies"),
 )
 
 
-def inherited_settings(
-    settings: SteSettings, earlier: EarlierModel, inherit: Collection[str]
-) -> SteSettings:
-    """The fields named in `inherit` take the earlier model's values. Refuses what cannot go on."""
-    values: dict[str, object] = {"dim": earlier.table.dim} if "dim" in inherit else {}
-    if isinstance(model := earlier.trained, SteModel):
-        for names in map(str.split, _INHERITED):
-            if all(name in inherit for name in names):
-                values |= {name: getattr(model.settings, name) for name in names}
-    settings = dataclasses.replace(settings, **values)  # type: ignore[arg-type]
-    earlier.check_dim(settings.dim)
+def heritable_options(earlier: EarlierModel, settings: SteSettings) -> Header:
+    """The options that shaped the earlier model, but for groups of which one option was given."""
+    if not isinstance(earlier.trained, SteModel):
+        return {}
+    groups = [
+        names for names in map(str.split, _INHERITED) if settings.given.keys().isdisjoint(names)
+    ]
+    return {name: earlier.trained.options[name] for names in groups for name in names}
+
+
+def check_update(earlier: EarlierModel, settings: SteSettings, is_seeded: bool) -> None:
+    """Refuses settings with which the earlier model cannot go on."""
     if settings.init == "random":
         raise UsageError(
             "--init-from and --init random are two different starts. Give one of them."
         )
     if (model := with_topics(earlier, settings)) is None:
-        return settings
+        return
+    if is_seeded:
+        raise UsageError("an update keeps its topics. Drop --seed-topics, or add --fresh-topics.")
     # Topics from a random start have no shared space in which to place further ones.
     most = settings.topics if model.topic_map.centroids.any() else model.topic_count
     if not model.topic_count <= settings.topics <= most or settings.tied != model.settings.tied:
@@ -73,7 +76,6 @@ def inherited_settings(
             f"{earlier.label}: an update keeps its {counted(model.topic_count, 'topic')}. Give "
             f"--topics {model.topic_count} and {tying}, or --fresh-topics to use only its vectors."
         )
-    return settings
 
 
 def with_topics(earlier: EarlierModel, settings: SteSettings) -> SteModel | None:
@@ -84,7 +86,10 @@ def with_topics(earlier: EarlierModel, settings: SteSettings) -> SteModel | None
 
 
 def update_epochs(match: Match, settings: SteSettings, tokens: int) -> int:
-    """The passes that all the text would get after its warm start, unless topics must be found."""
+    """The epochs that old and new text together would get after a warm start.
+
+    If the topics must first be found, the new text gets a whole run.
+    """
     if settings.topics > 1 and with_topics(match.earlier, settings) is None:
         return default_epochs(tokens)
     epochs = default_epochs(tokens + int(match.old_evidence.sum()))
@@ -145,7 +150,14 @@ class Update:
         if self._kept is None:
             return start
         names = self._kept.topic_names
-        return dataclasses.replace(start, topics=self._topics, warm_fraction=0, topic_names=names)
+        return dataclasses.replace(
+            start, topics=self._topics, warm_fraction=0, topic_names=names, past=self.past
+        )
+
+    def planned_counts(self) -> Counts:
+        """The uses of each word that may earn it offsets. With kept topics, the old ones count."""
+        old = self.match.old_evidence if self._kept else 0
+        return np.asarray(self.match.new_counts + old, np.int64)
 
     def senses(self) -> SenseInventory | None:
         """The earlier senses of the words whose old text outweighs their new."""

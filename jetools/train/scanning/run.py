@@ -7,9 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from jetools.checkpoint import Checkpointer
-from jetools.corpus.batches import Corpus
-from jetools.corpus.settings import TextOptions
-from jetools.corpus.vocabulary.vocabulary import Vocabulary
+from jetools.corpus.batches import TrainingText
+from jetools.models import TopicModel
 from jetools.runtime.arrays import Counts, Doubles, Ids
 from jetools.runtime.messages import counted, note
 from jetools.runtime.mpi import Ranks
@@ -22,17 +21,14 @@ from jetools.ste.core.spans import Spans, group_by_length
 from jetools.ste.inference.inferencer import Inferencer
 from jetools.ste.model import KIND, SteModel
 from jetools.ste.settings import SteSettings
-from jetools.ste.training.parts import Parts, Splitter, stretch_keys
+from jetools.ste.training.fit import fit
+from jetools.ste.training.parts import Parts, stretch_keys
 from jetools.ste.training.start import Start, start_from_scratch
-from jetools.ste.training.state import TrainingState
-from jetools.ste.training.summaries import CorpusCounts, Summarizer
-from jetools.ste.training.token_store import CHUNK_DOCUMENTS, CHUNK_TOKENS, TokenStore
-from jetools.ste.training.trainer import Trainer
+from jetools.ste.training.token_store import CHUNK_DOCUMENTS, CHUNK_TOKENS
 from jetools.topic_analysis import quality
-from jetools.topic_analysis.view import TopicView
+from jetools.train.passages import read_passages
 from jetools.train.scanning.measures import COMPARED_WORDS, stability, with_suggestion
 from jetools.train.scanning.settings import ScanRow, ScanSettings
-from jetools.train.ste import check_enough_text, read_parts
 from jetools.train.ste_plan import TrainingPlan
 
 # One document in so many is held out, up to so many tokens: more would only cost time.
@@ -43,33 +39,17 @@ class Scan:
     """Reads the corpus when it is made."""
 
     def __init__(
-        self,
-        sources: Corpus,
-        vocabulary: Vocabulary,
-        vocabulary_name: str,
-        scan: ScanSettings,
-        settings: SteSettings,
-        text: TextOptions,
-        resources: Resources,
+        self, text: TrainingText, scan: ScanSettings, settings: SteSettings, resources: Resources
     ) -> None:
-        self._vocabulary, self._scan, self._team = vocabulary, scan, Ranks()
         settings = dataclasses.replace(
             settings, topics=max(scan.topics), subwords=False, senses=False
         )
-        plan = self._plan = TrainingPlan(vocabulary, settings, resources, 1, spare_models=1)
-        splitter = Splitter(settings, len(vocabulary), plan.table_bytes, resources, self._team)
+        self._scan, self._plan = scan, TrainingPlan(text, settings, resources, 1, spare_models=1)
         self._held: list[tuple[Ids, Counts]] = [(np.zeros(0, np.uint32), np.zeros(0, np.int64))]
-        parts = read_parts(sources, vocabulary, splitter, text, resources, plan.threads)
-        self._documents = TokenStore(
-            self._hold(parts), settings.topics, plan.store_bytes, resources
-        )
-        check_enough_text(self._documents, settings, vocabulary_name, self._team)
-        settings = dataclasses.replace(settings, split_docs=splitter.passage_tokens)
-        self._settings = settings.resolved(self._documents.tokens)
-        self._counts = CorpusCounts.of(
-            self._documents, splitter.corpus_documents(), len(vocabulary), plan.threads, self._team
-        )
-        plan.confirm(self._counts.word_counts)
+        self._passages = read_passages(text, settings, self._plan, resources, Ranks(), self._hold)
+        settings = dataclasses.replace(settings, split_docs=self._passages.longest)
+        self._settings = settings.resolved(self._passages.tokens)
+        self._plan.confirm(self._passages.counts.word_counts)
 
     def rows(self) -> list[ScanRow]:
         settings, epochs = self._settings, self._settings.epochs or 1
@@ -97,7 +77,7 @@ class Scan:
             model = self._train(seeded, dataclasses.replace(start, vectors=copy, warm_fraction=0))
             by_topic = quality.coherence(model), quality.exclusivity(model)
             measures = [*map(_mean, by_topic), self._heldout(model)]
-            return TopicView(model).top_words(COMPARED_WORDS), measures
+            return TopicModel(model).top_words(COMPARED_WORDS), measures
 
         words, measures = zip(*map(measure, range(self._scan.seeds)), strict=True)
         means = [_mean(column) for column in zip(*measures, strict=True)]
@@ -105,15 +85,8 @@ class Scan:
         return ScanRow(settings.topics, round(stability(words), 6), coherence, exclusivity, heldout)
 
     def _train(self, settings: SteSettings, start: Start) -> SteModel:
-        documents, plan, team = self._documents, self._plan, self._team
-        summarizer = Summarizer(
-            documents, self._counts, settings, plan.threads, plan.table_bytes, team
-        )
-        state = TrainingState(documents, len(self._vocabulary), settings, team)
-        trainer = Trainer(
-            self._vocabulary, documents, summarizer, state, start, settings, plan.threads, team
-        )
-        return trainer.run(Checkpointer(Checkpointing(), KIND, {}))
+        never_saving = Checkpointer(Checkpointing(), KIND)
+        return fit(self._passages, settings, start, self._plan, Ranks(), never_saving)
 
     def _hold(self, corpus: Iterable[Parts]) -> Iterator[Parts]:
         """The parts to train on. A hash picks the others, as a corpus may repeat in a cycle."""

@@ -73,6 +73,8 @@ def fit_prior(
     `evidence` is the number of tokens behind each vector, if that is not the word's count.
     `last_step` gets the moved vectors, to change in place, and the number of threads.
     """
+    if vocabulary.holds_ids:
+        return None
     vectors = np.empty((len(vocabulary), dim), np.float32)
     for piece in _pieces(vectors):
         vectors[piece] = vectors_of(np.arange(piece.start, piece.stop))

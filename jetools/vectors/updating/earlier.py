@@ -55,8 +55,8 @@ class EarlierModel:
         if self.trained is not None and rules != theirs:
             raise UsageError(
                 f"{self.label}: it was trained with --tokenizer {theirs}, but the new vocabulary "
-                f"has --tokenizer {rules}. Make the vocabulary with `jetools vocab --extend "
-                f"{self.label}`, or with --tokenizer {theirs}."
+                f"has --tokenizer {rules}. Leave out --vocab, or make it with `jetools vocab "
+                f"--extend {self.label}`."
             )
 
     def match(self, vocabulary: Vocabulary, resources: Resources) -> "Match":
@@ -69,8 +69,9 @@ class EarlierModel:
             old_ids = np.fromiter((ids.get(word, MISSING) for word in vocabulary.words), np.int64)
         counts = vocabulary.counts
         if vocabulary.options.get("extends") == self.vocabulary.digest():
-            added = np.where(old_ids != MISSING, self.vocabulary.counts[old_ids], 0)
-            counts = np.maximum(counts - added, 0)
+            counts = counts.copy()
+            counts[: len(self.vocabulary)] -= self.vocabulary.counts
+            counts = np.maximum(counts, 0)
         match = Match(self, vocabulary, old_ids, counts)
         match.describe()
         if not match.known.all():
@@ -100,7 +101,7 @@ class Match:
         return np.where(self.known, self.earlier.evidence[self.old_ids], 0.0)
 
     def evidence(self, anchor: float) -> Floats:
-        """For the new model to store. A weak anchor forgets text; a strong one invents none."""
+        """The tokens behind each new vector. An anchor under 1 discounts the old ones."""
         return np.asarray(min(anchor, 1) * self.old_evidence + self.new_counts, np.float32)
 
     def vectors(self, ids: Counts, table: WordVectors | None = None) -> Floats:
@@ -133,5 +134,5 @@ class Match:
         if dropped and self.earlier.trained is not None:
             note(
                 f"the new vocabulary leaves out {counted(dropped, 'word')} of {label}; "
-                "`jetools vocab --extend` would keep them"
+                "without --vocab, they are kept"
             )

@@ -15,10 +15,9 @@ def anchor_field() -> Any:
         "model is only a start; more holds its vectors in place.",
         range=(0, 1e9),
         metavar="STRENGTH",
-        earlier=DEFAULT_ANCHOR,
     )
 
 
-def check_anchor(anchor: float, has_earlier: bool) -> None:
-    if anchor != DEFAULT_ANCHOR and not has_earlier:
+def check_anchor(anchor: float | None, has_earlier: bool) -> None:
+    if anchor not in (None, DEFAULT_ANCHOR) and not has_earlier:
         raise UsageError("--anchor holds vectors near an earlier model's. Add --init-from MODEL.")

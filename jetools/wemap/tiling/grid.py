@@ -48,7 +48,7 @@ class Grid:
     def deal(cls, by_frequency: Counts, blocks: int, seed: int) -> "Grid":
         """Deal word ids, most frequent first, back and forth; then shuffle each block's rows."""
         size = len(by_frequency)
-        blocks = min(max(blocks, -(-size // LARGEST_BLOCK)), size)
+        blocks = cls.possible_blocks(size, blocks)
         words = np.append(by_frequency, np.full(-size % blocks, -1)).reshape(-1, blocks)
         words[1::2] = words[1::2, ::-1]
         words = words.T
@@ -57,6 +57,11 @@ class Grid:
         keys[words < 0] = np.iinfo(np.uint64).max
         order = np.argsort(keys, axis=1, kind="stable")
         return cls(np.ascontiguousarray(np.take_along_axis(words, order, axis=1)))
+
+    @staticmethod
+    def possible_blocks(words: int, wanted: int) -> int:
+        """The number nearest to `wanted` at which no block is empty or too large."""
+        return min(max(wanted, -(-words // LARGEST_BLOCK)), words)
 
     @property
     def blocks(self) -> int:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from jetools.runtime.arrays import AnyArray, Doubles
-from jetools.wemap.settings import Recipe, WemapSettings
+from jetools.wemap.settings import Configuration
 from jetools.wemap.tiling.grid import Grid
 from jetools.wemap.tiling.tiles import Tiles
 from jetools.wemap.training import _workers
@@ -28,34 +28,33 @@ SMALLEST_DAMPED_SUM = 1000
 FULL_DECAY_RECORDS = 500
 
 
-def kernel_objective(settings: WemapSettings) -> dict[str, float]:
+def kernel_objective(config: Configuration) -> dict[str, float]:
     """As je_objective in csrc/wemap/wemap.h. The rate is set for each round."""
-    recipe = settings.recipe()
     names = ("theta", "x_max", "alpha", "negative", "negative_weight")
-    values = {name: getattr(recipe, name) for name in names}
-    return {**values, "rate": 0, "adagrad": settings.optimizer == "adagrad"}
+    values = {name: getattr(config, name) for name in names}
+    return {**values, "rate": 0, "adagrad": config.optimizer == "adagrad"}
 
 
-def decay_precision(recipe: Recipe, tiles: Tiles, words: int) -> float:
+def decay_precision(config: Configuration, tiles: Tiles, words: int) -> float:
     """The precision of the zero-mean prior, over a whole epoch."""
-    return float(recipe.weight_decay * min(1, tiles.records / words / FULL_DECAY_RECORDS))
+    return float(config.weight_decay * min(1, tiles.records / words / FULL_DECAY_RECORDS))
 
 
-def set_constants(parameters: Parameters, recipe: Recipe, tiles: Tiles, words: int) -> None:
+def set_constants(parameters: Parameters, config: Configuration, tiles: Tiles, words: int) -> None:
     """Set each row's state, but for its bias. An epoch's decay is spread over its rounds."""
-    decay = decay_precision(recipe, tiles, words)
+    decay = decay_precision(config, tiles, words)
     for side, sums in (parameters.word, tiles.word_sums), (parameters.context, tiles.context_sums):
         side.states[:, :, [ADAGRAD_SUM, PRECISION]] = 1
         side.states[:, :, DECAY] = decay / len(sums)
-        side.set_column(MARGINAL, _marginals(recipe, sums, words))
-        side.set_column(DAMPING, _dampings(recipe, sums))
+        side.set_column(MARGINAL, _marginals(config, sums, words))
+        side.set_column(DAMPING, _dampings(config, sums))
 
 
-def alias_tables(recipe: Recipe, grid: Grid, tiles: Tiles) -> AnyArray | None:
+def alias_tables(config: Configuration, grid: Grid, tiles: Tiles) -> AnyArray | None:
     """For each block, the table that draws its unobserved words; None to draw them evenly."""
-    if not (recipe.negative and recipe.negative_power):
+    if not (config.negative and config.negative_power):
         return None
-    chances = tiles.word_sums**recipe.negative_power * _dampings(recipe, tiles.word_sums)
+    chances = tiles.word_sums**config.negative_power * _dampings(config, tiles.word_sums)
     tables, sizes = np.zeros(grid.words.shape, np.uint64), grid.sizes()
     for block, table in enumerate(tables):
         heights = chances[block, : sizes[block]] + np.finfo(np.float32).tiny
@@ -63,24 +62,24 @@ def alias_tables(recipe: Recipe, grid: Grid, tiles: Tiles) -> AnyArray | None:
     return tables
 
 
-def _marginals(recipe: Recipe, sums: Doubles, words: int) -> Doubles:
+def _marginals(config: Configuration, sums: Doubles, words: int) -> Doubles:
     """Factors m such that the target is log((x + theta) / (m_i m_j)).
 
     The paper's PMI divides by p_i p_j (total + words^2 theta), so each side takes its own p and
     the square root of the last factor.
     """
-    if recipe.target == "log":
+    if config.target == "log":
         return np.ones_like(sums)
     total = float(sums.sum())
-    chances = (sums + recipe.theta) / (total + words * recipe.theta)
+    chances = (sums + config.theta) / (total + words * config.theta)
     return np.asarray(
-        np.maximum(chances * math.sqrt(total + words**2 * recipe.theta), SMALLEST_MARGINAL)
+        np.maximum(chances * math.sqrt(total + words**2 * config.theta), SMALLEST_MARGINAL)
     )
 
 
-def _dampings(recipe: Recipe, sums: Doubles) -> Doubles:
+def _dampings(config: Configuration, sums: Doubles) -> Doubles:
     """The chance that word2vec's subsampling would keep each word, by the formula of its paper."""
-    if not recipe.sample:
+    if not config.sample:
         return np.ones_like(sums)
-    threshold = max(recipe.sample * float(sums.sum()), SMALLEST_DAMPED_SUM)
+    threshold = max(config.sample * float(sums.sum()), SMALLEST_DAMPED_SUM)
     return np.asarray(np.sqrt(threshold / np.maximum(sums, threshold)))

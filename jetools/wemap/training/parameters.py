@@ -7,7 +7,7 @@ import numpy as np
 
 from jetools.runtime.arrays import AnyArray, Counts, Floats, paged_zeros, row_stride
 from jetools.runtime.mpi import Ask, Ranks
-from jetools.wemap.settings import Recipe
+from jetools.wemap.settings import Configuration
 from jetools.wemap.tiling.grid import Grid
 from jetools.wemap.tiling.pairing import Move, Pairing
 from jetools.wemap.training import _workers
@@ -121,17 +121,17 @@ class Parameters:
             return {BOTH: self.word}
         return {"word": self.word, "context": self.context}
 
-    def end_epoch(self, block: int, recipe: Recipe) -> bool:
+    def end_epoch(self, block: int, config: Configuration) -> bool:
         """Applies --forgetting and --tying. Returns False if the rows have diverged."""
         for side in self.sides.values():
             rows, squares = side.block_rows(block), side.block_states(block)[:, ADAGRAD_SUM]
             if not -LARGEST_WEIGHT < rows.min() <= rows.max() < LARGEST_WEIGHT:
                 return False
-            squares -= recipe.forgetting * (squares - 1)
-        if recipe.tying and self.word is not self.context:
+            squares -= config.forgetting * (squares - 1)
+        if config.tying and self.word is not self.context:
             words, contexts = self.word.block_rows(block), self.context.block_rows(block)
             gap = words - contexts
-            gap *= recipe.tying / 2
+            gap *= config.tying / 2
             words -= gap
             contexts += gap
         return True

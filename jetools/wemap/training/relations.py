@@ -1,11 +1,13 @@
 """--lexicon and --antonyms as priors, whose means follow the vectors of the linked words."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
-from jetools.formats.container import Header
 from jetools.runtime.arrays import Counts, Doubles, Floats, unit_rows
-from jetools.wemap.training.lexicon import Links
+from jetools.wemap.links import Links
+from jetools.wemap.settings import Configuration
 from jetools.wemap.training.priors import SAMPLED_WORDS, EpochState, Terms, spread_of
 from jetools.wemap.training.settling import settle
 
@@ -32,26 +34,24 @@ class Relations:
     is_start, follows_rows = False, True
 
     def __init__(
-        self,
-        vocabulary: Vocabulary,
-        related: Links | None,
-        opposite: Links | None,
-        pull: float,
-        push: float,
-        will_settle: bool = False,
+        self, vocabulary: Vocabulary, links: Mapping[str, Links], config: Configuration
     ) -> None:
+        """`links` has the "lexicon", the "antonyms", or both."""
+        related, opposite = links.get("lexicon"), links.get("antonyms")
+        pull, push = config.lexicon_strength, config.antonym_strength
         if related and opposite:
             related = related.without(opposite)
         self._related, self._opposite = related, opposite
-        part = TRAINING_PART if will_settle else 1
+        part = TRAINING_PART if config.subwords else 1
         self._pull, self._push, self._vocabulary = part * pull, part * push, vocabulary
         forces = (related, SETTLING_PULL * pull), (opposite, -SETTLING_PUSH * push)
         self._forces = [(links, strength) for links, strength in forces if links and strength]
         self._commonest = vocabulary.by_frequency[:SAMPLED_WORDS]
 
-    def digests(self) -> Header:
+    @property
+    def links(self) -> dict[str, Links]:
         named = {"lexicon": self._related, "antonyms": self._opposite}
-        return {name: links.digest() for name, links in named.items() if links}
+        return {name: links for name, links in named.items() if links}
 
     def settle(self, vectors: Floats, threads: int) -> None:
         if self._forces:

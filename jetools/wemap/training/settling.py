@@ -14,7 +14,7 @@ from jetools.runtime.threads import spans
 from jetools.vectors.subwords.directions import row_lengths
 from jetools.vectors.subwords.inflections import Inflections
 from jetools.vectors.subwords.spellings import PIECE_WORDS, Spellings
-from jetools.wemap.training.lexicon import Links
+from jetools.wemap.links import Links
 
 # Jacobi sweeps, after which the vectors hardly move (Faruqui et al. 2015).
 SWEEPS = 5

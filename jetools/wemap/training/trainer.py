@@ -1,9 +1,6 @@
 """The training loop: epochs, learning rates, variances and checkpoints."""
 
-import dataclasses
-import hashlib
 import math
-import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from typing import TypeVar
@@ -12,17 +9,14 @@ import numpy as np
 
 from jetools.checkpoint import Checkpointer, Snapshot
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
-from jetools.formats.container import Arrays, Container, Header, corrupt
+from jetools.formats.container import Arrays, Container, corrupt
 from jetools.runtime.arrays import Doubles, Floats, row_stride
 from jetools.runtime.errors import JetoolsError, diverged
 from jetools.runtime.mpi import Ask, Ranks
-from jetools.runtime.options import option_name
 from jetools.runtime.progress import Progress
-from jetools.runtime.settings import Checkpointing
 from jetools.runtime.simd import active_build
-from jetools.vectors.whitening import VectorsOf
-from jetools.wemap.model import KIND
-from jetools.wemap.settings import WemapSettings
+from jetools.runtime.threads import spans
+from jetools.wemap.settings import Configuration
 from jetools.wemap.tiling.grid import Grid
 from jetools.wemap.tiling.tiles import Tiles
 from jetools.wemap.training import _workers
@@ -56,18 +50,20 @@ BURN_IN_EPOCHS = 1
 SWEEP_WEIGHTS = 1 << 31
 # A higher mean loss is divergence: even a model of zeros stays below it, for any float32 counts.
 DIVERGED_LOSS = 1e4
+# The floats that the leader asks the other ranks for at a time.
+GATHERED_FLOATS = 1 << 18
 
 
 class Trainer:
     """Trains in rounds. In each, every stripe has one tile trained (tiling/pairing.py).
 
     Between rounds the ranks pass blocks on, and after a whole epoch each holds its first blocks
-    again. After `run`, it is the `Trained` that finishing takes.
+    again.
     """
 
     def __init__(
         self,
-        settings: WemapSettings,
+        config: Configuration,
         vocabulary: Vocabulary,
         grid: Grid,
         tiles: Tiles,
@@ -76,50 +72,31 @@ class Trainer:
         threads: int,
         priors: Sequence[Prior] = (),
     ) -> None:
-        self._settings, self._recipe = settings, settings.recipe()
+        self._config = config
         self.vocabulary, self._grid, self._tiles = vocabulary, grid, tiles
         self._ranks, self._pool, self._build = ranks, pool, active_build()
         self._workers = [
-            _workers.Worker(grid.block_size, row_stride(settings.dim), tiles.largest_spilled())
+            _workers.Worker(grid.block_size, row_stride(config.dim), tiles.largest_spilled())
             for _ in range(threads)
         ]
-        self._objective = kernel_objective(settings)
-        self._aliases = alias_tables(self._recipe, grid, tiles)
+        self._objective = kernel_objective(config)
+        self._aliases = alias_tables(self._config, grid, tiles)
         self._round, self._priors = 0, priors
-        # Whether the only checkpoint is the one that was saved for the time of finishing.
-        self.spare_checkpoint = False
-        # Other ranks can be asked for rows from one thread only.
-        self.reading_threads = threads if ranks.size == 1 else 1
         self.parameters = Parameters.zeros(
-            grid, tiles.pairing, tiles.stripes, settings.dim, bool(priors)
+            grid, tiles.pairing, tiles.stripes, config.dim, bool(priors)
         )
         self.losses: list[float] = []
         self.variances = np.ones(len(vocabulary), np.float32)
 
-    def options(self) -> Header:
-        pairing = self._tiles.pairing
-        return {
-            **self._settings.resolved(),
-            "blocks": pairing.stripes,
-            "triangle": pairing.is_triangle,
-        }
-
-    def run(self, start: Start, checkpointing: Checkpointing, sources: Header) -> None:
-        """Train to the last epoch, from a checkpoint if there is one, or else from `start`.
-
-        `sources` has the digests of what the priors were made from.
-        The last state is always saved, as finishing changes the rows and cannot save them.
-        """
-        identity = {**self._identity(), **sources}
-        checkpointer = Checkpointer(checkpointing, KIND, identity)
-        final = Checkpointer(dataclasses.replace(checkpointing, interval=0), KIND, identity)
+    def run(self, start: Start, checkpointer: Checkpointer) -> None:
+        """Trains to the last epoch, from a checkpoint if there is one, or else from `start`."""
         if not self._restore(checkpointer):
-            set_constants(self.parameters, self._recipe, self._tiles, len(self.vocabulary))
+            set_constants(self.parameters, self._config, self._tiles, len(self.vocabulary))
             self._each_block(lambda block: start.fill(self.parameters, block))
             if any(prior.is_start for prior in self._priors):
                 self._renew_priors(self._measure_weights())
         blocks = self._grid.blocks
-        last, sweep = self._recipe.epochs * blocks, self._rounds_per_sweep()
+        last, sweep = self._config.epochs * blocks, self._rounds_per_sweep()
         with (
             checkpointer.watching(),
             Progress(
@@ -129,36 +106,34 @@ class Trainer:
             while self._round < last:
                 first = self._round
                 end = min(first + sweep, (first // blocks + 1) * blocks)
-                loss = self._train_until(end, self._recipe.learning_rate)
+                loss = self._train_until(end, self._config.learning_rate)
                 if self._round % blocks == 0:
                     self._end_epoch()
                 progress.advance(self._records_in(self._round) - self._records_in(first), loss)
-                if self._round == last and checkpointing.path is not None:
-                    self.spare_checkpoint = not os.path.exists(checkpointing.path)
-                    final.poll_together(self._ranks, self._snapshot, self.parameters.answer)
+                if self._round == last:
+                    checkpointer.request_last_save()
                 checkpointer.poll_together(self._ranks, self._snapshot, self.parameters.answer)
 
-    def on_leader(self, work: Callable[[VectorsOf, Arrays], Result]) -> Result:
-        results: list[Result] = []
+    def gathered(self) -> dict[str, Floats]:
+        """On the leader, each side's "rows" and "biases" by word id. Other ranks get nothing."""
+        arrays: dict[str, Floats] = {}
 
-        def lead(ask: Ask) -> None:
-            words, contexts = self.parameters.views(["rows"], ask).values()
-            views = self.parameters.views(["rows", "biases"], ask)
-            arrays: Arrays = {**views, "variances": self.variances}
-            results.append(work(lambda ids: words[ids] + contexts[ids], arrays))
+        def collect(ask: Ask) -> None:
+            views = self.parameters.views(["rows", "biases"], ask, self.parameters.sides)
+            for name, view in views.items():
+                arrays[name] = np.empty(view.shape, np.float32)
+                for piece in spans(view.shape[0], max(GATHERED_FLOATS // self._config.dim, 1)):
+                    arrays[name][piece] = view[piece]
 
-        self._ranks.consult(lead, self.parameters.answer)
-        return self._ranks.gather(results)[0][0]
-
-    def multiply(self, transform: Floats) -> None:
-        self._each_block(lambda block: self.parameters.multiply(block, transform))
+        self._ranks.consult(collect, self.parameters.answer)
+        return arrays
 
     def _records_in(self, rounds: int) -> int:
         return self._tiles.records * rounds // self._grid.blocks
 
     def _rounds_per_sweep(self) -> int:
         """At most a quarter of an epoch, so that divergence is noticed early."""
-        weights = self._tiles.records * (1 + self._recipe.negative) * row_stride(self._settings.dim)
+        weights = self._tiles.records * (1 + self._config.negative) * row_stride(self._config.dim)
         threads = sum(self._ranks.gather(len(self._workers)))
         return max(1, int(self._grid.blocks * min(SWEEP_WEIGHTS * threads / weights, 1 / 4)))
 
@@ -175,12 +150,12 @@ class Trainer:
         self._ranks.add_up(totals)
         loss, weight = totals.tolist()
         if not loss <= DIVERGED_LOSS * weight:
-            raise diverged(self._recipe.learning_rate)
+            raise diverged(self._config.learning_rate)
         return loss / weight if weight else 0.0
 
     def _sweep(self, rounds: range, rate: float) -> list[float]:
-        recipe, numbers = self._recipe, np.array(rounds)
-        shifts, elapsed = numbers % self._grid.blocks, numbers / (recipe.epochs * self._grid.blocks)
+        config, numbers = self._config, np.array(rounds)
+        shifts, elapsed = numbers % self._grid.blocks, numbers / (config.epochs * self._grid.blocks)
         sweep = _workers.Sweep(
             self._build,
             self._objective,
@@ -188,11 +163,11 @@ class Trainer:
             self.parameters.word.blocks,
             self.parameters.context.blocks,
             self._aliases,
-            self._settings.seed,
+            self._config.seed,
             shifts,
-            numbers if recipe.fresh_negatives else shifts,
-            rate * (1 - (1 - recipe.final_rate) * elapsed),
-            self._settings.deterministic,
+            numbers if config.fresh_negatives else shifts,
+            rate * (1 - (1 - config.final_rate) * elapsed),
+            self._config.deterministic,
         )
         workers, stripes = self._workers, len(self._tiles.stripes)
         sums = self._map(
@@ -202,22 +177,22 @@ class Trainer:
         return [math.fsum(column) for column in zip(*sums, strict=True)]
 
     def _end_epoch(self) -> None:
-        recipe, contexts = self._recipe, self.parameters.context
-        if not all(self._each_block(lambda block: self.parameters.end_epoch(block, recipe))):
-            raise diverged(recipe.learning_rate)
+        config, contexts = self._config, self.parameters.context
+        if not all(self._each_block(lambda block: self.parameters.end_epoch(block, config))):
+            raise diverged(config.learning_rate)
         statistics = self._take_statistics()
         # In order of frequency, so that the prior is fitted to words of every frequency.
         order = self.vocabulary.by_frequency
         precisions, squared_errors, weights = statistics[order].T
         self.losses.append(float((precisions * squared_errors).sum() / (2 * weights.sum() or 1)))
-        if recipe.learn_variances and len(self.losses) > min(BURN_IN_EPOCHS, recipe.epochs - 1):
+        if config.learn_variances and len(self.losses) > min(BURN_IN_EPOCHS, config.epochs - 1):
             variances = estimate_variances(weights, squared_errors)
             self.variances[order] = variances
             by_id = np.empty_like(variances)
-            largest = LARGEST_SGD_PRECISION if self._settings.optimizer == "sgd" else math.inf
+            largest = LARGEST_SGD_PRECISION if self._config.optimizer == "sgd" else math.inf
             by_id[order] = scaled_precisions(variances, weights, largest)
             contexts.set_column(PRECISION, by_id[self._grid.words])
-        if len(self.losses) < recipe.epochs and any(prior.follows_rows for prior in self._priors):
+        if len(self.losses) < config.epochs and any(prior.follows_rows for prior in self._priors):
             self._renew_priors(statistics[:, -1])
 
     def _take_statistics(self) -> Doubles:
@@ -241,21 +216,12 @@ class Trainer:
         return self._take_statistics()[:, -1]
 
     def _renew_priors(self, weights: Doubles) -> None:
-        decay = decay_precision(self._recipe, self._tiles, len(self.vocabulary))
+        decay = decay_precision(self._config, self._tiles, len(self.vocabulary))
         # In a triangle, a word is the context in only half of its pairs.
         weights = weights * (1 + self._tiles.pairing.is_triangle)
         state = EpochState(self.parameters, self._ranks, weights, decay)
         terms = [prior.terms(state) for prior in self._priors]
         self._each_block(lambda block: set_priors(self.parameters, block, terms))
-
-    def _identity(self) -> Header:
-        """What a checkpoint must share with this run to be resumed."""
-        sums = self._grid.by_word(self._tiles.word_sums).astype(np.float32)
-        return {
-            **{option_name(name): value for name, value in self.options().items()},
-            "vocabulary": self.vocabulary.digest(),
-            "records": f"{self._tiles.records} {hashlib.sha256(sums.tobytes()).hexdigest()}",
-        }
 
     def _snapshot(self, ask: Ask) -> Snapshot:
         return {"round": self._round, "losses": self.losses}, self._state(ask)
@@ -267,7 +233,7 @@ class Trainer:
             self._round, self.losses = state.field("round", int), state.field("losses", list)
             blocks = self._grid.blocks
             if not (
-                0 <= self._round <= self._recipe.epochs * blocks
+                0 <= self._round <= self._config.epochs * blocks
                 and [type(loss) for loss in self.losses] == [float] * (self._round // blocks)
             ):
                 raise corrupt(state.label, "its place in the training is impossible")

@@ -1,19 +1,15 @@
 """--init-from: an earlier model as the start of training, and as a prior on it."""
 
-import dataclasses
-from collections.abc import Collection
-
 import numpy as np
 
 from jetools.cooccur.stream import RecordsHeader
-from jetools.formats.container import ArraySources, Header, RowSource
-from jetools.runtime.arrays import AnyArray, Counts, Doubles, Floats
+from jetools.formats.container import Header
+from jetools.runtime.arrays import Counts, Doubles, Floats
 from jetools.runtime.messages import note
 from jetools.vectors.updating.earlier import EarlierModel, Match
-from jetools.vectors.updating.movement import report_movement
 from jetools.vectors.whitening import Whitening
 from jetools.wemap.model import WemapModel
-from jetools.wemap.settings import WemapSettings
+from jetools.wemap.settings import Configuration, WemapSettings
 from jetools.wemap.training.parameters import BIAS, BOTH, DECAY, Parameters
 from jetools.wemap.training.priors import SAMPLED_WORDS, EpochState, Terms, spread_of
 from jetools.wemap.training.start import Start
@@ -23,41 +19,30 @@ from jetools.wemap.training.start import Start
 FOREIGN_LENGTH = 3.0
 # The precision of a word that the new text lacks. It is infinite, as far as float32 can tell.
 PINNED = 1e20
-# These say how to reach the optimum and not where it is, so an update does not inherit them.
-_SCHEDULE = ("epochs", "learning_rate", "final_rate", "forgetting", "triangle")
-# Each of these steps replaces the other, so giving one leaves both to the variant.
-_SPELLING_STEPS = ("spelling", "subwords")
+# An update does not inherit these, which say how to reach the optimum and not where it is.
+_OF_ONE_RUN = (
+    *("optimizer", "epochs", "learning_rate", "final_rate", "forgetting"),
+    *("triangle", "blocks", "seed", "deterministic", "anchor"),
+)
 
 
-def same_variant(earlier: EarlierModel, settings: WemapSettings) -> WemapModel | None:
+def same_objective(earlier: EarlierModel, variant: str, target: str | None) -> WemapModel | None:
     """The earlier model, if its rows and biases were fitted to the targets of this run."""
     model = earlier.trained
-    if not isinstance(model, WemapModel) or model.options.get("variant") != settings.variant:
+    if not isinstance(model, WemapModel) or model.options.get("variant") != variant:
         return None
-    return model if settings.target in (None, model.options.get("target")) else None
+    return model if target in (None, model.options.get("target")) else None
 
 
-def inherited_shape(
-    settings: WemapSettings, earlier: EarlierModel, inherit: Collection[str]
-) -> WemapSettings:
-    """`dim` and `variant` become the earlier model's, if `inherit` names them."""
-    if "dim" in inherit:
-        settings = dataclasses.replace(settings, dim=earlier.table.dim)
-    earlier.check_dim(settings.dim)
-    if "variant" in inherit and isinstance(model := earlier.trained, WemapModel):
-        variant = WemapSettings.from_stored(model.options).variant
-        settings = dataclasses.replace(settings, variant=variant)
-    return settings
-
-
-def inherited_settings(settings: WemapSettings, earlier: EarlierModel) -> WemapSettings:
-    """Options that were left to the variant take the earlier model's values."""
-    if (model := same_variant(earlier, settings)) is None:
-        return settings
-    theirs = vars(WemapSettings.from_stored(model.options).recipe())
-    given = {name for name in theirs if getattr(settings, name) is not None}
-    own = {*given, *_SCHEDULE, *(_SPELLING_STEPS if given.intersection(_SPELLING_STEPS) else ())}
-    return dataclasses.replace(settings, **{n: v for n, v in theirs.items() if n not in own})
+def heritable_options(earlier: EarlierModel, settings: WemapSettings) -> Header:
+    """The options that shaped the earlier model, unless `settings` asks for another objective."""
+    if not isinstance(earlier.trained, WemapModel):
+        return {}
+    options = earlier.trained.options
+    variant = str(settings.given.get("variant", options.get("variant")))
+    if not same_objective(earlier, variant, settings.target):
+        return {"variant": variant}
+    return {name: value for name, value in options.items() if name not in _OF_ONE_RUN}
 
 
 def tokens_behind(header: RecordsHeader, sums: Doubles) -> Doubles:
@@ -71,20 +56,6 @@ def tokens_behind(header: RecordsHeader, sums: Doubles) -> Doubles:
     weighted, symmetric = options.get("distance_weighting"), options.get("symmetric")
     one_way = float((1 / np.arange(1, window + 1)).sum()) if weighted else window
     return sums / (one_way * (4 if symmetric else 2))
-
-
-@dataclasses.dataclass(frozen=True)
-class _Sum:
-    """The sum of the two sides, computed when read."""
-
-    dtype = np.dtype(np.float32)
-
-    word: AnyArray | RowSource
-    context: AnyArray | RowSource
-    shape: tuple[int, ...]
-
-    def __getitem__(self, words: slice, /) -> AnyArray:
-        return np.asarray(self.word[words] + self.context[words])
 
 
 def _of_side(side: str, words: Floats, contexts: Floats, ids: Counts) -> Floats:
@@ -103,16 +74,15 @@ class Update:
 
     is_start, follows_rows = True, False
 
-    def __init__(self, match: Match, settings: WemapSettings, fallback: Start) -> None:
-        self.match, self._anchor, self._fallback = match, settings.anchor, fallback
-        self._model = model = same_variant(match.earlier, settings)
-        self.evidence = match.evidence(settings.anchor)
-        identity = np.eye(settings.dim, dtype=np.float32)
+    def __init__(self, match: Match, config: Configuration, fallback: Start) -> None:
+        self.match, self._anchor, self._fallback = match, config.anchor, fallback
+        self._model = model = same_objective(match.earlier, config.variant, config.target)
+        identity = np.eye(config.dim, dtype=np.float32)
         self.whitening: Whitening | None = None
         self._to_training = identity
         if model is None:
             note(f"{match.earlier.label} has another objective; only its vectors are used")
-            scale = FOREIGN_LENGTH / ((self._spread()[1] * settings.dim) ** 0.5 or 1)
+            scale = FOREIGN_LENGTH / ((self._spread()[1] * config.dim) ** 0.5 or 1)
             self._to_training = identity * scale
             self.whitening = Whitening(identity / scale, identity * scale**2)
         elif model.metric is not None:
@@ -159,17 +129,12 @@ class Update:
 
         return of_block
 
-    def completed(self, arrays: ArraySources) -> tuple[ArraySources, Header]:
-        """The finished arrays with what an update adds, and the model's "origin"."""
-        match, arrays = self.match, {**arrays, "evidence": self.evidence}
-        if self._model is not None:
-            unseen = match.known & (match.new_counts == 0)
-            old = self._model.variances[match.old_ids]
-            arrays["variances"] = np.where(unseen, old, arrays["variances"][:])
-        vectors = arrays.get("vectors")
-        if vectors is None:
-            vectors = _Sum(arrays["word.rows"], arrays["context.rows"], arrays["word.rows"].shape)
-        return arrays, {**match.earlier.origin(), **report_movement(match, vectors).header()}
+    def kept_variances(self, fitted: Floats) -> Floats:
+        """The `fitted` variances, with the old ones for the words that the new text lacks."""
+        if self._model is None:
+            return fitted
+        unseen = self.match.known & (self.match.new_counts == 0)
+        return np.where(unseen, self._model.variances[self.match.old_ids], fitted)
 
     def _rows(self, side: str, old_ids: Counts) -> Floats:
         if self._model is None:

@@ -8,7 +8,7 @@ from sklearn.metrics import precision_recall_fscore_support
 from sklearn.svm import LinearSVC
 
 from jetools.api.evaluate import evaluate
-from jetools.api.train_ste import train_ste
+from jetools.api.training import train_ste
 from jetools.api.vocab import vocab
 from jetools.evaluation.datasets.splits import cross_validation
 from jetools.evaluation.probes import svm

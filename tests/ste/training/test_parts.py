@@ -104,7 +104,6 @@ def test_every_run_revives_pruned_topics(epochs):
     schedule = Schedule(SteSettings(epochs=epochs), 0.4, 1000, 1000, 1)
     rescoring = [epoch for epoch in range(epochs) if schedule.rescores_in(epoch)]
     assert 1 <= len(rescoring) <= 2 and rescoring[0] + 1 > 0.4 * epochs
-    assert any(schedule.rescores_in(epoch, always=False) for epoch in range(epochs)) == (epochs > 3)
 
 
 @pytest.mark.parametrize(("phrases", "size"), [(25, PAGE_TOKENS), (600, PASSAGE_TOKENS)])

@@ -1,25 +1,27 @@
 import dataclasses
+import tempfile
 
 import numpy as np
 import pytest
 
-from jetools.corpus.settings import TextOptions
+from jetools import train_ste
 from jetools.corpus.vocabulary.files import load_vocabulary
-from jetools.runtime.mpi import Ranks
-from jetools.runtime.resources import Resources
-from jetools.runtime.settings import Checkpointing
+from jetools.formats.container import write_container
+from jetools.runtime.io.outputs import open_output
 from jetools.ste.core.parameters import TopicVectors, WordTopics
 from jetools.ste.training.start import Start
 from jetools.topic_analysis.topics import top_words
-from jetools.train.ste import train_on_text
 from tests.ste import planted
 from tests.ste.conftest import SMALL
 
 
 def trained(folder, vocabulary, start=None, **changes):
-    settings = dataclasses.replace(SMALL, **changes)
-    options = settings, TextOptions(), Resources(1), Checkpointing(), Ranks()
-    return train_on_text([folder / "train.txt"], vocabulary, "vocab.bin", *options, start)
+    with tempfile.TemporaryDirectory() as place, pytest.MonkeyPatch.context() as patch:
+        with open_output(path := f"{place}/vocab.bin") as output:
+            write_container(output, "vocabulary", vocabulary.header(), vocabulary.arrays())
+        if start is not None:
+            patch.setattr("jetools.train.ste.start_from_scratch", lambda *_: start)
+        return train_ste(folder / "train.txt", vocab=path, settings=SMALL, **changes).trained
 
 
 def planted_topics(model):

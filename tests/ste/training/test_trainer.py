@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from jetools.api.topics import topics
-from jetools.api.train_ste import train_ste
+from jetools.api.training import train_ste
 from jetools.api.vocab import vocab
 from jetools.corpus.settings import VocabSettings
 from jetools.corpus.vocabulary.files import load_vocabulary
@@ -191,13 +191,11 @@ def test_a_model_that_cannot_fit_is_refused_with_its_size(train):
         train(topics=4096, dim=4096, tied=False, resources=Resources(memory=1 << 30))
 
 
-def test_default_steps_that_do_not_fit_are_left_out(train, monkeypatch, caplog):
-    plain = train(subwords=False, senses=False).read_bytes()
+def test_default_steps_that_do_not_fit_are_refused(train, monkeypatch):
     monkeypatch.setattr(ste_plan, "sense_needs", lambda *_: (1 << 40, 0))
-    assert train().read_bytes() == plain
-    assert "without subwords and stored senses. With them, this model needs" in caplog.text
     with pytest.raises(JetoolsError, match="this model needs"):
-        train(senses=True)
+        train()
+    assert "senses" not in load_ste(train(senses=False)).steps
 
 
 def test_the_size_is_checked_again_if_the_vocabulary_is_from_less_text(folder, tmp_path):

@@ -111,15 +111,14 @@ def test_other_vectors_are_a_start_for_new_topics(folder, update, tmp_path, sour
 def test_a_released_model_goes_on(tmp_path):
     old, text = RELEASED / "ste.bin", RELEASED / "text.txt"
     library.vocab(text, tmp_path / "vocab", settings=library.VocabSettings(1, extend=old))
-    settings = library.SteSettings(epochs=2, deterministic=True)
-    inherit = vars(settings).keys() - {"epochs", "deterministic"}
+    settings = library.SteSettings(topics=1, epochs=2, deterministic=True)
     library.train_ste(
         text,
         tmp_path / "new",
         vocab=tmp_path / "vocab",
         settings=settings,
         init_from=old,
-        inherit=inherit,
+        inherit=["topics"],
     )
     assert load_ste(tmp_path / "new").topic_count == 2
     assert cosine(old, tmp_path / "new") > 0.9

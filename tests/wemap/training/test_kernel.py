@@ -91,7 +91,7 @@ def test_a_step_follows_the_gradient_by_finite_differences(variant):
     counts, rate, nudge = np.zeros((12, 12)), 0.01, 1e-5
     counts[[0, 1, 4, 7], 3] = 250, 30, 2, 0.25
     rig = Rig(counts, 1, variant=variant, dim=4, optimizer="sgd", weight_decay=0, sample=0)
-    targets, weights = twin.targets_and_weights(counts, rig.settings.recipe())
+    targets, weights = twin.targets_and_weights(counts, rig.settings.resolved())
     state, [(context, words, _)] = rig.state(), rig.runs(0)
 
     def loss():

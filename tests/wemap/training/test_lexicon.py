@@ -8,8 +8,8 @@ from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.runtime.arrays import unit_rows
 from jetools.runtime.errors import JetoolsError, UsageError
-from jetools.wemap.training import lexicon
-from jetools.wemap.training.lexicon import Links, read_links
+from jetools.wemap.links import Links
+from jetools.wemap.training.lexicon import read_links
 from jetools.wemap.training.settling import settle
 from tests.wemap.synthetic import load
 
@@ -68,7 +68,7 @@ def test_a_useless_lexicon_is_refused(read, text, message):
 
 
 def test_linked_means_match_a_dense_product(monkeypatch):
-    monkeypatch.setattr(lexicon, "PIECE_FLOATS", 7 * 5)
+    monkeypatch.setattr("jetools.wemap.links.PIECE_FLOATS", 7 * 5)
     generator = np.random.default_rng(0)
     dense = np.triu(generator.random((30, 30)) * (generator.random((30, 30)) < 0.1), 1)
     links = Links.of_pairs(30, *dense.nonzero(), dense[dense > 0].astype(np.float32))

@@ -1,16 +1,12 @@
 import numpy as np
 import pytest
 
-from jetools.cooccur.stream import RecordsHeader, RecordWriter, open_records
+from jetools import train_wemap
+from jetools.cooccur.stream import RecordsHeader, RecordWriter
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.runtime.io.outputs import open_output
-from jetools.runtime.mpi import Ranks
-from jetools.runtime.resources import Resources
-from jetools.runtime.settings import Checkpointing
-from jetools.train import wemap as run
 from jetools.vectors import whitening
-from jetools.wemap.settings import WemapSettings
-from jetools.wemap.training import variances
+from jetools.wemap.training import fit, variances
 from tests.wemap.synthetic import (
     family_name,
     load,
@@ -23,7 +19,7 @@ WORDS = 403
 
 
 @pytest.fixture
-def train(tmp_path):
+def train(tmp_path, monkeypatch):
     """Trains with the word of frequency rank `order[n]` as id n."""
 
     def trained(order, start=None, **options):
@@ -35,9 +31,11 @@ def train(tmp_path):
             writer = RecordWriter(output, RecordsHeader(vocabulary))
             writer.write(records_of(zipf_counts(WORDS)[np.ix_(order, order)]))
             writer.finish()
-        settings = WemapSettings(dim=32, epochs=4, deterministic=True, **options)
-        with open_records(tmp_path / "records") as reader, open_output(tmp_path / "m") as output:
-            run.train(reader, output, settings, Resources(2), Checkpointing(), Ranks(), start)
+        with monkeypatch.context() as patch:
+            if start is not None:
+                patch.setattr(fit, "RandomStart", lambda *_: start)
+            files = tmp_path / "records", tmp_path / "m"
+            train_wemap(*files, dim=32, epochs=4, deterministic=True, threads=2, **options)
         return load(tmp_path / "m")
 
     return trained
@@ -47,11 +45,11 @@ def test_the_order_of_the_vocabulary_changes_no_words_values(train, monkeypatch)
     monkeypatch.setattr(whitening, "FITTED_WORDS", 100)
     monkeypatch.setattr(variances, "FITTED_WORDS", 100)
     order = np.random.default_rng(0).permutation(WORDS)
-    ranked, mixed = train(np.arange(WORDS), spelling=1.2), train(order, spelling=1.2)
+    ranked, mixed = train(np.arange(WORDS), subwords=False), train(order, subwords=False)
     assert mixed.losses == ranked.losses
     np.testing.assert_array_equal(mixed.metric, ranked.metric)
     assert ranked.metric is not None
-    for name in "word_rows", "context_rows", "word_biases", "variances", "vectors":
+    for name in "word_rows", "context_rows", "word_biases", "variances":
         np.testing.assert_array_equal(getattr(mixed, name), getattr(ranked, name)[order])
 
 

@@ -4,15 +4,16 @@ import numpy as np
 import pytest
 
 from jetools import checkpoint
-from jetools.api.train_wemap import train_wemap
+from jetools.api.training import train_wemap
 from jetools.formats.container import load_container, write_container
 from jetools.runtime.errors import JetoolsError, Stopped, UsageError
 from jetools.runtime.io.outputs import open_output
 from jetools.runtime.resources import Resources
 from jetools.runtime.settings import Checkpointing
-from jetools.train import wemap as run
+from jetools.train import wemap
 from jetools.wemap.settings import VARIANTS, WemapSettings
 from jetools.wemap.tiling import tiles
+from jetools.wemap.training import fit
 from jetools.wemap.training import trainer as training
 from tests.wemap import twin
 from tests.wemap.synthetic import group_accuracy, load, records_of, write_records, zipf_counts
@@ -64,13 +65,13 @@ def test_each_variant_finds_planted_groups_on_many_threads(train, variant):
     assert (model.variances == 1).all() == (variant == "glove")
     assert (
         model.options.items()
-        >= {"variant": variant, "x_max": WemapSettings(variant).recipe().x_max}.items()
+        >= {"variant": variant, "x_max": WemapSettings(variant).resolved().x_max}.items()
     )
 
 
 def test_the_loss_is_that_of_the_saved_model(train):
     counts, model = zipf_counts(500), load(train(variant="glove", final_rate=0.0, epochs=30))
-    targets, weights = twin.targets_and_weights(counts, WemapSettings("glove").recipe())
+    targets, weights = twin.targets_and_weights(counts, WemapSettings("glove").resolved())
     scores = model.word_rows @ model.context_rows.T + model.word_biases[:, None]
     residuals = (scores + model.context_biases - targets)[counts > 0]
     expected = np.average(residuals**2 / 2, weights=weights[counts > 0])
@@ -124,7 +125,7 @@ def test_a_triangle_fits_as_well_as_all_records_and_as_repeatably(train, tmp_pat
     assert group_accuracy(model) > 0.9
     monkeypatch.setattr(tiles, "KEPT_SHARE", 0)
     assert train(source, 5, **options).read_bytes() == expected
-    monkeypatch.setattr(run, "TRIANGLE_TOKENS", 1 << 40)
+    monkeypatch.setattr(fit, "TRIANGLE_TOKENS", 1 << 40)
     assert not load(train(source)).options["triangle"]
     assert load(train(source, triangle=True)).options["triangle"]
     assert not load(train(source, triangle=True, tying=0.5, **options)).options["triangle"]
@@ -150,14 +151,14 @@ def test_a_resumed_run_gives_the_same_bytes_and_repeats_no_work(
 
 def test_a_stop_while_finishing_loses_no_epoch(train, tmp_path, stop_after, monkeypatch):
     expected = train(deterministic=True).read_bytes()
-    plan, real = Checkpointing(tmp_path / "state.bin", resume=True), training.Trainer.multiply
+    plan, real = Checkpointing(tmp_path / "state.bin", resume=True), wemap.whiten
 
-    def stop(trainer, transform):
-        real(trainer, transform)
+    def stop(*arguments):
+        real(*arguments)
         raise Stopped(signal.SIGTERM)
 
     with monkeypatch.context() as patch, pytest.raises(Stopped, match="SIGTERM; go on with"):
-        patch.setattr(training.Trainer, "multiply", stop)
+        patch.setattr(wemap, "whiten", stop)
         train(checkpointing=plan, deterministic=True)
     swept = stop_after(0)
     swept.clear()
@@ -177,10 +178,7 @@ def test_asymmetric_records_are_trained_untied_unless_tying_is_given(train, tmp_
     model = load(train(source))
     assert (model.options["tying"], model.counting) == (0, counting)
     assert np.abs(model.word_rows - model.context_rows).mean() > 0.01
-    # The checkpoint is like one of an earlier release, which tied them unasked.
-    plan = Checkpointing(tmp_path / "state.bin", resume=True, interval=0)
-    for options in {"tying": 1}, {}:
-        assert load(train(source, checkpointing=plan, **options)).options["tying"] == 1
+    assert load(train(source, tying=1)).options["tying"] == 1
 
 
 def test_another_run_or_a_damaged_checkpoint_is_refused(train, tmp_path):
@@ -272,7 +270,7 @@ def test_the_published_variants_have_the_papers_objectives():
     }
     for variant, values in published.items():
         expected = {**plain, "theta": 0, "negative": 0, "learn_variances": True, **values}
-        assert vars(WemapSettings(variant).recipe()).items() >= expected.items()
+        assert vars(WemapSettings(variant).resolved()).items() >= expected.items()
 
 
 def test_plain_sgd_survives_a_context_with_next_to_no_noise(train, monkeypatch):

@@ -126,11 +126,11 @@ def test_another_tools_vectors_keep_their_space_and_their_scale(folder, update, 
 
 
 def test_options_left_open_follow_the_earlier_model(folder, update, tmp_path):
-    train(folder / "old", tmp_path / "odd.bin", x_max=7, whitening=0, spelling=1.0, epochs=3)
+    train(folder / "old", tmp_path / "odd.bin", x_max=7, whitening=0, subwords=False, epochs=3)
     new = update(tmp_path / "odd.bin", negative=1)
-    expected = {"x_max": 7, "spelling": 1, "subwords": False, "negative": 1, "epochs": 8}
+    expected = {"x_max": 7, "subwords": False, "negative": 1, "epochs": 8}
     assert new.options.items() >= expected.items() and new.metric is None
-    assert update(tmp_path / "odd.bin", subwords=True).options["spelling"] == 0
+    assert update(tmp_path / "odd.bin", subwords=True).steps == ("subwords", "origin")
 
 
 @pytest.mark.parametrize("kind", ["wemap", "ste"])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import optimize, special
 
-from jetools.api.train_wemap import train_wemap
+from jetools.api.training import train_wemap
 from jetools.runtime.resources import Resources
 from jetools.wemap.settings import WemapSettings
 from jetools.wemap.training import variances

@@ -7,6 +7,7 @@ import jetools
 from jetools.cooccur.stream import RecordsHeader, RecordWriter
 from jetools.corpus.tokens.phrase_list import PhraseList
 from jetools.corpus.tokens.tokenizers import Tokenizer
+from jetools.formats.container import load_container
 from jetools.runtime.io.outputs import open_output
 from jetools.vectors.subwords.prior import fit_prior
 from jetools.vectors.table import WordVectors
@@ -33,11 +34,11 @@ def records(tmp_path):
     return write_records(tmp_path / "r", records_of(zipf_counts(400)), 400, name=family_name)
 
 
-def test_the_default_file_has_subwords_and_is_smaller_than_with_spelling(records, tmp_path):
+def test_the_default_file_has_subwords_and_one_of_its_tied_sides(records, tmp_path):
     default, plain = train(records, tmp_path / "a"), train(records, tmp_path / "b", subwords=False)
-    train(records, tmp_path / "c", spelling=1.2)
-    assert (tmp_path / "a").stat().st_size < (tmp_path / "c").stat().st_size
-    assert [jetools.info(tmp_path / name)["version"] for name in "abc"] == [2, 1, 1]
+    assert (default.steps, plain.steps) == (("whitening", "subwords"), ("whitening",))
+    assert "context.rows" not in load_container(tmp_path / "a").arrays
+    assert [jetools.info(tmp_path / name)["version"] for name in "ab"] == [2, 1]
     np.testing.assert_allclose(default.context_rows, plain.context_rows, atol=1e-5)
     expected = fit_prior(plain.vocabulary, plain.word_vectors().__getitem__, DIM, 1)
     np.testing.assert_array_equal(default.word_vectors(), expected.vectors)
@@ -58,17 +59,11 @@ def test_guesses_belong_to_the_side_that_is_used(records, tmp_path, side):
     np.testing.assert_array_equal(model.vector("aaaaaaj"), refitted.guess(["aaaaaaj"])[0])
 
 
-@pytest.mark.parametrize(
-    ("given", "subwords"),
-    [({}, True), ({"spelling": 0}, False), ({"spelling": 1}, False), ({"variant": "wemap"}, False)],
-)
-def test_subwords_are_the_default_only_of_the_default_variant_without_spelling(given, subwords):
-    assert jetools.WemapSettings(**given).recipe().subwords is subwords
-
-
-def test_subwords_and_spelling_together_are_refused():
-    with pytest.raises(jetools.UsageError, match="Give one of them"):
-        jetools.WemapSettings(subwords=True, spelling=1)
+@pytest.mark.parametrize("asked", [None, True])
+def test_a_step_that_stands_down_is_not_recorded(tmp_path, asked):
+    records = write_records(tmp_path / "r", records_of(zipf_counts(400)), 400)
+    model = train(records, tmp_path / "a", subwords=asked)
+    assert (model.steps, model.options["subwords"]) == (("whitening",), False)
 
 
 def test_the_words_of_phrases_are_blended_on_each_side(tmp_path):

@@ -1,1 +1,0 @@
-"""The steps that follow the last epoch."""
