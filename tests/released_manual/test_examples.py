@@ -31,7 +31,7 @@ BREAKS = {
 }
 # The files that the pages take for granted.
 MADE_BEFORE = """
-jetools vocab corpus/ --tokenizer unicode -o vocab.bin
+jetools vocab corpus/ --tokenizer words -o vocab.bin
 jetools cooccur corpus/ --vocab vocab.bin -o records.bin
 jetools train-wemap records.bin -o wemap.bin
 jetools train-ste corpus/ --vocab vocab.bin --topics 4 -o ste.bin
@@ -44,7 +44,7 @@ mkdir shards
 jetools cooccur corpus/ --vocab vocab.bin --shard 0/2 -o shards/records-0.bin
 jetools cooccur corpus/ --vocab vocab.bin --shard 1/2 -o shards/records-1.bin
 cp plain.bin skip-gram.bin
-cp wemap.bin wikipedia.bin
+cp results/wemap.bin wikipedia.bin
 """
 
 
