@@ -270,7 +270,7 @@ class Model:
             facts |= {"topics": model.topic_count, **sizes}
         facts |= {
             "options": model.options,
-            "steps": list(getattr(model, "steps", ())),
+            "steps": list(model.steps),
             "losses": model.losses,
         }
         extras = {"origin": model.origin, "counting": getattr(model, "counting", None)}

@@ -43,7 +43,7 @@ def read_evidence(
     `examples` observes the text in the same pass.
     """
     finder, counter = QuoteFinder(view, quotations), CoherenceCounter(view)
-    observers = [one.observe for one in (finder, examples) if one]
+    observers = [finder.observe, *([examples.observe] if examples else [])]
     text_field = view.vocabulary.text_field
     blocks = QuotedBlocks(observers, corpus, text, resources, text_field, fields=fields)
     batches = encode_blocks(blocks, view.vocabulary, names=True)

@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -137,7 +137,7 @@ class QuotedBlocks(Blocks):
     """Shows `observers` each block as it is read, so that quoting needs no pass of its own."""
 
     def __init__(
-        self, observers: list[Callable[[Piece], None]], *arguments: Any, **options: Any
+        self, observers: Sequence[Callable[[Piece], None]], *arguments: Any, **options: Any
     ) -> None:
         super().__init__(*arguments, **{**options, "named": True})
         self._observers = observers

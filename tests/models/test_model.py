@@ -130,3 +130,17 @@ def test_a_model_without_a_file_does_all_that_a_loaded_one_does(tmp_path, kind):
 def test_the_ids_of_another_tool_are_not_cut_up(table_model):
     model = table_model({f"sku-{n:03}": [1, n] for n in range(200)})
     assert model.token_ids("sku-007 sku-120").tolist() == [7, 120]
+
+
+def test_a_list_of_topics_takes_the_tokenizer_of_the_model_beside_it(tmp_path):
+    folder = RELEASED.with_name("v2")
+    model, listed = jetools.load(folder / "ste.bin"), tmp_path / "topics.txt"
+    assert model.tokenizer == "unicode"
+    listed.write_text("".join(" ".join(topic.words) + "\n" for topic in model.topics()))
+    score = jetools.evaluate(jetools.CoherenceTask(), listed, folder / "text.txt", against=model)[0]
+    assert score.comparison.difference == pytest.approx(0)
+
+
+def test_info_lists_the_steps_that_ran():
+    steps = jetools.info(RELEASED.with_name("v2") / "wemap.bin")["steps"]
+    assert steps == ["phrases", "whitening", "subwords"]

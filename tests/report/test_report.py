@@ -21,7 +21,9 @@ def report(tmp_path, without_tsne):
     return make
 
 
-@pytest.mark.parametrize("changes", [{}, {"topics": 3, "tied": False, "init": "random"}])
+@pytest.mark.parametrize(
+    "changes", [{}, {"topics": 3, "tied": False, "init": "random", "epochs": 8, "sample": 1e-2}]
+)
 def test_senses_are_those_of_the_neighbors_command(report, folder, train, changes):
     model = jetools.load(train(**changes) if changes else folder / "ste.bin")
     data = report(model).data

@@ -41,11 +41,12 @@ _WANTED = "This needs an STE model, or a text file with a topic's words on each 
 
 @dataclasses.dataclass(frozen=True)
 class Topics:
-    """Each topic's words, best first, and the tokenizer that gives such words."""
+    """Each topic's words, best first, and their tokenizer, which is `guessed` for a plain list."""
 
     label: str
     words: list[list[str]]
     tokenizer: Tokenizer
+    guessed: bool = False
 
 
 def load_topics(
@@ -64,7 +65,7 @@ def load_topics(
             raise JetoolsError(f"{source.label}: word vectors have no topics. {_WANTED}")
         file = DataFile(source.label, source.label, list(read_lines(source, encoding)))
     words = [topic[: max(task.top)] for topic in read_topic_list(file)]
-    return Topics(file.label, words, Tokenizer(_likely_rules(words)))
+    return Topics(file.label, words, Tokenizer(_likely_rules(words)), guessed=True)
 
 
 def _likely_rules(topics: list[list[str]]) -> str:
@@ -110,9 +111,10 @@ def measure_topics(
     resources: Resources,
 ) -> list[list[Measure]]:
     """The measures of each model, from one pass over the reference corpus."""
-    if tokenizer is None and len({topics.tokenizer.rules for topics in models}) > 1:
+    deciding = [topics for topics in models if not topics.guessed] or models
+    if tokenizer is None and len({topics.tokenizer.rules for topics in deciding}) > 1:
         raise UsageError("the two models split text differently. Choose a way with --tokenizer.")
-    models = _as_tokens(models, tokenizer or models[0].tokenizer.rules)
+    models = _as_tokens(models, tokenizer or deciding[0].tokenizer.rules)
     every_topic = [topic for topics in models for topic in topics.words]
     words = list(dict.fromkeys(itertools.chain.from_iterable(every_topic)))
     vocabulary = Vocabulary(words, np.ones(len(words), np.int64), models[0].tokenizer)
