@@ -63,7 +63,7 @@ def _print_version(ctx: click.Context, _option: click.Parameter, wanted: bool) -
     cls=Subcommands,
     context_settings=CONTEXT_SETTINGS,
     epilog="\b\nExamples:\n  jetools train-wemap corpus/ -o vectors.vec\n"
-    "  jetools pipeline corpus/ results/\n  jetools topics results/ste.bin",
+    "  jetools train-ste corpus/ --topics 20 -o ste.bin\n  jetools topics ste.bin",
 )
 @click.option(
     "--version",
