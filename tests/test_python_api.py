@@ -64,7 +64,8 @@ def test_the_manuals_examples_run_and_the_library_prints_nothing(tmp_path, monke
 def test_token_lists_count_as_the_same_text_in_a_file_does(tmp_path):
     (tmp_path / "text").write_text("".join(" ".join(tokens) + "\n" for tokens in documents()))
     for name, corpus in {"a": documents, "b": lambda: tmp_path / "text"}.items():
-        library.vocab(corpus(), tmp_path / f"{name}.vocab")
+        settings = library.VocabSettings(tokenizer="whitespace")
+        library.vocab(corpus(), tmp_path / f"{name}.vocab", settings=settings)
         library.count_cooccurrences(corpus(), tmp_path / name, vocab=tmp_path / f"{name}.vocab")
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
 

@@ -10,7 +10,7 @@ from jetools.corpus.reading.sources import Source
 from jetools.corpus.settings import TextOptions, VocabSettings
 from jetools.corpus.tokens.store import TokenizedCorpus
 from jetools.corpus.vocabulary.counting import count_words
-from jetools.corpus.vocabulary.extending import Base
+from jetools.corpus.vocabulary.extending import Base, with_old_words
 from jetools.corpus.vocabulary.files import load_vocabulary, read_vocabulary
 from jetools.formats.container import is_container
 from jetools.formats.glove_vocabulary import is_glove_vocabulary
@@ -41,7 +41,7 @@ def read_text(
     """The corpus in `sources`, read as `text` says, with the documents' names if `named`.
 
     With the file `vocab`, the corpus is read whenever its batches are drawn. Without, it is read
-    once, here: its words are counted by `settings`, on top of those of the `earlier` model.
+    once, here, and its words are counted by `settings`. The `earlier` model's words are kept.
     """
     if vocab is not None:
         if unused := [name for name in settings.given if name != "tokenizer"]:
@@ -50,6 +50,8 @@ def read_text(
                 "Leave out either."
             )
         vocabulary = load_vocabulary(vocab, settings.tokenizer, resources)
+        if earlier is not None:
+            vocabulary = with_old_words(vocabulary, earlier.vocabulary)
         label = Blocks(sources, text, resources).label
         yield StreamedText(vocabulary, label, display_name(vocab), text, named, sources)
         return

@@ -141,9 +141,11 @@ def test_a_stopped_forced_run_advises_a_command_that_keeps_its_work(run, monkeyp
 
 
 def test_phrases_are_found_unasked_and_edits_to_their_list_are_never_lost(run, tmp_path):
-    planted.write(tmp_path / "corpus/a.txt", 80, seed=0)
+    text = planted.write(tmp_path / "corpus/a.txt", 80, seed=0)
+    # Words with digits would be taken for ids, which form no phrases.
+    text.write_text(text.read_text().translate(str.maketrans("0123456789", "abcdefghij")))
     run()
-    assert "first0_last0" in jetools.load("out/ste.bin")
+    assert "firsta_lasta" in jetools.load("out/ste.bin")
     assert jetools.info("out/vocab.bin")["tokenizer"] == "unicode"
     (tmp_path / "out/phrases.tsv").write_text("loan money\n")
     assert run() == FROM_WORDS
@@ -152,7 +154,7 @@ def test_phrases_are_found_unasked_and_edits_to_their_list_are_never_lost(run, t
     assert (tmp_path / "out/phrases.tsv.1").read_text() == "loan money\n"
     run("--no-phrases", "--no-records", places=("corpus", "bare"))
     assert {p.name for p in tmp_path.glob("bare/[!.]*")} == FROM_WORDS - {"records.bin"}
-    assert "first0_last0" not in jetools.load("bare/wemap.bin")
+    assert "firsta_lasta" not in jetools.load("bare/wemap.bin")
 
 
 def test_one_line_goes_from_a_table_to_a_page_of_findings(run, tmp_path):

@@ -93,6 +93,18 @@ def test_an_update_keeps_the_words_that_the_new_text_lacks(kind, name, tmp_path)
     assert np.prod(unit_rows(np.array([old["loan"], new["loan"]])), axis=0).sum() > 0.9
 
 
+@TRAINERS
+def test_a_pretrained_start_adds_its_words_to_a_given_vocabulary_but_for_stop_words(kind, tmp_path):
+    old = train(kind, documents(), tmp_path / "old.vec", epochs=3)
+    text = [[*words, "turbine"] for words in documents(seed=1) if words[0] not in SUBJECTS[1]]
+    (stop := tmp_path / "stop").write_text("river\ncoin\n")
+    library.vocab(text, tmp_path / "vocab", settings=library.VocabSettings(stopwords=stop))
+    for words in {"vocab": tmp_path / "vocab"}, {"stopwords": stop}:
+        new = train(kind, text, init_from=tmp_path / "old.vec", epochs=2, **words)
+        assert set(new.words) == {*old.words, "turbine"} - {"river", "coin"}
+        assert np.prod(unit_rows(np.array([old["loan"], new["loan"]])), axis=0).sum() > 0.9
+
+
 def test_updates_inherit_the_window_and_the_lexicon(tmp_path):
     (tmp_path / "opposites").write_text("river water\n")
     options = {"window": 2, "deterministic": True}

@@ -125,7 +125,9 @@ def count_words(
     else:
         tokenizer = choose_tokenizer(settings.tokenizer, blocks)
     tokenizer = with_phrases(tokenizer, settings.phrases, resources)
-    options = filter_options(settings, tokenizer, old)
+    options = filter_options(settings, tokenizer, None if base and base.is_foreign else old)
+    if base and base.is_foreign and options["stopwords"]:
+        old = base.vocabulary.without(options["stopwords"])
     with contextlib.ExitStack() as stack:
         if store is None and settings.max_doc_share is not None:
             store = stack.enter_context(TokenizedCorpus(resources))

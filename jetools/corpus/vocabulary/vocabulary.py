@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import hashlib
+from collections.abc import Collection
 
 import numpy as np
 
@@ -109,6 +110,12 @@ class Vocabulary:
         ]
         table = np.array(pairs, np.int64).reshape(-1, 2)
         return table[:, 0], table[:, 1]
+
+    def without(self, words: Collection[str]) -> "Vocabulary":
+        unwanted = set(words)
+        kept = [number for number, word in enumerate(self.words) if word not in unwanted]
+        words = [self.words[number] for number in kept]
+        return dataclasses.replace(self, words=words, counts=self.counts[kept])
 
     def encoder(self, keep_unknown: bool = False, mark_breaks: bool = False) -> Encoder:
         return Encoder(self.words, self.tokenization, keep_unknown, mark_breaks)

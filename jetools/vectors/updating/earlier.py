@@ -130,9 +130,5 @@ class Match:
                 f"{label} knows only {coverage:.0%} of the new text's tokens. Check that both "
                 "have the same language and --tokenizer."
             )
-        dropped = len(self.earlier.vocabulary) - shared
-        if dropped and self.earlier.trained is not None:
-            note(
-                f"the new vocabulary leaves out {counted(dropped, 'word')} of {label}; "
-                "without --vocab, they are kept"
-            )
+        if (dropped := len(self.earlier.vocabulary) - shared) > 0:
+            note(f"the new vocabulary leaves out {counted(dropped, 'word')} of {label}")
