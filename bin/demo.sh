@@ -14,12 +14,10 @@ else
     words=(frame socket lock)
 fi
 
-heading "Counting words"
-jetools vocab "${text[@]}" --tokenizer unicode --stopwords english -o demo/vocab.bin
 heading "Training WeMAP"
-jetools train-wemap --corpus "${text[@]}" --vocab demo/vocab.bin -o demo/wemap.bin
+jetools train-wemap "${text[@]}" --stopwords english -o demo/wemap.bin
 heading "Training STE"
-jetools train-ste "${text[@]}" --vocab demo/vocab.bin --topics 10 -o demo/ste.bin
+jetools train-ste "${text[@]}" --stopwords english --topics 10 -o demo/ste.bin
 
 if [ -n "${CORPUS:-}" ]; then
     # The leading words of three topics are sure to be in the vocabulary.
