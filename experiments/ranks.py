@@ -11,7 +11,6 @@ import click
 
 import jetools
 from experiments.study import Study, seeds_option, show_means, study_group
-from jetools.models import as_ste
 from jetools.ste.training.distributed.balance import balance_sides
 
 main = study_group(__doc__)
@@ -39,7 +38,7 @@ def quality(study: Study, counts: Sequence[int], seeds: Sequence[int]) -> None:
         model = jetools.load(path)
         found = {"as trained": similarity(model)}
         if ranks == 1:
-            ste = as_ste(model)
+            ste = model.require_ste("this")
             vectors = copy.deepcopy(ste.vectors)
             balance_sides(vectors, ste.vocabulary.counts)
             rebalanced = jetools.Model(dataclasses.replace(ste, vectors=vectors), "ste")

@@ -3,7 +3,6 @@
 from jetools.models.loading import (
     Use,
     as_model_with_topics,
-    as_ste,
     load_model,
     model_from_container,
     read_model,
@@ -22,7 +21,6 @@ __all__ = [
     "TopicModel",
     "Use",
     "as_model_with_topics",
-    "as_ste",
     "as_tokens",
     "load_model",
     "model_from_container",

@@ -50,10 +50,6 @@ def as_model_with_topics(model: Model | Location, resources: Resources | None = 
     return model_from_container(container)
 
 
-def as_ste(model: Model | Location, resources: Resources | None = None) -> SteModel:
-    return as_model_with_topics(model, resources).require_ste("this")
-
-
 def read_model(
     source: Input,
     options: ModelOptions | None = None,

@@ -1,7 +1,7 @@
 """Chooses the rule by which a model tells senses apart."""
 
 from jetools.senses.grouped import GroupedTopics
-from jetools.senses.sense import Sense, SenseRule
+from jetools.senses.sense import SenseRule
 from jetools.senses.stored import StoredSenses
 from jetools.ste.model import SteModel
 
@@ -9,7 +9,3 @@ from jetools.ste.model import SteModel
 def sense_rule(model: SteModel) -> SenseRule:
     """The senses that the model stores or, if it has none, groups of each word's topics."""
     return GroupedTopics(model) if model.inventory is None else StoredSenses(model, model.inventory)
-
-
-def word_senses(model: SteModel, word: int) -> list[Sense]:
-    return sense_rule(model).of_word(word)

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Callable, Sequence
 
 from jetools.corpus.batches import encode_blocks
+from jetools.corpus.reading.documents import Piece
 from jetools.corpus.reading.sources import Corpus
 from jetools.corpus.settings import TextOptions
 from jetools.runtime.arrays import Doubles, Floats
@@ -43,7 +44,10 @@ def read_evidence(
     `examples` observes the text in the same pass.
     """
     finder, counter = QuoteFinder(view, quotations), CoherenceCounter(view)
-    observers = [finder.observe, *([examples.observe] if examples else [])]
+    observers: list[Callable[[Piece], None]] = [
+        finder.observe,
+        *([examples.observe] if examples else []),
+    ]
     text_field = view.vocabulary.text_field
     blocks = QuotedBlocks(observers, corpus, text, resources, text_field, fields=fields)
     batches = encode_blocks(blocks, view.vocabulary, names=True)

@@ -70,12 +70,6 @@ def describe_topics(
     ]
 
 
-def top_words(model: SteModel, count: int, ranking: str = "relevance") -> list[list[str]]:
-    """By relevance; under "paper", the distinct words of the top bigrams."""
-    ranked = _top_words(TopicModel(model), count, ranking)
-    return [[model.vocabulary.words[word] for word in words] for words in ranked]
-
-
 def _top_words(view: TopicModel, count: int, ranking: str) -> list[Counts]:
     check_choice("--ranking", ranking, RANKINGS)
     if ranking == "relevance":

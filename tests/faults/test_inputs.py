@@ -89,7 +89,8 @@ def test_a_flipped_bit(refusal, folder, name):
 @each_reader
 def test_the_wrong_kind(refusal, folder, name):
     line, right = READERS[name]
-    refusal(line, (folder / "text.txt").read_bytes())
+    if name != "train-wemap":  # It also takes text.
+        refusal(line, (folder / "text.txt").read_bytes())
     for wrong in sorted(KINDS - {right} - ALSO_RIGHT.get(name, set())):
         assert "corrupt" not in refusal(line, (folder / wrong).read_bytes())
 

@@ -53,7 +53,9 @@ def contents(folder):
 
 
 def test_no_command_is_left_out():
-    assert {line.split()[0] for line in PRINTERS.values()} == set(COMMANDS)
+    assert {line.split()[0] for line in PRINTERS.values()} | {"pipeline"} == {
+        name for names in COMMANDS.values() for name in names
+    }
 
 
 @each_writer

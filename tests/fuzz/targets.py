@@ -164,7 +164,7 @@ TARGETS = {
             f"infer given text.txt --tokens --json --vectors {os.devnull} {SMALL}",
             f"infer given text.txt --vector-kind per-topic --vectors {os.devnull} {SMALL}",
             f"neighbors given the --context 'the boat' --json {SMALL}",
-            f"export given --senses {DISCARD}",
+            f"export given --per-topic {DISCARD}",
             "info given --verify --json",
         ],
         is_container=True,
@@ -228,7 +228,9 @@ def make_seeds(folder):
         archive.writestr(zipfile.ZipInfo("d.txt"), text, zipfile.ZIP_LZMA)
     table = pyarrow.table({"id": [1, 2, None], "text": lines})
     pyarrow.parquet.write_table(table, folder / "text.parquet", compression="none")
-    model, exported = (shlex.quote(str(folder / name)) for name in ("wemap.bin", "fasttext.bin"))
+    # The stored model has subwords, so its export has n-grams.
+    paths = Path(__file__).parents[1] / "fixtures/v2/wemap.bin", folder / "fasttext.bin"
+    model, exported = (shlex.quote(str(path)) for path in paths)
     _run_command(f"export {model} --format fasttext -o {exported}")
     member, packed = tarfile.TarInfo("a/b.txt"), io.BytesIO()
     member.size = len(text.encode())

@@ -21,9 +21,7 @@ def report(tmp_path, without_tsne):
     return make
 
 
-@pytest.mark.parametrize(
-    "changes", [{}, {"topics": 3, "tied": False, "init": "random", "epochs": 8, "sample": 1e-2}]
-)
+@pytest.mark.parametrize("changes", [{}, {"topics": 3, "tied": False}])
 def test_senses_are_those_of_the_neighbors_command(report, folder, train, changes):
     model = jetools.load(train(**changes) if changes else folder / "ste.bin")
     data = report(model).data

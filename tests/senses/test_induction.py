@@ -54,7 +54,7 @@ def test_counts_are_true_and_agree_everywhere(folder, tmp_path):
     assert [sense.share for sense in senses] == [s.count / truth.total() for s in senses]
     rows = library.infer(model, folder / "train.txt", senses=True)
     tagged = collections.Counter(sense for row in rows for w, sense in row.senses if w == "bank")
-    assert tagged == {sense.number: sense.count for sense in senses}
+    assert tagged == {sense.sense: sense.count for sense in senses}
     library.export(
         model, tmp_path / "s.npz", settings=library.ExportSettings("npz", per_sense=True)
     )
@@ -71,7 +71,7 @@ def test_a_context_picks_its_sense_with_a_confidence(train, stored):
         [sense] = model.senses("bank", 3, context=f"{' '.join(words)} bank t{topic}w0 t{topic}w1")
         assert sense.topics[0] == numbers[topic] and sense.confidence > 0.9
     [row] = library.infer(model, [["loan", "bank", "money", "t1w0", "t1w1"]], senses=True)
-    assert dict(row.senses)["bank"] == sense.number
+    assert dict(row.senses)["bank"] == sense.sense
 
 
 def test_without_a_context_the_confidence_is_the_share(folder):

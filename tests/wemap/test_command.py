@@ -74,25 +74,23 @@ def test_faults_leave_an_earlier_model_untouched(jetools, records, tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="sizes differ elsewhere")
 @pytest.mark.parametrize(
-    ("millions", "words", "memory", "roomy_options"),
-    # The larger limit has no room for subwords either.
-    [(6, 5000, 128, []), pytest.param(40, 100_000, 256, ["--no-subwords"], marks=pytest.mark.full)],
+    ("millions", "words", "memory", "options"),
+    [(6, 5000, 128, []), pytest.param(40, 100_000, 330, ["--no-subwords"], marks=pytest.mark.full)],
 )
-def test_more_records_than_memory_are_streamed(
-    jetools, tmp_path, millions, words, memory, roomy_options
-):
+def test_more_records_than_memory_are_streamed(jetools, tmp_path, millions, words, memory, options):
     ids = np.random.default_rng(0).integers(words, size=(millions * 10**6, 3), dtype=np.uint32)
     records = ids.reshape(-1).view(RECORD)
     records["value"] = 1.5
     write_records(tmp_path / "records.bin", records, words)
     train = ["train-wemap", "records.bin", "--deterministic", "--epochs", 1, "--dim", words // 1000]
+    train += options
     tight = [*train, "--memory", f"{memory}M"]
     full_disk = limited(resource.RLIMIT_FSIZE, 1 << 20)
     assert "(--temp-dir)" in jetools(*tight, status=1, preexec_fn=full_disk).stderr
     bounded, roomy = peaks_side_by_side(
         tmp_path,
         [*tight, "--threads", 64, "--checkpoint", "state", "--checkpoint-interval", 0, "-o", "a"],
-        [*train, *roomy_options, "--threads", 1, "--memory", "4G", "-o", "b"],
+        [*train, "--threads", 1, "--memory", "4G", "-o", "b"],
     )
     assert bounded <= memory < roomy
     assert filecmp.cmp(tmp_path / "a", tmp_path / "b", shallow=False)

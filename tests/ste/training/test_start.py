@@ -4,13 +4,12 @@ import tempfile
 import numpy as np
 import pytest
 
-from jetools import train_ste
+from jetools import Model, train_ste
 from jetools.corpus.vocabulary.files import load_vocabulary
 from jetools.formats.container import write_container
 from jetools.runtime.io.outputs import open_output
 from jetools.ste.core.parameters import TopicVectors, WordTopics
 from jetools.ste.training.start import Start
-from jetools.topic_analysis.topics import top_words
 from tests.ste import planted
 from tests.ste.conftest import SMALL
 
@@ -25,7 +24,7 @@ def trained(folder, vocabulary, start=None, **changes):
 
 
 def planted_topics(model):
-    return [planted.planted_topic(words) for words in top_words(model, 8)]
+    return [planted.planted_topic(topic.words) for topic in Model(model, "ste").topics(8)]
 
 
 @pytest.mark.parametrize("topic_of_group", [[0, 1, 2, 3], [2, 0, 3, 1]])

@@ -20,7 +20,7 @@ from jetools.runtime.memory import resident_size
 from jetools.runtime.planner import Plan
 from jetools.runtime.resources import Resources
 from jetools.runtime.settings import Checkpointing
-from jetools.senses.word_senses import word_senses
+from jetools.senses.word_senses import sense_rule
 from jetools.ste.settings import SteSettings
 from jetools.ste.training import parts, token_store
 from jetools.ste.training.trainer import Trainer
@@ -105,10 +105,10 @@ def test_two_planted_senses_are_separated(model):
     table[ids["bank"]] = 0
     nearest = [
         [model.vocabulary.words[i] for i in np.argsort(-table @ sense.vector)[:5]]
-        for sense in word_senses(model, ids["bank"])
+        for sense in sense_rule(model).of_word(ids["bank"])
     ]
     assert sorted(map(planted.planted_topic, nearest)) == [0, 1]
-    assert len(word_senses(model, ids["river"])) == 1
+    assert len(sense_rule(model).of_word(ids["river"])) == 1
 
 
 def test_short_documents_give_topics(train, tmp_path):
