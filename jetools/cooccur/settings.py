@@ -19,7 +19,7 @@ def format_field() -> Any:
 
 @dataclasses.dataclass(frozen=True)
 class CooccurSettings(Settings):
-    """`jetools cooccur --help` explains each."""
+    """The options of `jetools cooccur`."""
 
     window: int = option(
         10, "The greatest distance between the words of a pair.", range=(1, MAX_WINDOW)

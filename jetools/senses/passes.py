@@ -97,7 +97,8 @@ class _Uses:
         sizes = np.bincount(owners[uses], minlength=len(words))
         enough = sizes >= FEWEST_USES
         uses, sizes = uses[enough[owners[uses]]], sizes[enough]
-        # A word's documents are dealt by the golden ratio: evenly, and in no cycle of the corpus.
+        # Half of a word's documents are held out. Multiples of the golden ratio pick them evenly,
+        # and do not fall into step with a corpus whose subjects come in turns.
         turns = np.cumsum(np.diff(stretches[uses], prepend=-1) != 0)
         halves = turns - np.repeat(turns[np.cumsum(sizes) - sizes], sizes)
         held_out = np.asarray(halves * (5**0.5 - 1) / 2 % 1 >= 0.5)

@@ -27,7 +27,7 @@ NOISE_MASS = 5
 
 @dataclasses.dataclass(frozen=True)
 class SteSettings(Settings):
-    """`jetools train-ste --help` explains each. None means "as the other options imply"."""
+    """The options of `jetools train-ste`. None means "as the other options imply"."""
 
     topics: int = option(10, "Number of topics; 1 gives plain skip-gram.", range=(1, MAX_TOPICS))
     dim: int = option(100, "Length of a vector.", range=(1, MAX_DIM))

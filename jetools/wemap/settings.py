@@ -38,7 +38,7 @@ def by_variant(default: Any, published: Any, help: str, **details: Any) -> Any:
 
 @dataclasses.dataclass(frozen=True)
 class WemapSettings(Settings):
-    """`jetools train-wemap --help` explains each. None leaves an option to the variant."""
+    """The options of `jetools train-wemap`. None leaves an option to the variant."""
 
     variant: str = option(
         VARIANTS[0],

@@ -10,8 +10,8 @@ from jetools.ste.core.parameters import TopicVectors
 class Prior:
     """`means` has the same pairs as the vectors that are trained.
 
-    The prior is shared out over a word's uses, so it holds however long the run is. `pulls` has
-    the number of earlier uses that each new one must answer for, by word. `stiffness` is the
+    The prior is shared out over a word's uses, so it holds however long the run is. `pulls` has,
+    for each word, its uses in the earlier text divided by those in the new. `stiffness` is the
     curvature that one use adds to the loss, for an input row and for an output row.
     """
 

@@ -24,12 +24,12 @@ def relevant_entries(usage: WordUsage, document_frequencies: Counts, count: int)
 
 
 def naming_frequencies(vocabulary: Vocabulary, document_frequencies: Counts) -> Counts:
-    """Those to rank words by. A bare number, such as the 30 of "June 30", names no topic.
+    """The document frequencies that words are ranked by.
 
-    A phrase counts twice, as it tells a reader more than a word does. Other tokenizers than
-    `unicode` keep the ranking that their models have always had.
+    A bare number, such as the 30 of "June 30", names no topic and counts 0. A phrase counts twice,
+    as it tells a reader more than a word does. Ids all count alike.
     """
-    if vocabulary.tokenizer != "unicode":
+    if vocabulary.holds_ids:
         return document_frequencies
     is_number = dropped_by(["numbers"])
     factors = [0 if is_number(word) else 1 + ("_" in word) for word in vocabulary.words]

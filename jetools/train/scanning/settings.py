@@ -16,7 +16,7 @@ def parse_counts(text: str) -> tuple[int, ...]:
 
 @dataclasses.dataclass(frozen=True)
 class ScanSettings(Settings):
-    """`jetools scan-topics --help` explains each."""
+    """The options of `jetools scan-topics`."""
 
     topics: tuple[int, ...] = option(
         (5, 10, 20, 40),
