@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from jetools.formats.lines import MAX_RECORD_BYTES
+from jetools.runtime.errors import JetoolsError
 
 SEPARATORS = "\t,;|"
 # Spreadsheets put a title and a few notes above the header, but not a page of them.
@@ -146,11 +147,33 @@ def unquoted(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if _QUOTED_CELL.fullmatch(cell) else cell
 
 
-def read_rows(
-    lines: Iterable[tuple[int, str]], dialect: Dialect, limit: int = MAX_RECORD_BYTES
-) -> Iterator[tuple[int, list[str] | None]]:
-    """The rows of a `RowReader`, for a caller that need not ask what it found."""
-    return iter(RowReader(lines, dialect, limit))
+def read_table(
+    lines: Sequence[tuple[int, str]], separator: str | None, label: str, strip: bool = True
+) -> Iterator[NumberedRow]:
+    """The cells of each row that has any, from the numbered `lines` of the file `label`.
+
+    A `separator` of None stands for white space. Between tabs, no cell spans lines, as published
+    data sets do not escape the quote that starts a sentence. Other tables follow RFC 4180.
+    `strip` removes the white space around each cell.
+    """
+    _allow_long_cells()
+    rows: Iterator[list[str]] = (line.split(separator) for _, line in lines)
+    reader = None
+    if separator and separator != "\t":
+        ended = (f"{line}\n" for _, line in lines)
+        rows = reader = csv.reader(ended, delimiter=separator, strict=True, skipinitialspace=True)
+    place = 0
+    try:
+        for row in rows:
+            cells = [cell.strip() for cell in row] if strip else row
+            if any(map(str.strip, cells)):
+                yield lines[place][0], cells if reader else list(map(unquoted, cells))
+            place = reader.line_num if reader else place + 1
+    except csv.Error:
+        raise JetoolsError(
+            f"{label}, line {lines[place][0]}: its quotes do not match. Close the quoted cell, "
+            'and double each quote ("") within it.'
+        ) from None
 
 
 class RowReader:

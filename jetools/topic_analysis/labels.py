@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import TypeAlias
 
 from jetools.formats.lines import read_lines
-from jetools.formats.tables import Dialect, find_column, find_header, read_rows, unquoted
+from jetools.formats.tables import find_column, find_header, read_table
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.io.locations import Location, display_name
 
@@ -16,13 +16,8 @@ HIDING_LABELS = ("-", "hide", "hidden")
 # A name heads a column and a card.
 LONGEST_LABEL = 200
 
-_NUMBER = r"(?:topic[ _]?)?\d{1,9}(?:\.0+)?"
-_NUMBERS = rf"{_NUMBER}(?:\s*[+,]\s*{_NUMBER})*"
-# Before a mere space, only + joins numbers, so that "3,1812 war" names one topic.
-_LINES = [
-    re.compile(rf'\s*"?({_NUMBERS})"? *[\t,;|:=](.*)', re.I),
-    re.compile(rf"\s*({_NUMBER}(?:\s*\+\s*{_NUMBER})*)\.?(\s.*|$)", re.I),
-]
+# In a file without a header, the sign after the first topic's number is the separator.
+_SEPARATOR = re.compile(r'\s*"?\d+"? *([\t,;|])')
 _EXAMPLE = 'Write lines such as "3,Trade" and "7,hide".'
 
 
@@ -34,44 +29,40 @@ def read_labels(labels: Labels, topic_count: int) -> dict[int, str | None]:
     entries = list(_entries(list(read_lines(labels)), file))
     if not entries:
         raise JetoolsError(f"{file}: it labels no topic. {_EXAMPLE}")
-    for line, numbers, label in entries:
+    for line, topic, label in entries:
         place, label = f"{file}: line {line}", " ".join(label.split())
         if len(label) > LONGEST_LABEL:
             raise JetoolsError(f"{place}: a label may have {LONGEST_LABEL} characters. Shorten it.")
         name = None if label.lower() in HIDING_LABELS else label
-        for topic in map(int, re.findall(r"(\d+)(?:\.0+)?", numbers)):
-            if topic >= topic_count:
-                raise JetoolsError(
-                    f"{place}: the model has no topic {topic}, only 0 to {topic_count - 1}. "
-                    "Labels belong to one model; check them against `jetools topics`."
-                )
-            if label and found.setdefault(topic, name) != name:
-                raise JetoolsError(f"{place}: topic {topic} already has another label. Keep one.")
+        if topic >= topic_count:
+            raise JetoolsError(
+                f"{place}: the model has no topic {topic}, only 0 to {topic_count - 1}. "
+                "Labels belong to one model; check them against `jetools topics`."
+            )
+        if label and found.setdefault(topic, name) != name:
+            raise JetoolsError(f"{place}: topic {topic} already has another label. Keep one.")
     return found
 
 
-def _entries(lines: list[str], file: str) -> Iterator[tuple[int, str, str]]:
-    """The line, topic numbers and label of each entry, in a table or in a plain list."""
+def _entries(lines: list[str], file: str) -> Iterator[tuple[int, int, str]]:
+    """The line, topic and label of each row. Without a header, those are the only columns."""
     header = find_header(lines, _label_columns)
     numbered = list(enumerate(lines, 1))[header.line if header else 0 :]
     numbered = [(n, line) for n, line in numbered if line.strip(' \t,;|"')[:1] not in ("", "#")]
-    if header is None:
-        for number, line in numbered:
-            if not (match := _LINES[0].fullmatch(line) or _LINES[1].fullmatch(line)):
-                raise JetoolsError(f"{file}: line {number} has no topic number. {_EXAMPLE}")
-            yield number, match[1], unquoted(match[2].strip(" \t,;|"))
-        return
-    width = len(header.names)
-    for number, cells in read_rows(numbered, Dialect(header.separator, width, padded=True)):
-        if cells is None or any(map(str.strip, cells[width:])):
+    first = _SEPARATOR.match(numbered[0][1]) if numbered else None
+    separator = header.separator if header else first[1] if first else None
+    width, columns = (len(header.names), header.columns) if header else (2, (0, 1))
+    for number, cells in read_table(numbered, separator, file):
+        if separator and any(cells[width:]):
             raise JetoolsError(
-                f"{file}: line {number} does not fit the header. Put quotes around a label that "
-                "holds a separator, and double the quotes within it."
+                f"{file}: line {number} has over {width} columns. Give each topic a line, and "
+                "put quotes around a label that holds a separator."
             )
-        topics, label = ([*cells, *[""] * width][column].strip() for column in header.columns)
-        if not re.fullmatch(_NUMBERS, topics, re.I):
+        cells = cells if separator else [cells[0], " ".join(cells[1:])]
+        topic, label = ([*cells, *[""] * width][column] for column in columns)
+        if not re.fullmatch(r"\d{1,9}(\.0+)?", topic):
             raise JetoolsError(f"{file}: line {number} has no topic number. {_EXAMPLE}")
-        yield number, topics, label
+        yield number, int(float(topic)), label
 
 
 def _label_columns(names: list[str]) -> tuple[int, int] | None:

@@ -4,11 +4,11 @@ import random
 
 import pytest
 
-from jetools.formats.tables import SEPARATORS, Dialect, Quoting, find_header, read_rows
+from jetools.formats.tables import SEPARATORS, Dialect, Quoting, RowReader, find_header
 
 
 def rows_of(text, dialect):
-    return list(read_rows(enumerate(text.splitlines(), 1), dialect))
+    return list(RowReader(enumerate(text.splitlines(), 1), dialect, 1 << 20))
 
 
 @pytest.mark.parametrize("separator", SEPARATORS)

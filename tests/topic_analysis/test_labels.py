@@ -19,7 +19,7 @@ LABELS = {0: "Trade, tariffs", 1: None, 3: "Trade, tariffs"}
     [
         "0\tTrade, tariffs\n1\thide\n3\tTrade, tariffs\n",
         '\ufefftopic,label\r\n0,"Trade, tariffs"\r\n1,-\r\n2,\r\n3,"Trade, tariffs"\r\n',
-        "# mine\n0+3 Trade, tariffs\n\ntopic 1: hidden\n",
+        "# mine\n0 Trade, tariffs\n\n1 hidden\n3 Trade, tariffs\n",
     ],
 )
 def test_every_layout_gives_the_same_labels(tmp_path, text):
@@ -29,7 +29,13 @@ def test_every_layout_gives_the_same_labels(tmp_path, text):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("4,Far\n", "no topic 4"), ("0,A\n0,B\n", "another label"), ("Trade\n", "no topic number")],
+    [
+        ("0,3,Trade\n", "over 2 columns"),
+        ("0+3 Trade\n", "no topic number"),
+        ("4,Far\n", "no topic 4"),
+        ("0,A\n0,B\n", "another label"),
+        ("Trade\n", "no topic number"),
+    ],
 )
 def test_a_wrong_line_is_named(tmp_path, text, cause):
     (tmp_path / "labels").write_text(text)

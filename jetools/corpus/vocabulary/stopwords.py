@@ -1,12 +1,8 @@
-"""Stop lists: those of languages, by name, and users' files in the usual layouts."""
+"""Stop lists: those of languages, by name, and users' plain lists of words."""
 
-import ast
-import csv
-import json
 import os
 import re
-import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 from jetools.corpus.tokens.tokenizers import Tokenizer
@@ -28,17 +24,16 @@ _CODES = """afrikaans:af arabic:ar armenian:hy basque:eu bengali:bn bulgarian:bg
     vietnamese:vi"""
 LANGUAGES = dict(pair.split(":") for pair in _CODES.split())
 
-# A list as JSON, Python or R writes it, perhaps assigned to a name. The group is the literal.
-_LITERAL = re.compile(
-    r"""\s*(?:[\w.]+\s*(?:=|<-)\s*)?(?:c|set|frozenset)?([\[({][\s\[({]*["'].*[\])}]);?\s*""", re.S
-)
+# The start of a list as JSON, Python or R writes it.
+_LITERAL = re.compile(r"""[\[({]\s*(["'])[^\s"']+\1""")
 # Snowball's comments start with "|", and many others with "#". Punctuation may itself be listed.
 _COMMENT = re.compile(r"(?:^|\s)(?:\||#\s)(?=.*\w).*")
 # A comma, semicolon or bar that separates words, unlike those in "1,000" or "," itself.
 _SEPARATOR = re.compile(r"""(?<=[^\W\d]|["'])[,;|]|[,;|](?=[^\W\d]|["'])|(?<=\w)[,;|](?!\w)""")
 _QUOTED = re.compile(r"""(?<!\S)(["'])(\S+)\1(?!\S)""")
-_WORD_COLUMN = re.compile(r"(stop[ _-]?)?(word|term|token)s?", re.IGNORECASE)
-_WITH_COUNT = re.compile(r"\s*(\S*[^\W\d]\S*?)[\s,;]+\d+(\.\d+)?\s*")
+# The header of a table, as tidytext and pandas write it.
+_HEADER = re.compile(r'(^|[\t,;])"?(stop[ _-]?)?(word|term|token)s?"?([\t,;]|$)', re.IGNORECASE)
+_WITH_COUNT = re.compile(r"\s*\S+[\s,;]+[\d.]+\s*")
 
 
 def language_of(name: str) -> str | None:
@@ -100,51 +95,15 @@ def _read_entries(name: str) -> Iterable[str]:
         lines.append(line)
     if not lines:
         warn(f"{display_name(name)}: it lists no stop words.")
-    if literal := _LITERAL.fullmatch("\n".join(lines)):
-        return _literal_entries(literal[1], display_name(name))
-    if (column := _word_column(lines)) is not None:
-        return column
-    counted = [match[1] for line in lines if (match := _WITH_COUNT.fullmatch(line))]
-    return counted if len(counted) == len(lines) > 1 else _plain_entries(lines)
-
-
-def _literal_entries(text: str, label: str) -> list[str]:
-    try:
-        try:
-            value = json.loads(text)
-        except ValueError:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                value = ast.literal_eval(text)
-    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-        value = None
-    if isinstance(value, dict) and len(value) == 1:  # such as {"stopwords": [...]}
-        [value] = value.values()
-    if not isinstance(value, list | tuple | set) or not all(isinstance(w, str) for w in value):
-        raise JetoolsError(
-            f"{label}: it starts like JSON or Python, but is not one list of strings. Give one "
-            "list, or a word on each line."
-        )
-    return list(value)
-
-
-def _word_column(lines: list[str]) -> list[str] | None:
-    """The words of a table whose header names their column, as tidytext and pandas write it."""
-    for separator in "\t,;" if lines[1:] else "":
-        try:
-            header, *rows = csv.reader(lines, delimiter=separator)
-        except csv.Error:
-            return None
-        named = [k for k, cell in enumerate(header) if _WORD_COLUMN.fullmatch(cell.strip())]
-        is_header = len(header) > 1 or "stop" in header[0].lower()
-        if len(named) == 1 and is_header and all(len(row) == len(header) for row in rows):
-            return [row[named[0]] for row in rows]
-    return None
-
-
-def _plain_entries(lines: list[str]) -> Iterator[str]:
     # On a line that is the whole file, several bars separate words.
-    has_comments = len(lines) != 1 or lines[0].count("|") < 2
-    for line in lines:
-        words = _COMMENT.sub("", line) if has_comments else line.replace("|", " ")
-        yield _QUOTED.sub(r"\2", _SEPARATOR.sub(" ", words))
+    if len(lines) == 1 and lines[0].count("|") > 1:
+        lines = [lines[0].replace("|", " ")]
+    lines = [_COMMENT.sub("", line) for line in lines]
+    has_header = lines[1:] and _HEADER.search(lines[0]) and re.search("(?i)[\t,;]|stop", lines[0])
+    has_counts = lines[1:] and all(map(_WITH_COUNT.fullmatch, lines))
+    if has_header or has_counts or _LITERAL.search("\n".join(lines)):
+        raise JetoolsError(
+            f"{display_name(name)}: it is a table, JSON or code, not a plain list. Write a stop "
+            "word on each line, with no header."
+        )
+    return (_QUOTED.sub(r"\2", _SEPARATOR.sub(" ", line)) for line in lines)

@@ -1,4 +1,4 @@
-"""One file of labelled texts: a table, JSON, `label<TAB>text`, `label text`, or fastText's."""
+"""One file of labelled texts: a table, JSON Lines, a label before each text, or fastText's."""
 
 import collections
 import re
@@ -6,11 +6,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from jetools.corpus.reading.documents import FIELD_SEPARATOR
-from jetools.corpus.reading.json_documents import decode_json
 from jetools.corpus.reading.records import look_up, paths, record_text
 from jetools.evaluation.datasets.files import DataFile
 from jetools.formats import tables
-from jetools.formats.tables import Dialect, Quoting, TableHeader, unquoted
+from jetools.formats.tables import TableHeader, unquoted
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.messages import note, warn
 
@@ -154,9 +153,7 @@ def _example(file: DataFile, line: int, label: object, text: object) -> Example:
 def _json_rows(file: DataFile, fields: Fields) -> Iterator[Example]:
     """The keys are chosen once, by the first object."""
     keys: list[str] = []
-    for number, record in _json_values(file):
-        if not isinstance(record, dict):
-            raise file.error(number, "expected one JSON object on the line")
+    for number, record in file.records():
         if not keys:
             given = [key for key in (fields.label, *fields.texts) if key]
             names = list(dict.fromkeys([*paths(record), *record]))
@@ -165,20 +162,6 @@ def _json_rows(file: DataFile, fields: Fields) -> Iterator[Example]:
                 raise _no_fields(file, number, ", ".join(names))
             _say_choice(file, keys := [names[place] for place in places], names)
         yield _example(file, number, look_up(record, keys[0]), record_text(record, keys[1:]))
-
-
-def _json_values(file: DataFile) -> Iterator[tuple[int, object]]:
-    """A value on each line, or the items of one array, which all count as its first line."""
-    lines = file.numbered()
-    if lines[0][1].lstrip().startswith("["):
-        lines = [(lines[0][0], "\n".join(file.lines))]
-    for number, line in lines:
-        try:
-            value = decode_json(line)
-        except (ValueError, RecursionError):
-            value = None
-        is_array = isinstance(value, list) and len(lines) == 1
-        yield from ((number, item) for item in (value if is_array else [value]))
 
 
 def _fasttext_rows(file: DataFile) -> Iterator[Example]:
@@ -212,19 +195,13 @@ def _tabbed_rows(file: DataFile) -> Iterator[Example]:
 
 
 def _csv_rows(file: DataFile, header: TableHeader) -> Iterator[Example]:
-    body, width = file.lines[header.line :], len(header.names)
-    quoting = Quoting.DETECT if header.separator == "\t" else Quoting.STRICT
-    dialect = Dialect(header.separator, width, quoting, padded=True)
+    body, width = list(enumerate(file.lines, 1))[header.line :], len(header.names)
     # Files that were joined with cat repeat their header.
     repeated_header = list(map(tables.bare_name, header.names))
     label_column, *text_columns = header.columns
-    for line, row in tables.read_rows(enumerate(body, header.line + 1), dialect):
-        if row is None:
-            raise file.error(line, 'its quotes do not match: one is not closed or not doubled ("")')
-        if not any(map(str.strip, row)) or row == repeated_header:
-            continue
+    for line, row in tables.read_table(body, header.separator, file.label, strip=False):
         if len(row) <= max(header.columns) or any(map(str.strip, row[width:])):
             raise file.error(line, f"it has {len(row)} columns, not {width}")
-        yield _example(
-            file, line, row[label_column], FIELD_SEPARATOR.join(row[c] for c in text_columns)
-        )
+        if row != repeated_header:
+            text = FIELD_SEPARATOR.join(row[column] for column in text_columns)
+            yield _example(file, line, row[label_column], text)

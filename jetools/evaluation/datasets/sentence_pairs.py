@@ -1,19 +1,11 @@
 """Reads rated pairs of sentences: a table with or without a header, or JSON Lines."""
 
-import json
 import re
 import statistics
 from typing import NamedTuple
 
 from jetools.evaluation.datasets.files import DataFile
-from jetools.formats.tables import (
-    Dialect,
-    NumberedRow,
-    Quoting,
-    list_separator,
-    read_rows,
-    unquoted,
-)
+from jetools.formats.tables import NumberedRow, list_separator, read_table
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.messages import note
 
@@ -62,33 +54,17 @@ def read_sentence_pairs(file: DataFile, score_column: int | None = None) -> list
 
 
 def _rows(file: DataFile) -> list[NumberedRow]:
+    """The rows of a table. In JSON Lines, the first object's keys are the header."""
     lines = file.numbered()
     if lines and lines[0][1].startswith('{"'):
-        return _json_rows(file)
+        records = list(file.records())
+        keys = list(records[0][1])
+        for number, record in records:
+            if not record.keys() >= set(keys):
+                raise file.error(number, "a JSON object with the first one's keys was expected")
+        return [(0, keys), *((n, [str(record[key]) for key in keys]) for n, record in records)]
     separator = list_separator([line for _, line in lines], columns=3) or "\t"
-    # Sentences may start with a quote, and the tab-separated sets do not escape it.
-    quoting = Quoting.NONE if separator == "\t" else Quoting.STRICT
-    rows = []
-    for number, cells in read_rows(lines, Dialect(separator, 0, quoting, padded=True)):
-        if cells is None:
-            raise file.error(number, "a quote is not closed, or not doubled")
-        rows.append((number, [unquoted(cell.strip()) for cell in cells]))
-    return [row for row in rows if any(row[1])]
-
-
-def _json_rows(file: DataFile) -> list[NumberedRow]:
-    """The first object's keys as a header, and then each object's values."""
-    rows: list[NumberedRow] = []
-    for number, line in file.numbered():
-        try:
-            record = json.loads(line)
-            rows = rows or [(number, list(record))]
-            rows.append((number, [str(record[key]) for key in rows[0][1]]))
-        except (ValueError, KeyError, TypeError, RecursionError):
-            raise file.error(
-                number, "a JSON object with the first one's keys was expected"
-            ) from None
-    return rows
+    return list(read_table(lines, separator, file.label))
 
 
 def _is_header(cells: list[str]) -> bool:

@@ -21,15 +21,8 @@ TEXT = "the cat of the house and word dog"
         "the | of | and",
         '"the"\n"of"\n"and"\n',
         "'the', 'of', 'and'",
-        '["the","of","\\u0061nd"]',
-        '{\n "stopwords": [\n  "the",\n  "of",\n  "and"\n ]\n}',
-        "STOP = {'the', 'of',  # not the cat\n 'and'}",
-        'stops <- c("the", "of", "and")',
         " | A list for a dog\n\nthe  | as in the house\nof |of the cat\nand\n",
         "the # as in the house\nof\nand",
-        "word,lexicon\nthe,cat\nof,cat\nand,dog\n",
-        '"","word"\n"1","the"\n"2","of"\n"3","and"\n',
-        "the\t120\nof\t80\nand\t7\n",
     ],
 )
 def test_stop_lists_in_the_usual_layouts(content, tokenizer, count, write, messages):
@@ -37,6 +30,23 @@ def test_stop_lists_in_the_usual_layouts(content, tokenizer, count, write, messa
     assert vocabulary.options["stopwords"] == ["and", "of", "the"]
     assert vocabulary.words == ["cat", "dog", "house", "word"]
     assert "3 of 3 stop words matched" in messages.text
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '["the","of","\\u0061nd"]',
+        '{\n "stopwords": [\n  "the",\n  "of",\n  "and"\n ]\n}',
+        "STOP = {'the', 'of',  # not the cat\n 'and'}",
+        'stops <- c("the", "of", "and")',
+        "word,lexicon\nthe,cat\nof,cat\nand,dog\n",
+        '"","word"\n"1","the"\n"2","of"\n"3","and"\n',
+        "the\t120\nof\t80\nand\t7\n",
+    ],
+)
+def test_tables_and_code_are_not_taken_for_stop_lists(content, count, write):
+    with pytest.raises(JetoolsError, match="not a plain list"):
+        count(TEXT, stopwords=write("stop", content))
 
 
 def test_punctuation_can_be_a_stop_word(count, write):
@@ -53,8 +63,6 @@ def test_stop_lists_add_up_and_go_by_language(count, write, messages):
     assert messages.records[-2].levelname == "WARNING" and "0 of " in messages.messages[-2]
     with pytest.raises(JetoolsError, match=r"no such file or language.*german"):
         count(TEXT, stopwords="klingon")
-    with pytest.raises(JetoolsError, match="not one list of strings"):
-        count(TEXT, stopwords=write("stop", '{"en": ["the"], "de": ["der"]}'))
     assert VocabSettings(stopwords="english").stopwords == "english"
 
 

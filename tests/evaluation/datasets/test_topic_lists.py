@@ -14,9 +14,14 @@ def laid_out(row, *above):
 
 LAYOUTS = {
     "spaces": laid_out("{} {} {}", "# from last week"),
+    "commas": laid_out("{},{},{}", "sep=,", ",,,"),
+    "mallet": laid_out("{n}\t0,25\t{} {} {} "),
+    "json": laid_out('{{"topic": {n}, "words": ["{}", "{}", "{}"]}}'),
+}
+NOT_PLAIN = {
     "titles": laid_out("Topic #{n}: {}, {}, {}"),
     "numbers": laid_out("{n} {} {} {}"),
-    "mallet": laid_out("{n}\t0,25\t{} {} {} "),
+    "a row for each word": ["0,tax,0.3", "0,loan,0.2", "1,sea,0.4"],
     "gensim": WEIGHTED,
     "gensim's tuples": [str(pair) for pair in enumerate(WEIGHTED)],
     "gensim's list": [str(list(enumerate(WEIGHTED)))],
@@ -26,7 +31,6 @@ LAYOUTS = {
     "weights": laid_out("{} (0.5) {} (0.3) {} (0.1)"),
     "csv": laid_out("{n},{},{},{}", "sep=,", "topic,word1,word2,word3", ",,,"),
     "one cell": laid_out('{n},"{}, {}, {}"', "Topic,Words"),
-    "json": laid_out('{{"topic": {n}, "words": ["{}", "{}", "{}"]}}'),
 }
 
 
@@ -50,6 +54,7 @@ def test_a_line_that_breaks_mallets_layout_is_named():
         read_topic_list(DataFile("f", "f", ["My topics", *LAYOUTS["mallet"]]))
 
 
-def test_a_row_for_each_word_is_not_taken_for_topics():
-    with pytest.raises(JetoolsError, match="line 1: a topic needs two"):
-        read_topic_list(DataFile("f", "f", ["0,tax,0.3", "0,loan,0.2", "1,sea,0.4"]))
+@pytest.mark.parametrize("layout", NOT_PLAIN)
+def test_numbers_weights_and_headers_are_not_taken_for_words(layout):
+    with pytest.raises(JetoolsError, match="only a topic's words"):
+        read_topic_list(DataFile("f", "f", NOT_PLAIN[layout]))

@@ -30,14 +30,10 @@ LAYOUTS = {
     "named later": laid_out("x,{},{},3,{}", "set,word1,word2,raters,score\n"),
     "score first": laid_out("{2},{0},{1}", "score,word1,word2\n"),
     "tagged words": laid_out("{i}\t{}\tn\t{}\tv\t{}"),
-    "dashes": laid_out("{} -- {} {}"),
     "colons": laid_out("{}:{}:{}:n:v", "#WORD1:WORD2:Value:POS1:POS2\n"),
-    "language first": laid_out("en\t{}\t{}\t{}"),
     "counts first": laid_out("{},{},1{i},0.{i},{}", "word1,word2,num_ratings,sd_score,mean\n"),
-    "commented header": laid_out("{} {} 1{i} {}", "#Version 2 of it\n#word1 word2 raters mean\n"),
-    "spreadsheet": [
-        line.replace(".", ",") for line in laid_out("{};{};{}\n;;", "My pairs;;\n;;\na;b;Wert\n")
-    ],
+    "commented header": laid_out("{} {} 1{i} {}", "# Version 2 of it\n#word1 word2 raters mean\n"),
+    "spreadsheet": [line.replace(".", ",") for line in laid_out("{};{};{}\n;;", ";;\na;b;Wert\n")],
 }
 
 
@@ -46,11 +42,15 @@ def test_every_layout_gives_the_same_pairs(layout):
     assert read_rated_pairs(DataFile("f", "f", LAYOUTS[layout])) == PAIRS
 
 
-def test_hashtags_are_words_and_comments_are_not(caplog):
-    lines = ["# by 3 raters", "#ai\t#ml\t9", "cat\t#ai\t1", "#more to come", "#ml\tcat\t2"]
-    with caplog.at_level("INFO"):
-        assert [pair.rating for pair in read_rated_pairs(DataFile("f", "f", lines))] == [9, 1, 2]
-    assert "left out 1 line" in caplog.text
+def test_hashtags_are_words_and_comments_are_not():
+    lines = ["# by 3 raters", "#ai\t#ml\t9", "cat\t#ai\t1", "# more to come", "#ml\tcat\t2"]
+    assert [pair.rating for pair in read_rated_pairs(DataFile("f", "f", lines))] == [9, 1, 2]
+
+
+@pytest.mark.parametrize("row", ["{} -- {} {}", "en\t{}\t{}\t{}"])
+def test_a_third_column_of_text_is_not_guessed_away(row):
+    with pytest.raises(JetoolsError, match="--word-column"):
+        read_rated_pairs(DataFile("f", "f", laid_out(row)))
 
 
 def test_ids_are_words():
