@@ -4,7 +4,6 @@ The libraries' own messages quote the URI, secrets and all, so none of them is e
 """
 
 import contextlib
-import importlib
 import io
 import os
 import shutil
@@ -32,7 +31,6 @@ _WEB_PARAMETERS = {
     "timeout": TIMEOUT_SECONDS,
     "headers": {"User-Agent": f"jetools/{__version__}", "Accept-Encoding": "identity"},
 }
-_AZURE_VARIABLE = "AZURE_STORAGE_CONNECTION_STRING"
 _CREDENTIALS = "Check the credentials."
 _REMEDIES = {401: _CREDENTIALS, 403: _CREDENTIALS, 404: "Check the address."}
 
@@ -113,7 +111,7 @@ def remote_output(uri: str, costly: bool) -> Iterator[IO[bytes]]:
     if scheme in _WEB:
         raise UsageError(f"{display_name(uri)}: HTTP is for reading only. Choose another -o.")
     if scheme not in _S3:
-        _warn_if_unreachable(uri)
+        _check_transport(uri)
     elif costly:
         # Starting an upload checks the bucket and the credentials. It could expire during the work.
         with _remote_errors(uri, "write it"):
@@ -154,24 +152,6 @@ def _s3_upload(uri: str) -> Iterator[IO[bytes]]:
             raise
 
 
-def _warn_if_unreachable(uri: str) -> None:
-    """Only a warning, as a store may allow writing where it forbids reading."""
-    try:
-        _open(uri, "rb", {}).close()
-    except JetoolsError:
-        raise
-    except Exception as error:
-        if (
-            "not found" not in str(error).lower()
-            and _answer(error)[0] != 404
-            and not isinstance(error, FileNotFoundError)
-        ):
-            warn(
-                f"{display_name(uri)}: a trial read failed: {_cause(error)} If the upload fails "
-                "too, the result is kept in a local file."
-            )
-
-
 def _rescue(copy: IO[bytes], uri: str) -> str:
     """Save the file in the working folder, or else the temporary one, and return its path."""
     name = display_name(uri).rpartition("/")[2][-100:]
@@ -187,12 +167,19 @@ def _rescue(copy: IO[bytes], uri: str) -> str:
 def _open_to_read(uri: str) -> Any:
     if _scheme(uri) not in _S3:
         return _open(uri, "rb", _WEB_PARAMETERS if _scheme(uri) in _WEB else {})
-    # smart_open resumes a dropped read by itself. If-Match ties each request to one version.
-    unread = _open(uri, "rb", {"defer_seek": True})
-    version = {"VersionId": unread._version_id} if unread._version_id else {}
-    first = unread._client.get_object(Bucket=unread._bucket, Key=unread._key, **version)
+    boto3 = import_extra("boto3", "s3")
+    from smart_open import s3
+
+    place = s3.parse_uri(uri)
+    client = boto3.client(
+        "s3", aws_access_key_id=place["access_id"], aws_secret_access_key=place["access_secret"]
+    )
+    bucket, key, version = place["bucket_id"], place["key_id"], place["version_id"]
+    first = client.get_object(Bucket=bucket, Key=key, **({"VersionId": version} if version else {}))
     first["Body"].close()
-    return _open(uri, "rb", {"client_kwargs": {"S3.Client.get_object": {"IfMatch": first["ETag"]}}})
+    # smart_open resumes a dropped read by itself. If-Match ties each request to one version.
+    pinned = {"S3.Client.get_object": {"IfMatch": first["ETag"]}}
+    return s3.open(bucket, key, "rb", version_id=version, client=client, client_kwargs=pinned)
 
 
 def _scheme(uri: str) -> str:
@@ -203,16 +190,7 @@ def _open(uri: str, mode: str, parameters: dict[str, Any]) -> Any:
     _check_transport(uri)
     import smart_open
 
-    if _scheme(uri) == "azure":
-        parameters = {**parameters, "client": _azure_client(uri)}
     return smart_open.open(uri, mode, compression="disable", transport_params=parameters)
-
-
-def _azure_client(uri: str) -> Any:
-    if _AZURE_VARIABLE not in os.environ:
-        raise UsageError(f"{display_name(uri)}: no account is given. Set {_AZURE_VARIABLE}.")
-    service = importlib.import_module("azure.storage.blob").BlobServiceClient
-    return service.from_connection_string(os.environ[_AZURE_VARIABLE])
 
 
 def _check_transport(uri: str) -> None:
@@ -220,6 +198,8 @@ def _check_transport(uri: str) -> None:
         import_extra("requests", "http")
     elif scheme in _S3:
         import_extra("boto3", "s3")
+    elif scheme == "azure":
+        raise UsageError(f"{display_name(uri)}: Azure is not supported. Use a pipe or a copy.")
     from smart_open.transport import get_transport
 
     try:

@@ -196,10 +196,9 @@ def test_a_model_outlives_its_failed_upload(s3, tmp_path, monkeypatch):
     assert kept.read_bytes() == b"model" and str(kept) in shown
 
 
-def test_another_store_is_tried_before_the_work_and_its_result_kept(tmp_path, monkeypatch, caplog):
+def test_a_result_outlives_its_failed_upload_to_another_store(tmp_path, monkeypatch):
     def write(uri):
         with open_output(uri) as output:
-            assert "a trial read failed: Connection refused" in caplog.text
             output.write(b"records")
 
     monkeypatch.chdir(tmp_path)
