@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 
 import click
 
-from jetools.corpus.batches import read_documents
+from jetools.corpus.reading.blocks import Blocks
 from jetools.corpus.settings import TextOptions
 from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.outputs import open_output
+from jetools.runtime.resources import Resources
 from jetools.runtime.threads import spans
 
 # gensim drops what is left of a line after 10,000 tokens.
@@ -38,8 +39,8 @@ def write_tokens(documents: Iterable[str], output: str, inputs: Sequence[str], t
 @click.option("--tokens", default=0, help="Stop with the document that reaches so many; 0 for all.")
 def main(corpus: tuple[str, ...], output: str, tokens: int) -> None:
     """Tokenize CORPUS as `--tokenizer words` does, a document or a part of one on each line."""
-    documents = read_documents(list(corpus), TextOptions())
-    write_tokens((text for _, text in documents), output, corpus, tokens)
+    documents = Blocks(list(corpus), TextOptions(), Resources(), named=True).documents()
+    write_tokens((document.text.decode() for document in documents), output, corpus, tokens)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from jetools.corpus.reading.blocks import WORKER_BYTES, Blocks, ReadingPlan, sha
 from jetools.corpus.reading.documents import FieldValues
 from jetools.corpus.reading.sources import Corpus as Corpus
 from jetools.corpus.reading.sources import Source as Source
-from jetools.corpus.settings import TextField, TextOptions
+from jetools.corpus.settings import TextOptions
 from jetools.corpus.shards import Shard
 from jetools.corpus.tokens.advice import with_advice
 from jetools.corpus.tokens.store import StoredBlock, TokenizedCorpus
@@ -71,17 +71,6 @@ def encode_blocks(
         TokenBatch(ids, ends, block.names if names else None, block.fields)
         for block, ids, ends in encoded
     )
-
-
-def read_documents(
-    sources: Corpus,
-    text: TextOptions,
-    resources: Resources | None = None,
-    usual_field: TextField = None,
-) -> Iterator[tuple[str, str]]:
-    """Each document's name and its text on one line. `usual_field` is the vocabulary's."""
-    blocks = Blocks(sources, text, resources or Resources(), usual_field, named=True)
-    return ((document.name, document.text.decode()) for document in blocks.documents())
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

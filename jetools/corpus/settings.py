@@ -59,7 +59,7 @@ class TextOptions(Settings):
         None,
         "The encoding of the text.",
         metavar="NAME",
-        shown="UTF-8 or UTF-16, else Windows-1252",
+        shown="as a byte-order mark says, else UTF-8 or Windows-1252",
     )
     documents: str = option(
         "auto",
@@ -99,7 +99,7 @@ class TextOptions(Settings):
     quoting: str = option(
         "auto",
         "What a double quote at the start of a table's cell means. csv: the cell is quoted. "
-        "none: it is text. auto: csv, but a tab-separated file shows which.",
+        "none: it is text. auto: csv, but stop where a tab-separated file leaves doubt.",
         choices=("auto", "csv", "none"),
     )
 

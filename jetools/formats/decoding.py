@@ -197,17 +197,4 @@ def _choose_encoding(head: bytes, given: str | None) -> str | None:
         return marked
     if head.startswith(codecs.BOM_UTF8):
         return None if given is None else "utf-8"
-    if given is not None and codecs.lookup(given).name != "utf-16":
-        return given
-    if b"\0" in head:
-        # In UTF-16 without a mark, each space and line end has a NUL, always on the same side.
-        # Spaced text has one in every 16 characters or fewer. A few letters, such as U+0100,
-        # have theirs on the other side, so a majority of eight to one is enough.
-        even, odd = head[::2].count(0), head[1::2].count(0)
-        if max(even, odd) > max(len(head) // 32, 8 * min(even, odd), 1):
-            encoding = "utf-16-le" if odd > even else "utf-16-be"
-            # Arrays of small integers have the same pattern, but decode to control codes.
-            sample = "".join(head[:_SAMPLE_BYTES].decode(encoding, "ignore").split())
-            if given or sum(map(str.isprintable, sample)) > 0.98 * len(sample):
-                return encoding
-    return given and "utf-16-le"
+    return given

@@ -2,11 +2,11 @@ import logging
 
 import pytest
 
-from jetools.corpus.batches import read_documents
 from jetools.corpus.reading import blocks
 from jetools.corpus.settings import TextOptions
 from jetools.formats import decoding
 from jetools.runtime.resources import Resources
+from tests.corpus.documents import read_documents
 
 
 @pytest.fixture

@@ -95,7 +95,10 @@ class CorpusFile:
         """Refuses a binary file. A layout that is binary reads `raw` instead."""
         text = TextFile(self.source, self.request.options.encoding, self.findings)
         if text.is_binary:
-            raise UnreadableError(f"{self.label}: it is a binary file, not text.")
+            raise UnreadableError(
+                f"{self.label}: it is a binary file, not text. For UTF-16 without a byte-order "
+                "mark, give --encoding utf-16-le or utf-16-be."
+            )
         return text
 
     @functools.cached_property

@@ -22,18 +22,15 @@ _NO_SEPARATOR = "\x1f"
 _ASCII_BLANKS = " \t\n\r\v\f"
 # How far down an error looks for the names of the columns.
 _TITLE_ROWS = 5
-_TEXT_IN_FIRST_LINE = re.compile(rb'([^\n]{0,500}[\t,;|])?"?text"?[\t,;|\n]', re.IGNORECASE)
-_QUOTINGS = {"csv": Quoting.STRICT, "none": Quoting.NONE}
+# A first line of several cells, one of which is "text".
+_TEXT_IN_FIRST_LINE = re.compile(
+    rb'[^\n]{0,500}[\t,;|]"?text"?[\t,;|\n]|"?text"?[\t,;|][^ ]', re.IGNORECASE
+)
 
 _LOOKS_LIKE_TABLE = Oddity(
     "file",
     "{count} (first: {first}) seems to be a table with a column 'text', but was read as plain "
     "text. To read that column alone, give --text-field text.",
-)
-_CELL_SPANS_ROWS = Oddity(
-    "file",
-    "in {count} (first at {first}), lines that look like rows were read as one quoted cell. "
-    "If the quotes are part of the text, give --quoting none.",
 )
 _SHORT_ROW = Oddity(
     "row",
@@ -61,12 +58,13 @@ def open_table(file: CorpusFile, guessing: bool) -> Iterator[Document | Piece] |
         return None
     certain = not guessing or file.has_extension("csv|tsv") or (file.alone and options.text_field)
     if not (certain or options.text_field or request.usual_field or request.fields):
-        _warn_if_table(file)
+        if _TEXT_IN_FIRST_LINE.match(file.text.head):
+            file.findings.add(_LOOKS_LIKE_TABLE, file.label)
         return None
     try:
         header = _find_header(file)
     except UnreadableError:
-        if certain or (options.id_field and _has_column(file, options.id_field)):
+        if certain or (options.id_field and _header_with(_head_lines(file), options.id_field)):
             raise
         return None
     if not (certain or _is_table(file, header)):
@@ -82,23 +80,12 @@ def _head_lines(file: CorpusFile) -> list[str]:
     return list(io.StringIO(re.sub("[\r\0]", " ", file.text.head.decode(errors="replace"))))
 
 
-def _has_column(file: CorpusFile, name: str) -> bool:
-    return _header_with(_head_lines(file), name) is not None
-
-
 def _header_with(lines: list[str], name: str) -> TableHeader | None:
     def find(names: list[str]) -> tuple[int] | None:
         column = tables.find_column(names, name)
         return None if column is None else (column,)
 
     return tables.find_header(lines, find)
-
-
-def _warn_if_table(file: CorpusFile) -> None:
-    if _TEXT_IN_FIRST_LINE.match(file.text.head):
-        header = _header_with(_head_lines(file), "text")
-        if header and header.regularity > _TABLE_REGULARITY and not _is_prose_like(header):
-            file.findings.add(_LOOKS_LIKE_TABLE, file.label)
 
 
 def _find_header(file: CorpusFile) -> TableHeader:
@@ -140,34 +127,16 @@ def _is_table(file: CorpusFile, header: TableHeader) -> bool:
 
     A paper may start with the line "Abstract", or "Abstract, by the editors".
     """
-    request, names = file.request, header.names
-    numbered, regular = request.text_fields[0].isdecimal(), header.regularity > _TABLE_REGULARITY
-    at_top = header.line == 1 and not numbered
-    if numbered:
-        first_row = tables.samples_by_separator(_head_lines(file))[header.separator][0][1]
-        header = dataclasses.replace(header, names=first_row)
-    if not _is_prose_like(header):
-        return regular or at_top
-    if not (regular or (at_top and len(names) == 1)):
-        return False
-    if request.fields or request.options.id_field:
+    regular = header.regularity > _TABLE_REGULARITY
+    if regular and f"{header.separator} " not in _head_lines(file)[max(header.line - 1, 0)]:
         return True
-    if request.options.documents != "auto":
+    if file.request.options.documents != "auto" or not (regular or header.line == 1):
         return False
-    bare = list(map(tables.bare_name, names))
-    exact = all(field in bare for field in request.text_fields)
-    if file.alone and not numbered and exact and all(len(name.split()) < 2 for name in bare[1:]):
-        return True
     raise UnreadableError(
-        f"{file.label}: it may be prose, or a table with the column {request.text_fields[0]!r}. "
-        "For prose give --documents line or --documents file; for a table, --input-format csv."
+        f"{file.label}: it may be prose, or a table with the column "
+        f"{file.request.text_fields[0]!r}. For prose give --documents line or --documents file; "
+        "for a table, --input-format csv."
     )
-
-
-def _is_prose_like(header: TableHeader) -> bool:
-    """Whether the header is a line of its own, or has a space after each of its commas."""
-    spaced = all(name.startswith(" ") or not name for name in header.names[1:])
-    return len(header.names) == 1 or (header.separator in ",;" and spaced)
 
 
 def _column(file: CorpusFile, header: TableHeader, name: str) -> int:
@@ -224,8 +193,11 @@ def _rows(
     # Latin-1 carries the UTF-8 through the csv module byte for byte. Truly decoded, a row with
     # one emoji would take four bytes for each character.
     lines = ((number, line.decode("latin-1")) for number, line in body)
-    quoting = _QUOTINGS.get(file.request.options.quoting)
-    quoting = quoting or (Quoting.DETECT if separator == "\t" else Quoting.STRICT)
+    choice = file.request.options.quoting
+    quoting = Quoting.NONE if choice == "none" else Quoting.STRICT
+    # Many tab-separated files quote nothing, so two stray quotes could swallow the rows between.
+    is_tsv = separator == "\t" if width > 1 else not file.has_extension("csv")
+    checks_quotes = choice == "auto" and is_tsv
     dialect = Dialect(separator if width > 1 else _NO_SEPARATOR, width, quoting)
     reader = tables.RowReader(lines, dialect, file.request.record_limit)
     header_cells = [name.encode().decode("latin-1") for name in header.names]
@@ -235,7 +207,8 @@ def _rows(
     text_name = header.names[text_column].encode()
 
     def plain_rows() -> Iterator[Piece]:
-        layout = ord(dialect.separator), reader.trusts_quotes, *columns, text_name
+        trusts_quotes = quoting is Quoting.STRICT and not checks_quotes
+        layout = ord(dialect.separator), trusts_quotes, *columns, text_name
         while rows := cursor.table_rows(*layout):
             yield Piece(*rows)
 
@@ -249,6 +222,11 @@ def _rows(
         first_empty_line = 0
         if cells is None:
             _skip_bad_quote(file, number, reader)
+        elif checks_quotes and any("\n" in c and c.count("\t") >= width - 1 for c in cells):
+            raise JetoolsError(
+                f"{file.label}: the quoted cell at line {number} holds lines that may be rows. If "
+                "it is one cell, give --quoting csv; if the quotes are text, --quoting none."
+            )
         elif len(cells) > width and not _are_blank(cells[width:]):
             file.skip_record(
                 number,
@@ -258,14 +236,11 @@ def _rows(
         else:
             if cells == header_cells and width > 1:
                 file.findings.add(_REPEATED_HEADER, f"{file.label}:{number}")
+            # A cell of several lines that cannot be rows shows that the file does quote.
+            checks_quotes = checks_quotes and not any("\n" in cell for cell in cells)
             yield number, cells
             if takes_plain_rows and reader.is_caught_up:
                 yield from plain_rows()
-    if reader.quoting is Quoting.NONE and reader.deciding_line:
-        file.findings.decided("quotes were read as text (see --quoting)", file.label)
-    is_one_column_csv = width == 1 and not file.has_extension("tsv")
-    if reader.doubtful and file.request.options.quoting == "auto" and not is_one_column_csv:
-        file.findings.add(_CELL_SPANS_ROWS, f"{file.label}:{reader.deciding_line}")
 
 
 def _skip_bad_quote(file: CorpusFile, number: int, reader: tables.RowReader) -> None:

@@ -19,7 +19,6 @@ SAVED = {
     "cr": (TEXT + "\n").replace("\n", "\r").encode(),
     "utf-16": TEXT.replace("\n", "\r\n").encode("utf-16"),
     "utf-16-be": ("\ufeff" + TEXT).encode("utf-16-be"),
-    "utf-16 without a mark": TEXT.encode("utf-16-le"),
     "utf-32": TEXT.encode("utf-32"),
     "windows-1252": TEXT.encode("cp1252"),
     "mixed": LINES[0].encode() + TEXT[len(LINES[0]) :].encode("cp1252"),
@@ -49,6 +48,16 @@ def test_a_given_encoding_is_strict(write, texts):
         texts(write("b.txt", b"fine\ncaf\xe9 au lait"), encoding="utf-8")
     with pytest.raises(UsageError, match="--encoding"):
         texts("a.txt", encoding="hex")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_without_a_mark_needs_its_encoding_named(encoding, write, texts):
+    path = write("a.txt", TEXT.encode(encoding))
+    with pytest.raises(JetoolsError, match="--encoding utf-16-le or utf-16-be"):
+        texts(path)
+    with pytest.raises(JetoolsError, match="--encoding"):
+        texts(path, encoding="utf-16")
+    assert texts(path, encoding=encoding) == LINES
 
 
 def test_an_ornament_of_control_codes_is_not_binary(write, texts):

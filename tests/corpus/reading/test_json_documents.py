@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from jetools.corpus.batches import read_documents
 from jetools.corpus.settings import TextOptions
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.resources import Resources
+from tests.corpus.documents import read_documents
 
 CHATS = [
     {"title": "Hi", "turns": [{"by": "a", "said": "one two"}, {"by": "b"}, {"said": "three"}]},

@@ -5,11 +5,11 @@ import textwrap
 
 import pytest
 
-from jetools.corpus.batches import read_documents
 from jetools.corpus.reading.layouts import MAX_TOKEN_BYTES
 from jetools.corpus.settings import TextOptions
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.resources import Resources
+from tests.corpus.documents import read_documents
 
 RECORDS = [("007", 'He said "no";\nvoilà, a|b\tleft'), ("8", ""), ("x", "café")]
 EXPECTED = [(name, " ".join(text.split())) for name, text in RECORDS]
@@ -41,7 +41,9 @@ def test_tables(separator, above, write, documents, chunking):
 def test_a_tsv_without_quoting_loses_no_row(write, texts):
     rows = ['"Hi" she said', '"never closed', "plain", 'a 5" nail']
     path = write("a.tsv", "id\ttext\n" + "".join(f"1\t{row}\n" for row in rows))
-    assert texts(path) == rows
+    with pytest.raises(JetoolsError, match=r"line 2 has a quote.*--quoting none"):
+        texts(path)
+    assert texts(path, quoting="none") == rows
 
 
 def test_columns_by_number_where_there_is_no_header(write, documents):

@@ -5,11 +5,11 @@ import sys
 
 import pytest
 
-from jetools.corpus.batches import read_documents
 from jetools.corpus.reading.blocks import Blocks
 from jetools.corpus.settings import TextOptions
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.resources import Resources
+from tests.corpus.documents import read_documents
 
 PAGE = """<!-- saved --><!DOCTYPE html><html><head><title> The  tab </title>
 <style>p { color: red }</style><script>if (a < b) hide("</p>")</script></head>

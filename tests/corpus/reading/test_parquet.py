@@ -7,11 +7,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from jetools.corpus.batches import read_documents
 from jetools.corpus.reading.blocks import Blocks
 from jetools.corpus.settings import TextOptions
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.resources import Resources
+from tests.corpus.documents import read_documents
 
 COLUMNS = {
     "ID": [7, None],

@@ -3,10 +3,10 @@ import lzma
 
 import pytest
 
-from jetools.corpus.batches import read_documents
 from jetools.corpus.settings import TextOptions
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.resources import Resources
+from tests.corpus.documents import read_documents
 
 
 def read(folder, threads, **options):

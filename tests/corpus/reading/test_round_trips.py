@@ -13,6 +13,7 @@ import pytest
 
 from jetools.corpus.reading.blocks import Blocks
 from jetools.corpus.settings import TextOptions
+from jetools.runtime.errors import JetoolsError
 from jetools.runtime.resources import Resources
 
 WORDS = ["ab", "é", "日本", "😀", "a,b", "x;y", '"', '"q', '5"', '""', "\\", "R&D", "1<2", "text"]
@@ -117,6 +118,11 @@ def test_a_tsv_that_quotes_nothing_loses_no_row_to_its_quotes(order, write):
     for seed in range(40):
         rows = make_rows(random.Random(seed), ["ab", '"q', '5"', '"x"'], " ")
         cells = [[row[at] for at in order] for row in [("id", "text", "year"), *rows]]
-        found = read(write(f"{seed}.tsv", "".join("\t".join(row) + "\n" for row in cells)))
+        path = write(f"{seed}.tsv", "".join("\t".join(row) + "\n" for row in cells))
+        try:
+            found = read(path)
+        except JetoolsError as error:
+            assert "--quoting none" in str(error)
+            found = read(path, quoting="none")
         texts = [document.text.decode().replace('"', "") for document in found]
         assert texts == [text.replace('"', "") for _, text, _ in rows], seed

@@ -1,10 +1,10 @@
 import pytest
 
-from jetools.corpus.batches import read_documents
 from jetools.corpus.settings import TextOptions
 from jetools.formats.decoding import CHUNK_BYTES
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.resources import Resources
+from tests.corpus.documents import read_documents
 
 STRAY = ['"Stop, she cried', "second row", "third row", 'a pipe of 3"', "last"]
 
@@ -19,25 +19,25 @@ def inherited(paths, field, **options):
 
 
 @pytest.mark.parametrize("rows_before", [0, CHUNK_BYTES // 10])
-def test_two_stray_quotes_swallow_no_rows_wherever_they_stand(rows_before, write, texts, messages):
+def test_two_stray_quotes_swallow_no_rows_wherever_they_stand(rows_before, write, texts):
     rows = ["plain"] * rows_before + STRAY
-    assert texts(write("a.tsv", tsv(rows))) == rows
-    assert "quotes were read as text" in messages.text
+    path = write("a.tsv", tsv(rows))
+    with pytest.raises(JetoolsError, match=rf"line {rows_before + 2} holds.*--quoting none"):
+        texts(path, skip_unreadable=True)
+    assert texts(path, quoting="none") == rows
 
 
-def test_a_tsv_that_has_shown_its_quoting_keeps_it(write, texts):
+def test_an_open_quote_in_a_tsv_names_the_option(write, texts):
     path = write("a.tsv", tsv(['"two\nlines"', '"never closed', "end"]))
     with pytest.raises(JetoolsError, match=r"line 4 has a quote.*--quoting none"):
         texts(path)
 
 
-def test_quoting_overrides_the_guess(write, texts, messages):
+def test_quoting_says_what_a_quote_means(write, texts):
     assert len(texts(write("a.tsv", tsv(STRAY)), quoting="csv")) == 2
     path = write("a.csv", 'id,text\n1,"open\n2,b\n3,closed"\n')
     assert texts(path, quoting="none") == ['"open', "b", 'closed"']
-    assert "look like rows" not in messages.text
     assert texts(path) == ["open 2,b 3,closed"]
-    assert "a.csv:2), lines that look like rows" in messages.text
 
 
 def test_empty_rows_keep_their_place(write, documents):
@@ -89,8 +89,10 @@ def test_prose_that_starts_with_the_fields_name_is_no_table(prose, write):
 
 
 @pytest.mark.parametrize("content", ["note\nx\ny\n", "id, note\n1, x\n2, y\n"])
-def test_a_lone_table_with_the_exact_name_needs_no_option(content, write):
-    assert inherited(write("a", content), "note") == ["x", "y"]
+def test_a_table_that_may_be_prose_needs_its_format_named(content, write):
+    with pytest.raises(JetoolsError, match="--input-format csv"):
+        inherited(write("a", content), "note")
+    assert inherited(write("a", content), "note", input_format="csv") == ["x", "y"]
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from tqdm import tqdm
 
-from jetools.corpus.batches import read_documents
 from jetools.corpus.reading.sources import as_sources
 from jetools.corpus.settings import TextOptions
 from jetools.runtime.errors import UsageError
+from tests.corpus.documents import read_documents
 
 LISTS = [["a", "b"], ["c"], [], ["d", "e"]]
 Tagged = collections.namedtuple("Tagged", "words tags")
