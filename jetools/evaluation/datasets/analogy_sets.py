@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from jetools.corpus.settings import TextOptions
 from jetools.evaluation.datasets.files import DataFile, dataset_names, read_files
-from jetools.formats.tables import NumberedRow, list_separator, split_line
+from jetools.formats.tables import NumberedRow, list_separator, read_table
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.locations import Location
 from jetools.runtime.messages import note
@@ -79,17 +79,11 @@ def _rows(file: DataFile) -> list[NumberedRow]:
     separator = list_separator(sample, columns=4) if sample else None
     if separator is None and sample and list_separator(sample, columns=2) == "\t":
         separator = "\t"
-    return [
-        (number, cells)
-        for number, line in lines
-        if (cells := [line.strip('\t ,;"')] if _SECTION.match(line) else _cells(line, separator))
-    ]
-
-
-def _cells(line: str, separator: str | None) -> list[str]:
-    return list(
-        filter(None, split_line(line, separator if separator and separator in line else None))
+    rows = (
+        (number, list(filter(None, cells)))
+        for number, cells in read_table(lines, separator, file.label)
     )
+    return [(n, [" ".join(cells)] if _SECTION.match(cells[0]) else cells) for n, cells in rows]
 
 
 def _usual_width(file: DataFile) -> int:

@@ -64,5 +64,8 @@ def _plain_words(file: DataFile, lines: list[tuple[int, str]]) -> list[tuple[int
             )
     # A comma between digits belongs to a number, as in 1,000.
     separator = list_separator([re.sub(r"\d,\d{3}\b", "", line) for _, line in lines], 2)
+    for number, line in lines:
+        if separator is None and re.search(r"[^\W\d][,;|]", line):
+            raise file.error(number, "its words are not separated as in the other lines")
     rows = read_table(lines, separator, file.label)
     return [(number, list(filter(None, cells))) for number, cells in rows]

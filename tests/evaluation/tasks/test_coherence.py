@@ -42,7 +42,7 @@ def test_pmi_and_npmi_on_paper(tmp_path, jetools):
     # that pair has a PMI of 0. x and y have log((1/4) / (2/4 * 1/4)) = log 2, an NPMI of 1/2.
     # A pair with an unseen word has the lowest scores: log 1e-12, and -1.
     (tmp_path / "reference.txt").write_text("Cat, dog x y\ncat\n")
-    (tmp_path / "topics.txt").write_text("topic 0: cat, dog\nx y\nx unseen\n")
+    (tmp_path / "topics.txt").write_text("cat dog\nx y\nx unseen\n")
     result = jetools("eval", "coherence", "topics.txt", "reference.txt", "--window", 2, "--json")
     pmi, npmi = map(json.loads, result.stdout.splitlines())
     assert (pmi["metric"], pmi["value"]) == ("pmi", pytest.approx(math.log(2e-12) / 3))
