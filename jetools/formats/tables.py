@@ -33,20 +33,15 @@ class Quoting(enum.Enum):
     STRICT = enum.auto()
     # It is text.
     NONE = enum.auto()
-    # STRICT or NONE, as the first row shows on which they differ. Many tab-separated files quote
-    # nothing, yet have text that happens to start with a quote. Either way, a cell that is wholly
-    # between quotes loses them.
-    DETECT = enum.auto()
 
 
 @dataclasses.dataclass(frozen=True)
 class Dialect:
-    """How a table is written. `padded` drops the spaces that follow a separator."""
+    """How a table is written."""
 
     separator: str
     width: int
     quoting: Quoting = Quoting.STRICT
-    padded: bool = False
 
 
 @dataclasses.dataclass(frozen=True)
@@ -182,14 +177,10 @@ class RowReader:
     The cells are None where a quote is not doubled, or not closed within `limit` characters;
     `too_long` is true for the latter. Reading then goes on at that row's second line, so a stray
     quote costs only one row. `is_blank_line` tells a blank line from one empty, quoted cell.
-
-    `quoting` is the dialect's until DETECT is settled. `deciding_line` is the first on which
-    quoting matters, and `doubtful` says that its quoted cell may be several rows instead.
     """
 
     def __init__(self, lines: Iterable[tuple[int, str]], dialect: Dialect, limit: int) -> None:
-        self.quoting, self.deciding_line = dialect.quoting, 0
-        self.too_long = self.doubtful = self.is_blank_line = False
+        self.too_long = self.is_blank_line = False
         self._lines, self._dialect, self._limit = iter(lines), dialect, limit
         # The further lines of the current row, and those to be read again. They are bytes, as an
         # object for each of a cell's short lines would take fifty times their size.
@@ -197,23 +188,17 @@ class RowReader:
 
     def __iter__(self) -> Iterator[tuple[int, list[str] | None]]:
         _allow_long_cells()
-        separator, padded = self._dialect.separator, self._dialect.padded
         while (line := self._next_line()) is not None:
             number, self.is_blank_line = self._number, not line.strip(" \r")
-            if '"' in line:
-                yield number, self._cells_with_quotes(line)
+            if '"' in line and self._dialect.quoting is Quoting.STRICT:
+                yield number, self._quoted_cells(line)
             else:
-                yield number, self._split(line) if padded else line.split(separator, _MAX_CELLS)
+                yield number, line.split(self._dialect.separator, _MAX_CELLS)
 
     @property
     def is_caught_up(self) -> bool:
         """Whether the next row starts at the next of `lines`, so that another may read it."""
         return self._put_back.tell() == len(self._put_back.getbuffer())
-
-    @property
-    def trusts_quotes(self) -> bool:
-        """Whether it is settled that a quote opens a quoted cell."""
-        return bool(self.deciding_line) and self.quoting is Quoting.STRICT
 
     def _next_line(self) -> str | None:
         if again := self._put_back.readline():
@@ -222,52 +207,17 @@ class RowReader:
         self._number, line = next(self._lines, (self._number, None))
         return line
 
-    def _split(self, line: str) -> list[str]:
-        cells = line.split(self._dialect.separator, _MAX_CELLS)
-        return [cell.lstrip(" ") for cell in cells] if self._dialect.padded else cells
-
-    def _cells_with_quotes(self, line: str) -> list[str] | None:
-        if self.quoting is Quoting.NONE:
-            cells = self._split(line)
-            return cells if self._dialect.quoting is Quoting.NONE else list(map(unquoted, cells))
-        number, quoted = self._number, self._parse_quoted(line)
-        if not self.deciding_line:
-            plain = list(map(unquoted, self._split(line)))
-            differs = quoted != [cell.replace("\r", " ") for cell in plain]
-            if differs and self._decide(number, plain, quoted) is Quoting.NONE:
-                self._rewind(number)
-                return plain
-        if quoted is None:
-            self._rewind(number)
-        return quoted
-
-    def _decide(self, number: int, plain: list[str], quoted: list[str] | None) -> Quoting:
-        width = self._dialect.width
-        spans_rows = bool(self._taken) and len(plain) >= width and self._taken_lines_are_rows()
-        self.deciding_line = number
-        if self.quoting is Quoting.DETECT:
-            # With one column every line is a full row, so only the quotes themselves can tell.
-            is_valid = self.too_long or (quoted is not None and len(quoted) == width)
-            is_quoted = is_valid and not (spans_rows and width > 1)
-            self.quoting = Quoting.STRICT if is_quoted else Quoting.NONE
-        self.doubtful = spans_rows and quoted is not None and self.quoting is Quoting.STRICT
-        return self.quoting
-
-    def _taken_lines_are_rows(self) -> bool:
-        """Whether most of them have as many separators as a row of the table."""
-        separator, wanted = self._dialect.separator.encode(), self._dialect.width - 1
-        lines = filter(bytes.strip, io.BytesIO(self._taken))
-        return sum(1 if line.count(separator) == wanted else -1 for line in lines) > 0
-
-    def _parse_quoted(self, line: str) -> list[str] | None:
-        self._taken, self.too_long = bytearray(), False
-        separator, padded = self._dialect.separator, self._dialect.padded
-        lines = self._row_lines(line)
+    def _quoted_cells(self, line: str) -> list[str] | None:
+        self._taken, self.too_long, number = bytearray(), False, self._number
+        rows = csv.reader(self._row_lines(line), delimiter=self._dialect.separator, strict=True)
         try:
-            return next(
-                csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=padded)
-            )
+            return next(rows)
         except csv.Error:
+            if self.is_caught_up:
+                self._put_back = io.BytesIO(self._taken)
+            else:  # all the lines came from there
+                self._put_back.seek(-len(self._taken), io.SEEK_CUR)
+            self._number = number
             return None
 
     def _row_lines(self, line: str) -> Iterator[str]:
@@ -280,16 +230,6 @@ class RowReader:
             line, size = following, size + len(following) + 1
             self._taken += f"{line}\n".encode()
         self.too_long = True
-
-    def _rewind(self, number: int) -> None:
-        """Goes back to the line after `number`."""
-        if not self._taken:
-            return
-        if not self.is_caught_up:  # all came from there
-            self._put_back.seek(-len(self._taken), io.SEEK_CUR)
-        else:
-            self._put_back = io.BytesIO(self._taken)
-        self._number = number
 
 
 def _allow_long_cells() -> None:
