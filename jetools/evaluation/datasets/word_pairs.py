@@ -41,6 +41,8 @@ def read_rated_pairs(
     separator = _separator([line for _, line in lines[:_SAMPLED_LINES]])
     rows = list(read_table(lines, separator, file.label))
     header = rows.pop(0)[1] if rows and _is_header(rows[0][1]) else []
+    if header and not any(map(_WORD_TITLE.search, header)):
+        note(f"{file.label}: took the first row, which has no rating, for a header.")
     if not rows:
         raise JetoolsError(f"{file.label}: no line has two words and a rating. Check the file.")
     if not header and not any(map(_NUMBER.fullmatch, rows[0][1])):
