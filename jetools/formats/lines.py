@@ -53,7 +53,10 @@ def read_lines(
     found = oddities or Oddities()
     file = TextFile(source, encoding, found)
     if file.is_binary:
-        raise JetoolsError(f"{file.label}: it is a binary file, not text. Check the path.")
+        raise JetoolsError(
+            f"{file.label}: it is a binary file, not text. Check the path. If it is UTF-16 "
+            "without a byte-order mark, save it as UTF-8."
+        )
     for block in line_blocks(file.chunks(), file.label, MAX_RECORD_BYTES):
         for line in block.decode().split("\n"):
             yield from line.rstrip("\r").split("\r")
