@@ -109,7 +109,7 @@ TARGETS = {
     "phrase-list": Target(
         ["phrases.txt"], [f"vocab text.txt --tokenizer unicode --phrases given {DISCARD}"]
     ),
-    "stop-list": Target(["stop.txt", "stop.json"], [f"vocab text.txt --stopwords given {DISCARD}"]),
+    "stop-list": Target(["stop.txt"], [f"vocab text.txt --stopwords given {DISCARD}"]),
     "labels": Target(["labels.txt"], [f"topics ste.bin --labels given --json {SMALL}"]),
     "seed-topics": Target(
         ["seeds.txt"], [f"{TRAIN['ste']} --seed-topics given --epochs 1 {DISCARD}"]
@@ -211,7 +211,6 @@ def make_seeds(folder):
         "text.xml": DUMP.replace("TEXT", text).encode(),
         "phrases.txt": b"# terms\nthe boat\t9\t1.5\nthe_river bank\n",
         "stop.txt": b"the | an article\n# more\nand\n",
-        "stop.json": b'["the", "and"]',
         "labels.txt": b"0\tBoats\n1\tBread and cakes\n",
         "seeds.txt": b"boats: boat, river\nfood\tbread\tcake\n",
         "dates.csv": "date,text\n2021-03-04,{}\n5 May 2021,{}\n,{}\n".format(*lines).encode(),
