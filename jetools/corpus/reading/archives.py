@@ -1,11 +1,16 @@
 """The files inside tar and zip archives. A damaged archive is an error, never a shorter one."""
 
+import bz2
 import contextlib
+import copy
 import functools
+import io
+import lzma
 import shutil
 import stat
 import tarfile
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator
 from typing import IO, Any
 
@@ -20,7 +25,7 @@ Entry = tuple[str, Callable[[], Any] | None]
 # Word processors' files are zip archives of XML, which is no use as text.
 _OFFICE_PARTS = {"[Content_Types].xml", "META-INF/manifest.xml", "META-INF/container.xml"}
 _UTF8_NAME_FLAG = 0x800
-_ENCRYPTED_FLAG = 0x1
+_COMPRESSED_READ_BYTES = 1 << 16
 
 
 def _damaged(label: str, cause: object) -> JetoolsError:
@@ -95,17 +100,17 @@ def zip_entries(source: Input, resources: Resources) -> Iterator[Entry]:
     """In the order of their paths, as in a folder."""
 
     def open_member(member: zipfile.ZipInfo) -> _Member:
-        # zipfile decompresses bzip2 and LZMA without a bound, and a kilobyte can hold a gigabyte.
-        is_usual = member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-        if member.flag_bits & _ENCRYPTED_FLAG or not is_usual:
-            cause = "is encrypted" if is_usual else "has an unusual compression"
+        try:
+            if member.compress_type in (zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA):
+                return _Member(io.BufferedReader(_BoundedMember(archive, member)), source.label)
+            return _Member(archive.open(member), source.label)
+        except (zipfile.BadZipFile, ValueError, OSError, EOFError, lzma.LZMAError) as error:
+            raise _damaged(source.label, error) from error
+        except RuntimeError as error:
+            cause = "is encrypted" if member.flag_bits & 1 else "has an unusual compression"
             raise UnreadableError(
                 f"{source.label}/{member.filename}: it {cause}. Unpack the archive first."
-            )
-        try:
-            return _Member(archive.open(member), source.label)
-        except (zipfile.BadZipFile, ValueError, OSError, EOFError, RuntimeError) as error:
-            raise _damaged(source.label, error) from error
+            ) from error
 
     with _rewound(source) if source.descriptor is not None else resources.spill_file() as stream:
         if source.descriptor is None:  # the table of contents is at the end
@@ -135,6 +140,43 @@ def _member_path(member: zipfile.ZipInfo) -> str:
         with contextlib.suppress(UnicodeError):
             name = name.encode("cp437").decode()
     return name.replace("\\", "/")
+
+
+class _BoundedMember(io.RawIOBase):
+    """A bzip2 or LZMA member of a zip archive, decompressed only as far as it is read.
+
+    zipfile would decompress all the input that it has, and a kilobyte can hold a gigabyte.
+    """
+
+    def __init__(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> None:
+        as_stored: Any = copy.copy(member)
+        as_stored.compress_type, as_stored.file_size = zipfile.ZIP_STORED, member.compress_size
+        as_stored.CRC = None  # it is that of the decompressed bytes
+        self._stream, self._member = archive.open(as_stored), member
+        self._left, self._checksum = member.file_size, 0
+        self._decompressor: bz2.BZ2Decompressor | lzma.LZMADecompressor = bz2.BZ2Decompressor()
+        if member.compress_type == zipfile.ZIP_LZMA:
+            # Four bytes of version and length precede the five properties. In a .lzma file,
+            # these are followed by the size, for which all ones mean unknown.
+            self._decompressor = lzma.LZMADecompressor(lzma.FORMAT_ALONE)
+            self._decompressor.decompress(self._stream.read(9)[4:] + b"\xff" * 8)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = b""
+        while self._left and not data:
+            hungry = self._decompressor.needs_input
+            compressed = self._stream.read(_COMPRESSED_READ_BYTES) if hungry else b""
+            data = self._decompressor.decompress(compressed, min(len(buffer), self._left))
+            if hungry and not compressed and not data:
+                raise zipfile.BadZipFile(f"{self._member.filename} ends early")
+        self._left, self._checksum = self._left - len(data), zlib.crc32(data, self._checksum)
+        if not self._left and self._checksum != self._member.CRC:
+            raise zipfile.BadZipFile(f"bad checksum for {self._member.filename}")
+        buffer[: len(data)] = data
+        return len(data)
 
 
 def _rewound(source: Input) -> IO[bytes]:

@@ -1,5 +1,6 @@
 import json
 import tracemalloc
+import zipfile
 
 import pytest
 
@@ -101,6 +102,13 @@ def peak_while_reading(path, **options):
 def test_long_names_and_cells_take_little_memory(name, content, options, count, write):
     documents, mebibytes = peak_while_reading(write(name, content), **options)
     assert documents == count and mebibytes < 6
+
+
+def test_a_bzip2_member_is_not_inflated_whole(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_BZIP2) as archive:
+        archive.writestr("a", (b"a" * 99_999 + b"\n") * 200)
+    documents, mebibytes = peak_while_reading(tmp_path / "a.zip")
+    assert documents == 200 and mebibytes < 10
 
 
 def test_an_empty_encoding_is_refused():

@@ -7,10 +7,10 @@ import zipfile
 
 import pytest
 
+from jetools.corpus.batches import read_documents
 from jetools.corpus.settings import TextOptions
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.resources import Resources
-from tests.corpus.documents import read_documents
 
 POSTS = {f"{half}/{n}.txt": f"{half} {n}\nmore" for half in ("test", "train") for n in range(10)}
 CLUTTER = {".DS_Store": "\0\0\1", "__MACOSX/train/1.txt": "\0\5\26", ".git/HEAD": "ref"}
@@ -182,8 +182,13 @@ def test_zip_names_in_utf8_without_the_flag(stored, write, documents):
 
 
 @pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
-def test_bzip2_and_lzma_members_are_refused(method, write, texts):
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w", method) as archive:
-        archive.writestr("a", "one")
-    with pytest.raises(JetoolsError, match=r"a\.zip/a: it has an unusual compression\. Unpack"):
-        texts(write("a.zip", buffer.getvalue()))
+def test_bzip2_and_lzma_members_are_whole_or_an_error(method, write, texts):
+    buffer, lines = io.BytesIO(), [f"line {n}" for n in range(9000)]
+    with zipfile.ZipFile(buffer, "w", method) as archive:
+        archive.writestr("a", "\n".join(lines))
+        archive.writestr("empty", "")
+    data, checksum = buffer.getvalue(), archive.getinfo("a").CRC.to_bytes(4, "little")
+    assert texts(write("a.zip", data)) == lines
+    for damaged in (data.replace(checksum, bytes(4)), data[:900] + bytes(50) + data[950:]):
+        with pytest.raises(JetoolsError, match="corrupt"):
+            texts(write("b.zip", damaged))
