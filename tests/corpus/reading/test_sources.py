@@ -7,10 +7,10 @@ import zipfile
 
 import pytest
 
-from jetools.corpus.batches import read_documents
 from jetools.corpus.settings import TextOptions
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.resources import Resources
+from tests.corpus.documents import read_documents
 
 POSTS = {f"{half}/{n}.txt": f"{half} {n}\nmore" for half in ("test", "train") for n in range(10)}
 CLUTTER = {".DS_Store": "\0\0\1", "__MACOSX/train/1.txt": "\0\5\26", ".git/HEAD": "ref"}
