@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import time
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from benchmarks.measure import (
     JETOOLS,
     Failed,
     describe_machine,
+    located,
     measure,
     module,
     output_of,
@@ -46,6 +48,7 @@ def _epochs(_ctx: click.Context, _option: click.Parameter, text: str) -> dict[in
 @click.argument("corpus", nargs=-1, required=True)
 @click.option("--folder", default="results/bench", help="For the work and the results.")
 @click.option("--rows", default=",".join(ROWS), callback=_rows, help="What to compare, in order.")
+@click.option("--only", default="", metavar="REGEX", help="Run the comparisons with such titles.")
 @click.option("--repeats", default=3, type=_COUNT, help="Runs of each command.")
 @click.option("--slow-repeats", type=_COUNT, help="The same for slow peers, and the large corpus.")
 @click.option("--minutes", default=math.inf, help="Start no run after so long.")
@@ -71,12 +74,15 @@ def _epochs(_ctx: click.Context, _option: click.Parameter, text: str) -> dict[in
 @click.option("--lda-sweeps", default=200)
 @click.option("--glove-dir", envvar="GLOVE_DIR", type=_FOLDER, help="Stanford GloVe, built.")
 @click.option("--fasttext-dir", envvar="FASTTEXT_DIR", type=_FOLDER, help="fastText, built.")
+@click.option("--pword2vec-dir", envvar="PWORD2VEC_DIR", type=_FOLDER, help="pWord2Vec, built.")
 @click.option("--release-dir", envvar="RELEASE_DIR", type=_FOLDER, help="A jetools release, built.")
 @click.option("--data-dir", envvar="DATA_DIR", type=_FOLDER, help="Holds eval/, to score quality.")
 def main(**options: Any) -> None:
     """Time jetools and each peer on CORPUS; write results.md, results.json and quality.png."""
     started, folder = time.monotonic(), Path(options["folder"]).resolve()
     folder.mkdir(parents=True, exist_ok=True)
+    # The jobs run in the folder, where a relative path would mean something else.
+    options["corpus"] = tuple(map(located, options["corpus"]))
     settings = Settings(**{name: options[name] for name in Settings.__dataclass_fields__})
     try:
         results = _starting_results(options, folder)
@@ -92,6 +98,7 @@ def main(**options: Any) -> None:
 
     schedule = Schedule(settings, folder, results, save, started + 60 * options["minutes"])
     chosen = comparisons(settings, options["rows"], options["scaling_memory"])
+    chosen = [each for each in chosen if re.search(options["only"], each.title)]
     try:
         schedule.run(chosen, options["repeats"], options["slow_repeats"] or options["repeats"])
     finally:

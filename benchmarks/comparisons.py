@@ -5,19 +5,22 @@ from collections.abc import Iterator, Sequence
 
 from benchmarks.jobs import (
     NEWS,
+    RAW,
+    TWEETS,
     Job,
     Ours,
     Peers,
     Settings,
-    serial_share,
+    replayed,
     short_documents,
     side_by_side,
 )
 
 TOPICS, NEWS_TOPICS = 10, 20
-# Each tool is also run for these epochs, which are fewer than its default; CBOW for more too.
-FEWER_EPOCHS, MORE_CBOW_EPOCHS = (1, 2), 15
+# For the plot, peers are also run for fewer or more epochs than their default.
+FEWER_EPOCHS, MORE_EPOCHS = (1, 2), 15
 MANY_THREADS = 32
+REPLAY_CORES, REPLAY_MEMORY = (16, 64), "12G"
 # Fixed for both corpus sizes, because the default number of epochs depends on the size.
 SCALING_EPOCHS = 2
 SCALING_TEXTS = ("small.txt", "large.txt")
@@ -25,6 +28,7 @@ SCALING_TEXTS = ("small.txt", "large.txt")
 ROWS = (
     "counting",
     "release",
+    "pword2vec",
     "skip-gram",
     "fasttext",
     "cbow",
@@ -33,7 +37,7 @@ ROWS = (
     "pipeline",
     "analogy",
     "threads",
-    "serial",
+    "replay",
     "scaling",
     "many-threads",
     "lda",
@@ -63,7 +67,7 @@ def comparisons(settings: Settings, rows: Sequence[str], scaling_memory: int) ->
         *_with_itself(settings, scaling_memory),
     ]
     if settings.threads == 1:
-        rows = [row for row in rows if row not in ("threads", "serial")]
+        rows = [row for row in rows if row != "threads"]
     return [comparison for row in rows for comparison in every if comparison.row == row]
 
 
@@ -78,43 +82,30 @@ def _with_peers(settings: Settings) -> Iterator[Comparison]:
             "glove", title, (ours.glove(dim, epochs),), (peers.glove(dim, epochs),), 10
         )
 
-    def to_wemap(epochs: int | None = None) -> tuple[Job, ...]:
-        return ours.vocab(), ours.wemap(epochs)
-
-    to_skipgram, to_topics = ((ours.vocab(), ours.ste(topics)) for topics in (1, TOPICS))
+    to_wemap, to_skipgram, to_topics = (ours.wemap(),), (ours.ste(1),), (ours.ste(TOPICS),)
+    pword2vec = peers.pword2vec(settings.gensim_epochs)
+    yield Comparison("pword2vec", "text to WeMAP", to_wemap, (pword2vec,), 14)
     gensim = (peers.word2vec("skip-gram", settings.gensim_epochs),)
-    yield Comparison("skip-gram", "text to WeMAP", to_wemap(), gensim, 10)
-    for epochs in (*FEWER_EPOCHS, 3):
-        yield Comparison(
-            "skip-gram", f"text to WeMAP, --epochs {epochs}", to_wemap(epochs), gensim, 50
-        )
+    yield Comparison("skip-gram", "text to WeMAP", to_wemap, gensim, 100)
     yield Comparison("skip-gram", "text to STE, 1 topic", to_skipgram, gensim, 20)
     yield Comparison("skip-gram", f"text to STE, {TOPICS} topics", to_topics, gensim, 7)
-    fasttext, cbow = (
-        peers.fasttext(settings.fasttext_epochs),
-        peers.word2vec("CBOW", settings.gensim_epochs),
-    )
-    yield Comparison("fasttext", "text to WeMAP", to_wemap(), (fasttext,), 30)
-    yield Comparison("cbow", "text to WeMAP", to_wemap(), (cbow,))
-    for epochs in FEWER_EPOCHS:
-        title, briefly = f"text to STE, --epochs {epochs}", (ours.vocab(), ours.ste(TOPICS, epochs))
-        for peer in (
-            peers.word2vec("skip-gram", epochs),
-            peers.word2vec("CBOW", epochs),
-            peers.fasttext(epochs),
-        ):
-            yield Comparison("curves", title, briefly, (peer,))
-    yield Comparison(
-        "curves", "text to WeMAP", to_wemap(), (peers.word2vec("CBOW", MORE_CBOW_EPOCHS),)
-    )
+    fasttext = peers.fasttext(settings.fasttext_epochs)
+    yield Comparison("fasttext", "text to WeMAP", to_wemap, (fasttext,), 120)
+    cbow = peers.word2vec("CBOW", settings.gensim_epochs)
+    yield Comparison("cbow", "text to WeMAP", to_wemap, (cbow,))
+    for peer in (
+        *(peers.pword2vec(epochs) for epochs in (*FEWER_EPOCHS, MORE_EPOCHS)),
+        *(peers.word2vec("skip-gram", epochs) for epochs in FEWER_EPOCHS),
+        *(peers.fasttext(epochs) for epochs in FEWER_EPOCHS),
+        peers.word2vec("CBOW", MORE_EPOCHS),
+    ):
+        yield Comparison("curves", "text to WeMAP", to_wemap, (peer,))
     news, lda = dataclasses.replace(ours, text=NEWS, tag=", news"), peers.news_lda(NEWS_TOPICS)
-    for count in (None, *FEWER_EPOCHS, 4):
-        model, options = news.ste(NEWS_TOPICS, count), f", --epochs {count}" if count else ""
-        steps = (news.vocab(), model, news.infer(model))
-        yield Comparison("newsgroups", f"posts to their topics{options}", steps, (lda,), 3)
+    model = news.ste(NEWS_TOPICS)
+    yield Comparison("newsgroups", "posts to their topics", (model, news.infer(model)), (lda,), 3)
     counting = (peers.vocab(), peers.cooccur(), peers.shuffle())
     glove = peers.glove(settings.dim, settings.pipeline_epochs)
-    yield Comparison("pipeline", "text to WeMAP", to_wemap(), (*counting, glove), 5)
+    yield Comparison("pipeline", "text to WeMAP", to_wemap, (*counting, glove), 5)
     yield Comparison(
         "analogy", "eval analogy", (ours.analogy(),), (peers.analogy(ours.export()),), 10
     )
@@ -122,29 +113,45 @@ def _with_peers(settings: Settings) -> Iterator[Comparison]:
 
 
 def _with_release(settings: Settings) -> Iterator[Comparison]:
-    ours = Ours(settings, settings.threads, settings.memory)
-    old = dataclasses.replace(ours, tag=", release", is_release=True)
-    to_wemap = (old.vocab(), old.cooccur(), old.wemap())
-    yield Comparison("release", "text to WeMAP", (ours.vocab(), ours.wemap()), to_wemap, 1.8)
-    sides = [(side.vocab(), side.ste(TOPICS)) for side in (ours, old)]
-    yield Comparison("release", f"text to STE, {TOPICS} topics", sides[0], sides[1], 1.4)
-    now, then = (side.infer(side.ste(TOPICS), short_documents()) for side in (ours, old))
-    yield Comparison("release", "infer on six-word documents", (now,), (then,), 20)
+    """With default options on both sides, from the text as it was written."""
+
+    def steps(side: Ours) -> dict[tuple[str, float], tuple[Job, ...]]:
+        ste, tweets = side.ste(TOPICS), dataclasses.replace(side, text=TWEETS)
+        tweets = dataclasses.replace(tweets, tag=f"{side.tag}, tweets")
+        return {
+            ("text to WeMAP", 3): side.from_text(side.wemap()),
+            ("the same with 300 dimensions", 3): side.from_text(side.wemap(dim=300)),
+            (f"text to STE, {TOPICS} topics", 2.5): side.from_text(ste),
+            ("the pipeline", 4): (side.pipeline(),),
+            ("the pipeline on 1,000 tweets", 3): (tweets.pipeline(),),
+            ("infer on long documents", 6): (side.infer(ste),),
+            ("infer on six-word documents", 6): (side.infer(ste, short_documents()),),
+            ("embed", 3): (side.embed(side.wemap()),),
+            ("neighbours of all words", 3): (side.neighbors(),),
+            ("scan-topics", 3): side.from_text(side.scan(TOPICS, 2 * TOPICS)),
+        }
+
+    ours = Ours(settings, settings.threads, settings.memory, RAW, ", raw")
+    theirs = steps(dataclasses.replace(ours, tag=", release", is_release=True))
+    for (title, goal), jobs in steps(ours).items():
+        yield Comparison("release", title, jobs, theirs[title, goal], goal)
 
 
 def _with_itself(settings: Settings, scaling_memory: int) -> Iterator[Comparison]:
     ours = Ours(settings, settings.threads, settings.memory)
-    single = Ours(settings, 1, settings.memory, tag=", 1 thread")
-    count = settings.threads
-    for parallel, alone in zip(_stages(ours), _stages(single), strict=True):
-        # The goal is nine tenths of a perfect speed-up.
-        yield Comparison("threads", _title(parallel), (parallel,), (alone,), 0.9 * count)
-        title = f"{count} separate runs of it: the machine's own limit"
-        yield Comparison("threads", title, (side_by_side(alone, count),), (alone,) * count)
-    yield Comparison("threads", "eval analogy", (ours.analogy(),), (single.analogy(),))
-    for job in *_stages(ours), ours.phrases(), ours.embed(), ours.infer(ours.ste(TOPICS)):
-        watched = (serial_share(job),)
-        yield Comparison("serial", _title(job).split()[0], watched, watched)
+    raw, count = dataclasses.replace(ours, text=RAW, tag=", raw"), settings.threads
+    single = dataclasses.replace(raw, threads=1, tag=", raw, 1 thread")
+    for (job, goal), (alone, _) in zip(_commands(raw, raw), _commands(single, raw), strict=True):
+        # The ratio is the threads' gain as a share of what separate processes gain.
+        title = _title(job).split()[0].rstrip(",")
+        yield Comparison("threads", title, (job,) * count, (side_by_side(alone, count),), 0.9)
+        # Many threads need more memory for their buffers than two do.
+        roomy = dataclasses.replace(job, command=(*job.command, "--memory", REPLAY_MEMORY))
+        for cores in REPLAY_CORES:
+            jobs = (replayed(roomy, cores),)
+            yield Comparison(
+                "replay", f"{title} on {cores}", jobs, jobs, goal * (cores == 64) or None
+            )
     crowd = Ours(settings, MANY_THREADS, settings.memory, tag=f", {MANY_THREADS} threads")
     for crowded, usual in zip(_stages(crowd), _stages(ours), strict=True):
         if usual.scored:
@@ -156,6 +163,22 @@ def _with_itself(settings: Settings, scaling_memory: int) -> Iterator[Comparison
     for plain, on_large, on_small in zip(_stages(ours), large, small, strict=True):
         slow = dataclasses.replace(on_large, slow=True)
         yield Comparison("scaling", _title(plain), (slow,), (on_small,))
+
+
+def _commands(ours: Ours, trained: Ours) -> list[tuple[Job, float]]:
+    """The commands that should use many cores, each with the gain that we aim for on 64.
+
+    Those that need a model take one from `trained`.
+    """
+    return [
+        (ours.wemap(), 32),
+        (ours.ste(TOPICS), 32),
+        (ours.vocab(), 16),
+        (ours.cooccur(), 16),
+        (ours.embed(trained.wemap()), 16),
+        (ours.infer(trained.ste(TOPICS)), 16),
+        (ours.pipeline(), 20),
+    ]
 
 
 def _stages(ours: Ours, brief: bool = False) -> list[Job]:

@@ -1,13 +1,15 @@
-"""The texts of the benchmarks on short documents and on 20 Newsgroups, and the latter's score."""
+"""Writes the benchmarks' inputs, and scores the topics of 20 Newsgroups."""
 
+import gzip
 import itertools
 import json
+import shutil
 import tarfile
 from pathlib import Path
 
 import click
 
-SHORT_WORDS = 6
+SHORT_WORDS, TWEETS = 6, 1000
 
 
 @click.group()
@@ -25,6 +27,38 @@ def short(text: Path, output: Path, documents: int) -> None:
         words = itertools.chain.from_iterable(map(bytes.split, lines))
         for document in itertools.islice(zip(*[words] * SHORT_WORDS, strict=False), documents):
             file.write(b" ".join(document) + b"\n")
+
+
+@main.command()
+@click.argument("corpus", nargs=-1)
+@click.argument("output", type=click.Path(path_type=Path))
+def raw(corpus: tuple[str, ...], output: Path) -> None:
+    """Join the files of CORPUS, decompressed."""
+    import smart_open
+
+    with output.open("wb") as joined:
+        for name in corpus:
+            with smart_open.open(name, "rb") as part:
+                shutil.copyfileobj(part, joined)
+
+
+@main.command()
+@click.argument("model")
+@click.argument("output", type=click.Path(path_type=Path))
+def words(model: str, output: Path) -> None:
+    """List the words of MODEL."""
+    import jetools
+
+    output.write_text("".join(f"{word}\n" for word in jetools.load(model)), "utf-8")
+
+
+@main.command()
+@click.argument("data_dir", type=click.Path(path_type=Path))
+@click.argument("output", type=click.Path(path_type=Path))
+def tweets(data_dir: Path, output: Path) -> None:
+    """Write the first tweets of the set of short texts."""
+    with gzip.open(data_dir / "eval/short-text/tweets.tsv.gz") as rows:
+        output.write_bytes(b"".join(row.split(b"\t")[-1] for row in itertools.islice(rows, TWEETS)))
 
 
 @main.command()

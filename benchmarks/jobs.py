@@ -6,13 +6,14 @@ import dataclasses
 import importlib.util
 import os
 import shlex
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.measure import JETOOLS, module
 
-TEXT, NEWS = "text.txt", "news.txt"
+TEXT, RAW, NEWS, TWEETS = "text.txt", "raw.txt", "news.txt", "tweets.txt"
+# In a command, this stands for the number of the run, so that repeats have different seeds.
+SEED = "{seed}"
 WINDOW = 10
 # GloVe's own demo uses this, which suits a corpus of millions of words better than its default.
 X_MAX = 10
@@ -37,6 +38,8 @@ class Settings:
     data_dir: str | None
     fasttext_dir: str | None = None
     release_dir: str | None = None
+    pword2vec_dir: str | None = None
+    corpus: tuple[str, ...] = ()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -63,7 +66,8 @@ class Job:
 class Ours:
     """Builds the jetools jobs for `text`. `tag` is added to their names to keep them unique.
 
-    With `is_release`, they are run by the release in RELEASE_DIR.
+    TEXT and NEWS are split into tokens already, as the peers need. Any other text is read with the
+    default options. With `is_release`, the jobs are run by the release in RELEASE_DIR.
     """
 
     settings: Settings
@@ -74,11 +78,7 @@ class Ours:
     is_release: bool = False
 
     def vocab(self) -> Job:
-        command = ["vocab", self.text, "--min-count", self.settings.min_count]
-        return self._job("vocab", command, *[news_text(self.settings)] * (self.text == NEWS))
-
-    def phrases(self) -> Job:
-        return self._job("phrases", ["phrases", self.text], extension="txt")
+        return self._job("vocab", ["vocab", self.text, *self._counting()])
 
     def cooccur(self) -> Job:
         vocab = self.vocab()
@@ -89,32 +89,51 @@ class Ours:
         records = self.cooccur()
         return self._job("shuffle", ["shuffle", records.output], records)
 
-    def wemap(self, epochs: int | None = None) -> Job:
-        """From the text, which a release before `--corpus` must first turn into records."""
-        source = self.cooccur() if self.is_release else self.vocab()
-        data = [] if self.is_release else ["--corpus", self.text, "--window", WINDOW, "--vocab"]
-        command = ["train-wemap", *data, source.output, "--dim", self.settings.dim]
-        return self._job("train-wemap", command, source, scored=("vectors",), epochs=epochs)
+    def wemap(self, epochs: int | None = None, dim: int | None = None) -> Job:
+        words, needs = self._words()
+        command = ["train-wemap", *["--corpus"] * self.is_release, self.text, *words]
+        command += ["--dim", dim or self.settings.dim, "--seed", SEED]
+        name = f"train-wemap dim={dim}" if dim else "train-wemap"
+        return self._job(name, command, *needs, scored=("vectors",), epochs=epochs)
 
     def ste(self, topics: int, epochs: int | None = None) -> Job:
-        vocab = self.vocab()
-        command = ["train-ste", self.text, "--vocab", vocab.output, "--topics", topics]
-        command += ["--dim", self.settings.dim]
+        words, needs = self._words()
+        command = ["train-ste", self.text, *words, "--topics", topics]
+        command += ["--dim", self.settings.dim, "--seed", SEED]
         scored = ("vectors", "topics") if topics > 1 else ("vectors",)
-        job = self._job(f"train-ste K={topics}", command, vocab, scored=scored, epochs=epochs)
+        job = self._job(f"train-ste K={topics}", command, *needs, scored=scored, epochs=epochs)
         return dataclasses.replace(job, scored=()) if self.text == NEWS else job
+
+    def scan(self, *topics: int) -> Job:
+        words, needs = self._words()
+        command = ["scan-topics", self.text, *words, "--topics", ",".join(map(str, topics))]
+        return self._job("scan-topics", [*command, "--seeds", 2], *needs, extension=None)
+
+    def pipeline(self) -> Job:
+        return self._job("pipeline", ["pipeline", self.text, "--force"], extension="results")
+
+    def from_text(self, job: Job) -> tuple[Job, ...]:
+        """A trainer's job, after the counting of its vocabulary if it cannot do that itself."""
+        return *self._words()[1], job
+
+    def neighbors(self) -> Job:
+        model = self.wemap()
+        name = f"all words{self.tag}"
+        output = _file_name(name, "txt")
+        words = Job(name, (*module("inputs"), "words", model.output, output), output, (model,))
+        job = self._job("neighbors", ["neighbors", model.output], words, extension=None)
+        return dataclasses.replace(job, stdin=output)
 
     def infer(self, model: Job, text: Job | None = None) -> Job:
         """On the output of `text`, or else on the training text."""
-        trainer = model.name.removesuffix(self.tag).removeprefix("jetools ")
+        trainer = model.name.partition(",")[0].removeprefix("jetools ")
         name = f"infer {text.name if text else 'all'} by {trainer}"
         command = ["infer", model.output, text.output if text else self.text]
         if self.text == NEWS:
             return self._job(name, [*command, "--json"], model, scored=("classes",), extension=None)
         return self._job(name, [*command], model, *filter(None, [text]), extension=None)
 
-    def embed(self) -> Job:
-        model = self.wemap()
+    def embed(self, model: Job) -> Job:
         return self._job("embed", ["embed", model.output, self.text], model, extension="npy")
 
     def glove(self, dim: int, epochs: int) -> Job:
@@ -138,6 +157,17 @@ class Ours:
         command = (*JETOOLS, "eval", "analogy", vectors.output, questions, "--json")
         return _analogy_job(name, (*command, "--threads", self.threads), vectors, self.settings)
 
+    def _counting(self) -> list[object]:
+        if self.text in (RAW, TWEETS):
+            return ["--tokenizer", "unicode"] if self.is_release else []
+        return ["--tokenizer", "whitespace", "--min-count", self.settings.min_count]
+
+    def _words(self) -> tuple[list[object], list[Job]]:
+        """A trainer's options for its vocabulary, and the job that must count it first, if any."""
+        if self.is_release:
+            return ["--vocab", self.vocab().output], [self.vocab()]
+        return self._counting(), []
+
     def _job(
         self,
         what: str,
@@ -151,11 +181,16 @@ class Ours:
         name = f"jetools {what}{f' epochs={epochs}' if epochs else ''}{self.tag}"
         output, folder = _file_name(name, extension or "out"), self.settings.release_dir
         program, missing = list(JETOOLS), None
+        is_pipeline = arguments[0] == "pipeline"
         if self.is_release:
-            program = ["env", f"PYTHONPATH={folder}", f"{folder}/.venv/bin/python", "-m", "jetools"]
+            program = ["env", f"PYTHONPATH={folder}", f"{folder}/.venv/bin/python", "-m"]
+            program.append("jetools.cli.pipeline" if is_pipeline else "jetools")
+            arguments = arguments[is_pipeline:]
             missing = None if folder else "the release: RELEASE_DIR is not set"
         command = [*program, *arguments, "--threads", self.threads, "--memory", f"{self.memory}M"]
-        command += ["--epochs", epochs] * bool(epochs) + ["-o", output] * bool(extension)
+        command += ["--epochs", epochs] * bool(epochs)
+        command += [output] if is_pipeline else ["-o", output] * bool(extension)
+        needs = (*_maker_of(self.text, self.settings), *needs)
         return Job(name, (*command,), output, needs, None, not extension, scored, missing=missing)
 
 
@@ -203,7 +238,7 @@ class Peers:
             ["--topics", topics, "--epochs", 0, "--mixtures"],
         )
         job = self._library("tomotopy", name, "lda", options, "classes", NEWS)
-        return dataclasses.replace(job, needs=(news_text(self.settings),), slow=False)
+        return dataclasses.replace(job, needs=_maker_of(NEWS, self.settings), slow=False)
 
     def fasttext(self, epochs: int) -> Job:
         """Skip-gram with subwords, and its own window of 5, which suits it better than ours."""
@@ -219,6 +254,19 @@ class Peers:
         )
         missing = None if settings.fasttext_dir else "fastText: FASTTEXT_DIR is not set"
         return Job(name, command, output, scored=("vectors",), missing=missing, slow=True)
+
+    def pword2vec(self, epochs: int) -> Job:
+        """With gensim's settings, and a batch that holds a whole window."""
+        settings, name = self.settings, f"pWord2Vec epochs={epochs}"
+        output = _file_name(name, "bin")
+        command = (
+            *(f"{settings.pword2vec_dir}/pWord2Vec", "-train", TEXT, "-output", output),
+            *("-size", settings.dim, "-window", WINDOW, "-batch-size", 2 * WINDOW + 1),
+            *("-negative", 5, "-sample", 1e-4, "-iter", epochs, "-min-count", settings.min_count),
+            *("-threads", settings.threads, "-binary", 1, "-debug", 0),
+        )
+        missing = None if settings.pword2vec_dir else "pWord2Vec: PWORD2VEC_DIR is not set"
+        return Job(name, command, output, scored=("vectors",), missing=missing)
 
     def analogy(self, vectors: Job) -> Job:
         command = (*module("peers"), "analogy", vectors.output, _questions(self.settings))
@@ -263,34 +311,39 @@ def short_documents() -> Job:
     return Job("short documents", (*module("inputs"), "short", TEXT, "short.txt"), "short.txt")
 
 
-def news_text(settings: Settings) -> Job:
-    missing = None if settings.data_dir else "20 Newsgroups: DATA_DIR is not set"
-    command = (*module("inputs"), "news", settings.data_dir, NEWS)
-    return Job("20 Newsgroups", command, NEWS, missing=missing)
+def _maker_of(text: str, settings: Settings) -> tuple[Job, ...]:
+    """The job that writes `text`, unless it is written before any job runs."""
+    if text == RAW:
+        return (Job("the raw text", (*module("inputs"), "raw", *settings.corpus, RAW), RAW),)
+    if text not in (NEWS, TWEETS):
+        return ()
+    missing = None if settings.data_dir else f"{text}: DATA_DIR is not set"
+    command = (*module("inputs"), Path(text).stem, settings.data_dir, text)
+    return (Job(text, command, text, missing=missing),)
 
 
-def serial_share(job: Job) -> Job:
-    """One of our jobs, watched by benchmarks/serial.py. It leaves the job's own output too."""
-    name, arguments = f"{job.name}, serial share", job.command[len(JETOOLS) :]
-    command = (*module("serial"), *arguments, *["-o", job.output] * job.to_stdout)
-    output, missing = _file_name(name, "json"), None
-    if not Path(sys.executable).with_name("py-spy").exists():
-        missing = "py-spy: it is not installed"
-    return Job(
-        name, command, output, job.needs, None, True, ("shares",), missing=missing, slow=True
-    )
+def replayed(job: Job, cores: int) -> Job:
+    """One of our jobs, simulated on so many cores by benchmarks/replay.py."""
+    name = f"{job.name}, simulated on {cores} cores"
+    arguments = _writing_to(job, f"replayed-{job.output}")[len(JETOOLS) :]
+    command = (*module("replay"), "--cores", cores, *arguments)
+    return Job(name, command, _file_name(name, "json"), job.needs, None, True, ("gain",), slow=True)
 
 
 def side_by_side(job: Job, copies: int) -> Job:
     """One of our jobs, in several processes at once. They share nothing but the machine."""
     name = f"{job.name}, {copies} at once"
-    output = _file_name(name, "bin")
+    output = _file_name(name, job.output.rpartition(".")[2])
+    targets = [*(f"{number}-{output}" for number in range(1, copies)), output]
     lines = (
-        shlex.join(str(target if part == job.output else part) for part in job.command)
-        for target in [output, *[os.devnull] * (copies - 1)]
+        shlex.join(_writing_to(job, target)) + f" > {target}" * job.to_stdout for target in targets
     )
-    script = f"{' & '.join(reversed(list(lines)))} && wait"
-    return Job(name, ("sh", "-c", script), output, job.needs)
+    return Job(name, ("sh", "-c", f"{' & '.join(lines)} && wait"), output, job.needs)
+
+
+def _writing_to(job: Job, output: str) -> list[str]:
+    """The job's command with another output, and with the first seed."""
+    return [{job.output: output, SEED: "1"}.get(part, part) for part in map(str, job.command)]
 
 
 def _questions(settings: Settings) -> str:

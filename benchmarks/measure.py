@@ -49,6 +49,9 @@ def measure(
     variables = {**os.environ, "PYTHONPATH": str(ROOT), **(environment or {})}
     # Allow the bytecode cache, or every timing would include compiling Python's libraries.
     variables.pop("PYTHONDONTWRITEBYTECODE", None)
+    # These would hold NumPy's BLAS to another processor's kernels.
+    for name in "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE":
+        variables.pop(name, None)
     with contextlib.ExitStack() as files:
         source = files.enter_context(open(folder / stdin if stdin else os.devnull, "rb"))
         target = files.enter_context(open(folder / stdout if stdout else os.devnull, "wb"))
@@ -77,9 +80,14 @@ def output_of(command: Sequence[object], folder: Path) -> str:
     return (folder / "last-command.out").read_text().strip()
 
 
+def located(source: str) -> str:
+    """A path that holds in any folder, or the URI as it is."""
+    return os.path.abspath(source) if os.path.exists(source) else source
+
+
 def prepare_text(corpus: Sequence[str], folder: Path, name: str, tokens: int = 0) -> int:
     """Write the tokens of `corpus` to `name`, unless they are there, and return how many."""
-    sources = [os.path.abspath(part) if os.path.exists(part) else part for part in corpus]
+    sources = list(map(located, corpus))
     recipe, record = repr((sources, tokens)), folder / f"{name}.made"
     if not (folder / name).exists() or not record.exists() or recipe not in record.read_text():
         count = output_of([*module("text"), *sources, "--tokens", tokens, "-o", name], folder)

@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks.report import Row
 
 _METRICS = {"similarity": "Word similarity (mean Spearman)", "analogy": "Google analogy (accuracy)"}
-_FROM_TEXT = ("skip-gram", "pipeline", "fasttext", "cbow", "curves")
+_FROM_TEXT = ("pword2vec", "skip-gram", "pipeline", "fasttext", "cbow", "curves")
 
 
 def plot(rows: list[Row], path: Path) -> bool:

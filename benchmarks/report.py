@@ -10,19 +10,8 @@ from benchmarks.results import Results
 Row = dict[str, Any]
 
 MIB = 1 << 20
-_OWN_ROWS = ("threads", "serial", "many-threads", "scaling")
-BOUND_CORES = (16, 64)
+_OWN_ROWS = ("threads", "replay", "many-threads", "scaling")
 _BY_RECORDS = ("cooccur", "shuffle", "train-wemap")
-
-
-def serial_fraction(speedup: float, threads: int) -> float:
-    """The s of Amdahl's law, 1 / speedup = s + (1 - s) / threads. Contention counts as serial."""
-    return (threads / speedup - 1) / (threads - 1)
-
-
-def bound(share: float, cores: int) -> float:
-    """The most that so many cores can gain, by Amdahl's law. Memory and disks may allow less."""
-    return 1 / (share + (1 - share) / cores)
 
 
 def summarize(comparisons: Iterable[Comparison], results: Results) -> list[Row]:
@@ -40,13 +29,6 @@ def summarize(comparisons: Iterable[Comparison], results: Results) -> list[Row]:
         ):
             row[side] = {"jobs": [job.name for job in jobs], **dataclasses.asdict(usage)}
             row[side]["quality"] = results.quality.get(jobs[-1].name, {})
-        if comparison.row == "threads":
-            row["serial_fraction"] = serial_fraction(row["ratio"], results.setup["threads"])
-        if comparison.row == "serial":
-            if not (shares := row["ours"]["quality"]):
-                continue
-            row["serial_share"] = shares["main"] + shares["gil"]
-            row["bounds"] = {cores: bound(row["serial_share"], cores) for cores in BOUND_CORES}
         if comparison.row == "scaling":
             row["growth"] = _growth(comparison.title, results)
         rows.append(row)
@@ -104,37 +86,33 @@ def _against_peers(rows: list[Row]) -> Iterator[str]:
 
 
 def _against_itself(rows: list[Row], setup: dict[str, Any]) -> Iterator[str]:
-    threads, serial, crowded, scaling = (
+    threads, replays, crowded, scaling = (
         [row for row in rows if row["row"] == name] for name in _OWN_ROWS
     )
     yield from table(
-        "Threads",
-        ["command", "1 thread", f"{setup['threads']} threads", "ratio", "goal", "serial fraction"],
+        f"What {setup['threads']} threads gain, as a share of what as many processes gain",
+        ["command", "time with threads", "time of the processes", "share", "goal"],
         (
             [
                 row["title"],
-                *(f"{row[side]['wall']:.2f} s" for side in ("theirs", "ours")),
-                *(_times(row[key]) for key in ("ratio", "goal")),
-                f"{row['serial_fraction']:.2f}",
+                f"{row['ours']['wall'] / setup['threads']:.2f} s",
+                f"{row['theirs']['wall']:.2f} s",
+                *(f"{row[key]:.0%}" for key in ("ratio", "goal")),
             ]
             for row in threads
         ),
     )
     yield from table(
-        "Serial share of the CPU time",
-        [
-            *("command", "CPU time", "main thread", "workers under the GIL", "serial share"),
-            *(f"bound on {cores} cores" for cores in BOUND_CORES),
-        ],
+        "A simulation on ideal cores, which is no measurement",
+        ["command and cores", "CPU time", "simulated time", "gain", "goal"],
         (
             [
                 row["title"],
-                f"{row['ours']['quality']['seconds']:.1f} s",
-                *(f"{row['ours']['quality'][part]:.1%}" for part in ("main", "gil")),
-                f"{row['serial_share']:.1%}",
-                *map(_times, row["bounds"].values()),
+                *(f"{figures[key]:.2f} s" for key in ("cpu_seconds", "simulated")),
+                *map(_times, (figures["gain"], row["goal"])),
             ]
-            for row in serial
+            for row in replays
+            if (figures := row["ours"]["quality"])
         ),
     )
     yield from table(

@@ -5,6 +5,7 @@ import json
 import math
 import os
 import shlex
+import shutil
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -12,7 +13,7 @@ from pathlib import Path
 import click
 
 from benchmarks.comparisons import Comparison
-from benchmarks.jobs import NEWS, QUESTIONS, TEXT, Job, Settings
+from benchmarks.jobs import NEWS, QUESTIONS, SEED, TEXT, Job, Settings
 from benchmarks.measure import JETOOLS, Failed, measure, module, output_of
 from benchmarks.results import Results
 
@@ -75,16 +76,18 @@ class Schedule:
 
     def _attempt(self, job: Job) -> None:
         # Delete the previous output first, so that freeing its disk space is not timed.
+        shutil.rmtree(self.folder / job.output, ignore_errors=True)
         (self.folder / job.output).unlink(missing_ok=True)
+        seed = len(self.results.runs.get(job.name, [])) + 1
+        command = [seed if part == SEED else part for part in job.command]
         pools = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1")
         if "printed" in job.scored:
             pools = dict.fromkeys(pools, str(self.settings.threads))
         try:
             stdout = job.output if job.to_stdout else None
-            used = measure(job.command, self.folder, job.stdin, stdout, pools)
+            used = measure(command, self.folder, job.stdin, stdout, pools)
             # Flush to disk outside the timing, so that one tool's writes do not slow the next.
-            with open(self.folder / job.output, "rb") as output:
-                os.fsync(output.fileno())
+            os.sync()
             click.echo(f"{job.name}: {used.wall:.2f} s, {used.cpu:.2f} s of CPU", err=True)
             self.results.commands[job.name] = _spelt(job)
             self.results.runs.setdefault(job.name, []).append(dataclasses.asdict(used))
@@ -120,7 +123,7 @@ class Schedule:
         if "printed" in job.scored:
             first_line = (self.folder / job.output).read_text().splitlines()[0]
             quality["accuracy"] = json.loads(first_line)["value"]
-        if "shares" in job.scored:
+        if "gain" in job.scored:
             quality |= json.loads((self.folder / job.output).read_text())
         if "classes" in job.scored:
             command = [*module("inputs"), "nmi", job.output, Path(NEWS).with_suffix(".classes")]

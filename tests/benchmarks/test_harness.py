@@ -9,12 +9,12 @@ import pytest
 
 from benchmarks.comparisons import ROWS, Comparison, comparisons
 from benchmarks.grow import copies_of
-from benchmarks.jobs import Job, Settings
+from benchmarks.jobs import SEED, Job, Settings
 from benchmarks.measure import ROOT, Failed, measure, prepare_text
-from benchmarks.report import bound, markdown, serial_fraction, summarize, verdict
+from benchmarks.replay import Pool, RunAhead, Simulation
+from benchmarks.report import markdown, summarize, verdict
 from benchmarks.results import Results
 from benchmarks.schedule import Schedule, with_needs
-from benchmarks.serial import SAMPLES_PER_SECOND, workers_seconds
 
 SETTINGS = Settings(2, 512, 10, 100, {100: 15, 300: 5}, 15, "", 5, 5, 10, None, None)
 SETUP = {"version": "v", "machine": "m", "tokens": 1, "threads": 2, "dim": 100}
@@ -75,15 +75,40 @@ def test_ratios_add_up_the_medians_of_a_pipeline():
     assert verdict(row).startswith("unknown")
 
 
-def test_the_serial_fraction_inverts_amdahls_law():
-    assert serial_fraction(1 / (0.2 + 0.8 / 4), 4) == pytest.approx(0.2)
+def test_each_repeat_has_its_own_seed(tmp_path):
+    seeded = Job("a", ("sh", "-c", "echo $0 >> order; touch a.out", SEED), "a.out")
+    assert run(tmp_path, [(seeded, seeded)], repeats=3)[1] == "123"
 
 
-def test_the_serial_share_counts_the_main_thread_once_and_bounds_the_gain():
-    samples = "thread (1): MainThread;main (a.py:1) 70\nthread (2): pool;f (MainThread.py:2) 30\n"
-    samples += "thread (1);start (a.py:1) 9\n"
-    assert workers_seconds(samples) == 30 / SAMPLES_PER_SECOND
-    assert serial_fraction(bound(0.02, 64), 64) == pytest.approx(0.02)
+class Work:
+    """Stands in for the CPU's clocks."""
+
+    cpu = held = 0.0
+
+    def do(self, seconds, under_gil=0.0):
+        self.cpu, self.held = self.cpu + seconds, self.held + under_gil
+
+
+@pytest.mark.parametrize(
+    ("tasks", "threads", "under_gil", "expected"),
+    [(64, 16, 0, 2 + 4), (65, 16, 0, 2 + 5), (3, 64, 0, 2 + 1), (64, 64, 0.5, 2 + 32)],
+)
+def test_the_replay_is_bound_by_cores_tasks_and_the_gil(tasks, threads, under_gil, expected):
+    work = Work()
+    simulation = Simulation(lambda: (work.cpu, work.held))
+    work.do(2, 2)
+    with Pool(simulation, threads) as pool:
+        for _ in range(tasks):
+            pool.submit(work.do, 1, under_gil)
+    assert simulation.advance() == expected
+
+
+def test_the_replay_overlaps_a_stream_with_its_reader():
+    work = Work()
+    simulation = Simulation(lambda: (work.cpu, work.held))
+    for _ in RunAhead(simulation, (work.do(1) for _ in range(10)), depth=2):
+        work.do(3)
+    assert simulation.advance() == 1 + 10 * 3
 
 
 def test_copies_of_a_text_keep_bringing_new_words_and_pairs(tmp_path):
@@ -124,10 +149,11 @@ def test_both_benchmarks_run(tmp_path, monkeypatch):
     words = np.random.default_rng(0).zipf(1.3, (200, 100)) % 300
     (tmp_path / "raw.txt").write_text("\n".join(" ".join(f"w{n}" for n in row) for row in words))
     common = [tmp_path / "raw.txt", "--folder", tmp_path, "--repeats", "1", "--dim", "8"]
-    for module, options in ("benchmarks", ["--rows", "skip-gram"]), ("benchmarks.kernels", []):
+    rows = ["--rows", "skip-gram,threads,replay", "--only", "text to|vocab"]
+    for module, options in ("benchmarks", rows), ("benchmarks.kernels", []):
         subprocess.run([sys.executable, "-m", module, *common, *options], cwd=ROOT, check=True)
     rows = json.loads((tmp_path / "results.json").read_text())["comparisons"]
-    assert [row["goal"] for row in rows] == [10, 50, 50, 50, 20, 7]
+    assert [row["goal"] for row in rows] == [100, 20, 7, 0.9, None, 16]
     assert "STE window, 8 dimensions" in (tmp_path / "kernels.md").read_text()
 
 
