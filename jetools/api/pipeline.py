@@ -22,7 +22,7 @@ from jetools.runtime.errors import JetoolsError, UsageError, file_error
 from jetools.runtime.io.locations import STANDARD_STREAM, Location, display_name, is_remote
 from jetools.runtime.messages import note
 from jetools.runtime.resources import Resources
-from jetools.runtime.stamps import Stamps, fingerprint, stamped_folder
+from jetools.runtime.stamps import Stamps, corpus_fingerprint, fingerprint, stamped_folder
 from jetools.ste.settings import SteSettings
 from jetools.vectors.updating.settings import check_anchor
 from jetools.wemap.settings import WemapSettings
@@ -37,7 +37,7 @@ class PipelineSettings:
     wemap: WemapSettings
     ste: SteSettings
     find_phrases: bool = True
-    keep_records: bool = True
+    keep_records: bool = False
     seed_topics: Location | None = None
     init_from: Location | None = None
     findings: dict[str, Any] = dataclasses.field(default_factory=dict)
@@ -104,10 +104,13 @@ class _Stages:
                 editable=True,
             )
             settings = settings.inheriting({"phrases": found if found.stat().st_size else None})
-        lists = [*stopword_files(stop_lists(settings.stopwords)), settings.phrases, settings.extend]
+        names = stop_lists(settings.stopwords)
+        lists = [*stopword_files(names), settings.phrases, settings.extend]
+        # A file counts by its size and time, so that the folder can be moved.
+        plain = dataclasses.replace(settings, phrases=None, extend=None, stopwords=None)
         return self._from_text(
             "vocab.bin",
-            [dataclasses.replace(settings, phrases=None, extend=None), fingerprint(lists)],
+            [plain, [os.path.basename(name) for name in names], fingerprint(lists)],
             lambda path: vocab(self._corpus, path, settings=settings, **self._reading),
         )
 
@@ -166,7 +169,7 @@ class _Stages:
         findings = self._settings.findings
         return self._from_text(
             "report.html",
-            [sorted(findings.items()), fingerprint([ste, findings.get("labels")]), has_tsne()],
+            [sorted((findings | {"labels": None}).items()), fingerprint([ste, findings.get("labels")]), has_tsne()],
             lambda path: write_report(ste, path, corpus=self._corpus, **findings, **self._reading),
         )
 
@@ -182,7 +185,7 @@ class _Stages:
         return path
 
     def _state_now(self) -> str:
-        return fingerprint(corpus_files(self._corpus, self._text))
+        return corpus_fingerprint(corpus_files(self._corpus, self._text))
 
 
 def _following(settings: PipelineSettings, earlier: EarlierResults) -> PipelineSettings:

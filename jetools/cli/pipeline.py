@@ -54,7 +54,7 @@ _TRAINING = ("window", "dim", "topics", "seed", "deterministic", "anchor", "keep
 )
 @findings_options
 @click.option(
-    "--records/--no-records", default=True, help="Whether to keep WeMAP's counts in records.bin."
+    "--records/--no-records", default=False, help="Whether to keep WeMAP's counts in records.bin."
 )
 @click.option("--force", is_flag=True, help="Redo every stage.")
 @text_options
@@ -77,7 +77,7 @@ def command(
     """Turn raw text into both models and their reports.
 
     CORPUS is any mix of local files, folders and archives. OUTDIR gets phrases.tsv, vocab.bin,
-    records.bin, wemap.bin, ste.bin, report.html (on STE) and wemap.html.
+    wemap.bin, ste.bin, report.html (on STE) and wemap.html.
 
     Run again, it redoes only the stages whose options or input files have changed, and goes on
     with a training run that was stopped. If you edit phrases.tsv, it uses your version.

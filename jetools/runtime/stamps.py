@@ -19,16 +19,27 @@ STATE_FOLDER = ".pipeline"
 
 
 def fingerprint(files: Iterable[Location | None]) -> str:
-    """Changes when a file is added, removed, renamed or written."""
-    digest = hashlib.sha256()
-    for path in filter(None, files):
-        try:
-            status = os.stat(path)
-            facts = (status.st_size, status.st_mtime_ns)
-        except OSError:  # the stage that reads it will say what is wrong
-            facts = None
-        digest.update(ascii((os.path.realpath(path), facts)).encode())
-    return digest.hexdigest()
+    """Changes when one of the files is written, but not when it is moved."""
+    return _digest([_size_and_time(path) for path in files if path])
+
+
+def corpus_fingerprint(files: Iterable[Location]) -> str:
+    """Also changes when a file is renamed within the corpus, as documents are named after files."""
+    paths = [os.path.abspath(path) for path in files]
+    shared = len(os.path.commonpath([os.path.dirname(path) for path in paths] or [""]))
+    return _digest([[path[shared:] for path in paths], fingerprint(paths)])
+
+
+def _size_and_time(path: Location) -> tuple[int, int] | None:
+    try:
+        status = os.stat(path)
+    except OSError:  # The stage that reads the file will say what is wrong.
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
+def _digest(facts: object) -> str:
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
 
 
 @dataclasses.dataclass
@@ -45,26 +56,26 @@ class Stamps:
     ) -> Path:
         """Call `build`, unless the file is unchanged since a `recipe` of the same repr made it.
 
-        A user's changes to an `editable` file are kept: in place, or aside if it must be remade.
+        A file that someone else wrote is set aside, never replaced. An `editable` one is used as
+        it is, for as long as the recipe stays the same.
         """
         path, state = self.folder / name, self.folder / STATE_FOLDER
         stamp = state / f"{name}.stamp"
-        wanted = hashlib.sha256(ascii((self.version, recipe)).encode()).hexdigest()[:16]
+        wanted = _digest((self.version, recipe))
 
         def current() -> bytes:
             return f"{wanted} {fingerprint([path])}\n".encode()
 
         made_by, _, state_then = (stamp.read_bytes() if stamp.exists() else b"").partition(b" ")
         changed = state_then != current().partition(b" ")[2]
-        edited = editable and changed and stamp.exists() and path.exists()
-        if not self.force and made_by == wanted.encode() and (edited or not changed):
+        edited = changed and path.exists()
+        usable = not changed or (edited and editable)
+        if not self.force and made_by == wanted.encode() and usable:
             note(f"{path} is {'used as you edited it' if edited else 'up to date'}")
             return path
         note(f"making {path}")
         if edited:
-            warn(f"{path} is out of date; your edited version is kept as {_set_aside(path)}")
-        if path.exists() and not stamp.exists():
-            warn(f"{path} was not made by this pipeline; it is kept as {_set_aside(path)}")
+            warn(f"{path} may hold your own work, so it is kept as {_set_aside(path)}")
         checkpoint = state / f"{name}.{wanted}.checkpoint"
         if self.force:
             checkpoint.unlink(missing_ok=True)

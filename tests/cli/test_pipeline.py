@@ -13,7 +13,7 @@ from jetools.report import word_map
 from jetools.runtime.stamps import stamped_folder
 from tests.ste import planted
 
-FROM_WORDS = {"vocab.bin", "records.bin", "wemap.bin", "ste.bin", "report.html", "wemap.html"}
+FROM_WORDS = {"vocab.bin", "wemap.bin", "ste.bin", "report.html", "wemap.html"}
 OUTPUTS = {"phrases.tsv", *FROM_WORDS}
 SMALL = ["--topics", "2", "--dim", "8", "--window", "2", "--threads", "1"]
 
@@ -43,7 +43,7 @@ def test_only_what_an_option_shapes_is_redone(run):
     assert run("--threads", "2", "--memory", "8G") == set()
     assert run("--topics", "3") == {"ste.bin", "report.html"}
     assert jetools.info("out/ste.bin")["topics"] == 3
-    assert run("--dim", "4") == FROM_WORDS - {"vocab.bin", "records.bin"}
+    assert run("--dim", "4") == FROM_WORDS - {"vocab.bin"}
     assert run("--dim", "4", "--force") == OUTPUTS
 
 
@@ -60,7 +60,7 @@ def test_changed_files_are_noticed(run, tmp_path):
     assert run(*stopwords) == FROM_WORDS
     (tmp_path / "out/wemap.bin").write_text("damaged")
     (tmp_path / "corpus/.hidden").write_text("not read")
-    assert run(*stopwords) == {"wemap.bin", "wemap.html"}
+    assert run(*stopwords) == {"wemap.bin", "wemap.bin.1", "wemap.html"}
 
 
 def test_a_failed_stage_is_the_first_to_be_redone(run):
@@ -131,6 +131,26 @@ def test_a_file_that_the_pipeline_did_not_make_is_kept(run, tmp_path):
     assert (tmp_path / "out/wemap.bin.1").read_text() == "mine"
 
 
+def test_a_model_trained_by_hand_into_the_folder_is_kept(run, tmp_path):
+    run()
+    jetools.train_ste("corpus", "out/ste.bin", topics=3, dim=4, threads=1)
+    mine = (tmp_path / "out/ste.bin").read_bytes()
+    assert "ste.bin.1" in run("--title", "Another")
+    assert (tmp_path / "out/ste.bin.1").read_bytes() == mine
+
+
+def test_nothing_is_redone_after_a_move_but_all_after_a_document_is_renamed(run, tmp_path):
+    (tmp_path / "old").mkdir()
+    (tmp_path / "corpus").rename("old/corpus")
+    (tmp_path / "old/stop.txt").write_text("the\n")
+    run("--stopwords", str(tmp_path / "old/stop.txt"), places=("old/corpus", "old/out"))
+    for name in "corpus", "out", "stop.txt":
+        (tmp_path / "old" / name).rename(name)
+    assert run("--stopwords", "stop.txt") == set()
+    (tmp_path / "corpus/a.txt").rename("corpus/b.txt")
+    assert run("--stopwords", "stop.txt") == OUTPUTS
+
+
 def test_a_stopped_forced_run_advises_a_command_that_keeps_its_work(run, monkeypatch):
     def stop(*_arguments, **_options):
         raise jetools.Stopped(signal.SIGTERM)
@@ -152,8 +172,8 @@ def test_phrases_are_found_unasked_and_edits_to_their_list_are_never_lost(run, t
     assert [word for word in jetools.load("out/wemap.bin") if "_" in word] == ["loan_money"]
     assert run("--tokenizer", "words") == {*OUTPUTS, "phrases.tsv.1"}
     assert (tmp_path / "out/phrases.tsv.1").read_text() == "loan money\n"
-    run("--no-phrases", "--no-records", places=("corpus", "bare"))
-    assert {p.name for p in tmp_path.glob("bare/[!.]*")} == FROM_WORDS - {"records.bin"}
+    run("--no-phrases", "--records", places=("corpus", "bare"))
+    assert {p.name for p in tmp_path.glob("bare/[!.]*")} == FROM_WORDS | {"records.bin"}
     assert "firsta_lasta" not in jetools.load("bare/wemap.bin")
 
 
@@ -178,7 +198,7 @@ def test_the_monthly_job_follows_the_earlier_results(run, tmp_path):
     def update(*arguments):
         CliRunner().invoke(command, ["new.txt", *arguments], catch_exceptions=False)
 
-    update("next", "--init-from", "out")
+    update("next", "--init-from", "out", "--records")
     for name in "wemap.bin", "ste.bin":
         old, new = jetools.load(f"out/{name}"), jetools.load(f"next/{name}")
         assert new.words[: len(old)] == old.words and new.facts()["origin"]["kind"] == old.kind
