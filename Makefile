@@ -69,8 +69,12 @@ check-arm: build
 check-install:
 	PYTHON=$(PYTHON) .ci/check-install
 
-docs: build
+# The site has the repository's layout, so that the same links work in both.
+docs: build $(VENV)/extra-docs
 	$(BIN)/python .ci/command_reference.py > docs/commands.md
+	rm -rf build/manual && mkdir -p build/manual
+	tar -c *.md CITATION.cff docs experiments/README.md experiments/tables | tar -x -C build/manual
+	$(BIN)/python -m zensical build --strict
 
 lint: build $(VENV)/extra-test $(VENV)/extra-lint
 	$(BIN)/ruff check .

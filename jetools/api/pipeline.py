@@ -169,7 +169,11 @@ class _Stages:
         findings = self._settings.findings
         return self._from_text(
             "report.html",
-            [sorted((findings | {"labels": None}).items()), fingerprint([ste, findings.get("labels")]), has_tsne()],
+            [
+                sorted((findings | {"labels": None}).items()),
+                fingerprint([ste, findings.get("labels")]),
+                has_tsne(),
+            ],
             lambda path: write_report(ste, path, corpus=self._corpus, **findings, **self._reading),
         )
 

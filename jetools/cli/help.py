@@ -21,11 +21,15 @@ def _fields(settings: type) -> list[str]:
 # group, the group's options, and those of them that --help shows.
 _SHARED = {
     "Vocabulary": (
-        "init_from",
+        "max_doc_share",
         [*_fields(VocabSettings), "vocab", "no_phrases"],
         "min_count tokenizer stopwords",
     ),
-    "Reading text": ("documents", _fields(TextOptions), "text_field include"),
+    "Reading text": (
+        "documents",
+        [name for name in _fields(TextOptions) if name != "shard"],
+        "text_field include",
+    ),
     "Reading the model": ("side", _fields(ModelOptions), "side"),
     "Long runs": ("resume", [*_fields(Checkpointing), "mpi"], "path resume"),
     "Resources": ("threads", _fields(Resources), "threads memory"),
@@ -63,7 +67,7 @@ def _format_options(
         for option in command.get_params(ctx)
         if isinstance(option, click.Option) and (record := option.get_help_record(ctx))
     }
-    for title, options, common in _groups(command.name or "", records):
+    for title, options, common in option_groups(command.name or "", records):
         shown = [o for o in options if ctx.meta.get("help_all") or o.required or _name(o) in common]
         if shown:
             with formatter.section(title):
@@ -77,7 +81,7 @@ def _name(option: click.Option) -> str:
     return "help" if "--help" in option.opts else option.name or ""
 
 
-def _groups(
+def option_groups(
     command: str, options: Collection[click.Option]
 ) -> list[tuple[str, list[click.Option], list[str]]]:
     """Each group's title, its options, and the names of those that --help shows."""
