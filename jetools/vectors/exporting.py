@@ -13,7 +13,7 @@ from jetools.formats.array_vectors import BlockedArray, write_npz, write_safeten
 from jetools.formats.fasttext import HashedNgrams, write_fasttext
 from jetools.formats.oddities import Oddities
 from jetools.formats.text_vectors import VectorRows, format_rows
-from jetools.formats.tsv import text_cells
+from jetools.formats.tsv import text_cells, without_formulas
 from jetools.formats.vector_words import respellings
 from jetools.runtime.arrays import AnyArray, Counts, Floats
 from jetools.runtime.errors import JetoolsError
@@ -87,9 +87,10 @@ class Exporter:
 
     def projector(self, labels: Output) -> None:
         """The Projector takes one column of labels with no header, and skips a blank label."""
-        lines = self._encoder(_NOT_IN_LABEL, "\n", visible=True)
+        spelt, oddities = self._speller(_NOT_IN_LABEL, visible=True), Oddities()
         for block in self._blocks():
-            labels.write(b"".join(lines(block)))
+            labels.write("\n".join([*without_formulas(spelt(block), oddities), ""]).encode())
+        oddities.warn()
         self._lines(lambda b: [b""] * len(self.words[b]), lambda rows: format_rows(rows, b"\t"))
 
     def npz(self) -> None:
@@ -135,10 +136,8 @@ class Exporter:
         new = respellings(self.words, unfit, visible)
         return lambda block: [new.get(word, word) for word in self.words[block]]
 
-    def _encoder(
-        self, unfit: re.Pattern[str], end: str, visible: bool = False
-    ) -> Callable[[slice], list[bytes]]:
-        spelt = self._speller(unfit, visible)
+    def _encoder(self, unfit: re.Pattern[str], end: str) -> Callable[[slice], list[bytes]]:
+        spelt = self._speller(unfit)
         return lambda block: [(word + end).encode() for word in spelt(block)]
 
     def _lines(

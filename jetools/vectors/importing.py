@@ -18,7 +18,7 @@ from jetools.formats.binary_vectors import (
 from jetools.formats.lines import read_lines
 from jetools.formats.records import looks_like_glove_records
 from jetools.formats.text_vectors import BLOCK_BYTES, TextVectorReader
-from jetools.formats.tsv import cell_text
+from jetools.formats.tsv import cell_text, with_formula
 from jetools.formats.vector_words import decode_words
 from jetools.runtime.arrays import Floats
 from jetools.runtime.errors import JetoolsError, UsageError
@@ -215,8 +215,8 @@ def _projector_labels(source: Input, rows: int, options: ModelOptions) -> list[s
         )
     labels = list(filter(None, read_lines(path, options.model_encoding)))
     if len(labels) == rows + 1 and "\t" in labels[0]:
-        return [line.partition("\t")[0] for line in labels[1:]]
-    return labels
+        labels = [line.partition("\t")[0] for line in labels[1:]]
+    return list(map(with_formula, labels))
 
 
 def projector_labels_path(vectors_path: str) -> str:

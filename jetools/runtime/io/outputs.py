@@ -22,6 +22,7 @@ from jetools.runtime.io.locations import (
 )
 from jetools.runtime.io.overlap import guarded_output
 from jetools.runtime.io.remote import remote_output
+from jetools.runtime.messages import for_terminal
 from jetools.runtime.threads import Job
 
 # After so many bytes, the system is asked to start writing them to disk.
@@ -32,15 +33,23 @@ class Output:
     """A stream of bytes whose write errors are JetoolsErrors that name the file."""
 
     def __init__(
-        self, stream: IO[bytes], label: str, will_sync: bool = False, compressor: Any = None
+        self,
+        stream: IO[bytes],
+        label: str,
+        will_sync: bool = False,
+        compressor: Any = None,
+        is_terminal: bool = False,
     ) -> None:
         self._stream, self.label, self._will_sync = stream, label, will_sync
-        self._compressor = compressor
+        self._compressor, self._is_terminal = compressor, is_terminal
         self._written = 0
 
     def write(self, data: Any) -> int:
         whole = memoryview(data).cast("B") if len(data) else memoryview(b"")
-        self._store(whole if self._compressor is None else self._compressor.compress(whole))
+        if self._is_terminal:
+            self._store(for_terminal(bytes(whole)))
+        else:
+            self._store(whole if self._compressor is None else self._compressor.compress(whole))
         return len(whole)
 
     def claim(self, size: int, pieces: Callable[[], Iterable[Any]]) -> Job:
@@ -122,17 +131,19 @@ def open_output(
     """Enter this before the work starts, so that a bad path costs nothing.
 
     If the block fails, an earlier file of that name is untouched. A name such as x.gz compresses.
+    A terminal is refused `binary` data, and is shown the control characters of text as escapes.
     A `costly` result, such as a model, is kept in a local file if its upload fails.
     """
     label = display_name(location, "standard output")
     with guarded_output(location, inputs), contextlib.ExitStack() as stack:
         with _write_errors(label):
             stream = stack.enter_context(_open(location, costly))
-        if binary and not is_remote(location) and stream.isatty():
+        is_terminal = not is_remote(location) and stream.isatty()
+        if binary and is_terminal:
             raise UsageError("refusing to write binary data to a terminal. Use -o FILE or a pipe.")
         if not is_remote(location):
             _widen_pipe(stream)
-        output = Output(stream, label, is_local_file(location), compressor_for(label))
+        output = Output(stream, label, is_local_file(location), compressor_for(label), is_terminal)
         yield output
         output.finish()
         with _write_errors(label):
