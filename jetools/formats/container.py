@@ -43,6 +43,7 @@ KINDS = {
     "wemap": ("a WeMAP model", "jetools train-wemap"),
     "ste": ("an STE model", "jetools train-ste"),
     "checkpoint": ("a checkpoint", "--checkpoint"),
+    "index": ("a search index", "jetools index"),
 }
 
 _PREAMBLE = struct.Struct("<8sI16s")
@@ -362,7 +363,7 @@ class ContainerReader:
             raise ValueError("the array to fill must be contiguous")
         scratch = np.empty(min(self._size, _PIECE_BYTES), np.uint8) if target is None else target
         buffer, checksum, usable = _as_bytes(scratch), 0, True
-        is_model = self.kind in ("wemap", "ste")
+        is_model = self.kind in ("wemap", "ste", "index")
         holds_weights = is_model and (self._tag, self._description.get("dtype")) == (_ARRAY, "<f4")
         for start in range(0, self._size, _PIECE_BYTES):
             piece = buffer[0 if target is None else start :][
