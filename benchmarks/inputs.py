@@ -67,11 +67,11 @@ def tweets(data_dir: Path, output: Path) -> None:
 def news(data_dir: Path, output: Path) -> None:
     """Write the training posts' words, less stop words, and their groups in OUTPUT.classes."""
     from jetools.corpus.tokens.tokenizers import Tokenizer
-    from jetools.corpus.vocabulary.stopwords import language_stopwords
+    from jetools.corpus.vocabulary.function_words import language_words
 
     tokenizer, stopwords, lines, groups = (
         Tokenizer("words"),
-        set(language_stopwords("english")),
+        set(language_words("english")),
         [],
         [],
     )

@@ -24,7 +24,7 @@ from gensim.models.word2vec import LineSentence
 import jetools
 from jetools.corpus.reading.blocks import Blocks
 from jetools.corpus.tokens.tokenizers import Tokenizer
-from jetools.corpus.vocabulary.stopwords import language_stopwords
+from jetools.corpus.vocabulary.function_words import language_words
 from jetools.formats.lines import read_lines
 
 TOP = 5000
@@ -32,7 +32,7 @@ TOKENIZER = Tokenizer("unicode")
 CONNECTORS = {
     "none": frozenset(),
     "gensim's": ENGLISH_CONNECTOR_WORDS,
-    "stop words": frozenset(language_stopwords("english")),
+    "stop words": frozenset(language_words("english")),
 }
 SCORINGS = {"default": 1e-9, "npmi": -1.0}  # with thresholds that let everything through
 MIN_COUNTS = (5, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80)

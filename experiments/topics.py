@@ -12,7 +12,7 @@ from sklearn.metrics import normalized_mutual_info_score
 import jetools
 from experiments.study import ONE_THREAD, Study, seconds, seeds_option, show_means, study_group
 from jetools.corpus.tokens.tokenizers import Tokenizer
-from jetools.corpus.vocabulary.stopwords import language_stopwords
+from jetools.corpus.vocabulary.function_words import language_words
 
 WORDS = jetools.VocabSettings(tokenizer="unicode", stopwords="english")
 
@@ -101,7 +101,7 @@ def few(study: Study, start: Path, split: str, seeds: Sequence[int]) -> None:
 @click.pass_obj
 def published(study: Study, /, groups: str, seeds: Sequence[int], **options: Any) -> None:
     """--untied --init random on some groups' training posts: 150 words of each, less stop words."""
-    (posts, classes), stopwords = study.posts("train"), set(language_stopwords("english"))
+    (posts, classes), stopwords = study.posts("train"), set(language_words("english"))
     chosen, name = np.flatnonzero(np.isin(classes, groups.split(","))), groups.replace(".", "")
     texts = ([w for w in Tokenizer("words").tokens(posts[n]) if w not in stopwords] for n in chosen)
     corpus = study.corpus(name, (" ".join(words[:150]) for words in texts))

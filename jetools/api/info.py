@@ -33,8 +33,11 @@ def info(
 ) -> Facts:
     """The facts about the file `source` that `jetools info --json` prints.
 
-    `vocab` names the words of GloVe's binary files, which hold none.
-    Records are read only with `verify`; any other file is always checked in full.
+    Args:
+        source: The path or URI of a file of jetools, GloVe, word2vec or fastText.
+        verify: Check every co-occurrence record. Any other file is always checked in full.
+        vocab: The words of one of GloVe's binary files, which hold none.
+        resources: The bounds on threads and memory.
     """
     with open_input(source) as opened:
         kind = file_kind(opened)

@@ -6,7 +6,7 @@ import json
 from jetools.corpus.phrases.finding import find_phrases
 from jetools.corpus.phrases.ranking import Phrase
 from jetools.corpus.reading.sources import Corpus, as_sources, corpus_files
-from jetools.corpus.settings import PhraseSettings, TextOptions, stop_lists
+from jetools.corpus.settings import AUTO, PhraseSettings, TextOptions, stop_lists
 from jetools.corpus.vocabulary.stopwords import stopword_files
 from jetools.runtime.io.locations import Location
 from jetools.runtime.io.outputs import open_output
@@ -25,11 +25,20 @@ def phrases(
     resources: Resources | None = None,
     as_json: bool = False,
 ) -> None:
-    """Write the phrases of `corpus`, best first, as lines of words, count and score."""
+    """Write the phrases of `corpus`, best first, as lines of words, count and score.
+
+    Args:
+        corpus: Paths or URIs of files, folders or archives, or an iterable of documents.
+        output: The file to write, or "-" for standard output.
+        settings: How frequent, long and strongly bound a phrase must be.
+        text: How to read the corpus.
+        resources: The bounds on threads and memory.
+        as_json: Write a JSON object on each line, in place of cells between tabs.
+    """
     settings, text = settings or PhraseSettings(), text or TextOptions()
     resources = (resources or Resources()).beside(output)
     sources = as_sources(corpus)
-    lists = stopword_files(stop_lists(settings.stopwords))
+    lists = stopword_files(name for name in stop_lists(settings.stopwords) if name != AUTO)
     inputs = itertools.chain(corpus_files(sources, text), lists)
     with open_output(output, inputs, binary=False) as stream:
         found, written = find_phrases(sources, settings, text, resources), 0

@@ -8,6 +8,7 @@ import click
 from jetools.cli.options import json_option, quiet_option, vocab_option
 from jetools.cli.printing import print_json, print_table
 from jetools.runtime.io.locations import STANDARD_STREAM
+from jetools.runtime.messages import counted
 
 _LISTED_ITEMS = 30
 
@@ -39,6 +40,8 @@ def _rows(facts: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str
     for key, value in facts.items():
         if isinstance(value, dict):
             yield from _rows(value, f"{prefix}{key}.")
+        elif key == "stopwords" and value:
+            yield prefix + key, counted(len(value), "word")
         elif value is not None:
             yield prefix + key, _shown(value)
 

@@ -214,7 +214,8 @@ class PhraseSettings(Settings):
     )
     stopwords: tuple[str, ...] | str | PurePath | None = option(
         None,
-        "Words that may not start or end a phrase: a file of them, or a language. May be repeated.",
+        "Words that may not start or end a phrase: a file of them, a language, or auto for the "
+        "text's own. May be repeated.",
         metavar="FILE|LANGUAGE",
         shown="those of the text's language",
     )

@@ -30,7 +30,15 @@ MAGIC = b"\x89JET\r\n\x1a\n"
 VERSION = 2
 # The features that this release can read.
 FEATURES: frozenset[str] = frozenset(
-    {"aliases", "phrases", "spaced-tokens", "text-fields", "unicode-tokenizer"}
+    {
+        "aliases",
+        "phrases",
+        "spaced-tokens",
+        "stop-phrases",
+        "stopword-digests",
+        "text-fields",
+        "unicode-tokenizer",
+    }
 )
 ALIGNMENT = 64
 MAX_JSON_BYTES = 16 << 20

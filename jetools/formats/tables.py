@@ -181,6 +181,7 @@ class RowReader:
 
     def __init__(self, lines: Iterable[tuple[int, str]], dialect: Dialect, limit: int) -> None:
         self.too_long = self.is_blank_line = False
+        self.line = ""  # the first line of the row that was yielded last
         self._lines, self._dialect, self._limit = iter(lines), dialect, limit
         # The further lines of the current row, and those to be read again. They are bytes, as an
         # object for each of a cell's short lines would take fifty times their size.
@@ -189,6 +190,7 @@ class RowReader:
     def __iter__(self) -> Iterator[tuple[int, list[str] | None]]:
         _allow_long_cells()
         while (line := self._next_line()) is not None:
+            self.line = line
             number, self.is_blank_line = self._number, not line.strip(" \r")
             if '"' in line and self._dialect.quoting is Quoting.STRICT:
                 yield number, self._quoted_cells(line)

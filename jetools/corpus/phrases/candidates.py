@@ -1,71 +1,81 @@
-"""The words that a phrase may be made of, and those that may only stand inside one."""
+"""The words that a phrase may be made of, and where in it each may stand."""
 
 import dataclasses
 import re
-from collections.abc import Collection
 
 import numpy as np
 
-from jetools.corpus.settings import PhraseSettings, stop_lists
+from jetools.corpus.settings import AUTO, PhraseSettings, stop_lists
 from jetools.corpus.tokens.choosing import are_ids, is_code
 from jetools.corpus.tokens.tokenizers import Tokenizer
-from jetools.corpus.vocabulary.stopwords import LANGUAGES, language_stopwords, read_stopwords
-from jetools.runtime.arrays import Counts
+from jetools.corpus.vocabulary.function_words import language_words, text_language
+from jetools.corpus.vocabulary.stopwords import StopList, read_stop_list
+from jetools.runtime.arrays import AnyArray, Counts
 from jetools.runtime.messages import note
 
 # Neither a URL, a hashtag or an emoji, nor a token with punctuation attached. A word also has a
 # letter: runs with numbers are mostly dates and amounts.
 _WORD = re.compile(r"(?!www\.)[^\W_][^_@/ ]*(?<![.,;:!?\"')\]}*…’”»-])")
 _LETTER = re.compile(r"[^\W\d_]")
-# Function words are the commonest words, so these are enough to tell the language by.
+# A look at so many of the commonest words spares most texts a look at all of them.
 _COMMONEST = 200
-# Function words are a third or more of running text. A list that covers far less matches by chance.
-_LEAST_COVERAGE = 0.1
+# Stop words that may start a phrase: "not working" means the opposite of "working".
+_NEGATIONS = frozenset(["not", "nicht", "niet", "inte", "ikke", "não", "не"])
+# Stop words that may end a phrase that is hardly ever seen without them, such as "toys r us".
+_OBJECT_PRONOUNS = frozenset(["me", "you", "him", "it", "us", "them"])
 
 
 @dataclasses.dataclass(frozen=True)
 class PhraseWords:
-    """The first `edges` of `words` may start or end a phrase. `tokens` is the corpus's size."""
+    """The first `edges` of `words` may start or end a phrase. `tokens` is the corpus's size.
+
+    Of those, the ids in `negations` may only start one, and those in `pronouns` only end one.
+    """
 
     words: list[str]
     counts: Counts
     edges: int
     tokens: int
+    negations: AnyArray
+    pronouns: AnyArray
 
 
-def given_stopwords(settings: PhraseSettings, tokenizer: Tokenizer) -> set[str] | None:
-    lists = stop_lists(settings.stopwords)
-    return set(read_stopwords(lists, tokenizer)) if lists else None
+def given_stop_list(settings: PhraseSettings, tokenizer: Tokenizer) -> StopList:
+    """What --stopwords lists, apart from the function words of the text's own language."""
+    return read_stop_list([n for n in stop_lists(settings.stopwords) if n != AUTO], tokenizer)
 
 
 def choose_words(
-    words: list[str], counts: Counts, tokens: int, stopwords: Collection[str] | None
+    words: list[str], counts: Counts, tokens: int, stop_list: StopList, settings: PhraseSettings
 ) -> PhraseWords:
-    """`words` are by falling count. With no `stopwords`, those of the text's language are used."""
+    """`words` are by falling count, in a text of so many `tokens`."""
     if among_ids := are_ids(words[:_COMMONEST]) and are_ids(words):
         note("the corpus holds ids or codes, and those form no phrases")
-    if stopwords is None:
-        stopwords = _stopwords_of_language(words[:_COMMONEST], counts, tokens)
-    edges, inner = list[int](), list[int]()
+    language = text_language(words, counts, tokens)
+    function_words = language_words(language) if language else frozenset()
+    stopwords = stop_list.words
+    if AUTO in (stop_lists(settings.stopwords) or [AUTO]):
+        stopwords = stopwords | function_words
+        note(
+            f"phrases are cut at the stop words of {language}; --stopwords gives others"
+            if language
+            else "no language's stop words fit the text, so any word may start or end a phrase"
+        )
+    # A name that the user has removed must not live on inside a phrase.
+    names = {word for word in stop_list.private if language and word.lower() not in function_words}
+    edges, inner, negations, pronouns = list[int](), list[int](), list[int](), list[int]()
     for number, word in enumerate(words):
-        if among_ids and is_code(word):
+        is_word = word.isalpha() or (_WORD.fullmatch(word) and _LETTER.search(word))
+        if not is_word or word in names or (among_ids and is_code(word)):
             continue
-        if word.isalpha() or (_WORD.fullmatch(word) and _LETTER.search(word)):
-            (inner if word in stopwords or word.lower() in stopwords else edges).append(number)
+        if (lower := word.lower()) in stopwords or word in stopwords:
+            if lower not in _NEGATIONS and lower not in _OBJECT_PRONOUNS:
+                inner.append(number)
+                continue
+            (negations if lower in _NEGATIONS else pronouns).append(len(edges))
+        edges.append(number)
     order = edges + inner
-    return PhraseWords([words[k] for k in order], counts[order], len(edges), tokens)
-
-
-def _stopwords_of_language(words: list[str], counts: Counts, tokens: int) -> set[str]:
-    lowered = [word.lower() for word in words]
-
-    def covered(language: str) -> int:
-        listed = language_stopwords(language)
-        return int(counts[: len(words)] @ np.array([w in listed for w in lowered], np.int64))
-
-    language = max(LANGUAGES, key=covered)
-    if covered(language) < _LEAST_COVERAGE * tokens:
-        note("no language's stop words fit the text, so any word may start or end a phrase")
-        return set()
-    note(f"no phrase starts or ends with a stop word of {language}; --stopwords gives others")
-    return language_stopwords(language)
+    chosen = [words[number] for number in order]
+    return PhraseWords(
+        chosen, counts[order], len(edges), tokens, np.array(negations), np.array(pronouns)
+    )

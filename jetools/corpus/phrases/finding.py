@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from jetools.corpus.phrases.candidates import PhraseWords, choose_words, given_stopwords
+from jetools.corpus.phrases.candidates import PhraseWords, choose_words, given_stop_list
 from jetools.corpus.phrases.ngrams import (
     TOKENS_PER_COUNTER,
     Ngrams,
@@ -65,7 +65,8 @@ def _count_words(
     blocks: Blocks, settings: PhraseSettings, resources: Resources, spilled: TokenizedCorpus
 ) -> PhraseWords:
     tokenizer = choose_tokenizer(settings.tokenizer, blocks)
-    stopwords = given_stopwords(settings, tokenizer)
+    stop_list = given_stop_list(settings, tokenizer)
+    tokenizer = stop_list.applied_to(tokenizer)
     with word_tally(blocks, resources, spilled) as tally:
         pieces = with_advice(blocks, tokenizer)
         if not (tokens := count_tokens(pieces, tokenizer, tally, spilled)):
@@ -77,7 +78,7 @@ def _count_words(
         _check_room(resources, needed, counted(len(found), "word"), settings)
         words = [word for piece in found for word in piece.words()]
         counts = np.concatenate([np.empty(0, np.int64), *(piece.counts for piece in found)])
-    return choose_words(words, counts, tokens, stopwords)
+    return choose_words(words, counts, tokens, stop_list, settings)
 
 
 def _check_room(resources: Resources, needed: int, held: str, settings: PhraseSettings) -> None:

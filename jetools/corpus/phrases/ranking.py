@@ -19,6 +19,8 @@ from jetools.runtime.arrays import AnyArray, Counts, Doubles, Ids
 from jetools.runtime.threads import spans
 
 _ROWS_AT_ONCE = 1 << 12
+# A pronoun belongs to a phrase if it follows the rest in this share of its uses.
+_NEARLY_ALWAYS = 0.9
 
 
 class Phrase(NamedTuple):
@@ -57,14 +59,18 @@ def rank_phrases(ngrams: Ngrams, words: PhraseWords, settings: PhraseSettings) -
     """Best first; of equal scores, in the order of their words' frequency."""
     ids, counts = ngrams.ids, ngrams.counts
     lengths = (ids != NO_WORD).sum(axis=1)
-    npmi, own = _measure(ngrams, lengths, words)
+    npmi, own, stems = _measure(ngrams, lengths, words)
     least = settings.min_npmi
     if least is None:
         least = USUAL_NPMI if settings.top is None else 0.0
     # "Pink Floyd's" is a form of a phrase, not another one.
     possessive = np.array([word.endswith(("'s", "’s")) for word in words.words], bool)
     good = (lengths <= settings.max_words) & (own >= settings.min_count) & (npmi >= least)
-    rows = np.flatnonzero(good & ~possessive[ids[np.arange(len(ids)), lengths - 1]])
+    last = ids[np.arange(len(ids)), lengths - 1]
+    good &= ~possessive[last] & ~np.isin(last, words.negations)
+    good &= ~np.isin(ids[:, 0], words.pronouns)
+    good &= ~np.isin(last, words.pronouns) | (counts >= _NEARLY_ALWAYS * stems)
+    rows = np.flatnonzero(good)
     scores = npmi[rows] * np.log1p(own[rows])
     order = np.lexsort([*ids[rows].T[::-1], -scores])[: settings.top]
     for span in spans(len(order), _ROWS_AT_ONCE):
@@ -74,14 +80,16 @@ def rank_phrases(ngrams: Ngrams, words: PhraseWords, settings: PhraseSettings) -
             yield Phrase(" ".join([words.words[k] for k in row if k != NO_WORD]), count, score)
 
 
-def _measure(ngrams: Ngrams, lengths: Counts, words: PhraseWords) -> tuple[Doubles, Counts]:
+def _measure(ngrams: Ngrams, lengths: Counts, words: PhraseWords) -> tuple[Doubles, Counts, Counts]:
     """Each n-gram's NPMI at its weakest cut, and its count less that of its commonest extension.
 
+    The third array has the count of what comes before the last cut.
     Stop words at a cut belong to neither part, so each part is a word or a counted n-gram.
     """
     ids, counts, index = ngrams.ids, ngrams.counts, _Index(ngrams.ids)
     is_edge = ids < words.edges
     chance, extended = np.zeros(len(ids)), np.zeros(len(ids), np.int64)
+    stems = np.zeros_like(extended)
 
     def part_counts(rows: Counts, part: Ids) -> Counts:
         if part.shape[1] == 1:
@@ -97,5 +105,6 @@ def _measure(ngrams: Ngrams, lengths: Counts, words: PhraseWords) -> tuple[Doubl
             rows = np.flatnonzero(cut & (lengths == length))
             left = part_counts(rows, ids[rows, : last + 1])
             right = part_counts(rows, ids[rows, first:length])
+            stems[rows] = left
             chance[rows] = np.maximum(chance[rows], left / words.tokens * right)
-    return np.log(counts / chance) / np.log(words.tokens / counts), counts - extended
+    return np.log(counts / chance) / np.log(words.tokens / counts), counts - extended, stems

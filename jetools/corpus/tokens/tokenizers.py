@@ -10,6 +10,7 @@ import numpy as np
 
 from jetools.corpus.reading.documents import INNER_SPACE, Piece
 from jetools.corpus.tokens.phrase_list import PhraseList
+from jetools.corpus.tokens.stop_phrases import StopPhrases
 from jetools.corpus.tokens.unicode import separate_unicode
 from jetools.corpus.tokens.words import separate_words
 from jetools.formats.container import Container, Header
@@ -47,6 +48,7 @@ class Tokenizer:
     rules: str = "whitespace"
     phrases: PhraseList = dataclasses.field(default=_NO_PHRASES, repr=False)
     spaced: bool = False
+    stop_phrases: StopPhrases = dataclasses.field(default=StopPhrases(), repr=False)
 
     def __post_init__(self) -> None:
         check_choice("--tokenizer", self.rules, _RULES)
@@ -63,6 +65,9 @@ class Tokenizer:
 
     def separate_words(self, text: bytes) -> bytes | AnyArray:
         """`separate` without joining phrases. A tab stands where punctuation was dropped."""
+        return self.stop_phrases.remove(self._cut(text))[0]
+
+    def _cut(self, text: bytes) -> bytes | AnyArray:
         if not self.spaced and _INNER_SPACE in text:
             text = text.replace(_INNER_SPACE, b" ")
         return _RULES[self.rules](text)
@@ -78,7 +83,7 @@ class Tokenizer:
         Words at a block's end that may start a phrase are moved to the next block's text. So a
         thread waits for the one before it, but only until that has separated its words.
         """
-        if not self.phrases:
+        if not (self.phrases or self.stop_phrases):
             return parallel_map(lambda b: work(b, self.separate_words(b.text)), blocks, threads)
 
         def linked() -> Iterator[tuple[Piece, Future[bytes], Future[bytes]]]:
@@ -91,10 +96,12 @@ class Tokenizer:
             block, received, passed_on = job
             rest = b""
             try:
-                text = np.frombuffer(self.separate_words(block.text), np.uint8)
+                text = np.frombuffer(self._cut(block.text), np.uint8)
                 if start := received.result():
                     text = np.concatenate([np.frombuffer(start, np.uint8), text])
-                cut = self.phrases.unfinished(text)
+                kept, cut = self.stop_phrases.remove(text, whole=False)
+                text = np.frombuffer(kept, np.uint8)
+                cut = self.phrases.unfinished(text[:cut])
                 rest = b"".join(word + b" " for word in text[cut:].tobytes().split(b" ") if word)
             finally:
                 passed_on.set_result(rest)
@@ -111,10 +118,12 @@ class Tokenizer:
         needs = {
             "phrases": bool(self.phrases),
             "spaced-tokens": self.spaced,
+            "stop-phrases": bool(self.stop_phrases),
             "unicode-tokenizer": self.rules == "unicode",
         }
         features = [name for name, needed in needs.items() if needed]
-        return {"tokenizer": self.rules, **({"requires": features} if features else {})}
+        described = {"tokenizer": self.rules, **self.stop_phrases.header()}
+        return {**described, "requires": features} if features else described
 
     @classmethod
     def from_container(cls, container: Container) -> "Tokenizer":
@@ -126,4 +135,6 @@ class Tokenizer:
             )
         features = container.field("vocabulary.requires", (list, type(None))) or ()
         phrases = PhraseList.from_container(container) if "phrases" in features else _NO_PHRASES
-        return cls(rules, phrases, "spaced-tokens" in features)
+        return cls(
+            rules, phrases, "spaced-tokens" in features, StopPhrases.from_container(container)
+        )

@@ -9,7 +9,7 @@ import numpy as np
 from jetools.corpus.reading.blocks import Blocks
 from jetools.corpus.reading.documents import Piece
 from jetools.corpus.reading.sources import Corpus
-from jetools.corpus.settings import AUTO, TextField, TextOptions, VocabSettings
+from jetools.corpus.settings import AUTO, TextField, TextOptions, VocabSettings, stop_lists
 from jetools.corpus.tokens.advice import with_advice
 from jetools.corpus.tokens.choosing import choose_tokenizer, suitable_rules
 from jetools.corpus.tokens.store import StoredBlock, TokenizedCorpus
@@ -18,6 +18,7 @@ from jetools.corpus.vocabulary.extending import Base
 from jetools.corpus.vocabulary.filters import filter_options
 from jetools.corpus.vocabulary.glossary import with_phrases
 from jetools.corpus.vocabulary.selecting import Selection, select_words
+from jetools.corpus.vocabulary.stopwords import read_stop_list
 from jetools.corpus.vocabulary.tally import Tally
 from jetools.corpus.vocabulary.vocabulary import LOADED_WORD_BYTES, Vocabulary
 from jetools.formats.container import ContainerWriter
@@ -125,9 +126,13 @@ def count_words(
     else:
         tokenizer = choose_tokenizer(settings.tokenizer, blocks)
     tokenizer = with_phrases(tokenizer, settings.phrases, resources)
-    options = filter_options(settings, tokenizer, None if base and base.is_foreign else old)
+    stop_list = read_stop_list(stop_lists(settings.stopwords), tokenizer)
+    tokenizer = stop_list.applied_to(tokenizer)
+    options = filter_options(
+        settings, stop_list, tokenizer, None if base and base.is_foreign else old
+    )
     if base and base.is_foreign and options["stopwords"]:
-        old = base.vocabulary.without(options["stopwords"])
+        old = base.vocabulary.without(stop_list.words)
     with contextlib.ExitStack() as stack:
         if store is None and settings.max_doc_share is not None:
             store = stack.enter_context(TokenizedCorpus(resources))
@@ -141,7 +146,9 @@ def count_words(
         if text.shard is not None:
             whole = {"documents": blocks.findings.documents.total(), "checksum": blocks.checksum}
             options["shard"] = {"index": text.shard[0], "count": text.shard[1], "corpus": whole}
-        selection = select_words(tally, tokenizer, settings, options, blocks.label, old, store)
+        selection = select_words(
+            tally, tokenizer, settings, options, blocks.label, old, store, stop_list.words
+        )
         yield Counted(selection, text.text_field or usual_field, blocks.label)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from jetools.corpus.settings import VocabSettings
 from jetools.corpus.tokens.word_counts import WordCounts
 from jetools.corpus.vocabulary.files import check_tokenizer
-from jetools.corpus.vocabulary.filters import dropped_by
+from jetools.corpus.vocabulary.filters import left_out
 from jetools.corpus.vocabulary.tally import PIECE_BYTES, RankedWords, Tally
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import Header, corrupt
@@ -52,10 +52,9 @@ def with_old_words(given: Vocabulary, old: Vocabulary) -> Vocabulary:
     Its filters hold for them too, and the rarest are left out if its --max-vocab is reached.
     """
     options = given.options
-    unwanted = {*given.words, *options.get("stopwords", ()), *options.get("widespread", ())}
-    is_dropped = dropped_by(options.get("drop", ()))
+    is_left_out = left_out(options)
     ranked = (old.words[word] for word in old.by_frequency.tolist())
-    added = [word for word in ranked if word not in unwanted and not is_dropped(word)]
+    added = [word for word in ranked if word not in given.ids and not is_left_out(word)]
     if isinstance(most := options.get("max_vocab"), int):
         added = added[: max(most - len(given), 0)]
     counts = np.pad(given.counts, (0, len(added)))

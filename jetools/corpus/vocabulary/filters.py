@@ -6,11 +6,11 @@ from collections.abc import Callable, Collection
 
 import numpy as np
 
-from jetools.corpus.settings import VocabSettings, stop_lists
+from jetools.corpus.settings import VocabSettings
 from jetools.corpus.tokens.store import TokenizedCorpus
 from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.corpus.tokens.word_table import IdTable
-from jetools.corpus.vocabulary.stopwords import MAX_STOPWORD_BYTES, read_stopwords
+from jetools.corpus.vocabulary.stopwords import DIGEST, MAX_STOPWORD_BYTES, StopList, digest
 from jetools.corpus.vocabulary.tally import RankedWords
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import Header
@@ -27,7 +27,7 @@ _KINDS = {
 
 
 def filter_options(
-    settings: VocabSettings, tokenizer: Tokenizer, base: Vocabulary | None
+    settings: VocabSettings, stop_list: StopList, tokenizer: Tokenizer, base: Vocabulary | None
 ) -> Header:
     """The filters as a vocabulary records them. Those of `base` go on, and its words all stay."""
     earlier = base.options if base else {}
@@ -36,18 +36,35 @@ def filter_options(
             "--tokenizer words cuts URLs into pieces, so --drop cannot tell them from words. "
             "Use --tokenizer unicode."
         )
-    stopwords = set(read_stopwords(stop_lists(settings.stopwords), tokenizer))
+    stopwords = stop_list.words
     if base and (fixed := stopwords.intersection(base.words)):
         warn(f"{counted(len(fixed), 'stop word')} will stay, as --extend keeps every old word.")
         stopwords -= fixed
+    recorded = set(map(stop_list.recorded, stopwords))
     optional = {
         "drop": sorted({*earlier.get("drop", ()), *settings.drop}),
         "widespread": earlier.get("widespread"),
     }
     return {
-        "stopwords": sorted(stopwords.union(earlier.get("stopwords", ()))),
+        "stopwords": sorted(recorded.union(earlier.get("stopwords", ()))),
         **{key: value for key, value in optional.items() if value},
     }
+
+
+def left_out(options: Header) -> Callable[[str], bool]:
+    """A test for the words that a vocabulary with these `options` left out on purpose."""
+
+    def recorded(key: str) -> set[str]:
+        return set(map(str, values)) if isinstance(values := options.get(key), list) else set()
+
+    listed, is_dropped = (
+        recorded("stopwords") | recorded("widespread"),
+        dropped_by(recorded("drop")),
+    )
+    has_digests = any(word.startswith(DIGEST) for word in listed)
+    return lambda word: (
+        word in listed or bool(is_dropped(word)) or (has_digests and digest(word) in listed)
+    )
 
 
 def dropped_by(kinds: Collection[str]) -> Callable[[str], object]:

@@ -28,6 +28,7 @@ _MUST_AGREE = {
     "vocabulary.tokenizer": "with another --tokenizer",
     "vocabulary.text_field": "with another --text-field",
     f"{_OPTIONS}.stopwords": "with other --stopwords",
+    "vocabulary.stop_phrases": "with other --stopwords",
     f"{_OPTIONS}.drop": "with another --drop",
 }
 

@@ -1,7 +1,7 @@
 """Chooses which of the counted words a vocabulary keeps, and says what was left out."""
 
 import dataclasses
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from jetools.corpus.tokens.store import TokenizedCorpus
 from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.corpus.tokens.word_counts import WordCounts
 from jetools.corpus.vocabulary.extending import Extension
-from jetools.corpus.vocabulary.filters import dropped_by, widespread_words
+from jetools.corpus.vocabulary.filters import left_out, widespread_words
 from jetools.corpus.vocabulary.tally import RankedWords, Tally
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import Header
@@ -38,9 +38,13 @@ def select_words(
     label: str,
     base: Vocabulary | None = None,
     text: TokenizedCorpus | None = None,
+    stop_list: Collection[str] = (),
 ) -> Selection:
-    """`base` is the vocabulary to extend, and `text` the corpus, for --max-doc-share."""
-    stopwords = WordCounts.of(options["stopwords"], np.zeros(len(options["stopwords"]), np.int64))
+    """`base` is the vocabulary to extend, and `text` the corpus, for --max-doc-share.
+
+    `stop_list` has this run's stop words in clear. Only a `base` can have others.
+    """
+    stopwords = WordCounts.of(sorted(stop_list), np.zeros(len(stop_list), np.int64))
     if "shard" in options:
         words = _within_limit(tally.ranked(1, MAX_WORDS + 1, stopwords), label)
         seen = _seen(options["tokens"], words.distinct)
@@ -62,10 +66,9 @@ def select_words(
         _report_widespread(widespread, settings.max_doc_share)
         options["max_doc_share"] = settings.max_doc_share
         options["widespread"] = sorted({*options.get("widespread", ()), *widespread})
-    unwanted = {*options["stopwords"], *options.get("widespread", ())}
     if is_filtered:
-        is_dropped = dropped_by(options.get("drop", ()))
-        words = words.where(lambda word: word not in unwanted and not is_dropped(word), most)
+        is_left_out = left_out(options)
+        words = words.where(lambda word: not is_left_out(word), most)
     if extension:
         words, options = extension.finish(words, options)
     elif not len(_within_limit(words, label)):
@@ -74,7 +77,7 @@ def select_words(
             f"{label}: of {_seen(options['tokens'], words.distinct)}, none is left at --min-count "
             f"{settings.min_count}. {remedy}, or give more text."
         )
-    tokenizer, phrase_uses = _keep_phrases(words, tokenizer, unwanted)
+    tokenizer, phrase_uses = _keep_phrases(words, tokenizer, left_out({**options, "drop": []}))
     if not extension:
         covered = (sum(int(piece.counts.sum()) for piece in words) - phrase_uses) / options[
             "tokens"
@@ -97,11 +100,11 @@ def _within_limit(words: RankedWords, label: str) -> RankedWords:
 
 
 def _keep_phrases(
-    words: RankedWords, tokenizer: Tokenizer, unwanted: Collection[str]
+    words: RankedWords, tokenizer: Tokenizer, is_unwanted: Callable[[str], bool]
 ) -> tuple[Tokenizer, int]:
     """The tokenizer that leaves rare phrases as their words, and the uses of the other phrases.
 
-    An `unwanted` phrase is still joined, so that it is left out as a whole.
+    A phrase that `is_unwanted` is still joined, so that it is left out as a whole.
     """
     if not tokenizer.phrases:
         return tokenizer, 0
@@ -119,7 +122,7 @@ def _keep_phrases(
             f"none of {counted(len(listed), 'phrase')} is frequent enough to be kept. Check "
             "--phrases, --tokenizer and --min-count."
         )
-    phrases = tokenizer.phrases.joining_only(lambda token: token in kept or token in unwanted)
+    phrases = tokenizer.phrases.joining_only(lambda token: token in kept or is_unwanted(token))
     return dataclasses.replace(tokenizer, phrases=phrases), sum(kept.values())
 
 

@@ -12,6 +12,7 @@ from jetools.corpus.tokens.choosing import are_ids
 from jetools.corpus.tokens.encoder import Encoder
 from jetools.corpus.tokens.phrase_list import phrase_token
 from jetools.corpus.tokens.tokenizers import Tokenizer
+from jetools.corpus.vocabulary.stopwords import DIGEST
 from jetools.formats.container import Container, Header, corrupt
 from jetools.formats.strings import pack_strings, unpack_strings
 from jetools.runtime.arrays import AnyArray, Counts, Floats
@@ -132,6 +133,8 @@ class Vocabulary:
         described: Header = {**self.tokenization.header(), "text_field": self.text_field}
         if isinstance(self.text_field, tuple):
             described["requires"] = [*described.get("requires", ()), "text-fields"]
+        if any(str(word).startswith(DIGEST) for word in self.options.get("stopwords", ())):
+            described["requires"] = [*described.get("requires", ()), "stopword-digests"]
         return {"vocabulary": {**described, "options": self.options}}
 
     def arrays(self) -> dict[str, AnyArray]:

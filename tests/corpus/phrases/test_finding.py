@@ -50,8 +50,21 @@ def test_tokens_with_punctuation_make_no_phrase(find):
 def test_stop_words_are_those_of_the_texts_language(find, messages):
     text = planted(["Frankfurt am Main", "zwischen Berlin"], "der die und von")
     assert [row[0] for row in find(text)] == ["frankfurt am main"]
-    assert "stop word of german" in messages.text
+    assert "stop words of german" in messages.text
     assert "zwischen berlin" in [row[0] for row in find(text, stopwords="english")]
+
+
+def test_subjects_negations_and_bound_pronouns_make_phrases(find):
+    spanish = planted(["Estados Unidos", "Banco de España"], "el de la en y")
+    assert {row[0] for row in find(spanish)} == {"estados unidos", "banco de españa"}
+    english = planted(["toys r us", "not working", "why bother not", "them apples"], "the of us")
+    assert {row[0] for row in find(english)} == {"toys r us", "not working"}
+
+
+def test_a_removed_name_is_in_no_phrase(find, write):
+    text = planted(["Mary Zelda Smith", "Jane Doe", "Bank of England", "the Hague"])
+    names = write("names", "Zelda\nJane Doe\nof\n")
+    assert [row[0] for row in find(text, stopwords=["auto", names])] == ["bank of england"]
 
 
 def by_brute_force(text, min_count, max_words):

@@ -4,6 +4,7 @@ import random
 import pytest
 
 from jetools.corpus.settings import VocabSettings
+from jetools.corpus.vocabulary.stopwords import digest
 from jetools.runtime.errors import JetoolsError, UsageError
 
 TEXT = "the cat of the house and word dog"
@@ -14,7 +15,7 @@ TEXT = "the cat of the house and word dog"
     "content",
     [
         "the\nof\nand\n",
-        "the of and",
+        "the\tof\tand",
         "the, of, and,\n",
         "the;of;and",
         "the|of|and",
@@ -27,7 +28,7 @@ TEXT = "the cat of the house and word dog"
 )
 def test_stop_lists_in_the_usual_layouts(content, tokenizer, count, write, messages):
     vocabulary = count(TEXT, stopwords=write("stop", content), tokenizer=tokenizer)
-    assert vocabulary.options["stopwords"] == ["and", "of", "the"]
+    assert vocabulary.options["stopwords"] == sorted(map(digest, ["and", "of", "the"]))
     assert vocabulary.words == ["cat", "dog", "house", "word"]
     assert "3 of 3 stop words matched" in messages.text
 
