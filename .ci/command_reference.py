@@ -13,8 +13,8 @@ from jetools.cli.main import cli
 INTRODUCTION = """\
 # Commands
 
-This page is made by `make docs`, from the same source as `--help-all`, which adds examples. Defaults
-stand in brackets. `jetools-pipeline` is another name for `jetools pipeline`."""
+This page is made by `make docs`, from the same source as `--help-all`, which adds examples.
+Defaults stand in brackets. `jetools-pipeline` is another name for `jetools pipeline`."""
 # Options that several commands take, but that belong to none of the groups of --help.
 OTHER = "Other shared options"
 
