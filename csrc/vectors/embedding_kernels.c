@@ -21,19 +21,59 @@ JE_INLINE void add_scaled(float *sum, const float *row, float factor, size_t wid
     for (; k < width; k++) sum[k] += factor * row[k];
 }
 
+/* Gives the row this length. A row of zeros stays so, and gives false. */
+JE_INLINE bool rescale(float *row, size_t width, float length) {
+    size_t whole = width / JE_LANES * JE_LANES, k = 0;
+    float square = row_dot(row, row, whole);
+    for (size_t tail = whole; tail < width; tail++) square += row[tail] * row[tail];
+    float scale = square > 0 ? length / sqrtf(square) : 0;
+    for (; k < whole; k += JE_LANES) v_store(row + k, scale * v_load(row + k));
+    for (; k < width; k++) row[k] *= scale;
+    return square > 0;
+}
+
+JE_INLINE bool is_inside(uint8_t byte) { return (byte != ' ') & (byte != '\t') & (byte != '\n'); }
+
 static size_t select_tokens(const uint8_t *text, size_t size, const uint32_t *ids, size_t tokens,
-                            uint32_t wanted, uint8_t *out) {
+                            uint32_t first, uint8_t *out) {
     size_t started = 0, written = 0;
     bool was_inside = false;
-    for (size_t at = 0; at <= size; at++) {
-        uint8_t byte = at < size ? text[at] : ' ';
-        bool inside = (byte != ' ') & (byte != '\t') & (byte != '\n');
+    for (size_t at = 0; at < size; at++) {
+        bool inside = is_inside(text[at]);
         started += inside & !was_inside;
-        if (started - 1 < tokens && ids[started - 1] == wanted && (inside || was_inside))
-            out[written++] = inside ? byte : ' ';
         was_inside = inside;
+        if (started - 1 < tokens && ids[started - 1] >= first && inside) {
+            while (at < size && is_inside(text[at])) out[written++] = text[at++];
+            out[written++] = '\n', was_inside = false;
+        }
     }
     return written;
+}
+
+static size_t number_tokens(uint8_t *words, uint32_t *ids, size_t tokens, uint32_t first,
+                            uint32_t *slots, size_t capacity, int64_t *starts, int64_t *old_ids) {
+    uint32_t count = 0;
+    const uint8_t *word = words;
+    for (size_t token = 0; token < tokens; token++) {
+        if (ids[token] < first) continue;
+        uint64_t hash = 0;
+        int64_t size = 0;
+        do hash = (hash + word[size]) * JE_RANDOM_STEP;
+        while (word[size++] != '\n');
+        /* A slot holds a word's number plus one. */
+        size_t slot = je_mix(hash) & (capacity - 1);
+        for (uint32_t next; (next = slots[slot]); slot = (slot + 1) & (capacity - 1))
+            if (starts[next] - starts[next - 1] == size &&
+                !memcmp(words + starts[next - 1], word, (size_t)size))
+                break;
+        if (!slots[slot]) {
+            memmove(words + starts[count], word, (size_t)size);
+            starts[count + 1] = starts[count] + size, old_ids[count] = ids[token];
+            slots[slot] = ++count;
+        }
+        ids[token] = first + slots[slot] - 1, word += size;
+    }
+    return count;
 }
 
 static size_t count_terms(const uint32_t *ids, const int64_t *ends, size_t documents,
@@ -64,10 +104,28 @@ static void add_terms(const je_term *terms, size_t count, const float *rows, siz
     }
 }
 
-static void multiply(const float *rows, size_t count, const float *matrix, size_t dim, float *out) {
-    for (size_t row = 0; row < count; row++)
-        for (size_t k = 0; k < dim; k++)
-            add_scaled(out + row * dim, matrix + k * dim, rows[row * dim + k], dim);
+static void meanings(float *vectors, size_t count, size_t dim, const float *mean,
+                     const float *whitening, const float *lengths, float *rows, size_t stride) {
+    for (size_t word = 0; word < count; word++, vectors += dim, rows += stride) {
+        if (!rescale(vectors, dim, 1)) continue;
+        add_scaled(vectors, mean, -1, dim);
+        size_t k = 0;
+        for (; k + JE_LANES <= dim; k += JE_LANES) {
+            /* Two sums, so that an addition need not wait for the one before it. */
+            vfloat even = {0}, odd = {0};
+            size_t j = 0;
+            for (; j + 1 < dim; j += 2) {
+                even += vectors[j] * v_load(whitening + j * dim + k);
+                odd += vectors[j + 1] * v_load(whitening + (j + 1) * dim + k);
+            }
+            if (j < dim) even += vectors[j] * v_load(whitening + j * dim + k);
+            v_store(rows + k, even + odd);
+        }
+        for (size_t j = 0; j < dim && k < dim; j++)
+            for (size_t tail = k; tail < dim; tail++)
+                rows[tail] += vectors[j] * whitening[j * dim + tail];
+        rescale(rows, dim, lengths[word]);
+    }
 }
 
 /* Each 16 bits of the hash give a sign and a column. With four columns an n-gram, no single
@@ -77,30 +135,29 @@ JE_INLINE void add_ngram(uint64_t hash, float weight, size_t width, float *row) 
         row[(hash & 0x7fff) * width >> 15] += weight * ((float)(hash >> 14 & 2) - 1);
 }
 
-static void hash_spellings(const uint32_t *characters, size_t size, size_t width, float *rows) {
-    /* hashes[n] is that of the last n characters, counting a space before the word. */
-    uint64_t hashes[LONGEST_NGRAM + 1] = {0, je_mix(' ')};
-    size_t length = 1;
-    for (size_t at = 0; at < size; at++) {
-        length++;
-        for (size_t n = length < LONGEST_NGRAM ? length : LONGEST_NGRAM; n; n--) {
-            hashes[n] = je_mix(hashes[n - 1] ^ characters[at]);
-            if (n >= SHORTEST_NGRAM) add_ngram(hashes[n], n == length ? OPENING_WEIGHT : 1, width, rows);
-        }
-        if (characters[at] == ' ') rows += width, length = 1;
+static void spellings(const uint32_t *characters, const int64_t *starts, size_t count, size_t width,
+                      const float *lengths, float *rows, size_t stride) {
+    for (size_t word = 0; word < count; word++, rows += stride) {
+        /* hashes[n] is that of the last n characters, counting a space before the word. */
+        uint64_t hashes[LONGEST_NGRAM + 1] = {0, je_mix(' ')};
+        const uint32_t *character = characters + starts[word];
+        size_t length = 1;
+        do {
+            length++;
+            for (size_t n = length < LONGEST_NGRAM ? length : LONGEST_NGRAM; n; n--) {
+                hashes[n] = je_mix(hashes[n - 1] ^ *character);
+                if (n >= SHORTEST_NGRAM)
+                    add_ngram(hashes[n], n == length ? OPENING_WEIGHT : 1, width, rows);
+            }
+        } while (*character++ != ' ');
+        rescale(rows, width, lengths[word]);
     }
 }
 
 static void normalize(float *rows, size_t count, size_t width) {
-    size_t whole = width / JE_LANES * JE_LANES;
-    for (float *row = rows; count--; row += width) {
-        float square = row_dot(row, row, whole);
-        for (size_t k = whole; k < width; k++) square += row[k] * row[k];
-        float scale = square > 0 ? 1 / sqrtf(square) : 0;
-        for (size_t k = 0; k < width; k++) row[k] *= scale;
-    }
+    for (float *row = rows; count--; row += width) rescale(row, width, 1);
 }
 
 const je_embedding_kernels JE_TABLE(je_embedding) = {
-    select_tokens, count_terms, add_terms, multiply, hash_spellings, normalize,
+    select_tokens, number_tokens, count_terms, add_terms, meanings, spellings, normalize,
 };

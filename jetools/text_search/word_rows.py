@@ -1,18 +1,18 @@
 """What each word adds to the vector of a text: its meaning and its spelling, weighted."""
 
 import math
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
-from jetools.corpus.vocabulary.filters import dropped_by
+from jetools.corpus.vocabulary.filters import left_out
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
-from jetools.runtime.arrays import Floats
+from jetools.runtime.arrays import AnyArray, Counts, Floats
 from jetools.runtime.simd import active_build
 from jetools.runtime.threads import spans
 from jetools.text_search import _kernels
-from jetools.vectors.table import WordVectors, fold
+from jetools.text_search.words import FoldedWords, Words
+from jetools.vectors.table import MISSING, WordVectors, fold
 from jetools.vectors.whitening import Spread
 
 # Stored document vectors depend on the constants below, and stop matching if one changes.
@@ -31,15 +31,17 @@ WHITENING = 0.5
 FITTED_WORDS = 30_000
 # Their vectors are read this many at a time, and the last piece gives a rare word's usual size.
 PIECE_WORDS = 1024
-_DIGIT = re.compile(r"\d")
 
 
 class WordRows:
-    """Gives a row for any word, known or not. Any number of threads may share one."""
+    """Gives a row for any word, known or not. Any number of threads may share one.
+
+    A row has `dim` columns for the meaning, and the rest of its `width` for the spelling.
+    """
 
     def __init__(self, table: WordVectors, vocabulary: Vocabulary, spelling_dim: int) -> None:
-        self._table, self._spelling_dim = table, spelling_dim
-        self.width = table.dim + spelling_dim
+        self._table, self.dim, self.width = table, table.dim, table.dim + spelling_dim
+        self._spelling_share = SPELLING_SHARE if spelling_dim else 0
         # An unseen word, whose id is -1, weighs as much as the rarest.
         counts = np.maximum(vocabulary.counts, 1).astype(np.float64)
         chances = np.append(counts, counts.min()) / counts.sum()
@@ -50,48 +52,52 @@ class WordRows:
         mean, spread = Spread.of_words(frequent, table.vectors.__getitem__, table.dim, shares)
         self._mean, self._whitening = mean.astype(np.float32), spread.evening(WHITENING)
         self._sizes = _Sizes(table, vocabulary) if table.lengths_inform else None
-        listed = (_recorded(vocabulary, key) for key in ("stopwords", "widespread"))
-        self._stopwords = {fold(word) for words in listed for word in words}
-        self._is_dropped = dropped_by(rules := _recorded(vocabulary, "drop"))
-        self._filters = bool(self._stopwords or rules)
+        self._filters = any(map(vocabulary.options.get, ("stopwords", "widespread", "drop")))
+        self._left_out = left_out(vocabulary.options)
+        # Only the tokens of another tool's vectors, or tokens that keep their case, can be known
+        # under another spelling than their own.
+        self._has_variants = table.counts is None or vocabulary.tokenizer == "whitespace"
 
     def __call__(self, words: Sequence[str]) -> Floats:
-        found = self._table.vectors_for(words, guess=True)
-        weights, dim = self._weights[found.ids, None], self._table.dim
-        if self._sizes is not None:
-            weights = self._sizes(found.vectors)
-        is_number = np.fromiter(map(_DIGIT.search, words), np.bool_, len(words))
-        folded = list(map(fold, words))
-        spelling_weights = np.where(is_number[:, None], np.float32(NUMBER_WEIGHT), weights)
-        # Stop words and dropped tokens were left out on purpose, so they weigh nothing.
-        for place in np.flatnonzero(~found.known).tolist() if self._filters else ():
-            if folded[place] in self._stopwords or self._is_dropped(words[place]):
-                weights[place] = spelling_weights[place] = 0
-        share = SPELLING_SHARE if self._spelling_dim else 0
-        rows = np.empty((len(words), self.width), np.float32)
-        np.multiply(self._meanings(found.vectors), math.sqrt(1 - share) * weights, rows[:, :dim])
-        if share:
-            np.multiply(self._spellings(folded), math.sqrt(share) * spelling_weights, rows[:, dim:])
+        """What each of `words` adds to a short text in which it occurs once."""
+        packed, places = Words.of(words), np.arange(len(words))
+        ids, guessed = self._table.find_all(words), np.ones(len(words), np.bool_)
+        return self.rows(packed, packed.folded(), places, ids, guessed)
+
+    def rows(
+        self, words: Words, folded: FoldedWords, places: Counts, ids: Counts, guessed: AnyArray
+    ) -> Floats:
+        """The rows of the `words` at these `places`, which have these `ids` in the table.
+
+        A word that is MISSING there gets a meaning only if its entry of `guessed` is true.
+        """
+        table, build = self._table, active_build()
+        if self._has_variants and len(asked := np.flatnonzero(ids == MISSING)):
+            ids = ids.copy()
+            ids[asked] = table.find_all(words.strings(places[asked]))
+        unseen = ids == MISSING
+        vectors = np.zeros((len(ids), table.dim), np.float32)
+        vectors[~unseen] = table.vectors[ids[~unseen]]
+        if len(asked := np.flatnonzero(unseen & guessed)):
+            vectors[asked] = table.guess(words.strings(places[asked]))
+        weights = self._weights[ids] if self._sizes is None else self._sizes(vectors)
+        folded = folded[places]
+        spelling_weights = np.where(folded.has_digit, np.float32(NUMBER_WEIGHT), weights)
+        if self._filters:
+            # Stop words and dropped tokens were left out on purpose, so they weigh nothing.
+            dropped = np.flatnonzero(unseen)
+            dropped = dropped[[*map(self._is_left_out, words.strings(places[dropped]))]]
+            weights[dropped] = spelling_weights[dropped] = 0
+        rows = np.zeros((len(ids), self.width), np.float32)
+        lengths = math.sqrt(1 - self._spelling_share) * weights
+        _kernels.meanings(build, vectors, self._mean, self._whitening, lengths, rows, 0)
+        if self._spelling_share:
+            lengths = math.sqrt(self._spelling_share) * spelling_weights
+            _kernels.spellings(build, folded.characters, folded.starts, lengths, rows, self.dim)
         return rows
 
-    def _meanings(self, vectors: Floats) -> Floats:
-        """Unit vectors, centred and whitened. A row of zeros stays so."""
-        build, units = active_build(), np.array(vectors, np.float32, order="C")
-        _kernels.normalize(build, units)
-        np.subtract(units, self._mean, units, where=units.any(axis=1, keepdims=True))
-        whitened = np.zeros_like(units)
-        _kernels.multiply(build, units, self._whitening, whitened)
-        _kernels.normalize(build, whitened)
-        return whitened
-
-    def _spellings(self, folded: list[str]) -> Floats:
-        """Unit vectors whose cosines estimate the overlap of the words' character n-grams."""
-        # Folding leaves no space in a word, so spaces can end them.
-        text = " ".join([*folded, ""]).encode("utf-32-le", "replace")
-        build, rows = active_build(), np.zeros((len(folded), self._spelling_dim), np.float32)
-        _kernels.hash_spellings(build, np.frombuffer(text, np.uint32), rows)
-        _kernels.normalize(build, rows)
-        return rows
+    def _is_left_out(self, word: str) -> bool:
+        return bool(self._left_out(word) or self._left_out(fold(word)))
 
 
 class _Sizes:
@@ -112,14 +118,9 @@ class _Sizes:
         self._usual = float(np.median(self._measure(table.vectors[frequent[-PIECE_WORDS:]]))) or 1
 
     def __call__(self, vectors: Floats) -> Floats:
-        """A column of weights for `vectors`. A row of zeros weighs as much as a rare word."""
+        """A weight for each of `vectors`. A row of zeros weighs as much as a rare word."""
         sizes = np.where(vectors.any(axis=1), self._measure(vectors) / self._usual, 1)
-        return np.asarray(sizes[:, None], np.float32)
+        return np.asarray(sizes, np.float32)
 
     def _measure(self, vectors: Floats) -> Floats:
         return np.asarray(np.sqrt(np.square(vectors - self._mean).sum(axis=1)))
-
-
-def _recorded(vocabulary: Vocabulary, key: str) -> list[str]:
-    values = vocabulary.options.get(key)
-    return list(map(str, values)) if isinstance(values, list) else []

@@ -55,10 +55,10 @@ def twin(model, documents):
     whitening = axes @ np.diag(np.maximum(spreads / spreads.mean(), 0.01) ** -0.25) @ axes.T
     rows = np.zeros((len(documents), DIM + 200))
     for row, document in zip(rows, documents, strict=True):
-        for word, times in collections.Counter(
-            model.vocabulary.tokenization.tokens(document)
-        ).items():
-            vector = model.vectors_for([word], guess=True).vectors[0]
+        tokens = collections.Counter(model.vocabulary.tokenization.tokens(document))
+        is_short = len(set(WORDS[: module.CACHED_WORDS]) & set(tokens)) < 100
+        for word, times in tokens.items():
+            vector = model.vectors_for([word], guess=is_short).vectors[0]
             meaning = unit((unit(vector) - mean) @ whitening) * vector.any()
             count = counts[WORDS.index(word)] if word in WORDS else counts.min()
             own = weight(count / counts.sum()) / weight(counts.min() / counts.sum())
@@ -72,6 +72,7 @@ def twin(model, documents):
 def test_rows_are_those_of_the_formula(build, monkeypatch, cached):
     monkeypatch.setattr(module, "CACHED_WORDS", cached)
     model, documents = planted(), [*texts(25), f"{WORDS[0]} 1984 b2b"]
+    documents += [" ".join([WORDS[0][1:], "٤٢", *WORDS[:size]]) for size in (99, 100)]
     rows = model.embed(documents)
     assert rows.dtype == np.float32
     np.testing.assert_allclose(rows, twin(model, documents), atol=2e-6)
