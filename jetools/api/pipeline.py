@@ -91,26 +91,26 @@ class _Stages:
 
     def vocabulary(self) -> Path:
         settings = self._settings.vocab.inheriting({"extend": self._earlier.vocabulary})
+        names = stop_lists(settings.stopwords)
+        own_lists = stopword_files(names)
         # An update joins the earlier model's phrases, so that its words keep their meaning.
         if self._settings.find_phrases and not (settings.phrases or settings.extend):
-            finding = PhraseSettings(settings.tokenizer)
-            finding = dataclasses.replace(
-                finding, min_count=max(finding.min_count, settings.min_count)
-            )
+            least = max(PhraseSettings().min_count, settings.min_count)
+            # A name that the user's lists remove must not live on inside a phrase.
+            finding = PhraseSettings(settings.tokenizer, least, stopwords=("auto", *own_lists))
             found = self._from_text(
                 "phrases.tsv",
-                finding,
+                [settings.tokenizer, least, fingerprint(own_lists)],
                 lambda path: phrases(self._corpus, path, settings=finding, **self._reading),
                 editable=True,
             )
             settings = settings.inheriting({"phrases": found if found.stat().st_size else None})
-        names = stop_lists(settings.stopwords)
-        lists = [*stopword_files(names), settings.phrases, settings.extend]
         # A file counts by its size and time, so that the folder can be moved.
         plain = dataclasses.replace(settings, phrases=None, extend=None, stopwords=None)
+        lists = fingerprint([*own_lists, settings.phrases, settings.extend])
         return self._from_text(
             "vocab.bin",
-            [plain, [os.path.basename(name) for name in names], fingerprint(lists)],
+            [plain, [os.path.basename(name) for name in names], lists],
             lambda path: vocab(self._corpus, path, settings=settings, **self._reading),
         )
 

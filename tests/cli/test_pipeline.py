@@ -57,7 +57,7 @@ def test_changed_files_are_noticed(run, tmp_path):
     old.unlink()
     assert run(*stopwords) == OUTPUTS
     (tmp_path / "stop.txt").write_text("the\nof\n")
-    assert run(*stopwords) == FROM_WORDS
+    assert run(*stopwords) == OUTPUTS
     (tmp_path / "out/wemap.bin").write_text("damaged")
     (tmp_path / "corpus/.hidden").write_text("not read")
     assert run(*stopwords) == {"wemap.bin", "wemap.bin.1", "wemap.html"}
@@ -175,6 +175,17 @@ def test_phrases_are_found_unasked_and_edits_to_their_list_are_never_lost(run, t
     run("--no-phrases", "--records", places=("corpus", "bare"))
     assert {p.name for p in tmp_path.glob("bare/[!.]*")} == FROM_WORDS | {"records.bin"}
     assert "firsta_lasta" not in jetools.load("bare/wemap.bin")
+
+
+def test_a_removed_name_is_in_no_file(run, tmp_path):
+    text = planted.write(tmp_path / "corpus/a.txt", 80, seed=0)
+    text.write_text(text.read_text().translate(str.maketrans("0123456789", "abcdefghij")))
+    (tmp_path / "names.txt").write_text("firsta\n")
+    run("--stopwords", "names.txt")
+    assert "firstb_lastb" in jetools.load("out/ste.bin")
+    assert [
+        path.name for path in tmp_path.glob("out/*.[bt]*") if b"firsta" in path.read_bytes()
+    ] == []
 
 
 def test_one_line_goes_from_a_table_to_a_page_of_findings(run, tmp_path):
