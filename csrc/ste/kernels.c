@@ -1,6 +1,5 @@
 #include "ste/window.h"
 /* These build on window.h. */
-#include "ste/expected_pairs.h"
 #include "ste/inference.h"
 #include "ste/training.h"
 
@@ -23,4 +22,4 @@ static void add_rows(float *sums, const int64_t *targets, const float *table, co
 }
 
 const je_ste_kernels JE_TABLE(je_ste) = {
-    scratch_bytes, fit_bytes, train, fit, fit_pairs_bytes, fit_pairs, posteriors, add_rows};
+    scratch_bytes, fit_bytes, train, fit, posteriors, add_rows};

@@ -59,15 +59,6 @@ typedef struct {
     double sum, pairs;
 } je_ste_loss;
 
-/* The expected term of the negatives in Eq. 9, for an input word in a topic. It is the mean over one
- * of so many `groups` of `each` words, and is kept in a cell of the `cache` once it is known. */
-typedef struct {
-    const uint32_t *words;
-    uint32_t groups, each, topics;
-    uint64_t *cache;
-    uint32_t cache_bits; /* it has 2 to this power cells, which start as zeros */
-} je_ste_noise;
-
 typedef struct {
     /* The scratch space that any call needs for `topics` live topics, and `extra` bytes for
      * `train` (4 a token) or `fit` (see fit_bytes). It must be aligned to 64 bytes. */
@@ -79,11 +70,6 @@ typedef struct {
     /* Repeats Eq. 8 on a sample of windows, with the vectors fixed. */
     void (*fit)(const je_ste_model *, je_document, je_mixture, uint32_t windows,
                 uint32_t iterations, uint64_t random, void *scratch);
-    /* The same as STE-Same, on the expected pairs among at most so many `tokens`. Its scratch space
-     * has the size that `fit_pairs_bytes` gives. */
-    size_t (*fit_pairs_bytes)(const je_ste_model *, uint32_t topics, uint32_t tokens);
-    void (*fit_pairs)(const je_ste_model *, const je_ste_noise *, je_document, je_mixture,
-                      uint32_t tokens, uint32_t iterations, void *scratch);
     /* Eq. 14 for the tokens from `first` to before `last`: a row of live topics for each. */
     void (*posteriors)(const je_ste_model *, je_document, je_mixture, size_t first, size_t last,
                        uint64_t seed, float *rows, void *scratch);

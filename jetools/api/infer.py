@@ -28,18 +28,28 @@ def infer(
     keep_fields: str | Iterable[str] = (),
     labels: Labels | None = None,
     senses: bool = False,
+    unassigned: bool = False,
 ) -> Iterator[DocumentTopics]:
-    """One result per document, in order. `vector_kind` "mean" or "per-topic" adds its vector.
+    """The topics of each document of a corpus, in order.
 
-    `model` is an STE model or its file. `tokens` adds the likeliest topic of each known word.
-    `keep_fields` names columns or JSON keys to pass on. With `labels`, shares are still indexed by
-    topic: merged topics add up under their lowest number, and the others, like hidden ones, are 0.
-    `senses` adds the sense of each known word, numbered as `neighbors` lists them.
+    Args:
+        model: An STE model, or its file.
+        corpus: Files, folders or lists of tokens.
+        tokens: Also give the likeliest topic of each known word.
+        vector_kind: "mean" or "per-topic", to give a vector for each document too.
+        text: How to read `corpus`.
+        resources: The threads and the memory to use.
+        keep_fields: Columns or JSON keys to pass on.
+        labels: Names for the topics. Shares are still indexed by topic: merged topics add up under
+            their lowest number, and the others, like hidden ones, are 0.
+        senses: Also give the sense of each known word, numbered as `neighbors` lists them.
+        unassigned: Leave the text that no topic explains out of the shares, as `trends` does, and
+            give its share apart.
     """
     text, resources = text or TextOptions(), resources or Resources()
     fields = [keep_fields] if isinstance(keep_fields, str) else list(keep_fields)
     view = as_model_with_topics(model, resources).topic_model("`infer`", labels)
-    asked = tokens, vector_kind, fields, senses
+    asked = tokens, vector_kind, fields, senses, unassigned
     groups = infer_in_view(GroupTopics.rows, view, corpus, text, resources, *asked)
     return (row for rows in groups for row in rows)
 
@@ -54,6 +64,7 @@ def infer_in_view(
     vector_kind: str | None,
     fields: Iterable[str],
     senses: bool,
+    unassigned: bool,
 ) -> Iterator[Result]:
     """`then` gets each group of documents, on the thread that fitted it."""
     sources, numbers = as_sources(corpus), view.numbers.tolist()
@@ -73,4 +84,4 @@ def infer_in_view(
         tagger = rule.tagger
     asked = tokens, vector_kind, fields, (lambda spans: tagger(spans, None)) if tagger else None
     work = then if len(view) == len(numbers) else relabel
-    return infer_groups(work, view.ste, sources, text, resources, *asked)
+    return infer_groups(work, view.ste, sources, text, resources, *asked, unassigned)

@@ -51,6 +51,11 @@ if TYPE_CHECKING:
     help="A column or JSON key to copy into the output. May be repeated.",
 )
 @labels_option
+@click.option(
+    "--unassigned",
+    is_flag=True,
+    help="Give the text that no topic explains a share of its own, as trends does.",
+)
 @click.option("--tokens", is_flag=True, help="Also give the topic of each known word.")
 @click.option("--senses", is_flag=True, help="Also give the sense of each known word.")
 @click.option("--vectors", metavar="FILE.npy", help="Write a row for each document to this file.")
@@ -71,6 +76,7 @@ def command(
     format: str | None,
     keep_fields: tuple[str, ...],
     labels: str | None,
+    unassigned: bool,
     tokens: bool,
     senses: bool,
     vectors: str | None,
@@ -111,16 +117,18 @@ def command(
             add_rows = stack.enter_context(npy_rows(rows, resources))
         view = as_model_with_topics(model, resources).topic_model("`infer`", labels)
         kind = vector_kind if vectors else None
-        tags = [*["tokens"] * tokens, *["senses"] * senses]
-        layout = TABLES[format](view, fields, tags, labels is not None)
+        extras = [*["unassigned"] * unassigned, *["tokens"] * tokens, *["senses"] * senses]
+        layout = TABLES[format](view, fields, extras, labels is not None)
         oddities = Oddities()
-        table.write(layout.header(oddities).encode(errors="backslashreplace"))
+        header = layout.header(oddities)
+        # Excel reads a CSV file as UTF-8 only if it starts with a byte-order mark.
+        marked = not header.isascii() and output != STANDARD_STREAM
+        table.write(header.encode("utf-8-sig" if marked else "utf-8", "backslashreplace"))
 
-        def render(group: GroupTopics) -> tuple[bytes, Oddities, Floats | None]:
-            lines = layout.lines(group, found := Oddities())
-            return lines.encode(errors="backslashreplace"), found, group.vectors
+        def render(group: GroupTopics) -> tuple[bytes | memoryview, Oddities, Floats | None]:
+            return layout.lines(group, found := Oddities()), found, group.vectors
 
-        asked = tokens, kind, fields, senses
+        asked = tokens, kind, fields, senses, unassigned
         for lines, found, matrix in infer_in_view(render, view, sources, text, resources, *asked):
             table.write(lines)
             oddities.add_all(found)

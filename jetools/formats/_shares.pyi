@@ -9,9 +9,18 @@ def format_shares(
     decimals: int,
     separator: str,
     trim: bool = False,
-) -> list[str]:
-    """For each row, its shares in these distinct `columns`, of which a negative one is skipped.
+    smallest: float = 0,
+) -> memoryview:
+    """A cell for each row, with its shares in these `columns`, each after its one of `labels`.
 
-    Shares are from 0 to 1. Each follows its column's label, which has no line end. `trim` drops
-    trailing zeros.
+    Shares are from 0 to 1, and labels have no line end. `trim` drops trailing zeros. With
+    `smallest`, only the shares that reach it are given, or else the largest, in falling order.
     """
+
+def is_plain(column: bytes, rows: int) -> bool:
+    """Whether it has so many cells, all of ASCII that neither a table nor JSON need escape."""
+
+def join_columns(
+    columns: Sequence[bytes | memoryview], glue: Sequence[bytes], rows: int
+) -> memoryview:
+    """Each row's cells, with a piece of `glue` before each and one more after the last."""

@@ -17,9 +17,8 @@ from jetools.runtime.io.outputs import Output
 from jetools.ste.core.constants import InferenceConstants
 from jetools.ste.core.inventory import SenseInventory
 from jetools.ste.core.parameters import Side, TopicVectors, sum_rows
-from jetools.ste.core.profiles import TopicProfiles
 from jetools.ste.core.ranking import naming_frequencies
-from jetools.ste.core.topic_map import TopicMap, inverse_frequencies
+from jetools.ste.core.topic_map import TopicMap
 from jetools.ste.core.usage import BigramUsage, Cooccurrences, WordUsage
 from jetools.ste.settings import SteSettings
 from jetools.vectors.subwords.prior import SubwordPrior
@@ -82,13 +81,6 @@ class SteModel:
         """The corpus's mean mixture, by tokens."""
         totals = self.usage.topic_totals
         return np.asarray(totals / totals.sum(), np.float32)
-
-    @functools.cached_property
-    def profiles(self) -> TopicProfiles:
-        idf = inverse_frequencies(self.document_frequencies, self.document_count)
-        pairs = self.usage.pairs
-        weights = self.usage.counts * np.maximum(idf, 1e-6)[pairs.words]
-        return TopicProfiles.of(pairs, weights, idf)
 
     @functools.cached_property
     def naming_frequencies(self) -> Counts:

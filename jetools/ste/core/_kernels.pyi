@@ -5,7 +5,7 @@ from jetools.runtime.arrays import Counts, Doubles, Floats
 from jetools.ste.core.mixtures import Mixtures
 from jetools.ste.core.parameters import TopicVectors
 from jetools.ste.core.prior import Prior
-from jetools.ste.core.sampling import ExpectedNoise, Sampling
+from jetools.ste.core.sampling import Sampling
 from jetools.ste.core.spans import Spans
 from jetools.ste.settings import SteSettings
 
@@ -27,11 +27,6 @@ class Kernel:
         self, spans: Spans, mixtures: Mixtures, windows: Counts, iterations: int, seed: int
     ) -> None:
         """Eq. 8, in place, on so many windows of each document."""
-
-    def fit_pairs(
-        self, spans: Spans, mixtures: Mixtures, noise: ExpectedNoise, tokens: int, iterations: int
-    ) -> None:
-        """As `fit` for STE-Same, on the expected pairs among at most so many tokens."""
 
     def posteriors(
         self,

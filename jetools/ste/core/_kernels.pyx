@@ -42,11 +42,6 @@ cdef extern from "ste/ste.h" nogil:
         float *shares
     ctypedef struct je_ste_loss:
         double sum, pairs
-    ctypedef struct je_ste_noise:
-        const uint32_t *words
-        uint32_t groups, each, topics
-        uint64_t *cache
-        uint32_t cache_bits
     ctypedef struct je_ste_kernels:
         size_t (*scratch_bytes)(const je_ste_model *, uint32_t, size_t) noexcept nogil
         size_t (*fit_bytes)(const je_ste_model *, uint32_t, uint32_t) noexcept nogil
@@ -54,9 +49,6 @@ cdef extern from "ste/ste.h" nogil:
                       je_ste_loss *, void *) noexcept nogil
         void (*fit)(const je_ste_model *, je_document, je_mixture, uint32_t, uint32_t, uint64_t,
                     void *) noexcept nogil
-        size_t (*fit_pairs_bytes)(const je_ste_model *, uint32_t, uint32_t) noexcept nogil
-        void (*fit_pairs)(const je_ste_model *, const je_ste_noise *, je_document, je_mixture,
-                          uint32_t, uint32_t, void *) noexcept nogil
         void (*posteriors)(const je_ste_model *, je_document, je_mixture, size_t, size_t, uint64_t,
                            float *, void *) noexcept nogil
         void (*add_rows)(float *, const int64_t *, const float *, const int64_t *, const float *,
@@ -177,23 +169,6 @@ cdef class Kernel:
                 self.kernels.fit(
                     &self.model, documents.document(d), documents.mixture(d), windows[d],
                     iterations, je_random_stream(seed, 0), scratch.start,
-                )
-
-    def fit_pairs(self, spans, mixtures, noise, uint32_t tokens, uint32_t iterations):
-        cdef Documents documents = Documents(spans, mixtures)
-        cdef Scratch scratch = Scratch(
-            self.kernels.fit_pairs_bytes(&self.model, documents.shares.shape[1], tokens)
-        )
-        cdef je_ste_noise terms = je_ste_noise(
-            <uint32_t *>address(noise.words), len(noise.words), noise.words.shape[1], noise.topics,
-            <uint64_t *>address(noise.cache), len(noise.cache).bit_length() - 1,
-        )
-        cdef Py_ssize_t d
-        with nogil:
-            for d in range(documents.count):
-                self.kernels.fit_pairs(
-                    &self.model, &terms, documents.document(d), documents.mixture(d), tokens,
-                    iterations, scratch.start,
                 )
 
     def posteriors(

@@ -17,9 +17,6 @@ def _constant(default: float, highest: float) -> Any:
 class InferenceConstants:
     """The defaults are what a new model gets. A value of 0 turns its step off."""
 
-    # STE-Same's fold-in takes the expected pairs of a passage, and the mean over this many fixed
-    # negatives. That is many times quicker than drawing windows and negatives.
-    expected_negatives: int = _constant(64, 4096)
     # A document's mixture is the average over equal passages of at most this many known words.
     passage_tokens: int = _constant(0, MAX_DOCUMENT_TOKENS)
     # A passage's shares are multiplied by exp(this * its TF-IDF cosine with each topic). Eq. 8 sees

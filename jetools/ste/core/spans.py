@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from jetools.corpus.batches import TokenBatch
 from jetools.runtime.arrays import Counts, Floats, Ids
 from jetools.ste.core._tallies import fill_bags
 
@@ -94,20 +93,3 @@ def group_by_length(lengths: Counts, tokens: int, documents: int) -> Iterator[sl
         stop = min(full, start + documents, len(lengths))
         yield slice(start, stop)
         start = stop
-
-
-def whole_documents(
-    batches: Iterable[TokenBatch], tokens: int, documents: int
-) -> Iterator[tuple[Spans, list[str]]]:
-    """The reader's batches, regrouped so that no document is cut, with the documents' names."""
-    unfinished: list[Ids] = []
-    for batch in batches:
-        unfinished.append(batch.ids)
-        if not len(batch.ends):
-            continue
-        ids = np.concatenate(unfinished)
-        ends = batch.ends + (len(ids) - len(batch.ids))
-        unfinished = [ids[ends[-1] :].copy()]
-        spans = Spans(ids, np.concatenate([[0], ends[:-1]]), ends)
-        for group in group_by_length(spans.lengths, tokens, documents):
-            yield spans[group], (batch.names or [])[group]

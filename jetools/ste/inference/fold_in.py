@@ -9,7 +9,7 @@ from jetools.runtime.simd import active_build
 from jetools.ste.core._kernels import Kernel
 from jetools.ste.core.mixtures import Mixtures
 from jetools.ste.core.parameters import TopicVectors
-from jetools.ste.core.sampling import ExpectedNoise, Sampling
+from jetools.ste.core.sampling import Sampling
 from jetools.ste.core.spans import Spans
 from jetools.ste.core.topic_map import TopicMap
 from jetools.ste.settings import SteSettings
@@ -21,10 +21,6 @@ FOLD_IN_PAIRED_TOPICS = 5
 # Eq. 8 is repeated so many times, and more often from even shares than from the topic map's guess.
 FOLD_IN_ITERATIONS = 10
 FOLD_IN_ITERATIONS_WITHOUT_MAP = 50
-# Fold-in draws one window for each token, within these bounds. The lower one averages out the
-# random negatives in a short document, and the upper one bounds the time for a long one.
-FEWEST_WINDOWS = 48
-MOST_WINDOWS = 256
 
 # Every document gets the same random numbers, so its result depends only on its words.
 SEED = 0
@@ -39,10 +35,7 @@ class FoldIn:
         sampling: Sampling,
         settings: SteSettings,
         topic_map: TopicMap,
-        noise: ExpectedNoise | None = None,
     ) -> None:
-        """With `noise`, STE-Same takes expected pairs in place of sampled windows."""
-        self._noise = noise
         self._rows, self._topic_map = vectors.input.shared, topic_map
         same = dataclasses.replace(settings, same_topic=1.0)
         self._same = Kernel(active_build(), vectors, sampling, same)
@@ -63,10 +56,7 @@ class FoldIn:
         guess = self.guess(spans) if guess is None else guess
         mixtures = Mixtures.from_dense(guess, self._candidates)
         iterations = self._iterations // (2 if self._paired else 1)
-        if self._noise:
-            self._same.fit_pairs(spans, mixtures, self._noise, MOST_WINDOWS, iterations)
-        else:
-            self._same.fit(spans, mixtures, np.ascontiguousarray(windows), iterations, SEED)
+        self._same.fit(spans, mixtures, np.ascontiguousarray(windows), iterations, SEED)
         if self._paired:
             mixtures = mixtures.pruned(FOLD_IN_PAIRED_TOPICS)
             self._paired.fit(spans, mixtures, np.ascontiguousarray(windows), iterations, SEED)

@@ -5,7 +5,6 @@ import mmap
 import numpy as np
 
 from jetools.runtime.arrays import AnyArray, row_stride
-from jetools.ste.core.sampling import noise_cells
 from jetools.ste.inference.topic_sums import kept_pairs
 from jetools.ste.model import SteModel
 
@@ -26,8 +25,6 @@ def inference_bytes(model: SteModel, vector_kind: str | None = None) -> int:
     """The memory for inference with `model`, and for document vectors of `vector_kind`."""
     sides = model.vectors.input, model.vectors.output
     needed = sum(_mapped(side.shared, side.offsets) for side in sides) + _index_bytes(model)
-    if model.constants.expected_negatives:
-        needed += 8 * noise_cells(len(model.vocabulary), model.topic_count)
     if vector_kind == "per-topic":
         topics = model.usage.pairs.topics[kept_pairs(model)]
         # A row for each pair, and the copies that whitening makes of one topic's rows.

@@ -1,6 +1,7 @@
 """Topics of new documents and of their tokens."""
 
 import dataclasses
+import functools
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -10,16 +11,15 @@ from jetools.runtime.simd import active_build
 from jetools.runtime.threads import spans as slices
 from jetools.ste.core._kernels import Kernel
 from jetools.ste.core.mixtures import Mixtures
-from jetools.ste.core.sampling import ExpectedNoise, Sampling
+from jetools.ste.core.sampling import Sampling
 from jetools.ste.core.spans import Spans, group_by_length, number_members
-from jetools.ste.inference.fold_in import FEWEST_WINDOWS, MOST_WINDOWS, SEED, FoldIn
+from jetools.ste.core.topic_map import inverse_frequencies
+from jetools.ste.inference.plain_fold_in import SEED, PlainFoldIn
+from jetools.ste.inference.table_fold_in import TableFoldIn
 from jetools.ste.model import SteModel
 
-# Eq. 8 is as confident about three words as about three thousand, so the shares of a document
-# of n words are raised to the power (n + 1) / (n + this), which flattens short ones.
-FLATTENING_TOKENS = 8
 # Eq. 14 costs time for each topic, so it takes only a document's likeliest ones: at most so
-# many, each with at least this part of the top one's share.
+# many, each with at least this part of the top one's share. The published model takes all.
 TOKEN_TOPICS = 8
 TOKEN_PRUNE = 0.02
 
@@ -31,9 +31,8 @@ SHARES_AT_ONCE = 1 << 18
 
 @dataclasses.dataclass(frozen=True)
 class Fit:
-    """A row of K shares for each document; and each passage's document and likeliest topics."""
+    """The passages of some documents, with the document and the likeliest topics of each."""
 
-    mixtures: Floats
     passages: Spans
     owners: Counts
     likeliest: Mixtures
@@ -57,13 +56,13 @@ class Inferencer:
     """A document's results depend on nothing but its words. Threads may share one of these."""
 
     def __init__(self, model: SteModel) -> None:
-        self.model, settings = model, model.settings
-        sampling = Sampling.from_counts(model.vocabulary.token_counts, settings.sample)
-        self._kernel = Kernel(active_build(), model.vectors, sampling, settings)
-        constants, counts, noise = model.constants, model.vocabulary.token_counts, None
-        if constants.expected_negatives:
-            noise = ExpectedNoise.from_counts(counts, constants.expected_negatives, settings.topics)
-        self._fold_in = FoldIn(model.vectors, sampling, settings, model.topic_map, noise)
+        self.model = model
+        self._fold_in: PlainFoldIn | TableFoldIn
+        if getattr(model.settings, "published", False):
+            self._fold_in = PlainFoldIn(self._kernel, model.topic_shares)
+        else:
+            idf = inverse_frequencies(model.document_frequencies, model.document_count)
+            self._fold_in = TableFoldIn(model.usage, idf, model.constants.passage_tokens)
 
     def mixture(self, ids: Iterable[int]) -> Floats:
         """p(z|d) of one document."""
@@ -79,28 +78,26 @@ class Inferencer:
         )
 
     def mixtures(self, spans: Spans) -> Floats:
-        """A row of K shares for each document; the corpus's mixture for one with no words."""
-        return self.fit(spans).mixtures
+        """A row of K shares for each document; the corpus's mixture for one with no words.
+
+        It is the mean of the mixtures of the document's passages, weighted by their lengths.
+        """
+        return self._fold_in.mixtures(spans)
+
+    def explained(self, spans: Spans) -> Floats:
+        """As `mixtures`, but text that no topic explains is left out, so a row may sum to less."""
+        return self._fold_in.explained(spans)
 
     def fit(self, spans: Spans) -> Fit:
-        """A document's mixture is the mean of its passages', weighted by their lengths.
-
-        Eq. 8 on a whole document would give its main topics more than their part of the text.
-        """
-        topics = self.model.topic_count
-        passages, owners = spans.passages(self.model.constants.passage_tokens)
-        weights = np.maximum(passages.lengths, 1) / np.maximum(spans.lengths, 1)[owners]
-        mixtures, live = np.zeros((len(spans), topics)), []
-        for part in slices(max(len(passages), 1), SHARES_AT_ONCE // topics):
-            shares = self._passage_mixtures(passages[part])
-            cells = owners[part, None] * topics + np.arange(topics)
-            np.add.at(mixtures.reshape(-1), cells.ravel(), (shares * weights[part, None]).ravel())
-            live.append(self._likeliest_topics(shares))
+        """What `tag` needs to know of these documents."""
+        passages, owners = spans.passages(self._fold_in.passage_tokens)
+        parts = slices(max(len(passages), 1), SHARES_AT_ONCE // self.model.topic_count)
+        live = [self._likeliest_topics(self.mixtures(passages[part])) for part in parts]
         likeliest = Mixtures(
             np.concatenate([part.topics for part in live]),
             np.concatenate([part.shares for part in live]),
         )
-        return Fit(mixtures.astype(np.float32), passages, owners, likeliest)
+        return Fit(passages, owners, likeliest)
 
     def tag(self, fit: Fit) -> Iterator[TokenTopics]:
         """Eq. 14 for all tokens in order, each under the mixture of its own passage."""
@@ -126,16 +123,11 @@ class Inferencer:
         numbers = first + np.arange(len(spans))
         return self.log_likelihoods(Spans(spans.ids, middles, spans.ends), mixtures, numbers)
 
-    def _passage_mixtures(self, spans: Spans) -> Floats:
-        constants = self.model.constants
-        windows = np.clip(spans.lengths, FEWEST_WINDOWS, MOST_WINDOWS)
-        shares = self._fold_in.fit(spans, windows).dense(self.model.topic_count)
-        shares **= ((spans.lengths + 1) / (spans.lengths + FLATTENING_TOKENS))[:, None]
-        if constants.profile_weight:
-            shares *= np.exp(constants.profile_weight * self.model.profiles.cosines(spans))
-        shares /= shares.sum(axis=1, keepdims=True)
-        shares[spans.lengths == 0] = self.model.topic_shares
-        return shares
+    @functools.cached_property
+    def _kernel(self) -> Kernel:
+        model = self.model
+        sampling = Sampling.from_counts(model.vocabulary.token_counts, model.settings.sample)
+        return Kernel(active_build(), model.vectors, sampling, model.settings)
 
     def _posteriors(self, spans: Spans, live: Mixtures) -> Iterator[TokenTopics]:
         owners, parts = number_members(-(-spans.lengths // TOKENS_AT_ONCE))
@@ -153,4 +145,6 @@ class Inferencer:
             yield TokenTopics(token_owners, words, Mixtures(live.topics[token_owners], rows))
 
     def _likeliest_topics(self, mixtures: Floats) -> Mixtures:
+        if getattr(self.model.settings, "published", False):
+            return Mixtures.from_dense(mixtures, self.model.topic_count)
         return Mixtures.from_dense(mixtures, TOKEN_TOPICS, TOKEN_PRUNE)

@@ -12,11 +12,12 @@ from jetools.runtime.memory import MIB, format_size
 from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.resources import Resources
 from jetools.ste.inference.footprint import inference_bytes
+from jetools.ste.inference.plain_fold_in import PlainFoldIn
 from jetools.ste.model import SteModel
 
 # A thread takes documents in groups of about so many tokens, and so many floats of results.
 # Larger groups spend less time under the GIL, but tokens that are tagged take much memory.
-GROUP_TOKENS, TAGGED_GROUP_TOKENS = 1 << 15, 1 << 13
+GROUP_TOKENS, TAGGED_GROUP_TOKENS = 1 << 17, 1 << 13
 GROUP_FLOATS = 1 << 19
 # For a token's id and its copies; and for its word and topic as Python objects, and as text.
 BYTES_PER_ID, BYTES_PER_TAG = 12, 260
@@ -51,6 +52,8 @@ class Workload:
             topics = min(model.topic_count, USUAL_TOPICS_OF_A_WORD)
             self._entry_bytes += BYTES_PER_TOPIC_ENTRY * topics
         self._thread_bytes = 16 * GROUP_FLOATS + 4 * self._words
+        if getattr(model.settings, "published", False):
+            self._thread_bytes += PlainFoldIn.thread_bytes(model.settings)
         needs = Needs(
             "inference with this model",
             fixed=inference_bytes(model, vector_kind),

@@ -10,7 +10,7 @@ from jetools.ste.core.spans import Spans
 from jetools.ste.inference.inferencer import Inferencer
 from tests.ste.conftest import load_ste
 
-OTHER_VALUES = {"passage_tokens": 5, "profile_weight": 0, "expected_negatives": 0}
+OTHER_VALUES = {"passage_tokens": 5, "profile_weight": 0}
 
 
 def read(header):
@@ -21,9 +21,8 @@ def mixture(model):
     return Inferencer(model).mixtures(Spans.whole(range(0, len(model.vocabulary), 3))).tolist()
 
 
-@pytest.mark.parametrize("name", [field.name for field in dataclasses.fields(InferenceConstants)])
-def test_each_constant_is_stored_and_obeyed(model, tmp_path, name):
-    constants = dataclasses.replace(model.constants, **{name: OTHER_VALUES[name]})
+def test_the_constants_are_stored_and_the_size_of_passages_is_obeyed(model, tmp_path):
+    constants = dataclasses.replace(model.constants, **OTHER_VALUES)
     with open_output(tmp_path / "other.bin", []) as output:
         dataclasses.replace(model, constants=constants).write(output)
     loaded = load_ste(tmp_path / "other.bin")

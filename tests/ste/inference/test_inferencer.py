@@ -1,4 +1,7 @@
+import copy
+import csv
 import dataclasses
+import io
 import json
 
 import numpy as np
@@ -125,3 +128,41 @@ def test_per_topic_sums_put_a_document_into_its_topics_block(folder, model):
         ids = [model.vocabulary.ids[f"{part}{topic}"] for part in ("first", "last")]
         blocks = DocumentVectors(inferencer, "per-topic")(Spans.whole(ids)).reshape(4, -1)
         assert np.linalg.norm(blocks[learned[topic]]) == pytest.approx(1, abs=0.02)
+
+
+def test_the_published_model_is_folded_in_by_its_vectors_alone(folder, model):
+    published = dataclasses.replace(
+        model,
+        settings=copy.copy(model.settings),
+        usage=WordUsage(model.usage.pairs, np.ones_like(model.usage.counts)),
+    )
+    object.__setattr__(published.settings, "published", True)
+    learned, random = learned_topics(folder / "ste.bin"), np.random.default_rng(1)
+    for topic in range(4):
+        ids = [model.vocabulary.ids[token] for token in planted.document(topic, random)]
+        assert Inferencer(published).mixture(ids).argmax() == learned[topic]
+
+
+@pytest.mark.parametrize("name", ["plain", 'a,"b"\nc', "é\u2028\\", "=1+1", ""])
+def test_every_format_gives_the_same_names_and_shares(jetools, folder, tmp_path, name):
+    rows = [{"id": "first", "note": name, "text": "of"}, {"id": name or "x", "text": "t0w1 t0w2"}]
+    (tmp_path / "new.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    command = ["infer", folder / "ste.bin", "new.jsonl", "--keep-field", "note", "--unassigned"]
+    expected = list(infer(folder / "ste.bin", tmp_path / "new.jsonl", unassigned=True))
+    assert [row.unassigned for row in expected] == pytest.approx([1, 0], abs=0.02)
+    shares = [[*row.topics, row.unassigned] for row in expected]
+    objects = [json.loads(line) for line in jetools(*command, "--json").stdout.split(b"\n")[:-1]]
+    assert [(o["document"], o["note"]) for o in objects] == [
+        ("first", name or None),
+        (name or "x", None),
+    ]
+    np.testing.assert_allclose(
+        [[*o["topics"], o["unassigned"]] for o in objects], shares, atol=1e-6
+    )
+    table = jetools(*command, "--format", "csv").stdout.decode()
+    header, *cells = csv.reader(io.StringIO(table, newline=""))
+    assert (header[-1], cells[0][1].lstrip("'")) == ("unassigned", name)
+    np.testing.assert_allclose([list(map(float, row[2:])) for row in cells], shares, atol=1e-6)
+    lines = [line.split("\t") for line in jetools(*command).stdout.decode().splitlines()]
+    assert lines[0][2:] == ["", "unassigned:1.000"]
+    assert lines[1][2] == f"{expected[1].topics.argmax()}:{expected[1].topics.max():.3f}"
