@@ -1,6 +1,7 @@
 """A model, a vocabulary or records in another tool's format."""
 
 import contextlib
+import json
 import os
 from collections.abc import Iterator
 
@@ -56,10 +57,14 @@ def export(
 ) -> None:
     """Write the vectors of `source`, a model or its path, to `output`, most frequent words first.
 
-    `settings` chooses the format and the rows, `loading` says how to open the model, and
-    `resources` bounds threads and memory. The formats "glove" and "tsv" also take a vocabulary or
-    co-occurrence records. "projector" writes the words to NAME.metadata.tsv beside NAME.tsv, and
-    "model2vec" writes a folder.
+    Args:
+        source: A model or its path. The formats "glove" and "tsv" also take a vocabulary or
+            co-occurrence records.
+        output: The file to write. "projector" also writes the words to NAME.metadata.tsv beside
+            NAME.tsv, and "model2vec" writes a folder.
+        settings: The format, and which rows to write.
+        loading: How to open the model.
+        resources: The bounds on threads and memory.
     """
     settings, loading = settings or ExportSettings(), loading or ModelOptions()
     resources = resources or Resources()
@@ -106,6 +111,7 @@ def _output_files(output: Location, format: str) -> Iterator[list[Location]]:
         return
     if path == STANDARD_STREAM or os.path.isfile(path):
         raise UsageError("--format model2vec writes a folder. Name one with -o.")
+    _check_no_other_files(path)
     is_new = not is_remote(path) and not os.path.isdir(path)
     try:
         if is_new:
@@ -117,6 +123,20 @@ def _output_files(output: Location, format: str) -> Iterator[list[Location]]:
     finally:
         if is_new and not os.listdir(path):
             os.rmdir(path)
+
+
+def _check_no_other_files(folder: str) -> None:
+    """Model2Vec's file names are common ones, and only those of an earlier export are replaced."""
+    paths = [os.path.join(folder, name) for name in model2vec.FILES]
+    if not (present := list(filter(os.path.lexists, paths))):
+        return
+    with contextlib.suppress(OSError, ValueError, AttributeError), open(paths[-1], "rb") as config:
+        if json.load(config).get("model_type") == "model2vec":
+            return
+    raise UsageError(
+        f"{present[-1]}: the export would replace it, and it is not from an earlier one. Name a "
+        "new folder with -o."
+    )
 
 
 def _export_model(

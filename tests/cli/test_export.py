@@ -222,3 +222,14 @@ def test_a_table_is_written_as_text_by_frequency(tmp_path):
 def test_rows_for_topics_and_for_senses_exclude_each_other():
     with pytest.raises(UsageError, match="Choose one"):
         ExportSettings(per_topic=True, per_sense=True)
+
+
+@pytest.mark.parametrize("name", ["config.json", "tokenizer.json"])
+def test_a_model2vec_export_replaces_only_an_earlier_one(name, exported, small_wemap, tmp_path):
+    folder = exported(small_wemap[0], "model2vec")
+    assert exported(small_wemap[0], "model2vec", top=2) == folder
+    (folder / "config.json").unlink()
+    (folder / name).write_text('{"my": "settings"}')
+    with pytest.raises(UsageError, match=f"{name}: the export would replace it"):
+        exported(small_wemap[0], "model2vec")
+    assert (folder / name).read_text() == '{"my": "settings"}'

@@ -1,5 +1,6 @@
 import gzip
 import json
+import mmap
 import struct
 import zlib
 
@@ -10,12 +11,14 @@ from jetools.formats.container import (
     ContainerReader,
     ContainerWriter,
     load_container,
+    read_container,
     write_container,
 )
 from jetools.formats.strings import pack_strings, unpack_strings
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.inputs import open_input
 from jetools.runtime.io.outputs import open_output
+from jetools.runtime.resources import Resources
 
 WORDS = ["the", "", "naïve", "two words", "日本"]
 ARRAYS = {
@@ -115,3 +118,24 @@ def test_only_a_file_that_requires_a_feature_has_version_2(tmp_path, monkeypatch
         load_container(tmp_path / "file")
     monkeypatch.setattr("jetools.formats.container.FEATURES", {"a", "b"})
     assert load_container(tmp_path / "file").header["requires"] == ["a", "b"]
+
+
+@pytest.mark.parametrize("memory", [None, 8 << 30])
+def test_a_model_in_use_outlives_its_file(memory, tmp_path, monkeypatch):
+    monkeypatch.setattr("jetools.formats.container._LOADED_BYTES", 0)
+    arrays = {"many": np.arange(400_001, dtype=np.float32), **ARRAYS, "last": ARRAYS["nothing"]}
+    with open_output(path := tmp_path / "model.bin") as output:
+        write_container(output, "wemap", {}, arrays)
+    with open_input(path) as source:
+        loaded = read_container(source, resources=Resources(1, memory, tmp_path)).arrays
+    for content in bytes(path.stat().st_size), b"":
+        path.write_bytes(content)
+        for name, array in arrays.items():
+            assert np.array_equal(loaded[name], array) and not loaded[name].flags.writeable
+
+
+def test_a_read_only_model_is_shared_between_processes(tmp_path):
+    with open_output(path := tmp_path / "model.bin") as output:
+        write_container(output, "wemap", {}, ARRAYS)
+    path.chmod(0o444)
+    assert isinstance(load_container(path).arrays["rows"].base, mmap.mmap)
