@@ -27,6 +27,7 @@ _LINE_END = b"</s>"
 _SKIP_GRAM, _SUPERVISED = 2, 3
 _NEGATIVE_SAMPLING = 2
 _HEADER = struct.Struct("<4s13id3i2q")
+_FLORET_OFFSET = 52
 # A word, its count, and 0 for a word or 1 for a classifier's label.
 _ENTRY = re.compile(rb"([^\0]*)\0(.{8})[\0\1]", re.S)
 _SHORTEST_ENTRY = 10
@@ -100,6 +101,13 @@ class FastTextReader:
             raise JetoolsError(
                 f"{source.label}: it is in version {header.version} of fastText's format, and "
                 f"jetools reads up to {_VERSION}. Give its .vec file."
+            )
+        # floret stores its mode, 1 or 2, and its 1 to 4 hashes after the lengths of n-grams.
+        mode, hashes = struct.unpack_from("<2i", source.head, _FLORET_OFFSET)
+        if mode in (1, 2) and 1 <= hashes <= 4:
+            raise JetoolsError(
+                f"{source.label}: it is floret's variant of a fastText model. Give the .vec file "
+                "that floret wrote with it."
             )
         if not 0 <= header.words <= header.entries or header.buckets < 0:
             raise self._broken("corrupt")

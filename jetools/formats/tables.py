@@ -129,21 +129,12 @@ def list_separator(lines: Sequence[str], columns: int) -> str | None:
     return None
 
 
-def split_line(line: str, separator: str | None) -> list[str]:
-    """The stripped cells of a line in a list of words, where no cell spans lines."""
-    if separator is None:
-        return line.split()
-    _allow_long_cells()
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    return [cell.strip() for cell in cells]
-
-
 def unquoted(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if _QUOTED_CELL.fullmatch(cell) else cell
 
 
 def read_table(
-    lines: Sequence[tuple[int, str]], separator: str | None, label: str, strip: bool = True
+    lines: Iterable[tuple[int, str]], separator: str | None, label: str, strip: bool = True
 ) -> Iterator[NumberedRow]:
     """The cells of each row that has any, from the numbered `lines` of the file `label`.
 
@@ -152,21 +143,28 @@ def read_table(
     `strip` removes the white space around each cell.
     """
     _allow_long_cells()
-    rows: Iterator[list[str]] = (line.split(separator) for _, line in lines)
-    reader = None
-    if separator and separator != "\t":
-        ended = (f"{line}\n" for _, line in lines)
-        rows = reader = csv.reader(ended, delimiter=separator, strict=True, skipinitialspace=True)
-    place = 0
+    starts: list[int] = []  # of the lines that the current row has taken
+
+    def texts() -> Iterator[str]:
+        for number, line in lines:
+            starts.append(number)
+            yield line
+
+    rows: Iterator[list[str]] = (line.split(separator) for line in texts())
+    if is_csv := separator is not None and separator != "\t":
+        ended = (f"{line}\n" for line in texts())
+        rows = csv.reader(ended, delimiter=str(separator), strict=True, skipinitialspace=True)
     try:
         for row in rows:
-            cells = [cell.strip() for cell in row] if strip else row
+            cells = list(map(str.strip, row)) if strip else row
+            if not is_csv and '"' in "".join(cells):
+                cells = list(map(unquoted, cells))
             if any(map(str.strip, cells)):
-                yield lines[place][0], cells if reader else list(map(unquoted, cells))
-            place = reader.line_num if reader else place + 1
+                yield starts[0], cells
+            starts.clear()
     except csv.Error:
         raise JetoolsError(
-            f"{label}, line {lines[place][0]}: its quotes do not match. Close the quoted cell, "
+            f"{label}, line {starts[0]}: its quotes do not match. Close the quoted cell, "
             'and double each quote ("") within it.'
         ) from None
 

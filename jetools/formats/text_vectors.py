@@ -28,7 +28,7 @@ MAX_LINE_BYTES = 16 << 20
 # With no header, the dimension is the commonest among this many lines, so a few odd ones lose.
 _SAMPLED_LINES = 50
 HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*\n")
-_TSV_HEADER = re.compile(
+TSV_HEADER = re.compile(
     rb'[\s"]*word[ "]*((?:\t[ "]*[a-z]+[ "]*)*)((?:\t[ "]*v\d+[ "]*)+)[\t\r]*\n', re.I
 )
 # No word list is made of such fields alone, though one may be made of whole numbers.
@@ -69,7 +69,7 @@ class TextVectorReader:
         self._other_columns = 0
         if header := HEADER.match(first):
             self.layout, self.count, self.dim = "word2vec", int(header[1]), int(header[2])
-        elif header := _TSV_HEADER.match(first):
+        elif header := TSV_HEADER.match(first):
             self.layout, self.dim = "tsv", header[2].count(b"\t")
             self._other_columns = header[1].count(b"\t")
         else:

@@ -19,6 +19,7 @@ from jetools.formats.lines import read_lines
 from jetools.formats.records import looks_like_glove_records
 from jetools.formats.text_vectors import BLOCK_BYTES, TextVectorReader
 from jetools.formats.tsv import cell_text, with_formula
+from jetools.formats.vector_tables import VectorTableReader, table_separator
 from jetools.formats.vector_words import decode_words
 from jetools.runtime.arrays import Floats
 from jetools.runtime.errors import JetoolsError, UsageError
@@ -75,6 +76,10 @@ def _read_file(source: Input, options: ModelOptions, resources: Resources) -> Im
         return _table(words, vectors, label), "word2vec-binary"
     if looks_binary(head):
         return _read_glove_binary(source, options, resources), "glove-binary"
+    if separator := table_separator(head):
+        table = VectorTableReader(read_lines(source, options.model_encoding), separator, label)
+        words, vectors = _read_rows(table, label, options, resources)
+        return _table(words, vectors, label), "table"
     reader = TextVectorReader(source)
     if reader.dim == 1 and reader.layout == "glove":
         raise JetoolsError(f"{label}: one number a word is a vocabulary or a data set. {_WANTED}")
@@ -176,7 +181,7 @@ def _read_glove_binary(source: Input, options: ModelOptions, resources: Resource
 
 
 def _read_rows(
-    reader: BinaryVectorReader | TextVectorReader,
+    reader: BinaryVectorReader | TextVectorReader | VectorTableReader,
     label: str,
     options: ModelOptions,
     resources: Resources,
@@ -202,7 +207,8 @@ def _read_rows(
             vectors[start:] = rows.vectors
             progress.advance(len(rows.words))
     _check_count(words, reader.count, label)
-    return decode_words(words, label, options.model_encoding), vectors
+    encoding = None if isinstance(reader, VectorTableReader) else options.model_encoding
+    return decode_words(words, label, encoding), vectors
 
 
 def _projector_labels(source: Input, rows: int, options: ModelOptions) -> list[str]:

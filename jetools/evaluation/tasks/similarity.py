@@ -6,7 +6,7 @@ import numpy as np
 
 from jetools.corpus.settings import TextOptions
 from jetools.evaluation.datasets.files import each_file
-from jetools.evaluation.datasets.word_pairs import RatedPair, read_rated_pairs
+from jetools.evaluation.datasets.rated_pairs import RatedPair, read_rated_pairs
 from jetools.evaluation.scoring.scores import Measure, Measurer
 from jetools.evaluation.scoring.statistics import spearman
 from jetools.evaluation.settings import SimilarityTask

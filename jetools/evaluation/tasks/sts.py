@@ -8,7 +8,7 @@ import numpy as np
 
 from jetools.corpus.settings import TextOptions
 from jetools.evaluation.datasets.files import each_file
-from jetools.evaluation.datasets.sentence_pairs import SentencePair, read_sentence_pairs
+from jetools.evaluation.datasets.rated_pairs import RatedPair, read_sentence_pairs
 from jetools.evaluation.probes.features import Documents, check_coverage, tfidf
 from jetools.evaluation.scoring.scores import Measure, Measurer
 from jetools.evaluation.scoring.statistics import spearman
@@ -40,7 +40,7 @@ def prepare(
 class RatedSentences:
     """One data set. In `_sentences`, the two of each pair follow one another."""
 
-    def __init__(self, name: str, pairs: Sequence[SentencePair]) -> None:
+    def __init__(self, name: str, pairs: Sequence[RatedPair]) -> None:
         self._name, self._ratings = name, [pair.rating for pair in pairs]
         self._sentences = Documents(sentence for pair in pairs for sentence in pair[:2])
 

@@ -8,18 +8,21 @@ from collections.abc import Sequence
 import numpy as np
 
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
-from jetools.formats.lines import read_word_list
+from jetools.formats.lines import read_lines
+from jetools.formats.side_tables import Table
 from jetools.runtime.arrays import Ids
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.io.locations import Location, display_name
-from jetools.runtime.messages import counted, note, printable, warn
+from jetools.runtime.messages import counted, note, warn
 from jetools.ste.settings import MAX_TOPICS, SteSettings
 
-# The name ends at the first of these that the line has, or at a colon before its first tab.
-NAME_ENDS = ("\t", ":", ",", ";", " ")
 LISTED_WORDS = 10
-_HEADER = re.compile(r'"?(topic|name|label)"?[\t,;]\s*"?(seed|key)?[ _]?(word|term|seed)s?"?', re.I)
-_EXAMPLE = "Write a line such as `energy: oil, gas, coal` for each topic."
+_NAME = ("topics?", "(topic)?(name|label)", "theme", "category")
+_WORDS = [r"(seed|key)?(word|term|seed)s?\d*"]
+_LAYOUTS = (
+    "Write a line such as `energy: oil, gas, coal` for each topic, or a table with the columns "
+    "topic and words"
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,38 +32,53 @@ class SeedTopic:
 
 
 def read_seed_topics(location: Location, vocabulary: Vocabulary) -> list[SeedTopic]:
-    label, encoder = display_name(location), vocabulary.encoder()
+    """The topics in the file at `location`, with those of their words that `vocabulary` has."""
+    label, ids, unknown = display_name(location), vocabulary.ids, list[str]()
     topics: dict[str, SeedTopic] = {}
-    unknown = []
-    for line in (line.replace("\xa0", " ").strip(" \t,;") for line in read_word_list(location)):
-        if not line or (not topics and _HEADER.fullmatch(line)):
-            continue
-        ends = NAME_ENDS[":" in line.partition("\t")[0] :]
-        name, _, rest = line.partition(next((end for end in ends if end in line), " "))
-        name, words = name.strip(' ":'), set()
-        terms = [term.strip(' "') for term in re.split("[\t,;]", rest)]
-        for term in filter(None, terms if len(terms) > 1 else rest.split()):
-            if (known := vocabulary.ids.get(term, vocabulary.ids.get(term.lower()))) is not None:
-                words.add(known)
-            elif len(ids := encoder.document(term.replace("_", " "))):
-                words.update(ids.tolist())
-            else:
-                unknown.append(term)
-        if not name or not words:
-            lack = "no word of the vocabulary after its name" if name else "no name"
-            raise JetoolsError(f"{label}: the line {line!r:.60} has {lack}. {_EXAMPLE}")
-        if name in topics:
-            raise JetoolsError(f"{label}: two topics are named {name!r:.60}. Join or rename them.")
-        if len(topics) == MAX_TOPICS:
-            raise JetoolsError(f"{label}: it has over {MAX_TOPICS:,} topics. {_EXAMPLE}")
-        topics[name] = SeedTopic(name, np.array(sorted(words), np.uint32))
-    if not topics:
-        raise JetoolsError(f"{label}: it has no topics. {_EXAMPLE}")
+    for name, text in _listed_words(label, list(read_lines(location))).items():
+        words = list[str]()
+        for term in (term.strip(' "') for term in re.split("[\t,;]", text.replace("\xa0", " "))):
+            spelt = [form for form in (term, term.lower()) if form in ids]
+            words += spelt[:1] or vocabulary.tokenization.tokens(term.replace("_", " "))
+        unknown += [word for word in words if word not in ids]
+        if not (known := sorted({ids[word] for word in words if word in ids})):
+            raise JetoolsError(
+                f"{label}: the topic {name!r:.60} has no word of the vocabulary. {_LAYOUTS}."
+            )
+        topics[name] = SeedTopic(name, np.array(known, np.uint32))
+    if not 0 < len(topics) <= MAX_TOPICS:
+        raise JetoolsError(f"{label}: it must have 1 to {MAX_TOPICS:,} topics. {_LAYOUTS}.")
     sizes = [f"{name} ({counted(len(topic.words), 'word')})" for name, topic in topics.items()]
     note(f"{label} seeds {counted(len(topics), 'topic')}: {_listed(sizes)}")
     if unknown:
         warn(f"{label}: left out, as the vocabulary lacks them: {_listed(unknown)}")
     return list(topics.values())
+
+
+def _listed_words(label: str, lines: list[str]) -> dict[str, str]:
+    """Each topic's name, and its words between commas. A header allows a row for each word."""
+    table, topics = Table(label, lines, [_NAME, _WORDS], 2), dict[str, str]()
+    names, columns = table.columns(_NAME), table.columns(_WORDS)
+    # A column for each topic would have a single word or phrase in its second cells.
+    are_lists = any(len(re.findall("[ ,;]+", "".join(row[1:2]))) > 1 for _, row in table.sample)
+    for line, cells in table:
+        if names and columns:
+            if max(columns) == len(table.names) - 1:  # the last words need no quotes or titles
+                cells[max(columns) :] = [",".join(cells[max(columns) :])]
+            name, *words = table.cells((line, cells), [names[0], *columns])
+        elif ":" in (text := (table.separator or " ").join(cells)):
+            name, *words = text.split(":", 1)
+        elif are_lists and not any(cells[2:]):
+            name, *words = cells
+        else:
+            problem = "cannot tell whether the topics are in rows or in columns"
+            raise table.error(line, problem, _LAYOUTS)
+        if not (name := " ".join(name.strip('"').split())):
+            raise table.error(line, "the topic has no name", _LAYOUTS)
+        if name in topics and not table.names:
+            raise table.error(line, f"two topics are named {name!r:.60}", "Join or rename them")
+        topics[name] = ",".join([topics.get(name, ""), *words])
+    return topics
 
 
 def check_seeds(seeds: Sequence[SeedTopic], settings: SteSettings) -> None:
@@ -80,4 +98,4 @@ def digest_of(seeds: Sequence[SeedTopic]) -> str:
 
 def _listed(items: list[str]) -> str:
     more = f" and {len(items) - LISTED_WORDS:,} more" if items[LISTED_WORDS:] else ""
-    return ", ".join(printable(item[:60]) for item in items[:LISTED_WORDS]) + more
+    return ", ".join(item[:60] for item in items[:LISTED_WORDS]) + more

@@ -5,7 +5,7 @@ import pytest
 
 from jetools.api.evaluate import evaluate
 from jetools.evaluation.datasets.files import DataFile
-from jetools.evaluation.datasets.word_pairs import read_rated_pairs
+from jetools.evaluation.datasets.rated_pairs import read_rated_pairs
 from jetools.evaluation.settings import SimilarityTask
 from jetools.runtime.errors import JetoolsError
 
@@ -64,7 +64,7 @@ def test_three_columns_of_words_need_a_choice_which_is_reported(caplog):
         read_rated_pairs(file)
     with caplog.at_level("INFO"):
         assert read_rated_pairs(file, None, (1, 3))[2] == ("a2", "c2", 2)
-    assert "words from columns 1 and 3, ratings from 4" in caplog.text
+    assert "pairs from columns 1 and 3, ratings from 4" in caplog.text
 
 
 def test_the_score_column_can_be_chosen():

@@ -9,7 +9,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from jetools.api.evaluate import evaluate
 from jetools.evaluation.datasets.files import DataFile
-from jetools.evaluation.datasets.sentence_pairs import read_sentence_pairs
+from jetools.evaluation.datasets.rated_pairs import read_sentence_pairs
 from jetools.evaluation.settings import StsTask
 from jetools.runtime.errors import JetoolsError
 from tests.evaluation.downstream_data import values
@@ -44,6 +44,8 @@ def lines(form, header=""):
         lines("{n}\t{0}\t{1}\t{2}"),
         lines("7\t{0}\t{1}\t{2}\tNO", "pair_ID\tsentence_A\tsentence_B\trelatedness_score\tx\n"),
         as_csv(PAIRS),
+        "sep=,\n" + as_csv(PAIRS),
+        "Ratings,,\n,,\n" + as_csv([("Sentence 1", "Sentence 2", "score"), *PAIRS]),
         as_csv([("a", "b", "mean"), *((a, b, str(r).replace(".", ",")) for a, b, r in PAIRS)], ";"),
         "\n".join(json.dumps({"score": r, "sentence1": a, "sentence2": b}) for a, b, r in PAIRS),
     ],
@@ -62,9 +64,10 @@ def test_two_columns_of_ratings_need_a_choice():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "do not have two sentences"),
-        (lines("{0}\t{1}\t{2}") + "One more.\tAnd more.\n", "line 4: it has 2 columns"),
-        ("It is not rated.\tNor is this.\tn/a\n" + lines("{0}\t{1}\t{2}"), "line 1: the rating"),
+        ("", "do not have two texts"),
+        (lines("{0}\t{1}\t{2}") + "One more.\tAnd more.\n", "line 4: two texts and a number"),
+        ("It is not rated.\tNor is this.\tn/a\n" + lines("{0}\t{1}\t{2}"), "line 1: .* 'n/a'"),
+        (lines("{0}\t{1}\t{2}") + "Total\t\t8.5\n", "line 4: .* not 'Total', ''"),
         ("score,s1,s2\n1,a b,c d\n2,a, b,c d\n3,a b,c d", "line 3: it has 4 columns"),
         ('{"a": "x", "b": "y", "score": 1}\n{"a": "x"}', "line 2: a JSON object"),
     ],
@@ -76,6 +79,7 @@ def test_bad_files(text, message):
 
 def test_scores_are_scipys_and_scikit_learns(tmp_path):
     model, first, other = planted(), texts(40), texts(40, seed=1)
+    first = [text or "\u2026" for text in first]
     second = [f"{a[:20]} {b}" for a, b in zip(first, other, strict=True)]
     ratings = np.random.default_rng(0).integers(0, 11, 40) / 2
     (tmp_path / "sts.csv").write_text(as_csv(zip(first, second, ratings, strict=True)), "utf-8")

@@ -37,9 +37,14 @@ def test_seeded_topics_come_out_under_their_names_and_the_others_are_free(seeded
     "line",
     [
         "cash: loan vault",
-        "cash\tloan\tvault",
-        "cash,loan,vault,,",
-        "cash loan vault gone",
+        "cash\tloan, vault, gone",
+        '"cash: loan, vault",,',
+        "topic;words\ncash;loan, vault",
+        "topic,word\ncash,loan\ncash,vault",
+        "topic,words\ncash,loan,vault",
+        'My seeds\n\nWords,Topic,Remarks\n"loan, vault",cash,river',
+        "Topic\tWord 1\tWord 2\ncash\tloan\tvault",
+        '{"name": "cash", "words": ["loan", "vault"]}',
         "cash: Loan\tVAULT\n,,",
         "topic,words\ncash,loan\xa0vault",
     ],
@@ -54,6 +59,7 @@ def test_every_layout_gives_the_same_seeds(folder, tmp_path, line):
 @pytest.mark.parametrize(
     ("text", "changes", "cause"),
     [
+        ("water,money\nriver,loan\n", {}, "in rows or in columns"),
         ("a: gone\n", {}, "no word of the vocabulary"),
         ("a: loan\na: river\n", {}, "two topics are named"),
         ("a: loan\nb: river\nc: t2w0\n", {"topics": 2}, "names 3 topics"),

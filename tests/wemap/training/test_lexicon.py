@@ -13,7 +13,7 @@ from jetools.wemap.training.lexicon import read_links
 from jetools.wemap.training.settling import settle
 from tests.wemap.synthetic import load
 
-WORDS = ["big", "large", "new_york", "city", "12", "dozen", "c"]
+WORDS = ["big", "large", "new_york", "city", "12", "dozen", "c", "café"]
 
 
 @pytest.fixture
@@ -40,6 +40,8 @@ def read(tmp_path):
             'word,related,weight\nbig,large,\n"new york", city,0.5\nbig,big,3\nC++,city,1',
             "utf-8-sig",
         ),
+        ('Weight,Word,Related,Remarks\n1,big,large,city\n0.5,city,"x, New York",12', "utf-8"),
+        ("big\tlarge\nnew_york city 0.5", "utf-8"),
         ("big;large;1\nlarge;big;0,25\nnew york;city;0,5\nbig;city;0", "cp1252"),
     ],
 )
@@ -50,15 +52,20 @@ def test_every_layout_gives_the_same_links(read, text, encoding):
 def test_a_number_is_a_word_in_a_file_without_weights(read, caplog):
     caplog.set_level(logging.INFO)
     found = read("big large huge\ndozen twelve 12\ncity town village\nbig city 0.5\nc d e")
-    assert found == {"big large": 1, "12 dozen": 1, "big city": 1}
-    assert "3 of its 10 pairs matched" in caplog.text and "Give every line a weight" in caplog.text
+    assert found == {"big large": 1, "12 dozen": 1, "big city": 0.5}
+    assert "3 of its 9 pairs matched" in caplog.text
+
+
+def test_an_entry_matches_however_its_accents_are_stored(read):
+    assert read("Cafe\u0301,city") == {"city café": 1}
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         ("", "none of its 0 pairs"),
-        ("x y\n", "none of its 1 pair"),
+        ("en_big en_c\n", "none of its 1 pair.* lacks 'en_big'"),
+        ("big,large,0.5,checked", "Add a header"),
         ("\nbig c -1", "line 2.*--anto"),
     ],
 )
