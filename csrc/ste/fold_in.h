@@ -25,7 +25,7 @@ typedef struct {
     const float *corpus_shares;  /* positive, for each topic */
     const float *profile_scales; /* 1 over the length of each topic's TF-IDF vector */
     uint32_t topic_count, passage_words, iterations;
-    float smoothing, sharpness, prior_words;
+    float smoothing, sharpness, tempering, prior_words;
 } je_fold_table;
 
 typedef struct {

@@ -9,6 +9,8 @@
 enum { ROWS = JE_FOLD_TOPICS + 1, PADDED_ROWS = JE_FOLD_TOPICS + JE_LINE_FLOATS };
 /* A word's index among the passage's distinct words is found in a hash table of so many cells. */
 enum { CELL_BITS = 11, CELLS = 1 << CELL_BITS };
+/* No topic has a smaller log-prior, so that no share becomes a slow, subnormal float. */
+#define LEAST_LOG -30.0f
 
 typedef struct {
     /* A row of `width` floats for each of the topics: p(w|z) / p(w) of each distinct word. */
@@ -101,7 +103,8 @@ static const uint8_t *choose_topics(const je_fold_table *table, passage *p) {
     return rows;
 }
 
-/* Fills the rows of lifts, and makes the prior a softmax of the TF-IDF cosines with the topics. */
+/* Fills the rows of lifts, and the prior: a softmax of each topic's TF-IDF cosine and tempered
+ * log-likelihood. EM starts halfway between that and even shares, as it cannot raise a zero. */
 JE_INLINE void look_up(const je_fold_table *table, passage *p) {
     const uint8_t *rows = table->topic_count > JE_FOLD_TOPICS ? choose_topics(table, p) : NULL;
     const size_t width = p->width, count = rows ? JE_FOLD_TOPICS : table->topic_count;
@@ -113,24 +116,32 @@ JE_INLINE void look_up(const je_fold_table *table, passage *p) {
             p->lifts[(rows ? rows[table->topics[n]] : table->topics[n]) * width + i] = table->counts[n];
     }
     memset(p->prior, 0, sizeof p->prior);
+    float top = -INFINITY;
     for (size_t row = 0; row < count; row++) {
         if (!rows) p->topics[row] = (uint16_t)row;
         const float inverse_share = 1 / table->corpus_shares[p->topics[row]];
         float *lifts = p->lifts + row * width;
-        vfloat product = {0};
+        vfloat product = {0}, likelihood = {0};
         for (size_t i = 0; i < width; i += JE_LANES) {
             const vfloat counts = v_load(lifts + i);
             product += counts * v_load(p->tf_idf + i);
-            v_store(lifts + i,
-                    (counts * inverse_share + table->smoothing) * v_load(p->inverse_counts + i));
+            const vfloat lift =
+                (counts * inverse_share + table->smoothing) * v_load(p->inverse_counts + i);
+            likelihood += v_load(p->weights + i) * v_log(lift);
+            v_store(lifts + i, lift);
         }
-        p->prior[row] = table->sharpness * table->profile_scales[p->topics[row]] * v_sum(product);
+        const float sharpness = table->sharpness * table->profile_scales[p->topics[row]];
+        p->prior[row] = v_sum(sharpness * product + table->tempering * likelihood);
+        top = p->prior[row] > top ? p->prior[row] : top;
     }
     float total = 0;
     for (size_t row = 0; row < count; row += JE_LANES)
-        v_store(p->prior + row, v_exp(v_load(p->prior + row)));
+        v_store(p->prior + row, v_exp(v_max(v_load(p->prior + row) - top, v_splat(LEAST_LOG))));
     for (size_t row = 0; row < count; row++) total += p->prior[row];
-    for (size_t row = 0; row < count; row++) p->shares[row] = p->prior[row] *= 1 / total;
+    for (size_t row = 0; row < count; row++) {
+        p->prior[row] *= 1 / total;
+        p->shares[row] = 0.5f * p->prior[row] + 0.5f / (float)count;
+    }
 }
 
 /* The lift of a vector of words under the present mixture of the first `count` rows. */

@@ -18,6 +18,7 @@ class FoldKernel:
         iterations: int,
         smoothing: float,
         sharpness: float,
+        tempering: float,
         prior_words: float,
     ) -> None: ...
     def shares(self, spans: Spans, explained_only: bool) -> Floats:

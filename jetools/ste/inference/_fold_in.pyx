@@ -19,7 +19,7 @@ cdef extern from "ste/fold_in.h" nogil:
         const float *corpus_shares
         const float *profile_scales
         uint32_t topic_count, passage_words, iterations
-        float smoothing, sharpness, prior_words
+        float smoothing, sharpness, tempering, prior_words
     ctypedef struct je_fold_kernels:
         size_t (*scratch_bytes)(const je_fold_table *) noexcept nogil
         void (*fold)(const je_fold_table *, const uint32_t *, size_t, int, float *,
@@ -39,7 +39,7 @@ cdef class FoldKernel:
     def __init__(
         self, int build, usage, const float[:, ::1] words, const float[::1] corpus_shares,
         const float[::1] profile_scales, uint32_t passage_words, uint32_t iterations,
-        float smoothing, float sharpness, float prior_words,
+        float smoothing, float sharpness, float tempering, float prior_words,
     ):
         cdef const int64_t[::1] starts = usage.pairs.starts
         cdef const uint16_t[::1] topics = usage.pairs.topics
@@ -49,7 +49,7 @@ cdef class FoldKernel:
         self.table = je_fold_table(
             &starts[0], &topics[0], &counts[0], <const je_fold_word *>&words[0, 0],
             &corpus_shares[0], &profile_scales[0], corpus_shares.shape[0], passage_words,
-            iterations, smoothing, sharpness, prior_words,
+            iterations, smoothing, sharpness, tempering, prior_words,
         )
 
     def shares(self, spans, bint explained_only):

@@ -11,9 +11,10 @@ from jetools.ste.inference._fold_in import LONGEST_PASSAGE, FoldKernel
 ITERATIONS = 6
 # Each word gets so many more uses, spread as the corpus is, so that a rare word rules out no topic.
 SMOOTHING = 2.0
-# The prior mixture is softmax(SHARPNESS * the passage's TF-IDF cosine with each topic), and counts
-# as PRIOR_WORDS words. So a keyword places a short text, and EM divides a long one.
-SHARPNESS = 20.0
+# The prior mixture is the softmax of SHARPNESS times the passage's TF-IDF cosine with each topic
+# plus TEMPERING times its log-likelihood there, and counts as PRIOR_WORDS words. So a keyword
+# places a short text, and EM divides a long one.
+SHARPNESS, TEMPERING = 20.0, 0.25
 PRIOR_WORDS = 4.0
 # Keeps the lifts of a topic without text finite, and gives a word that tells nothing some weight.
 SMALLEST_SHARE, SMALLEST_INFORMATION = 1e-9, 1e-4
@@ -48,6 +49,7 @@ class TableFoldIn:
             ITERATIONS,
             SMOOTHING,
             SHARPNESS,
+            TEMPERING,
             PRIOR_WORDS,
         )
 

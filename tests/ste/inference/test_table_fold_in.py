@@ -28,7 +28,9 @@ def twin(table, idf, ids, explained):
     tf_idf = (1 + np.log(uses)) * idf[words]
     cosines = tf_idf @ profiles[words] / np.linalg.norm(tf_idf) / np.linalg.norm(profiles, axis=0)
     topics = np.argsort(-cosines, kind="stable")[:32]
-    lifts, prior = (posteriors / corpus)[:, topics], np.exp(constants.SHARPNESS * cosines[topics])
+    lifts = (posteriors / corpus)[:, topics]
+    logs = constants.SHARPNESS * cosines[topics] + constants.TEMPERING * weights @ np.log(lifts)
+    prior = np.exp(logs - np.logaddexp.reduce(logs))
 
     def fit(shares, lifts, prior):
         for _ in range(constants.ITERATIONS):
@@ -36,7 +38,7 @@ def twin(table, idf, ids, explained):
             shares /= shares.sum()
         return shares
 
-    shares = fit(prior / prior.sum(), lifts, constants.PRIOR_WORDS * prior / prior.sum())
+    shares = fit((prior + 1 / len(topics)) / 2, lifts, constants.PRIOR_WORDS * prior)
     if explained:
         mixed = (lifts @ shares)[:, None]
         evidence = uses @ np.log(mixed / (mixed + shares * (1 - lifts)))
