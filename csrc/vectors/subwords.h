@@ -1,61 +1,78 @@
-/* The arithmetic of subwords (docs/subwords.md). It is compiled once, for the baseline instruction
-   set, and every sum has a fixed order, so that results do not depend on threads. */
+/* Moving vectors towards their relatives, and guessing them from spelling (docs/subwords.md).
+   Every sum has a fixed order, so results do not depend on threads. */
 #ifndef JE_SUBWORDS_H
 #define JE_SUBWORDS_H
 
+#include "dispatch.h"
 #include "vectors/spellings.h"
 
-/* The regression solves for this many columns at once: a cache line for each word. */
-#define JE_COLUMNS 16
 /* A word keeps this many relatives, which bounds the memory and the rows read for each word. */
 #define JE_MOST_RELATIVES 8
 
-/* A matrix over words: diag(diagonal), plus squares[g] for every pair of words, a word and itself
-   included, in each n-gram g that two or more words have. */
+/* A word's direction is its row of `vectors` times its entry of `inverses`, less `mean`. A word that
+   was never trained has the inverse 0, and no direction. */
 typedef struct {
-    const je_postings *ngrams;
-    const float *squares, *diagonal;
-    size_t words;
-} je_gram;
+    const float *vectors, *inverses, *mean;
+    size_t dim;
+} je_directions;
 
-/* out = gram . in, for JE_COLUMNS columns. */
-void je_gram_multiply(const je_gram *gram, const float *in, float *out);
-
-/* Conjugate gradients on gram . solution = residual, for each of JE_COLUMNS columns. `inverses`
-   are those of the matrix's whole diagonal. `solution` starts as zeros; `work` has twice its size. */
-void je_gram_solve(const je_gram *gram, const float *inverses, int steps, float *residual,
-                   float *solution, float *work);
-
-/* out[targets[k]] += weights[k] * rows[sources[k]], for each k in turn. */
-void je_add_rows(float *out, const int64_t *targets, const float *rows, const int64_t *sources,
-                 const float *weights, size_t count, size_t dim);
-
-/* The words that differ from `word` only in their endings and are used most like it, best first.
-   A weight is the cosine times the squared share of letters in common; a rule is a hash of the two
-   endings. The three outputs have JE_MOST_RELATIVES places, and start as zeros. */
-void je_find_relatives(const je_spellings *spellings, const je_postings *stems, const float *units,
-                       size_t dim, size_t word, uint32_t *relatives, uint32_t *rules,
-                       float *weights);
-
-/* An n-gram's vector is squares[g] times the sum of its words' `rows`. For a common n-gram, that
-   is row places[g] of `sums`; other places are -1. */
+/* Each word has JE_MOST_RELATIVES places in `relatives`, `rules` and `weights`, best first. */
 typedef struct {
-    const je_postings *ngrams;
-    const float *squares, *rows, *sums;
+    const float *units;
+    size_t dim;
+    uint32_t *relatives, *rules;
+    float *weights;
+} je_inflections;
+
+/* An n-gram's vector is squares[g] times the sum of its words' `duals`, which are in half precision,
+   each divided by its entry of `norms`. For a common n-gram that is row places[g] of `sums`, and
+   other places are -1. */
+typedef struct {
+    je_postings index;
+    const float *squares, *norms, *sums;
+    const uint16_t *duals;
     const int32_t *places;
     size_t dim;
 } je_ngram_vectors;
 
-/* Adds the vectors of the word's n-grams to `out`. */
-void je_add_ngrams(const je_ngram_vectors *vectors, je_word word, float *out);
+/* `deletions` indexes the `known` words that have no digit. A guess is `mean` plus `spread` times its
+   direction, scaled to `length`. */
+typedef struct {
+    je_ngram_vectors ngrams;
+    je_directions directions;
+    je_spellings known;
+    je_postings deletions;
+    const double *counts;
+    const float *mean;
+    float spread, length;
+} je_guesser;
 
-/* The indexed word within one edit that has the highest count, or -1. */
-int64_t je_correct(const je_spellings *spellings, const je_postings *deletions,
-                   const double *counts, je_word word);
+typedef struct {
+    /* The unit vector of the word's direction less `noise` times its `duals`. */
+    void (*posterior)(const je_directions *, size_t word, const uint16_t *duals, float noise,
+                      float *unit);
+    /* Finds the words that differ from `word` only in their endings and are used most like it. A
+       weight is the cosine times the squared share of letters in common, and a rule is a hash of the
+       two endings. The word's places start as zeros. */
+    void (*find_relatives)(const je_inflections *, const je_spellings *, const je_postings *stems,
+                           size_t word);
+    /* The weighted mean difference of the `count` pairs at these places, shrunk by `pseudo_count`. */
+    void (*mean_offset)(const je_inflections *, const int64_t *pairs, size_t count,
+                        float pseudo_count, float *offset);
+    /* Adds to `out` what the word borrows: its relatives' units, and `scale` times the `offsets` of
+       their rules, with weights that sum to less than `strength`. */
+    void (*borrow)(const je_inflections *, size_t word, const float *offsets, float strength,
+                   float scale, float *out);
+    /* Replaces `towards` by the word's vector, turned so that its direction is that of `towards`. */
+    void (*turn)(const je_directions *, size_t word, float *towards);
+    /* Adds the vector of n-gram number `ngram` to `out`, from its words. */
+    void (*add_ngram)(const je_ngram_vectors *, int64_t ngram, float *out);
+    /* The known word within one edit that has the highest count, or -1. */
+    int64_t (*correct)(const je_guesser *, je_word word);
+    /* Writes the guess to `out`, which starts as zeros and stays so if there is none. */
+    void (*guess)(const je_guesser *, je_word word, float *out);
+} je_subword_kernels;
 
-/* Writes the longest indexed words inside `word` to `parts`, which has JE_MOST_PARTS places. */
-#define JE_MOST_PARTS 8
-void je_find_parts(const je_spellings *spellings, const je_postings *deletions, je_word word,
-                   int64_t *parts);
+JE_DECLARE_KERNELS(je_subword_kernels, je_subwords)
 
 #endif

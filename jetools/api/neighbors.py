@@ -1,6 +1,7 @@
 """The nearest words of a word, of each of its senses, or of a sum of words."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -10,7 +11,7 @@ from jetools.corpus.reading.sources import Corpus
 from jetools.corpus.settings import TextOptions
 from jetools.models import Model, Use, as_tokens, load_model
 from jetools.models.tokens import Word
-from jetools.runtime.arrays import AnyArray, unit_rows
+from jetools.runtime.arrays import AnyArray, Counts, unit_rows
 from jetools.runtime.errors import UnknownWordError, UsageError
 from jetools.runtime.io.locations import Location
 from jetools.runtime.messages import counted, warn
@@ -21,8 +22,12 @@ from jetools.senses.footprint import sense_bytes
 from jetools.senses.sense import Sense
 from jetools.senses.word_senses import sense_rule
 from jetools.ste.inference.footprint import inference_bytes
+from jetools.vectors.nearest import TASK_QUERIES
 from jetools.vectors.settings import ModelOptions
 from jetools.vectors.table import MISSING
+
+# A batch of words has at most this many neighbours in all, which bounds its memory.
+_BATCH_NEIGHBORS = 1 << 18
 
 
 def neighbors(
@@ -41,15 +46,23 @@ def neighbors(
     corpus: Corpus | None = None,
     text: TextOptions | None = None,
 ) -> Iterator[Sense]:
-    """The `top` nearest words of each of `words` in `model`, which may be a file.
+    """The nearest words of each of `words`, or of each of their senses.
 
-    STE answers for each sense, or for the one that `topic` or `context` picks, as `Model.senses`
-    does; `senses=False` uses one vector a word. `loading` says how to open the model.
-
-    `words` may also be one vector. The unit vectors of `plus` are added to each word's, and those
-    of `minus` taken from it; with no `words`, they alone are the query. `unseen` is "error",
-    "skip" or "guess". Unknown words raise an error only after the known ones have been given.
-    Each sense gets examples from `corpus`, which is read as `text` says.
+    Args:
+        model: A model, or its file.
+        words: A word, several words, or one vector. With none, `plus` and `minus` are the query.
+        top: The number of neighbours to list.
+        topic: For STE, the topic whose vector of each word is used.
+        context: A text. Only the sense that each word has there is given.
+        senses: False uses one vector a word, even if the model has senses.
+        loading: How to open the model.
+        resources: The threads and the memory to use.
+        plus: Words whose unit vectors are added to each word's.
+        minus: Words whose unit vectors are taken from it.
+        unseen: "error", "skip" or "guess", for a word that the model lacks. The error is raised
+            only after the known words have been given.
+        corpus: A text from which each sense gets examples.
+        text: How to read `corpus`.
     """
     check_range("--top", top, 1, 2**31)
     check_choice("--unseen", unseen, ("error", "skip", "guess"))
@@ -93,26 +106,30 @@ def _answers(
     resources: Resources,
 ) -> Iterator[Sense]:
     """A query is the words to add. `pick` has the topic and context, or is None for no senses."""
-    table, unknown = model.table, dict[str, None]()
-    for added in queries:
-        terms = [*added, *minus]
-        if unseen == "guess" and MISSING in table.find_all(terms):
-            table.prepare_guesses(resources)
-        rows = table.vectors_for(terms, guess=unseen == "guess")
-        if not rows.found.all():
-            unknown.update((terms[place], None) for place in np.flatnonzero(~rows.found))
-        elif len(terms) > 1 or minus or rows.guessed[0]:
+    table, unknown, waiting = model.table, dict[str, None](), iter(queries)
+    size = max(min(TASK_QUERIES * resources.threads, _BATCH_NEIGHBORS // top), 1)
+    while batch := list(itertools.islice(waiting, size)):
+        ids = np.full(len(batch), MISSING)
+        if len(batch[0]) == 1 and not minus:
+            ids = table.find_all(word for (word,) in batch)
+        answers = _of_known_words(model, ids[ids != MISSING], top, pick, resources.threads)
+        for added, number in zip(batch, ids.tolist(), strict=True):
+            if number != MISSING:
+                yield from next(answers)
+                continue
+            terms = [*added, *minus]
+            if unseen == "guess" and MISSING in table.find_all(terms):
+                table.prepare_guesses(resources)
+            rows = table.vectors_for(terms, guess=unseen == "guess")
+            if not rows.found.all():
+                unknown.update((terms[place], None) for place in np.flatnonzero(~rows.found))
+                continue
             units = unit_rows(rows.vectors)
             query = units[: len(added)].sum(axis=0) - units[len(added) :].sum(axis=0)
             name = " - ".join([" + ".join(added), *minus]).lstrip()
             nearest = table.nearest(query, top, table.spellings_of(rows.ids[rows.known]))
             guessed = bool(rows.guessed.any())
             yield Sense(word=name, vector=query, neighbors=nearest, guessed=guessed)
-        elif pick is not None:
-            yield from model.senses(added[0], top, topic=pick[0], context=pick[1])
-        else:
-            word = model.words[rows.ids[0]]
-            yield Sense(word=word, vector=rows.vectors[0], neighbors=model.neighbors(word, top))
     if unknown and unseen == "skip":
         example = next(iter(unknown))
         warn(f"skipped {counted(len(unknown), 'word')} that the model lacks, such as {example!r}.")
@@ -121,6 +138,25 @@ def _answers(
         if unseen == "guess":
             advice = "Spelling gives no guess either."
         raise table.unknown(list(unknown), advice)
+
+
+def _of_known_words(
+    model: Model, ids: Counts, top: int, pick: tuple[int | None, str | None] | None, threads: int
+) -> Iterator[list[Sense]]:
+    """The answers for each of these words, whose neighbours are sought together."""
+    words = model.words
+    if pick is None:
+        found = (array.tolist() for array in model.table.neighbors_of(ids, top, threads))
+        for word, near, cosines in zip(ids.tolist(), *found, strict=True):
+            pairs = list(zip(map(words.__getitem__, near), cosines, strict=True))
+            yield [
+                Sense(word=words[word], vector=model.table.vectors[word].copy(), neighbors=pairs)
+            ]
+    elif pick == (None, None):
+        yield from model.sense_rule.with_neighbors(ids, top, threads)
+    else:
+        for word in ids.tolist():
+            yield model.senses(words[word], top, topic=pick[0], context=pick[1])
 
 
 def _with_examples(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from jetools.runtime.arrays import Counts, Floats, unit_rows
-from jetools.vectors.top_k import top_k
+from jetools.vectors.nearest import nearest_rows
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,32 +31,44 @@ class Candidates:
         shares = np.ones(len(words), np.float32)
         return cls(words, np.zeros_like(words), shares, unit_rows(vectors), words[:0])
 
-    def nearest(
-        self, queries: Sequence[tuple[int, Floats, list[int]]], count: int
-    ) -> list[list[tuple[int, float]]]:
-        """For each (word, vector, topics), `count` other words by their highest cosines."""
-        words, vectors, topics = zip(*queries, strict=True)
-        table = unit_rows(np.array(vectors)) @ self.units.T
+    def nearest_rows(
+        self, words: Counts, vectors: Floats, topics: Counts, count: int, threads: int = 1
+    ) -> tuple[Counts, Floats]:
+        """For each of `vectors`, `count` words other than its own, and their highest cosines.
+
+        `words` has each vector's word, and `topics` its main topic. The results are padded with -1
+        and minus infinity.
+        """
+        count = min(count, len(self.words))
+        found = np.full((len(words), count), -1, np.int64)
+        cosines = np.full(found.shape, -np.inf, np.float32)
+        # Queries of one kind may have the same candidates.
+        kinds = np.isin(words, self.function_words) + (0 if self.shared_space else 2 * topics)
         apart = np.isin(self.words, self.function_words)
-        table[np.ix_(~np.isin(words, self.function_words), apart)] = -np.inf
-        if not self.shared_space:
-            table[self.topics != np.array([own[:1] for own in topics])] = -np.inf
-        # A word has a row for each of its topics, and this many rows hold enough different words.
-        depth = min((count + 1) * int(np.bincount(self.words).max()), len(self.words))
+        for kind in np.unique(kinds).tolist():
+            asked = np.flatnonzero(kinds == kind)
+            rows = slice(None) if self.shared_space else self.topics == kind // 2
+            scales = np.where(apart[rows] & (kind % 2 == 0), np.nan, 1).astype(np.float32)
+            near, values = nearest_rows(
+                vectors[asked],
+                self.units[rows],
+                count,
+                threads,
+                scales=scales,
+                owners=self.words[rows],
+                skipped=words[asked],
+            )
+            found[asked, : near.shape[1]], cosines[asked, : near.shape[1]] = near, values
+        return found, cosines
+
+    def nearest(
+        self, queries: Sequence[tuple[int, Floats, list[int]]], count: int, threads: int = 1
+    ) -> list[list[tuple[int, float]]]:
+        """`nearest_rows` for each (word, vector, topics), as a list of (word, cosine)."""
+        words, vectors, topics = zip(*queries, strict=True)
+        firsts = np.array([own[0] if own else 0 for own in topics])
+        found = self.nearest_rows(np.array(words), np.array(vectors), firsts, count, threads)
         return [
-            _distinct_words(self.words[rows], cosines[rows], word, count)
-            for word, cosines, rows in zip(words, table, top_k(table, depth), strict=True)
+            [pair for pair in zip(near, cosines, strict=True) if pair[0] >= 0]
+            for near, cosines in zip(*(array.tolist() for array in found), strict=True)
         ]
-
-
-def _distinct_words(
-    ranked: Counts, cosines: Floats, asked: int, count: int
-) -> list[tuple[int, float]]:
-    """The first `count` words of a ranking other than `asked`, each with its highest cosine."""
-    best: dict[int, float] = {}
-    for word, cosine in zip(ranked.tolist(), cosines.tolist(), strict=True):
-        if len(best) == count or cosine == -np.inf:
-            break
-        if word != asked:
-            best.setdefault(word, cosine)
-    return list(best.items())

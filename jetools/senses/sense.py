@@ -2,6 +2,7 @@
 
 import abc
 import dataclasses
+import functools
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
@@ -45,6 +46,22 @@ class Sense:
     examples: list[str] | None = None
 
 
+@dataclasses.dataclass(frozen=True)
+class SenseTable:
+    """A row for each sense of some words, by word and then by falling share.
+
+    `owners` has the place of each sense's word among those words. A row of `topics` has the sense's
+    main topics, and -1 after the last. The other fields are those of `Sense`.
+    """
+
+    owners: Counts
+    vectors: Floats
+    shares: AnyArray
+    counts: Counts
+    judged: AnyArray
+    topics: Counts
+
+
 class SenseRule(abc.ABC):
     """How one model tells senses apart. Words are given by their ids."""
 
@@ -67,6 +84,43 @@ class SenseRule(abc.ABC):
 
     def of_word(self, word: int) -> list[Sense]:
         return next(self.of_words(np.array([word])))
+
+    def table(self, words: Counts) -> SenseTable:
+        """The senses of these words as arrays."""
+        listed = list(self.of_words(words))
+        senses = [sense for own in listed for sense in own]
+        topics = np.full((len(senses), max((len(s.topics) for s in senses), default=1)), -1)
+        for row, sense in zip(topics, senses, strict=True):
+            row[: len(sense.topics)] = sense.topics
+        return SenseTable(
+            np.repeat(np.arange(len(words)), list(map(len, listed))),
+            np.array([sense.vector for sense in senses], np.float32),
+            np.array([sense.share for sense in senses]),
+            np.array([sense.count for sense in senses]),
+            np.array([sense.judged for sense in senses]),
+            topics,
+        )
+
+    def with_neighbors(self, words: Counts, top: int, threads: int = 1) -> Iterator[list[Sense]]:
+        """Each word's senses in full, each with its `top` nearest words."""
+        listed, spellings = list(self.of_words(words)), self._model.vocabulary.words
+        owned = list(zip(words.tolist(), listed, strict=True))
+        queries = [(word, s.vector, s.topics) for word, senses in owned for s in senses]
+        nearest = iter(self.all_candidates.nearest(queries, top, threads))
+        for word, senses in owned:
+            yield [
+                dataclasses.replace(
+                    sense,
+                    word=spellings[word],
+                    sense=number,
+                    neighbors=[(spellings[other], cosine) for other, cosine in next(nearest)],
+                )
+                for number, sense in enumerate(senses)
+            ]
+
+    @functools.cached_property
+    def all_candidates(self) -> Candidates:
+        return self.candidates(np.arange(len(self._model.vocabulary)))
 
     def in_topic(self, word: int, topic: int) -> Sense:
         """The word's vector in one topic, numbered as the sense that ranks this topic highest."""

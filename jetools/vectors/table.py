@@ -3,6 +3,7 @@
 import dataclasses
 import difflib
 import functools
+import itertools
 import re
 import threading
 import unicodedata
@@ -19,6 +20,7 @@ from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import spans
 from jetools.vectors.frequency import most_frequent_rows
+from jetools.vectors.nearest import nearest_rows
 from jetools.vectors.subwords.guesser import SubwordGuesser, guesser_needs, make_guesser
 from jetools.vectors.top_k import top_k
 
@@ -163,7 +165,15 @@ class WordVectors:
         return self.folded_ids.get(fold(word), MISSING)
 
     def find_all(self, words: Iterable[str]) -> Counts:
-        return np.fromiter(map(self.find, words), np.int64)
+        """What `find` gives for each of `words`."""
+        words = list(words)
+        ids = np.fromiter(map(self.ids.get, words, itertools.repeat(MISSING)), np.int64, len(words))
+        if missing := np.flatnonzero(ids == MISSING).tolist():
+            # Where every word of the table is folded, no other spelling of a folded word is there.
+            if self.folded_ids is self.ids:
+                missing = [place for place in missing if fold(words[place]) != words[place]]
+            ids[missing] = [self.find(words[place]) for place in missing]
+        return ids
 
     def vectors_for(
         self, words: Iterable[str], ignore_case: bool = False, guess: bool = False
@@ -218,7 +228,9 @@ class WordVectors:
         """Fit the subwords now, within `resources`, so that the first guess need not."""
         if self.guesser is None and not self._holds_ids and "_subwords" not in vars(self):
             needs = self.guesser_needs()
-            self._fitted_subwords(plan_memory(resources, needs).threads)
+            threads = plan_memory(resources, needs).threads
+            # Threads beyond the most that need memory of their own come free.
+            self._fitted_subwords(resources.threads if threads == needs.most_threads else threads)
 
     def guess_bytes(self) -> int:
         """What the first guess will add to the resident size."""
@@ -301,3 +313,10 @@ class WordVectors:
         cosines = self.vectors @ unit_rows(vector) / self.lengths
         best = [i for i in top_k(cosines, count + len(exclude)).tolist() if i not in exclude]
         return [(self.words[i], float(cosines[i])) for i in best[:count]]
+
+    def neighbors_of(self, ids: Counts, count: int, threads: int = 1) -> tuple[Counts, Floats]:
+        """The ids and cosines of the `count` other words nearest to each of `ids`, best first."""
+        count, scales = min(count, len(self) - 1), np.reciprocal(self.lengths)
+        return nearest_rows(
+            self.vectors[ids], self.vectors, count, threads, scales=scales, skipped=ids
+        )

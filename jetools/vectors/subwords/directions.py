@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from jetools.runtime.arrays import AnyArray, Counts, Floats
+from jetools.runtime.arrays import AnyArray, Floats
+from jetools.runtime.threads import parallel_map, spans
+from jetools.vectors.subwords.spellings import PIECE_WORDS
 
 
 def row_lengths(rows: Floats) -> Floats:
@@ -11,27 +13,30 @@ def row_lengths(rows: Floats) -> Floats:
 
 
 class Directions:
-    """A view of `vectors`, which it does not copy. A row of zeros, never trained, stays zeros."""
+    """A view of `vectors`, with the `inverses` of their `lengths`. A row of zeros stays zeros."""
 
-    def __init__(self, vectors: Floats) -> None:
-        self._vectors, self.lengths = vectors, row_lengths(vectors)
-        self._trained = self.lengths > 0
-        self._inverses: Floats = np.zeros_like(self.lengths)
-        np.divide(1, self.lengths, out=self._inverses, where=self._trained)
+    def __init__(self, vectors: Floats, threads: int) -> None:
+        self.vectors, self._threads = np.ascontiguousarray(vectors, np.float32), threads
+        pieces = (self.vectors[piece] for piece in spans(len(vectors), PIECE_WORDS))
+        self.lengths = np.concatenate(list(parallel_map(row_lengths, pieces, threads)))
+        self.inverses: Floats = np.zeros_like(self.lengths)
+        np.divide(1, self.lengths, out=self.inverses, where=self.lengths > 0)
         self.mean = self.mean_of(np.ones(len(vectors), np.bool_))
 
     def mean_of(self, chosen: AnyArray) -> Floats:
         """The mean of the unit vectors of the words whose flag in `chosen` is set."""
-        # einsum, unlike BLAS, adds in the same order with any number of threads.
-        weights = self._inverses * chosen[:, None]
-        total = np.einsum("ij,ik->j", self._vectors, weights, dtype=np.float64)
-        return np.asarray(total / max(np.count_nonzero(weights), 1), np.float32)
+        weights = self.inverses[:, 0] * chosen
+
+        def total(piece: slice) -> Floats:
+            # einsum, unlike BLAS, adds in the same order with any number of threads.
+            return np.asarray(np.einsum("ij,i->j", self.vectors[piece], weights[piece]))
+
+        totals = list(parallel_map(total, spans(len(weights), PIECE_WORDS), self._threads))
+        whole = np.sum(totals, axis=0, dtype=np.float64)
+        return np.asarray(whole / max(int(np.count_nonzero(weights)), 1), np.float32)
 
     def columns(self, columns: slice) -> Floats:
-        block: Floats = self._vectors[:, columns] * self._inverses
-        np.subtract(block, self.mean[columns], out=block, where=self._trained)
+        block: Floats = self.vectors[:, columns] * self.inverses
+        block -= self.mean[columns]
+        block[np.flatnonzero(self.inverses == 0)] = 0
         return block
-
-    def rows(self, words: slice | Counts) -> Floats:
-        units = self._vectors[words] * self._inverses[words]
-        return np.asarray(units - self.mean * self._trained[words])

@@ -23,6 +23,8 @@ STRENGTH = 0.5
 # Offsets are scaled up, as the regression on n-grams has already drawn relatives together, and
 # noise shortens the part of a unit vector that shows its form.
 OFFSET_SCALE = 3.0
+# The rules are dealt out among this many tasks. It affects only speed.
+OFFSET_TASKS = 32
 
 
 def inflection_bytes(words: int, dim: int) -> int:
@@ -31,73 +33,65 @@ def inflection_bytes(words: int, dim: int) -> int:
 
 
 class Inflections:
-    """The relatives and rules among the unit vectors `units`."""
+    """The `relatives` of each of the unit vectors `units`, with their `rules` and `weights`."""
 
     def __init__(self, spellings: Spellings, units: Floats, threads: int) -> None:
-        self._units, shape = units, (len(units), _subwords.MOST_RELATIVES)
-        self._relatives, self._rules = np.zeros((2, *shape), np.uint32)
-        self._weights = np.zeros(shape, np.float32)
+        self.units, shape = units, (len(units), _subwords.MOST_RELATIVES)
+        self.relatives, self.rules = np.zeros((2, *shape), np.uint32)
+        self.weights = np.zeros(shape, np.float32)
         self._find_relatives(spellings, threads)
-        self._offsets = self._mean_offsets(self._number_rules(threads))
+        pairs, starts = self._number_rules()
+        self._offsets = np.zeros((len(starts), units.shape[1]), np.float32)
 
-    def borrowed(self, words: slice) -> Floats:
-        """What to add to these words' unit vectors."""
-        own, relatives, rules, weights = self._pairs(words)
-        own -= words.start
-        weights *= (STRENGTH / (1 + self._weights[words].sum(axis=1)))[own]
-        sums = np.zeros_like(self._units[words])
-        _subwords.add_rows(sums, own, self._units, relatives, weights)
-        _subwords.add_rows(sums, own, self._offsets, rules, OFFSET_SCALE * weights)
-        return sums
+        def average(task: int) -> None:
+            rules = np.arange(task, len(starts) - 1, OFFSET_TASKS)
+            _subwords.mean_offsets(self, pairs, starts, PSEUDO_COUNT, self._offsets, rules)
+
+        list(parallel_map(average, range(OFFSET_TASKS), threads))
+
+    def with_borrowed(self, words: Counts) -> Floats:
+        """These words' unit vectors, plus what they borrow."""
+        rows = self.units[words]
+        _subwords.borrow(self, self._offsets, STRENGTH, OFFSET_SCALE, words, rows)
+        return rows
 
     def mean(self, values: Floats, trust: Floats, words: slice) -> Floats:
         """For each of these words, the mean of its own and its relatives' rows, by `trust`."""
-        own, relatives, _, weights = self._pairs(words)
-        own -= words.start
-        weights = np.asarray(trust[relatives], np.float32)
-        sums = values[words] * trust[words, None]
-        _subwords.add_rows(sums, own, values, relatives, weights)
-        sums /= np.maximum(trust[words] + np.bincount(own, weights, len(sums)), 1e-9)[:, None]
-        return sums
+        sums, totals = values[words] * trust[words, None], trust[words].copy()
+        for relatives, weights in zip(self.relatives[words].T, self.weights[words].T, strict=True):
+            trusted = trust[relatives] * (weights > 0)
+            sums += values[relatives] * trusted[:, None]
+            totals += trusted
+        return np.asarray(sums / np.maximum(totals, 1e-9)[:, None])
 
     def _find_relatives(self, spellings: Spellings, threads: int) -> None:
         words = np.flatnonzero(~spellings.has_digit)
-        stems = Postings.of(spellings, _subwords.STEMS, words)
-        found = (self._relatives, self._rules, self._weights)
+        stems = Postings.of(spellings, _subwords.STEMS, words, threads)
+        # Words that start alike have the same candidates, whose rows then stay in the cache.
+        firsts = spellings.letters.take(
+            spellings.starts[words] + np.arange(2)[:, None], mode="clip"
+        )
+        words = words[np.argsort((firsts[0] << 8 ^ firsts[1]).astype(np.uint16), kind="stable")]
 
         def search(piece: slice) -> None:
-            _subwords.find_relatives(spellings, stems, self._units, words[piece], *found)
+            _subwords.find_relatives(self, spellings, stems, words[piece])
 
-        list(parallel_map(search, spans(len(words), PIECE_WORDS), threads))
+        list(parallel_map(search, spans(len(words), PIECE_WORDS // 4), threads))
 
-    def _number_rules(self, threads: int) -> int:
-        """Replace the rules' hashes by numbers from 0, and drop the pairs of rare rules."""
-        hashes, pairs = np.unique(self._rules[self._weights > 0], return_counts=True)
-        commonest = np.argsort(-pairs, kind="stable")[:MOST_RULES]
-        kept = np.sort(hashes[commonest[pairs[commonest] >= FEWEST_PAIRS]])
-        padded = np.append(kept.astype(np.int64), -1)
+    def _number_rules(self) -> tuple[Counts, Counts]:
+        """Replaces the rules' hashes by numbers from 0, and drops the pairs of rare rules.
 
-        def renumber(piece: slice) -> None:
-            numbers = np.searchsorted(kept, self._rules[piece])
-            self._weights[piece] *= padded[numbers] == self._rules[piece]
-            self._rules[piece] = numbers
-
-        list(parallel_map(renumber, spans(len(self._rules), PIECE_WORDS), threads))
-        return len(kept)
-
-    def _mean_offsets(self, count: int) -> Floats:
-        offsets = np.zeros((count, self._units.shape[1]), np.float32)
-        totals = np.full(count, PSEUDO_COUNT)
-        for piece in spans(len(self._units), PIECE_WORDS):
-            own, relatives, rules, weights = self._pairs(piece)
-            _subwords.add_rows(offsets, rules, self._units, own, weights)
-            _subwords.add_rows(offsets, rules, self._units, relatives, -weights)
-            totals += np.bincount(rules, weights, count)
-        offsets /= totals[:, None]
-        return offsets
-
-    def _pairs(self, words: slice) -> tuple[Counts, Counts, Counts, Floats]:
-        """The word, relative, rule and weight of each pair of these words."""
-        used = self._weights[words] > 0
-        relatives, rules = (a[words][used].astype(np.int64) for a in (self._relatives, self._rules))
-        return np.nonzero(used)[0] + words.start, relatives, rules, self._weights[words][used]
+        Returns the places of the pairs that are left, rule after rule, and where each rule starts.
+        """
+        rules, weights = self.rules.reshape(-1), self.weights.reshape(-1)
+        pairs = np.flatnonzero(weights)
+        entries = np.sort(rules[pairs].astype(np.int64) << 31 | pairs)
+        pairs = entries & (1 << 31) - 1
+        sizes = np.diff(np.flatnonzero(np.diff(entries >> 31, prepend=-1, append=-1)))
+        common = np.flatnonzero(sizes >= FEWEST_PAIRS)
+        kept = np.zeros(len(sizes), np.bool_)
+        kept[common[np.argsort(-sizes[common], kind="stable")[:MOST_RULES]]] = True
+        stays, sizes = np.repeat(kept, sizes), sizes[kept]
+        weights[pairs[~stays]] = 0
+        rules[pairs[stays]] = np.repeat(np.arange(len(sizes)), sizes)
+        return pairs[stays], np.concatenate([[0], np.cumsum(sizes)])

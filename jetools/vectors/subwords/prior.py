@@ -1,21 +1,22 @@
 """The step after training that moves each vector towards what its spelling predicts."""
 
 import dataclasses
+import functools
 from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import Container
-from jetools.runtime.arrays import AnyArray, Counts, Floats, unit_rows
+from jetools.runtime.arrays import AnyArray, Counts, Floats
 from jetools.runtime.messages import counted
 from jetools.runtime.planner import Needs
 from jetools.runtime.threads import parallel_map, spans
-from jetools.vectors.subwords.directions import Directions, row_lengths
-from jetools.vectors.subwords.guesser import MOST_WORDS, fit_weights
+from jetools.vectors.subwords import _subwords
+from jetools.vectors.subwords.directions import Directions
+from jetools.vectors.subwords.guesser import MOST_WORDS
 from jetools.vectors.subwords.inflections import Inflections, inflection_bytes
 from jetools.vectors.subwords.regression import (
-    SMALLEST_SHARE,
     NgramRegression,
     index_bytes,
     most_solvers,
@@ -25,7 +26,7 @@ from jetools.vectors.subwords.spellings import Spellings, count_letters
 
 VECTORS, WEIGHTS = "vectors", "subwords.weights"
 # The floats that one task works on. It bounds the temporary arrays.
-PIECE_FLOATS = 1 << 16
+PIECE_FLOATS = 1 << 17
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -47,14 +48,16 @@ class SubwordPrior:
 
 
 def prior_needs(vocabulary: Vocabulary, dim: int) -> Needs:
-    """Of `fit_prior`, its result included."""
+    """The memory of `fit_prior`, its result included."""
     size, letters = len(vocabulary), count_letters(vocabulary.words)
-    # The index of n-grams is freed before the inflections are sought.
-    steps = max(index_bytes(size, letters), inflection_bytes(size, dim) + 4 * letters)
+    # The index is at its largest while it is made, and is about half of that afterwards.
+    index, table = index_bytes(size, letters), 4 * size * dim
+    solving = max(index, index // 2 + table // 2 + solver_bytes(size))
+    moving = index // 2 + table + max(table // 2, inflection_bytes(size, dim))
     return Needs(
         f"the subwords of {counted(size, 'word')}",
-        fixed=2 * 4 * size * dim + steps,
-        per_thread=max(solver_bytes(size), 8 * 4 * min(PIECE_FLOATS, size * dim)),
+        fixed=table + max(solving, moving) - solver_bytes(size),
+        per_thread=solver_bytes(size),
         most_threads=most_solvers(dim),
     )
 
@@ -69,60 +72,58 @@ def fit_prior(
 ) -> SubwordPrior | None:
     """None if spelling says nothing about use, as when the words are the ids of items.
 
-    `vectors_of` gives the trained vectors of some word ids, and is called from this thread only.
+    `vectors_of` gives the trained vectors of some word ids, and is called from several threads.
     `evidence` is the number of tokens behind each vector, if that is not the word's count.
     `last_step` gets the moved vectors, to change in place, and the number of threads.
     """
     if vocabulary.holds_ids:
         return None
     vectors = np.empty((len(vocabulary), dim), np.float32)
-    for piece in _pieces(vectors):
+
+    def copy(piece: slice) -> None:
         vectors[piece] = vectors_of(np.arange(piece.start, piece.stop))
+
+    list(parallel_map(copy, _pieces(len(vectors), dim), threads))
     counts = vocabulary.counts if evidence is None else evidence
-    threads = min(threads, most_solvers(dim))
-    if not _move_vectors(vectors, Spellings.of(vocabulary.words), counts, threads):
+    spellings, trained = Spellings.of(vocabulary.words), Directions(vectors, threads)
+    regression = NgramRegression(spellings, counts, threads)
+    if not regression.spelling_informs(trained.columns, dim, threads):
         return None
+    _move_vectors(trained, spellings, _posterior_means(trained, regression, threads), threads)
     if last_step is not None:
         last_step(vectors, threads)
     # The guesses are fitted to the finished vectors, just as they are for another tool's.
     first = slice(MOST_WORDS)
-    regression = NgramRegression(Spellings.of(vocabulary.words[first]), counts[first])
-    targets = Directions(vectors[first]).columns
-    return SubwordPrior(vectors, fit_weights(regression, targets, dim, threads))
+    if len(vectors) > MOST_WORDS:
+        del regression
+        regression = NgramRegression(Spellings.of(vocabulary.words[first]), counts[first], threads)
+    targets = Directions(vectors[first], threads).columns
+    return SubwordPrior(vectors, regression.dual_weights(targets, dim, threads))
 
 
-def _pieces(vectors: Floats) -> Iterator[slice]:
-    return spans(len(vectors), max(PIECE_FLOATS // vectors.shape[1], 1))
+def _pieces(words: int, dim: int) -> Iterator[slice]:
+    return spans(words, max(PIECE_FLOATS // dim, 1))
 
 
-def _move_vectors(vectors: Floats, spellings: Spellings, counts: AnyArray, threads: int) -> bool:
-    """Turn each vector in place, keeping its length. False if spelling says nothing about use."""
-    trained = Directions(vectors)
-    units = _posterior_means(spellings, counts, trained, threads)
-    if units is None:
-        return False
-    units /= np.maximum(row_lengths(units), np.finfo(np.float32).tiny)
+def _posterior_means(trained: Directions, regression: NgramRegression, threads: int) -> Floats:
+    """The unit vector of each word's direction, given its own and those of all others."""
+    size, dim = trained.vectors.shape
+    duals = regression.dual_weights(trained.columns, dim, threads).view(np.uint16)
+    units = np.empty_like(trained.vectors)
+    fill = functools.partial(_subwords.posteriors, trained, duals, regression.noise, units)
+    list(parallel_map(fill, _pieces(size, dim), threads))
+    return units
+
+
+def _move_vectors(trained: Directions, spellings: Spellings, units: Floats, threads: int) -> None:
+    """Turns the vectors in place, and keeps their lengths.
+
+    Only the direction from the mean changes, so rare words do not crowd around the mean.
+    """
     inflections = Inflections(spellings, units, threads)
-    keeps_its_own = spellings.has_digit[:, None]
+    words = np.flatnonzero(~spellings.has_digit)
 
     def finish(piece: slice) -> None:
-        """Only the direction from the mean changes, so rare words do not crowd around the mean."""
-        moved = unit_rows(units[piece] + inflections.borrowed(piece))
-        moved = unit_rows(trained.mean + moved * row_lengths(trained.rows(piece)))
-        np.copyto(vectors[piece], moved * trained.lengths[piece], where=~keeps_its_own[piece])
+        _subwords.turn(trained, words[piece], inflections.with_borrowed(words[piece]))
 
-    list(parallel_map(finish, _pieces(vectors), threads))
-    return True
-
-
-def _posterior_means(
-    spellings: Spellings, counts: AnyArray, trained: Directions, threads: int
-) -> Floats | None:
-    regression, dim = NgramRegression(spellings, counts), len(trained.mean)
-    if regression.share_of_spelling(trained.columns, dim, threads) < SMALLEST_SHARE:
-        return None
-    means = np.empty((len(spellings), dim), np.float32)
-    for columns, weights in regression.dual_weights(trained.columns, dim, threads):
-        weights *= regression.noise[:, None]
-        np.subtract(trained.columns(columns), weights, out=means[:, columns])
-    return means
+    list(parallel_map(finish, _pieces(len(words), units.shape[1]), threads))

@@ -6,7 +6,8 @@ variances of the other two terms, the dual weights are a = (A A' + D)^-1 y. The 
 the n-grams' vectors is then A' a, and that of a word's vector is y - noise variance * a.
 """
 
-from collections.abc import Callable, Iterator
+import functools
+from collections.abc import Callable
 from typing import TypeVar
 
 import numpy as np
@@ -14,6 +15,8 @@ import numpy as np
 from jetools.runtime.arrays import AnyArray, Floats
 from jetools.runtime.threads import parallel_map, spans
 from jetools.vectors.subwords import _subwords
+from jetools.vectors.subwords._regression import COLUMNS
+from jetools.vectors.subwords.gram import Gram, Solver
 from jetools.vectors.subwords.spellings import Postings, Spellings
 
 Result = TypeVar("Result")
@@ -46,93 +49,91 @@ def index_bytes(words: int, letters: int) -> int:
 
 
 def solver_bytes(words: int) -> int:
-    """For each thread: the solver's four blocks of columns, a block of targets and a result."""
-    return 6 * 4 * _subwords.COLUMNS * words
+    """For each thread: the solver's four blocks of columns, its sums, the targets and a result."""
+    return 7 * 4 * COLUMNS * words
 
 
 def most_solvers(dim: int) -> int:
-    return -(-dim // _subwords.COLUMNS)
+    """The blocks of columns. More threads than that share the solvers, and take no more memory."""
+    return -(-dim // COLUMNS)
 
 
 class NgramRegression:
     """`squares` holds each n-gram's squared weight, and `norms` each word's length before scaling.
 
-    Columns are independent, so each thread takes a block of them and threads change no result.
+    Blocks of columns are independent, and the number of `threads` changes no result.
     """
 
-    def __init__(self, spellings: Spellings, counts: AnyArray) -> None:
+    def __init__(self, spellings: Spellings, counts: AnyArray, threads: int) -> None:
         size = len(spellings)
-        self.ngrams = Postings.of(spellings, _subwords.NGRAMS)
+        self.ngrams = Postings.of(spellings, _subwords.NGRAMS, threads=threads)
         sizes = self.ngrams.sizes.astype(np.float32)
         self.squares: Floats = np.log(np.float32(size + 1) / sizes) ** 2
-        prefixes = Postings.of(spellings, _subwords.PREFIXES).keys
+        prefixes = Postings.of(spellings, _subwords.PREFIXES, threads=threads).keys
         self.squares[np.searchsorted(self.ngrams.keys, prefixes)] *= PREFIX_WEIGHT**2
         total, self._shared = np.zeros((2, size), np.float32)
-        _subwords.sum_by_word(self.ngrams, self.squares, total)
-        _subwords.sum_by_word(self.ngrams, self.squares * (sizes > 1), self._shared)
+        _subwords.sum_by_word(self.ngrams, self.squares, total, self._shared)
         self.norms: Floats = np.sqrt(np.where(total > 0, total, np.float32(1)))[:, None]
         self.noise = ((NOISY_COUNT / np.maximum(counts, 1)) ** NOISE_POWER).astype(np.float32)
 
-    def dual_weights(
-        self, targets: Targets, dim: int, threads: int
-    ) -> Iterator[tuple[slice, Floats]]:
-        """Each block of columns with its dual weights, in order."""
-        # The kernel works on rows that are not scaled to length 1, which saves it a multiplication.
+    @functools.cached_property
+    def gram(self) -> Gram:
+        """A A' + D, for rows of A that are not scaled to length 1, which saves a multiplication."""
         whole: Floats = self.norms[:, 0] ** 2 * (1 + OWN_VARIANCE + self.noise)
-        diagonal, inverses = whole - self._shared, np.reciprocal(whole)
+        return Gram(self.ngrams, self.squares, whole, self._shared)
 
-        def solve(columns: slice) -> tuple[slice, Floats]:
-            residual = _padded(targets(columns))
-            residual *= self.norms
-            solution, work = np.zeros_like(residual), np.empty((2, *residual.shape), np.float32)
-            _subwords.solve(
-                self.ngrams, self.squares, diagonal, inverses, STEPS, residual, solution, work
-            )
+    def dual_weights(self, targets: Targets, dim: int, threads: int) -> AnyArray:
+        """The dual weights, in half precision as a model's file keeps them."""
+        gram = self.gram
+        weights = np.empty((len(self.norms), dim), np.float16)
+        scales = self.norms / gram.whole[:, None]
+
+        def solve(columns: slice, helpers: int) -> None:
+            solution = Solver(gram, targets(columns), scales, helpers).solve(STEPS)
             solution *= self.norms
-            return columns, solution[:, : columns.stop - columns.start]
+            weights[:, columns] = solution[:, : columns.stop - columns.start]
 
-        return _by_columns(solve, dim, threads)
+        _by_columns(solve, dim, threads)
+        return weights
 
-    def share_of_spelling(self, targets: Targets, dim: int, threads: int) -> float:
-        """The share of the centred targets' variance that their n-grams explain beyond doubt, or 0.
+    def spelling_informs(self, targets: Targets, dim: int, threads: int) -> bool:
+        """Whether the n-grams say anything about the centred `targets`."""
+        return self._share_of_spelling(self.gram, targets, dim, threads) >= SMALLEST_SHARE
+
+    def _share_of_spelling(self, gram: Gram, targets: Targets, dim: int, threads: int) -> float:
+        """The share of the targets' variance that their n-grams explain beyond doubt, or 0.
 
         It is the slope of y_i . y_j on K_ij = (A A')_ij, over all pairs of different words. The
         sum of the squares of K, which the slope needs, is estimated from random signs.
         """
         size, generator = len(self.norms), np.random.default_rng(0)
-        signs = 2 * generator.integers(0, 2, (size, _subwords.COLUMNS), np.int8) - 1
-        probed = self._times_others(signs.astype(np.float32))
-        overlap = _inner(probed, probed) / _subwords.COLUMNS
+        scales = np.reciprocal(self.norms)
+        signs = 2 * generator.integers(0, 2, (size, COLUMNS), np.int8) - 1
+        probed = Solver(gram, signs, scales, threads).times_others()
+        probed *= scales
+        overlap = _square(probed) / COLUMNS
         del signs, probed
         firsts, steps = generator.integers([[0], [1]], max(size, 2), (2, SAMPLED_PAIRS))
 
-        def moments(columns: slice) -> tuple[float, float, Floats]:
-            block = _padded(targets(columns))
+        def moments(columns: slice, helpers: int) -> tuple[float, float, Floats]:
+            block = targets(columns)
             pairs = np.einsum("ij,ij->i", block[firsts % size], block[(firsts + steps) % size])
-            return _inner(block, self._times_others(block)), _inner(block, block), pairs
+            diagonal, whole = Solver(gram, block, scales, helpers).measure().sum(axis=1)
+            return whole - diagonal, _square(block), pairs
 
-        products, squares, pairs = map(sum, zip(*_by_columns(moments, dim, threads), strict=True))
-        if products <= LEAST_ERRORS * np.sqrt(2 * overlap * np.square(pairs).mean()):
+        found = _by_columns(moments, dim, threads)
+        products, squares, pairs = map(sum, zip(*found, strict=True))
+        if not overlap or products <= LEAST_ERRORS * np.sqrt(2 * overlap * np.square(pairs).mean()):
             return 0.0
         return float(products / (overlap + PSEUDO_COUNT) / (squares / size))
 
-    def _times_others(self, block: Floats) -> Floats:
-        """K without its diagonal, times a block of columns."""
-        product = np.empty_like(block)
-        _subwords.multiply(self.ngrams, self.squares, -self._shared, block / self.norms, product)
-        product /= self.norms
-        return product
+
+def _by_columns(work: Callable[[slice, int], Result], dim: int, threads: int) -> list[Result]:
+    """`work` gets each block of columns, and the number of threads that it may use itself."""
+    solvers = min(threads, most_solvers(dim))
+    blocks = spans(dim, COLUMNS)
+    return list(parallel_map(lambda columns: work(columns, threads // solvers), blocks, solvers))
 
 
-def _by_columns(work: Callable[[slice], Result], dim: int, threads: int) -> Iterator[Result]:
-    return parallel_map(work, spans(dim, _subwords.COLUMNS), threads, threads)
-
-
-def _padded(columns: Floats) -> Floats:
-    block = np.zeros((len(columns), _subwords.COLUMNS), np.float32)
-    block[:, : columns.shape[1]] = columns
-    return block
-
-
-def _inner(first: Floats, second: Floats) -> float:
-    return float(np.einsum("ij,ij->i", first, second).sum(dtype=np.float64))
+def _square(block: Floats) -> float:
+    return float(np.einsum("ij,ij->i", block, block).sum(dtype=np.float64))

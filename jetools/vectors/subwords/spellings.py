@@ -9,11 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jetools.runtime.arrays import AnyArray, Counts, Ids
-from jetools.runtime.threads import spans
+from jetools.runtime.threads import parallel_map, spans
 from jetools.vectors.subwords import _subwords
 
 # Words are packed and compared this many at a time, which bounds the temporary objects.
 PIECE_WORDS = 4096
+# An index is sorted in runs of at least so many words, and in at most so many runs.
+SORTED_WORDS, KEY_RANGES = 4096, 64
 
 
 def count_letters(words: Sequence[str]) -> int:
@@ -31,12 +33,9 @@ class Spellings:
 
     @classmethod
     def of(cls, words: Sequence[str]) -> "Spellings":
-        text, starts = bytearray(), np.zeros(len(words) + 1, np.int64)
-        for piece in spans(len(words), PIECE_WORDS):
-            plain = list(map(_plain, words[piece]))
-            text += "".join(plain).encode("utf-32-le", "surrogatepass")
-            starts[1:][piece] = list(map(len, plain))
-        return cls(np.frombuffer(text, np.uint32), np.cumsum(starts, out=starts))
+        pieces = [_letters(words[piece]) for piece in spans(max(len(words), 1), PIECE_WORDS)]
+        letters, lengths = map(np.concatenate, zip(*pieces, strict=True))
+        return cls(letters, np.concatenate([[0], np.cumsum(lengths)]))
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -51,18 +50,27 @@ class Spellings:
         digits = np.flatnonzero((self.letters >= ord("0")) & (self.letters <= ord("9")))
         return np.asarray(np.diff(np.searchsorted(digits, self.starts)) > 0)
 
-    def keys(self, kind: int, words: Counts | None = None) -> AnyArray:
-        """key << 32 | word, for each key of the given words, or of all."""
-        words = np.arange(len(self)) if words is None else words
+    def sorted_keys(self, kind: int, words: Counts) -> AnyArray:
+        """key << 32 | word, for each key of the given words, in rising order."""
         # An n-gram of each of four lengths starts at a letter; no other kind has as many keys.
-        most = 4 * len(self.letters) if kind == _subwords.NGRAMS else len(self.letters)
-        entries = np.empty(most + 2 * len(words), np.uint64)
-        return entries[: _subwords.list_keys(self, kind, words, entries)]
+        letters = int((self.starts[words + 1] - self.starts[words]).sum())
+        entries = np.empty(4 * letters + 2 * len(words), np.uint64)
+        return np.sort(entries[: _subwords.list_keys(self, kind, words, entries)])
 
 
-def _plain(word: str) -> str:
-    word = word[: 2 * _subwords.MOST_LETTERS].lower().replace(" ", "_")
-    return unicodedata.normalize("NFC", word)[: _subwords.MOST_LETTERS]
+def _letters(words: Sequence[str]) -> tuple[Ids, Counts]:
+    """The letters that are kept of these words, end to end, and how many each word has."""
+    # Spaces count as _, which leaves the space free to end each word.
+    if (text := " ".join([*words, ""])).count(" ") != len(words):
+        text = " ".join([*(word.replace(" ", "_") for word in words), ""])
+    text = unicodedata.normalize("NFC", text.lower())
+    letters = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+    kept = letters != ord(" ")
+    ends = np.flatnonzero(~kept)
+    lengths = np.diff(ends, prepend=-1) - 1
+    for word in np.flatnonzero(lengths > _subwords.MOST_LETTERS):
+        kept[ends[word] - lengths[word] + _subwords.MOST_LETTERS : ends[word]] = False
+    return letters[kept], np.minimum(lengths, _subwords.MOST_LETTERS)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -79,18 +87,37 @@ class Postings:
     shift: int
 
     @classmethod
-    def of(cls, spellings: Spellings, kind: int, words: Counts | None = None) -> "Postings":
-        entries = spellings.keys(kind, words)
-        entries.sort()
-        members, keys = entries.view(np.uint32).reshape(-1, 2).T  # little-endian halves
-        is_start = np.ones(len(keys) + 1, np.bool_)
-        np.not_equal(keys[1:], keys[:-1], out=is_start[1:-1])
-        keys, members = keys[is_start[:-1]], members.copy()
-        del entries
-        bits = max(len(keys).bit_length() - 2, 1)  # two to four keys for each directory entry
-        firsts = np.arange(1 << bits, dtype=np.uint32) << np.uint32(32 - bits)
-        directory = np.append(np.searchsorted(keys, firsts), len(keys))
-        return cls(keys, np.flatnonzero(is_start), members, directory, 32 - bits)
+    def of(
+        cls, spellings: Spellings, kind: int, words: Counts | None = None, threads: int = 1
+    ) -> "Postings":
+        """The index of the keys of one `kind`, for the given `words` or for all."""
+        chosen = np.arange(len(spellings)) if words is None else words
+        shares = np.array_split(chosen, min(len(chosen) // SORTED_WORDS + 1, KEY_RANGES))
+        runs = list(parallel_map(functools.partial(spellings.sorted_keys, kind), shares, threads))
+        # Keys are hashes, so equal ranges of them hold about equal parts of every sorted run.
+        edges = (np.arange(len(runs), dtype=np.uint64) << np.uint64(32)) // np.uint64(len(runs))
+        cuts = np.array([[*run.searchsorted(edges << np.uint64(32)), len(run)] for run in runs])
+        firsts = cuts.sum(axis=0)
+        members = np.empty(firsts[-1], np.uint32)
+
+        def merge(part: int) -> tuple[Ids, Counts]:
+            bounds = cuts[:, part : part + 2].tolist()
+            entries = np.concatenate([run[a:b] for run, (a, b) in zip(runs, bounds, strict=True)])
+            entries.sort()
+            halves = entries.view(np.uint32).reshape(-1, 2).T  # The word is the low half.
+            members[firsts[part] : firsts[part + 1]], keys = halves
+            is_start = np.ones(len(keys), np.bool_)
+            np.not_equal(keys[1:], keys[:-1], out=is_start[1:])
+            starts = np.flatnonzero(is_start)
+            return keys[starts], starts + firsts[part]
+
+        merged = list(parallel_map(merge, range(len(runs)), threads))
+        runs.clear()
+        keys, starts = map(np.concatenate, zip(*merged, strict=True))
+        bits = max(len(keys).bit_length() - 2, 1)  # A directory entry has two to four keys.
+        sizes = np.bincount(keys >> np.uint32(32 - bits), minlength=1 << bits)
+        directory = np.concatenate([[0], np.cumsum(sizes)])
+        return cls(keys, np.append(starts, len(members)), members, directory, 32 - bits)
 
     @property
     def sizes(self) -> Counts:

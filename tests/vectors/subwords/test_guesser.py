@@ -18,7 +18,7 @@ def table():
 
 
 @pytest.mark.parametrize("common", [0, 12, 10**6])
-def test_a_guess_is_the_manuals_however_its_ngrams_are_summed(monkeypatch, common):
+def test_a_guess_is_the_manuals_however_its_ngrams_are_summed(monkeypatch, common, build):
     monkeypatch.setattr(guesser, "COMMON_NGRAM", common)
     words, counts, vectors, _ = language(60)
     unseen = ["zz" + word + "zz" for word in words[:20]]

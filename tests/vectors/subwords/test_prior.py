@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
-from jetools.vectors.subwords import prior, regression
+from jetools.vectors.subwords import gram, prior, regression, spellings
 from tests.vectors.subwords import twin
 from tests.vectors.subwords.planted import DIM, cosines, language
 
@@ -13,7 +13,7 @@ def fit(words, counts, vectors, threads=1, **more):
     return prior.fit_prior(Vocabulary(words, counts), vectors.__getitem__, DIM, threads, **more)
 
 
-def test_the_vectors_are_those_of_the_exact_regression_and_the_manuals_rules(monkeypatch):
+def test_the_vectors_are_those_of_the_exact_regression_and_the_manuals_rules(monkeypatch, build):
     monkeypatch.setattr(regression, "STEPS", 30)
     words, counts, vectors, _ = language(60)
     expected = twin.finished(words, counts, vectors + 0.3)
@@ -37,7 +37,9 @@ def test_threads_and_pieces_change_no_byte(monkeypatch):
     words, counts, vectors, _ = language()
     alone = fit(words, counts, vectors)
     monkeypatch.setattr(prior, "PIECE_FLOATS", 1000)
-    together = fit(words, counts, vectors, threads=3)
+    monkeypatch.setattr(gram, "FEWEST_WORDS", 100)
+    monkeypatch.setattr(spellings, "SORTED_WORDS", 100)
+    together = fit(words, counts, vectors, threads=9)
     for name, array in alone.arrays().items():
         assert array.tobytes() == together.arrays()[name].tobytes()
 
