@@ -27,20 +27,20 @@ static uint8_t *copy(uint8_t *out, place start, place end) {
 }
 
 /* Accepts a row whose text has been written up to `text_end`. */
-static void add_row(je_rows *rows, uint8_t *text_end, je_bytes id, place row_end, int64_t lines) {
+static void add_row(je_rows *rows, uint8_t *text_end, const je_bytes *values, int64_t wanted,
+                    place row_end, int64_t lines) {
     for (uint8_t *byte = rows->texts + rows->texts_size; byte < text_end; byte++)
         *byte = ((*byte == '\n') | (*byte == '\r') | (*byte == 0)) ? ' ' : *byte;
     *text_end = '\n';
     rows->texts_size = (size_t)(text_end - rows->texts) + 1;
-    copy(rows->ids + rows->ids_size, id.start, id.start + id.size)[0] = '\n';
-    rows->ids_size += id.size + 1;
+    for (const je_bytes *value = values; value < values + wanted; value++) {
+        if (value->size) memcpy(rows->values + rows->values_size, value->start, value->size);
+        rows->values_size += value->size;
+        rows->values[rows->values_size++] = '\n';
+    }
     rows->first_lines[rows->rows++] = rows->line;
     rows->line += lines;
     rows->at = (size_t)(row_end - rows->lines.start) + 1;
-}
-
-static int has_room(const je_rows *rows) {
-    return rows->at < rows->lines.size && rows->rows < rows->most_rows;
 }
 
 /* JSON */
@@ -155,36 +155,34 @@ static place value(place at, place end, int depth) {
     return symbol(at, end, closing);
 }
 
-/* A plain id is a number, or a string without escapes. */
-static int read_id(je_bytes json, je_bytes *id) {
+/* A plain value is a number, a literal, or a string without escapes. Null is empty. */
+static int read_value(je_bytes json, je_bytes *found) {
     const uint8_t first = json.start[0];
-    *id = first == '"' ? (je_bytes){json.start + 1, json.size - 2} : json;
-    return first == '"' ? !has(*id, '\\') : first == '-' || (first >= '0' && first <= '9');
+    *found = first == '"' ? (je_bytes){json.start + 1, json.size - 2} : json;
+    if (first == 'n') found->size = 0;
+    return first != '[' && first != '{' && !has(*found, '\\');
 }
 
-static int json_row(je_rows *rows, je_bytes text_key, je_bytes id_key) {
+static int json_row(je_rows *rows, const je_layout *layout) {
     place at = rows->lines.start + rows->at;
     const place end = find(at, rows->lines.start + rows->lines.size, '\n');
     uint8_t *text_end = NULL;
-    je_bytes name, id = {at, 0};
+    je_bytes name, values[JE_MOST_VALUES] = {0};
     for (place next = symbol(at, end, '{'); next; next = symbol(at, end, ',')) {
         if (!(next = key(next, end, &name)) || has(name, '\\')) return 0;
-        if (equal(name, text_key)) {
+        if (equal(name, layout->text_name)) {
             text_end = rows->texts + rows->texts_size;
             at = next < end && *next == '"' ? string(next + 1, end, &text_end) : NULL;
         } else {
             at = value(next, end, 0);
         }
-        if (!at || (equal(name, id_key) && !read_id(between(next, at), &id))) return 0;
+        if (!at) return 0;
+        for (int64_t k = 0; k < layout->wanted; k++)
+            if (equal(name, layout->keys[k]) && !read_value(between(next, at), values + k)) return 0;
     }
     if (!text_end || !(at = symbol(at, end, '}')) || blanks(at, end) < end) return 0;
-    add_row(rows, text_end, id, end, 1);
+    add_row(rows, text_end, values, layout->wanted, end, 1);
     return 1;
-}
-
-void je_plain_json_rows(je_rows *rows, je_bytes text_key, je_bytes id_key) {
-    while (has_room(rows) && json_row(rows, text_key, id_key)) {
-    }
 }
 
 /* Tables */
@@ -200,17 +198,17 @@ static place quoted_cell(place at, place end, uint8_t **out) {
 }
 
 /* A blank text may be an empty row, and one like its column's name a repeated header. */
-static int is_plain_text(je_bytes text, const je_table *table) {
+static int is_plain_text(je_bytes text, const je_layout *table) {
     size_t blank = 0;
     while (blank < text.size && text.start[blank] <= ' ') blank++;
     return blank < text.size && !equal(text, table->text_name);
 }
 
-static int table_row(je_rows *rows, const je_table *table) {
+static int table_row(je_rows *rows, const je_layout *table) {
     const place start = rows->lines.start + rows->at, end = rows->lines.start + rows->lines.size;
     place at = start, line_end = find(at, end, '\n');
     uint8_t *const text = rows->texts + rows->texts_size, *text_end = text;
-    je_bytes id = {at, 0};
+    je_bytes values[JE_MOST_VALUES] = {0};
     int64_t lines = 1;
     for (int64_t column = 0; column < table->width; column++) {
         if (column && (at == line_end || *at++ != table->separator)) return 0;
@@ -219,23 +217,26 @@ static int table_row(je_rows *rows, const je_table *table) {
         if (quoted) {
             if (!table->reads_quotes) return 0;
             if (!(at = quoted_cell(cell + 1, end, is_text ? &text_end : NULL))) return 0;
+            if (line_end < at && !table->spans_lines) return 0;
             for (; line_end < at; lines++) line_end = find(line_end + 1, end, '\n');
         } else {
             at = find(cell, line_end, table->separator);
             if (is_text) text_end = copy(text, cell, at);
         }
-        if (column == table->id_column) {
-            id = between(cell + quoted, at - quoted);
-            if (has(id, '"') || has(id, '\n')) return 0;
+        for (int64_t k = 0; k < table->wanted; k++) {
+            if (column != table->columns[k]) continue;
+            values[k] = between(cell + quoted, at - quoted);
+            if (has(values[k], '"') || has(values[k], '\n')) return 0;
         }
     }
     if (at < line_end || has(between(start, at), '\r')) return 0;
     if (!is_plain_text(between(text, text_end), table)) return 0;
-    add_row(rows, text_end, id, line_end, lines);
+    add_row(rows, text_end, values, table->wanted, line_end, lines);
     return 1;
 }
 
-void je_plain_table_rows(je_rows *rows, const je_table *table) {
-    while (has_room(rows) && table_row(rows, table)) {
+void je_plain_rows(je_rows *rows, const je_layout *layout) {
+    while (rows->at < rows->lines.size && rows->rows < rows->most_rows &&
+           (layout->width ? table_row : json_row)(rows, layout)) {
     }
 }

@@ -90,24 +90,25 @@ INLINE size_t next_line_end(const uint8_t *text, size_t from, size_t size) {
     return found ? (size_t)(found - text) : size;
 }
 
-/* Takes the blanks text[from .. stop]: writes `unknown` for each tab, and an end for each LF. */
-INLINE size_t mark_gap(const uint8_t *text, size_t from, size_t stop, uint32_t unknown,
+/* Takes the blanks text[from .. stop]: writes `mark` for each tab, and an end for each LF. */
+INLINE size_t mark_gap(const uint8_t *text, size_t from, size_t stop, uint32_t mark,
                        uint32_t *ids, size_t known, int64_t **ends) {
     /* Nearly all gaps have one or two bytes, and whether one is a tab is unpredictable. */
     if (stop - from - 1 < 2 && text[from] != '\n' && text[stop - 1] != '\n') {
-        ids[known] = ids[known + 1] = unknown;
+        ids[known] = ids[known + 1] = mark;
         return known + (text[from] == '\t') + ((stop - from == 2) & (text[stop - 1] == '\t'));
     }
     for (; from < stop; from++) {
-        if (text[from] == '\t') ids[known++] = unknown;
+        if (text[from] == '\t') ids[known++] = mark;
         if (text[from] == '\n') *(*ends)++ = (int64_t)known;
     }
     return known;
 }
 
 size_t je_table_encode(const je_word_table *shared, const je_text_kernels *kernels,
-                       const uint8_t *text, size_t size, int64_t unknown, bool mark_breaks,
+                       const uint8_t *text, size_t size, int64_t unknown, int64_t mark,
                        uint32_t *ids, int64_t *ends) {
+    const bool mark_breaks = mark >= 0;
     size_t edges[2 * JE_SPLIT_ROOM], count, known = 0, from = 0;
     size_t line_end = mark_breaks ? size : next_line_end(text, 0, size);
     word_key keys[JE_SPLIT_ROOM];
@@ -116,7 +117,7 @@ size_t je_table_encode(const je_word_table *shared, const je_text_kernels *kerne
         hash_batch(&table, text, size, edges, count, keys);
         for (size_t k = 0; k < count; k++) {
             size_t start = edges[2 * k];
-            if (mark_breaks) known = mark_gap(text, from, start, (uint32_t)unknown, ids, known, &ends);
+            if (mark_breaks) known = mark_gap(text, from, start, (uint32_t)mark, ids, known, &ends);
             for (; line_end < start; line_end = next_line_end(text, line_end + 1, size))
                 *ends++ = (int64_t)known;
             from = edges[2 * k + 1];
@@ -126,7 +127,7 @@ size_t je_table_encode(const je_word_table *shared, const je_text_kernels *kerne
             known += id >= 0;
         }
     }
-    if (mark_breaks) return mark_gap(text, from, size, (uint32_t)unknown, ids, known, &ends);
+    if (mark_breaks) return mark_gap(text, from, size, (uint32_t)mark, ids, known, &ends);
     for (; line_end < size; line_end = next_line_end(text, line_end + 1, size))
         *ends++ = (int64_t)known;
     return known;

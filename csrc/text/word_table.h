@@ -39,9 +39,10 @@ size_t je_table_forget(je_word_table *table, const je_words *words);
 
 /* Writes value - 1 for each token in the table to `ids` (room for size / 2 + 1), and the number
  * of ids before each LF to `ends`. Other tokens are written as `unknown`, unless that is negative.
- * With `mark_breaks` so is each tab, and `ids` needs room for size + 1. Returns the number of ids. */
+ * Each tab is written as `mark`, unless that is negative, and `ids` then needs room for size + 1.
+ * Returns the number of ids. */
 size_t je_table_encode(const je_word_table *table, const je_text_kernels *kernels,
-                       const uint8_t *text, size_t size, int64_t unknown, bool mark_breaks,
+                       const uint8_t *text, size_t size, int64_t unknown, int64_t mark,
                        uint32_t *ids, int64_t *ends);
 
 /* Moves the entries to larger, zeroed slots. */

@@ -34,7 +34,7 @@ cdef extern from "text/word_table.h" nogil:
     size_t je_table_add(je_word_table *, const je_words *, size_t, bint)
     size_t je_table_forget(je_word_table *, const je_words *)
     size_t je_table_encode(const je_word_table *, const je_text_kernels *, const uint8_t *, size_t,
-                           int64_t, bint, uint32_t *, int64_t *)
+                           int64_t, int64_t, uint32_t *, int64_t *)
     void je_table_rehash(je_word_table *, je_slot *, size_t)
     void je_table_export(const je_word_table *, int64_t, size_t, int64_t *, int64_t *, je_words *)
     bint je_words_sort(const je_words *, je_words *)
@@ -67,7 +67,27 @@ def fold(int build, bint is_unicode, const uint8_t[::1] text, const uint32_t[::1
 
 
 def splice(int build, const uint8_t[::1] text, const uint8_t[::1] lines, uint8_t[::1] out):
-    return je_text_for(build).splice(&text[0], text.shape[0], &lines[0], lines.shape[0], &out[0])
+    cdef size_t size
+    with nogil:
+        size = je_text_for(build).splice(
+            &text[0], text.shape[0], &lines[0], lines.shape[0], &out[0]
+        )
+    return size
+
+
+def keep_ids(const uint32_t[::1] ids, const int64_t[::1] ends, uint32_t below, uint32_t highest,
+             uint32_t[::1] kept, int64_t[::1] kept_ends):
+    cdef Py_ssize_t at = 0, size = 0, document, end
+    with nogil:
+        for document in range(ends.shape[0] + 1):
+            end = ends[document] if document < ends.shape[0] else ids.shape[0]
+            while at < end:
+                kept[size] = min(ids[at], highest)
+                size += ids[at] < below
+                at += 1
+            if document < ends.shape[0]:
+                kept_ends[document] = size
+    return size
 
 
 cdef je_words _words(words) except *:
@@ -130,12 +150,12 @@ cdef class Table:
         cdef je_words forgotten = _words(words)
         return je_table_forget(&self.table, &forgotten)
 
-    def encode(self, int build, const uint8_t[::1] text, int64_t unknown, bint mark_breaks,
+    def encode(self, int build, const uint8_t[::1] text, int64_t unknown, int64_t mark,
                uint32_t[::1] ids, int64_t[::1] ends):
         cdef size_t known
         with nogil:
             known = je_table_encode(
-                &self.table, je_text_for(build), &text[0], text.shape[0], unknown, mark_breaks,
+                &self.table, je_text_for(build), &text[0], text.shape[0], unknown, mark,
                 &ids[0], &ends[0]
             )
         return known

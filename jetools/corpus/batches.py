@@ -2,16 +2,21 @@
 
 import abc
 import dataclasses
+import functools
 from collections.abc import Iterable, Iterator, Sequence
 
-from jetools.corpus.reading.blocks import WORKER_BYTES, Blocks, ReadingPlan, share_of
+import numpy as np
+
+from jetools.corpus import _text
+from jetools.corpus.reading.blocks import WORKER_BYTES, Blocks, ReadingPlan
 from jetools.corpus.reading.documents import FieldValues
 from jetools.corpus.reading.sources import Corpus as Corpus
 from jetools.corpus.reading.sources import Source as Source
 from jetools.corpus.settings import TextOptions
 from jetools.corpus.shards import Shard
 from jetools.corpus.tokens.advice import with_advice
-from jetools.corpus.tokens.store import StoredBlock, TokenizedCorpus
+from jetools.corpus.tokens.sharing import SharedCorpus, store_corpus
+from jetools.corpus.tokens.store import TokenizedCorpus
 from jetools.corpus.tokens.word_table import IdTable
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.runtime.arrays import Counts, Ids
@@ -29,7 +34,7 @@ class TokenBatch:
 
     ids: Ids
     ends: Counts
-    names: list[str] | None
+    names: Sequence[str] | None
     fields: Sequence[FieldValues] = ()
 
 
@@ -104,7 +109,7 @@ class TrainingText(abc.ABC):
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class StreamedText(TrainingText):
-    """Reads `sources` for each call of `batches`."""
+    """Reads `sources` for each call of `batches`, unless they are a `SharedCorpus`."""
 
     sources: list[Source]
 
@@ -119,14 +124,30 @@ class StreamedText(TrainingText):
         mark_breaks: bool = False,
         shard: Shard | None = None,
     ) -> Iterator[TokenBatch]:
+        if isinstance(self.sources, SharedCorpus) and not self.options.shard:
+            stored = self._stored(self.sources, resources)
+            return stored.batches(
+                resources, keep_unknown=keep_unknown, mark_breaks=mark_breaks, shard=shard
+            )
         text = dataclasses.replace(self.options, shard=shard or self.options.shard)
         blocks = Blocks(self.sources, text, resources, self.vocabulary.text_field, self.named)
         return encode_blocks(blocks, self.vocabulary, self.named, keep_unknown, mark_breaks)
 
+    def _stored(self, corpus: SharedCorpus, resources: Resources) -> "StoredText":
+        """Stages with the same words share one store of ids."""
+        vocabulary, text = self.vocabulary, self.options
+        blocks = Blocks(corpus, text, resources, vocabulary.text_field)
+        key = vocabulary.words, vocabulary.tokenization, vocabulary.text_field, text
+        store = corpus.store(key, functools.partial(store_corpus, blocks, vocabulary.tokenization))
+        return StoredText(vocabulary, self.label, self.vocabulary_label, text, self.named, store)
+
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class StoredText(TrainingText):
-    """Takes its batches from the `store` that was filled while the words were counted."""
+    """Takes its batches from a `store` of the corpus's tokens.
+
+    The first pass joins the phrases and leaves ids in the store, so later ones only copy those.
+    """
 
     store: TokenizedCorpus
 
@@ -142,13 +163,30 @@ class StoredText(TrainingText):
         mark_breaks: bool = False,
         shard: Shard | None = None,
     ) -> Iterator[TokenBatch]:
-        encoder = self.vocabulary.encoder(keep_unknown, mark_breaks)
-        shard = shard or self.options.shard
+        words, store, shard = len(self.vocabulary), self.store, shard or self.options.shard
+        unnumbered = () if all(block.has_ids for block in store.blocks) else self.vocabulary.words
+        table = IdTable(unnumbered, keep_unknown=True, mark_breaks=True, own_mark=True)
+        below = words + keep_unknown + (keep_unknown and mark_breaks)
 
-        def encode(block: StoredBlock) -> TokenBatch:
-            piece = self.store.piece(block)
-            if shard is not None:
-                piece = share_of(piece, block.first_document, *shard)
-            return TokenBatch(*encoder.words(piece.text), piece.names if self.named else None)
+        def encode(text: bytes) -> tuple[Ids, Counts]:
+            return table.encode(self.vocabulary.tokenization.phrases.join(text))
 
-        return parallel_map(encode, self.store.blocks, ReadingPlan.within(resources).workers)
+        def batch(index: int) -> TokenBatch:
+            marked, marked_ends = store.ids(index, encode)
+            ids, ends = np.empty_like(marked), np.empty_like(marked_ends)
+            ids = ids[: _text.keep_ids(marked, marked_ends, below, words, ids, ends)]
+            block = store.blocks[index]
+            whole = TokenBatch(ids, ends, store.names(block) if self.named else None)
+            return _share(whole, block.first_document, *shard) if shard else whole
+
+        return parallel_map(batch, range(len(store.blocks)), ReadingPlan.within(resources).workers)
+
+
+def _share(batch: TokenBatch, before: int, index: int, count: int) -> TokenBatch:
+    """The part that is in shard `index` of `count`, of a batch that follows `before` documents."""
+    lengths = np.diff(batch.ends, prepend=0, append=len(batch.ids))
+    ours = slice((index - before) % count, None, count)
+    is_ours = np.zeros(len(lengths), bool)
+    is_ours[ours] = True
+    names = None if batch.names is None else batch.names[ours]
+    return TokenBatch(batch.ids[np.repeat(is_ours, lengths)], np.cumsum(lengths[:-1][ours]), names)

@@ -9,6 +9,7 @@ import functools
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 from jetools.formats import _utf8
 from jetools.formats.oddities import Oddities, Oddity
@@ -16,6 +17,7 @@ from jetools.runtime.arrays import AnyArray
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.inputs import Input
 from jetools.runtime.simd import active_build
+from jetools.runtime.threads import parallel_map
 
 # Small enough to stay in a core's cache through the several scans that a chunk gets.
 CHUNK_BYTES = 1 << 19
@@ -48,6 +50,7 @@ _TEXT_BYTES = bytes(set(range(256)) - {*range(0x07), *range(0x10, 0x1A)})
 # Those codes are 6.6% of random bytes, so a third of that share tells binary data from text.
 _BINARY_CONTROL_SHARE = 0.02
 _SAMPLE_BYTES = 1 << 13
+_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 
 
 def _read_as_windows_1252(error: UnicodeError) -> tuple[str, int]:
@@ -111,6 +114,15 @@ def raw_chunks(source: Input) -> Iterator[bytes]:
     return iter(functools.partial(source.read, CHUNK_BYTES), b"")
 
 
+class Chunk(NamedTuple):
+    """Tidy text with its number of LFs. The others count the LFs before an oddity, or are -1."""
+
+    text: bytes
+    lines: int
+    before_nul: int = -1
+    before_invalid: int = -1
+
+
 class TextFile:
     """A file as UTF-8 with LF line ends, and without byte-order marks or NULs.
 
@@ -127,8 +139,8 @@ class TextFile:
         self._cr_ends_lines = b"\r" in head and (
             head.count(b"\r") - head.count(b"\r\n") > head.count(b"\n")
         )
-        self.head = self._normalised(head)
-        self._line = 1
+        self.head = _utf8.tidied(head, self._cr_ends_lines)[0]
+        self._line, self._met = 1, set[Oddity]()
         # A CR at the end of a chunk waits for the next, as it may be half of a CRLF.
         self._pending_cr = b""
 
@@ -137,44 +149,73 @@ class TextFile:
 
         `raw` gives the file's bytes, if the caller has taken over reading them.
         """
-        raw = raw_chunks(self._source) if raw is None else raw
-        has_nuls = False
-        for chunk in as_utf8(raw, self._encoding or "utf-8", AS_WINDOWS_1252, self._invalid_byte):
-            if b"\0" in chunk:
-                if not has_nuls:
-                    line = self._line_after(chunk[: chunk.index(b"\0")])
-                    self._oddities.add(_NULS, f"{self.label}:{line}")
-                chunk, has_nuls = chunk.replace(b"\0", b" "), True
-            chunk, self._pending_cr = self._pending_cr + chunk, b""
-            if chunk.endswith(b"\r"):
-                chunk, self._pending_cr = chunk[:-1], b"\r"
-            if chunk := self._normalised(chunk):
-                self._line += count_lines(chunk)
+        return (chunk.text for chunk in self.counted_chunks(raw))
+
+    def counted_chunks(self, raw: Iterable[bytes] | None, threads: int = 0) -> Iterator[Chunk]:
+        """As `chunks`. Given `threads`, they read a large file of UTF-8 by ranges, not `raw`."""
+        is_large = (self._source.size or 0) > CHUNK_BYTES
+        if threads and is_large and codecs.lookup(self._encoding or "utf-8").name == "utf-8":
+            chunks = parallel_map(self._range, self._ranges(), threads, threads + 1)
+        else:
+            chunks = self._streamed(raw_chunks(self._source) if raw is None else raw)
+        for chunk in chunks:
+            if chunk.before_invalid >= 0:
+                self._report_invalid(chunk.before_invalid)
+            if chunk.before_nul >= 0:
+                self._report(_NULS, chunk.before_nul)
+            self._line += chunk.lines
+            if chunk.text:
                 yield chunk
+
+    def _ranges(self) -> Iterator[range]:
+        """Each stops after a line if one ends nearby, else after a word or a character."""
+        start, reach = 0, max(CHUNK_BYTES // 32, 4)
+        while start < (self._source.size or 0):
+            end = start + max(CHUNK_BYTES - reach, 1)
+            near = self._source.bytes_at(end, reach)
+            inside = len(near[:3]) - len(near[:3].lstrip(_CONTINUATION_BYTES))
+            end += near.find(b"\n") + 1 or near.find(b" ") + 1 or inside
+            yield range(start, start := end)
+
+    def _range(self, span: range) -> Chunk:
+        text = self._source.bytes_at(span.start, len(span))
+        if (valid := _utf8.valid_prefix(active_build(), text)) == len(text):
+            return self._tidied(text)
+        chunk = self._tidied(text.decode(errors=AS_WINDOWS_1252).encode())
+        return chunk._replace(before_invalid=self._tidied(text[:valid]).lines)
+
+    def _streamed(self, raw: Iterable[bytes]) -> Iterator[Chunk]:
+        for text in as_utf8(raw, self._encoding or "utf-8", AS_WINDOWS_1252, self._invalid_byte):
+            text, self._pending_cr = self._pending_cr + text, b""
+            if text.endswith(b"\r"):
+                text, self._pending_cr = text[:-1], b"\r"
+            if text:
+                yield self._tidied(text)
         if self._pending_cr:
-            yield b"\n"
+            yield Chunk(b"\n", 1)
 
-    def _normalised(self, text: bytes) -> bytes:
-        if b"\r" in text:
-            text = text.replace(b"\r\n", b"\n")
-            if self._cr_ends_lines:
-                text = text.replace(b"\r", b"\n")
-        return without_marks(text)
+    def _tidied(self, text: bytes) -> Chunk:
+        text, nul = _utf8.tidied(text, self._cr_ends_lines)
+        return Chunk(text, count_lines(text), text.count(b"\n", 0, nul) if nul >= 0 else -1)
 
-    def _line_after(self, text: bytes) -> int:
-        """The number of the line that is reached once `text` follows the chunks so far."""
-        return self._line + count_lines(self._normalised(self._pending_cr + text))
+    def _report(self, oddity: Oddity, lines_before: int) -> None:
+        if oddity not in self._met:
+            self._met.add(oddity)
+            self._oddities.add(oddity, f"{self.label}:{self._line + lines_before}")
 
     def _invalid_byte(self, error: UnicodeError) -> None:
-        """A warning if UTF-8 was only assumed, and an error if the encoding is known."""
         before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
-        line = self._line_after(head_as_utf8(before, self._encoding))
+        text = self._pending_cr + head_as_utf8(before, self._encoding)
+        self._report_invalid(self._tidied(text).lines)
+
+    def _report_invalid(self, lines_before: int) -> None:
+        """A warning if UTF-8 was only assumed, and an error if the encoding is known."""
         if self._encoding is not None:
             raise JetoolsError(
-                f"{self.label}: line {line} is not valid {self._encoding}. "
+                f"{self.label}: line {self._line + lines_before} is not valid {self._encoding}. "
                 "Give the right --encoding, or copy the file again."
-            ) from error
-        self._oddities.add(_NOT_UTF8, f"{self.label}:{line}")
+            )
+        self._report(_NOT_UTF8, lines_before)
 
 
 def without_marks(text: bytes) -> bytes:

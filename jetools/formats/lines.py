@@ -26,6 +26,10 @@ def line_blocks(chunks: Iterable[bytes], label: str, limit: int) -> Iterator[byt
     size, number = 0, 1
     for chunk in chunks:
         first, last = chunk.find(b"\n"), chunk.rfind(b"\n")
+        if not size and last == len(chunk) - 1 and last <= limit:
+            number += count_lines(chunk)
+            yield chunk[:last]
+            continue
         unfinished.append(chunk if first < 0 else chunk[:first])
         if (size := size + len(unfinished[-1])) > limit:
             raise record_too_long(f"{label}: line {number}", limit)

@@ -205,7 +205,7 @@ def make_seeds(folder):
         "text.jsonl": "".join(f'{{"id": 1, "text": "{line}"}}\n' for line in lines).encode(),
         "text.csv": "".join(["id,text\r\n", *(f'1,"{line}"\r\n' for line in lines)]).encode(),
         "text.wiki": f'<doc id="1" url="u" title="T">\nT\n\n{text}\n</doc>\n'.encode(),
-        "text.tsv": f'sep=\t\nid\ttext\n1\t"{lines[0]}\n2\t{lines[1]}"\n\t\n'.encode(),
+        "text.tsv": f'sep=\t\nid\ttext\n1\t"{lines[0]}\n2\t"a" {lines[1]}\n\t\n'.encode(),
         "text.json": json.dumps([{"text": line.split()} for line in lines], indent=1).encode(),
         "text.html": HTML.format(*lines).encode("cp1251", "xmlcharrefreplace"),
         "text.xml": DUMP.replace("TEXT", text).encode(),

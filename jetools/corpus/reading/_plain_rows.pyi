@@ -1,24 +1,31 @@
-from collections.abc import Iterable
+from collections.abc import Sequence
 
-class RowCursor:
-    """Iterates over the numbered lines of `blocks`, which are as from `line_blocks`.
+from jetools.runtime.arrays import AnyArray
 
-    The methods take some of the plain rows that come next (csrc/text/plain_rows.h), or give None.
-    They return a line of text for each row, and the rows' names unless `file_name` is None.
-    """
+MOST_VALUES: int
+# Where the run stops, how many lines it takes, the line of each row counted from 0, and a line
+# for each row's text and for each of its values.
+Run = tuple[int, int, Sequence[int], bytes, bytes]
 
-    def __init__(self, blocks: Iterable[bytes], file_name: str | None) -> None: ...
-    def __iter__(self) -> RowCursor: ...
-    def __next__(self) -> tuple[int, bytes]: ...
-    def json_rows(
-        self, text_key: bytes, id_key: bytes | None
-    ) -> tuple[bytes, list[str]] | None: ...
-    def table_rows(
+class RowLayout:
+    """What to take from each row. `values` are keys of JSON or, given a `width`, columns."""
+
+    def __init__(
         self,
-        separator: int,
-        reads_quotes: bool,
-        width: int,
-        text_column: int,
-        id_column: int,
         text_name: bytes,
-    ) -> tuple[bytes, list[str]] | None: ...
+        values: list[bytes] | list[int],
+        separator: int = 0,
+        reads_quotes: bool = False,
+        width: int = 0,
+        text_column: int = 0,
+    ) -> None: ...
+    def let_cells_span_lines(self) -> None: ...
+    def read(self, lines: bytes, at: int) -> Run | None:
+        """Some of the plain rows (csrc/text/plain_rows.h) from this offset on, if there are any."""
+
+def as_fields(names: list[str], columns: list[list[str]]) -> list[dict[str, str]]: ...
+def numbered_names(prefix: bytes, first: int, count: int) -> bytes: ...
+def read_plain_files(
+    build: int, paths: list[str], limit: int, outputs: AnyArray
+) -> list[bytes | None]:
+    """None for all but files of plain text under `limit` bytes, and for the inodes in `outputs`."""

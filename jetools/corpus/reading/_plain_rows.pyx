@@ -1,10 +1,19 @@
-# distutils: sources = csrc/text/plain_rows.c
-"""A file's lines one by one, or many plain rows at a time without the GIL."""
+# distutils: sources = csrc/text/plain_rows.c csrc/text/utf8_kernels.c
+"""Reads plain rows of a table or of JSON Lines, and plain small files, without the GIL."""
 
-from libc.stdint cimport int64_t, uint8_t
-from libc.string cimport memchr
+from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.stdio cimport snprintf
+from libc.string cimport memchr, memcpy, strlen
+from posix.fcntl cimport O_NONBLOCK, O_RDONLY, open
+from posix.stat cimport S_ISREG, stat, struct_stat
+from posix.unistd cimport close, read
+
+import os
+
+import numpy as np
 
 cdef extern from "text/plain_rows.h" nogil:
+    enum: JE_MOST_VALUES
     ctypedef struct je_bytes:
         const uint8_t *start
         size_t size
@@ -13,106 +22,144 @@ cdef extern from "text/plain_rows.h" nogil:
         size_t at
         int64_t line
         uint8_t *texts
-        uint8_t *ids
+        uint8_t *values
         int64_t *first_lines
-        size_t texts_size, ids_size, rows, most_rows
-    ctypedef struct je_table:
+        size_t texts_size, values_size, rows, most_rows
+    ctypedef struct je_layout:
         uint8_t separator
-        bint reads_quotes
-        int64_t width, text_column, id_column
+        bint reads_quotes, spans_lines
+        int64_t width, text_column, wanted
+        int64_t columns[JE_MOST_VALUES]
         je_bytes text_name
-    void je_plain_json_rows(je_rows *rows, je_bytes text_key, je_bytes id_key)
-    void je_plain_table_rows(je_rows *rows, const je_table *table)
+        je_bytes keys[JE_MOST_VALUES]
+    void je_plain_rows(je_rows *rows, const je_layout *layout)
 
+cdef extern from "text/utf8.h" nogil:
+    ctypedef struct je_utf8_kernels:
+        size_t (*valid_prefix)(const uint8_t *, size_t) noexcept nogil
+    const je_utf8_kernels *je_utf8_for(int build)
+
+MOST_VALUES = JE_MOST_VALUES
+# This bounds the memory that the names and fields of one run take.
 cdef enum:
-    # These bound a piece's names, and its text.
-    MOST_ROWS = 2048
-    LARGEST_BLOCK = 1 << 19
+    MOST_ROWS = 4096
 
 
 cdef je_bytes view(bytes data):
-    if data is None:
-        return je_bytes(NULL, 0)
     return je_bytes(<const uint8_t *>data, len(data))
 
 
-cdef class RowCursor:
-    cdef object blocks
-    cdef bytes block
-    cdef str file_name
-    cdef bytearray space
-    cdef je_rows rows
-    cdef int64_t first_lines[MOST_ROWS]
+cdef class RowLayout:
+    cdef je_layout layout
+    cdef object strings
 
-    def __init__(self, blocks, str file_name):
-        self.blocks, self.file_name, self.space = iter(blocks), file_name, bytearray()
-        self.rows.at, self.rows.line = 1, 1
-        self.rows.first_lines, self.rows.most_rows = self.first_lines, MOST_ROWS
+    def __init__(self, bytes text_name, list values, uint8_t separator=0, bint reads_quotes=False,
+                 int64_t width=0, int64_t text_column=0):
+        if len(values) > JE_MOST_VALUES:
+            raise ValueError("too many values")
+        self.strings = text_name, tuple(values)
+        self.layout.text_name = view(text_name)
+        self.layout.wanted = len(values)
+        self.layout.separator, self.layout.reads_quotes = separator, reads_quotes
+        self.layout.width, self.layout.text_column = width, text_column
+        for k, value in enumerate(values):
+            if width:
+                self.layout.columns[k] = value
+            else:
+                self.layout.keys[k] = view(value)
 
-    def __iter__(self):
-        return self
+    def let_cells_span_lines(self):
+        self.layout.spans_lines = True
 
-    def __next__(self):
-        if not self.has_lines():
-            raise StopIteration
-        cdef size_t at = self.rows.at, end = self.rows.lines.size
-        cdef const void *found = memchr(self.rows.lines.start + at, 10, end - at)
-        if found:
-            end = <const uint8_t *>found - self.rows.lines.start
-        self.rows.at, self.rows.line = end + 1, self.rows.line + 1
-        line = self.block[at:end]
-        if not found:
-            self.block = None
-        return self.rows.line - 1, line
-
-    def json_rows(self, bytes text_key not None, bytes id_key):
-        cdef je_bytes text = view(text_key), name = view(id_key)
-        if not self.prepare():
-            return None
+    def read(self, bytes lines not None, size_t at):
+        cdef je_layout layout = self.layout
+        cdef int64_t[::1] first_lines = np.empty(MOST_ROWS, np.int64)
+        cdef size_t room = len(lines) + 1
+        cdef uint8_t[::1] space = np.empty((layout.wanted + 1) * room + 1, np.uint8)
+        cdef je_rows rows
+        rows.lines = view(lines)
+        rows.at, rows.line = at, 0
+        rows.texts, rows.values, rows.first_lines = &space[0], &space[room], &first_lines[0]
+        rows.texts_size, rows.values_size, rows.rows, rows.most_rows = 0, 0, 0, MOST_ROWS
         with nogil:
-            je_plain_json_rows(&self.rows, text, name)
-        return self.taken(False)
-
-    def table_rows(self, uint8_t separator, bint reads_quotes, int64_t width, int64_t text_column,
-                   int64_t id_column, bytes text_name not None):
-        cdef je_table table
-        table.separator, table.reads_quotes, table.width = separator, reads_quotes, width
-        table.text_column, table.id_column = text_column, id_column
-        table.text_name = view(text_name)
-        if not self.prepare():
+            je_plain_rows(&rows, &layout)
+        if not rows.rows:
             return None
-        with nogil:
-            je_plain_table_rows(&self.rows, &table)
-        return self.taken(True)
+        starts = range(rows.line)
+        if <size_t>rows.line > rows.rows:
+            starts = np.asarray(first_lines[:rows.rows]).tolist()
+        return rows.at, rows.line, starts, rows.texts[:rows.texts_size], rows.values[:rows.values_size]
 
-    cdef bint has_lines(self) except -1:
-        if self.rows.at > self.rows.lines.size:
-            self.block = None
-            self.block = next(self.blocks, None)
-            if self.block is None:
-                return False
-            self.rows.lines, self.rows.at = view(self.block), 0
-        return True
 
-    cdef bint prepare(self) except -1:
-        if not self.has_lines() or self.rows.lines.size > LARGEST_BLOCK:
-            return False
-        cdef Py_ssize_t room = self.rows.lines.size + 1
-        if len(self.space) < 2 * room:
-            self.space = bytearray(2 * room)
-        self.rows.texts = self.space
-        self.rows.ids = self.rows.texts + room
-        self.rows.rows = self.rows.texts_size = self.rows.ids_size = 0
-        return True
+def as_fields(list names, list columns):
+    cdef list rows = [{} for _ in columns[0]]
+    for name, column in zip(names, columns):
+        for k, value in enumerate(<list>column):
+            if value:
+                (<dict>rows[k])[name] = value
+    return rows
 
-    cdef object taken(self, bint strips_ids):
-        cdef size_t row
-        cdef list names = []
-        if not self.rows.rows:
-            return None
-        if self.file_name is not None:
-            names = self.rows.ids[:self.rows.ids_size - 1].decode().split("\n")
-            for row in range(self.rows.rows):
-                name = (<str>names[row]).strip() if strips_ids else names[row]
-                names[row] = name or f"{self.file_name}:{self.first_lines[row]}"
-        return <bytes>self.rows.texts[:self.rows.texts_size], names
+
+def numbered_names(bytes prefix not None, int64_t first, int64_t count):
+    cdef const char *start = prefix
+    cdef size_t length = len(prefix), size = 0
+    cdef uint8_t[::1] out = np.empty(count * (length + 22) + 1, np.uint8)
+    cdef int64_t number
+    with nogil:
+        for number in range(first, first + count):
+            memcpy(&out[size], start, length)
+            size += length + snprintf(<char *>&out[size + length], 22, "%lld\n", <long long>number)
+    return (&out[0])[:size]
+
+
+cdef Py_ssize_t read_file(const char *path, uint8_t *out, Py_ssize_t limit,
+                          const uint64_t[::1] outputs) noexcept nogil:
+    cdef struct_stat status
+    cdef Py_ssize_t k, size = -1
+    # Opening a named pipe would disturb its writer, so its kind is checked first.
+    if stat(path, &status) or not S_ISREG(status.st_mode) or status.st_size >= limit:
+        return -1
+    for k in range(outputs.shape[0]):
+        if outputs[k] == status.st_ino:
+            return -1
+    cdef int descriptor = open(path, O_RDONLY | O_NONBLOCK)
+    if descriptor >= 0:
+        size = read(descriptor, out, limit)
+        close(descriptor)
+    return size if size == status.st_size else -1
+
+
+cdef Py_ssize_t plain_size(int build, uint8_t *text, Py_ssize_t size) noexcept nogil:
+    """The size once each CRLF is an LF, or -1 if the file may be anything but plain UTF-8."""
+    cdef Py_ssize_t at = 0, kept = 0
+    cdef uint8_t controls = 0
+    while at < size and text[at] <= 32:
+        at += 1
+    # Markup, JSON, PDF and byte-order marks start so.
+    if at >= size or text[at] in b"<[{%" or text[at] == 0xEF:
+        return -1
+    for at in range(size):
+        controls |= (text[at] < 9) | (<uint8_t>(text[at] - 14) < 12)
+    if controls or je_utf8_for(build).valid_prefix(text, size) < <size_t>size:
+        return -1
+    if not memchr(text, 13, size):
+        return size
+    for at in range(size):
+        text[kept] = text[at]
+        kept += not (text[at] == 13 and at + 1 < size and text[at + 1] == 10)
+    return kept
+
+
+def read_plain_files(int build, list paths, Py_ssize_t limit, const uint64_t[::1] outputs):
+    cdef bytes names = os.fsencode("\0".join(paths))
+    cdef const char *name = names
+    cdef Py_ssize_t k, count = len(paths)
+    cdef uint8_t[::1] out = np.empty(count * limit + 1, np.uint8)
+    cdef int64_t[::1] sizes = np.empty(count, np.int64), starts = np.zeros(count + 1, np.int64)
+    with nogil:
+        for k in range(count):
+            sizes[k] = read_file(name, &out[starts[k]], limit, outputs)
+            sizes[k] = plain_size(build, &out[starts[k]], sizes[k])
+            starts[k + 1] = starts[k] + max(sizes[k], 0)
+            name += strlen(name) + 1
+    return [(&out[starts[k]])[:sizes[k]] if sizes[k] >= 0 else None for k in range(count)]

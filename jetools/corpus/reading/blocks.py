@@ -8,20 +8,12 @@ import zlib
 from collections.abc import Iterable, Iterator
 
 from jetools.corpus.reading.corpus_file import MEMORY_SHARES, RECORD_COPIES, ReadingRequest
-from jetools.corpus.reading.documents import (
-    NO_FIELDS,
-    Document,
-    FieldValues,
-    Piece,
-    fields_memory,
-    names_memory,
-)
+from jetools.corpus.reading.documents import NO_FIELDS, Document, Piece
 from jetools.corpus.reading.findings import Findings
-from jetools.corpus.reading.layouts import LAYOUTS, DocumentReader
+from jetools.corpus.reading.layouts import LAYOUTS, DocumentReader, joined
 from jetools.corpus.reading.repeated_names import warn_of_repeated_names
 from jetools.corpus.reading.sources import Corpus, Source, as_sources, is_location, source_names
 from jetools.corpus.settings import TextField, TextOptions
-from jetools.formats.decoding import count_lines
 from jetools.formats.lines import MAX_RECORD_BYTES
 from jetools.runtime.errors import JetoolsError, file_error
 from jetools.runtime.io.locations import STANDARD_STREAM, display_name, is_remote
@@ -39,8 +31,6 @@ WORKER_BYTES = 4 * MIB
 # What a reading thread holds at most: the decompressor's window for `xz -9`.
 _READER_BYTES = 64 * MIB
 _MAX_READERS = 8
-# Uncompressed files are read faster than they are tokenized, so a short queue is enough.
-_PLAIN_BLOCKS_AHEAD = 4
 _SLOW_TO_READ = re.compile(r"://|\.(t?gz|t?bz2|t?xz|t?zst|zip)$", re.IGNORECASE)
 
 
@@ -99,8 +89,9 @@ class Blocks:
             if is_location(source)
         )
         self._sampled: Iterator[Piece] | None = None
-        limit = self.plan.record_limit
-        self._request = ReadingRequest(options, usual_field, named, tuple(fields), limit)
+        # Reading and parsing are each several times faster than tokenizing.
+        limits = self.plan.record_limit, -(-self.plan.workers // 4)
+        self.request = ReadingRequest(options, usual_field, named, tuple(fields), *limits)
 
     @property
     def label(self) -> str:
@@ -125,7 +116,7 @@ class Blocks:
         blocks, self._sampled = self._sampled or self._read(), None
         if self._options.shard is not None:
             blocks = self._shard(blocks, *self._options.shard)
-        yield from _joined(blocks)
+        yield from joined(blocks, BLOCK_BYTES // 2)
         self.findings.warn()
         self._refuse_nothing_read()
         self.findings.describe(self._options.shard)
@@ -135,8 +126,8 @@ class Blocks:
         self._check_files(names)
         readers = [self._reader() for _ in self.sources]
         streams = map(DocumentReader.pieces, readers, self.sources, names)
-        blocks = self._read_ahead(map(_joined, streams))
-        if self._request.named:
+        blocks = self._read_ahead(joined(stream, BLOCK_BYTES // 2) for stream in streams)
+        if self.request.named:
             blocks = warn_of_repeated_names(blocks, self.findings)
         yield from blocks
         for reader in readers:
@@ -157,7 +148,7 @@ class Blocks:
         findings = Findings(self._options.skip_unreadable)
         # Where the sources themselves are read side by side, those threads are the readers.
         ahead = 1 if self._has_slow_source else self.plan.readers, self.plan.ahead_bytes
-        return DocumentReader(self._request, self._resources, findings, ahead)
+        return DocumentReader(self.request, self._resources, findings, ahead)
 
     def _check_files(self, names: list[str]) -> None:
         """Finds a mistyped path or a binary file now, not hours later when its turn comes."""
@@ -172,16 +163,15 @@ class Blocks:
                 self._reader().check_files(location, name)
 
     def _read_ahead(self, streams: Iterable[Iterator[Piece]]) -> Iterator[Piece]:
-        """Reads on background threads, unless a source is a pipe or a caller's iterator.
+        """Decompresses and downloads on background threads, unless a source may block for ever.
 
-        Those may block for ever, and a blocked background thread cannot be interrupted.
+        A pipe or a caller's iterator may, and a blocked background thread cannot be interrupted.
         """
         names = [os.fspath(s) for s in self.sources if is_location(s)]
         never_blocking = sum(is_remote(name) or _is_on_disk(name) for name in names)
-        if self._resources.threads == 1 or never_blocking < len(self.sources):
+        is_worth_it = self._has_slow_source and self._resources.threads > 1
+        if not is_worth_it or never_blocking < len(self.sources):
             return (piece for stream in streams for piece in stream)
-        if not self._has_slow_source:
-            return chain_ahead(streams, 1, _PLAIN_BLOCKS_AHEAD)
         readers = min(self.plan.readers, len(names))
         return chain_ahead(streams, readers, self.plan.ahead_bytes // (2 * BLOCK_BYTES * readers))
 
@@ -189,8 +179,8 @@ class Blocks:
         documents = 0
         for piece in pieces:
             self.checksum = zlib.crc32(piece.text, self.checksum)
-            yield share_of(piece, documents, index, count)
-            documents += count_lines(piece.text)
+            yield _share_of(piece, documents, index, count)
+            documents += piece.lines
 
     def _refuse_nothing_read(self) -> None:
         documents, field = self.findings.documents, self._options.text_field
@@ -213,7 +203,7 @@ class Blocks:
             )
 
 
-def share_of(piece: Piece, before: int, index: int, count: int) -> Piece:
+def _share_of(piece: Piece, before: int, index: int, count: int) -> Piece:
     """The part that is in shard `index` of `count`, of a piece that follows `before` documents.
 
     A shard has every `count`th document, so that the shares are even whatever the files' sizes.
@@ -231,25 +221,3 @@ def _is_on_disk(source: Source) -> bool:
     # Opening /dev/stdin again may share its position, even where a file stands behind it.
     in_dev = os.fspath(source).startswith(("/dev/std", "/dev/fd/"))
     return not in_dev and (os.path.isfile(source) or os.path.isdir(source))
-
-
-def _joined(pieces: Iterable[Piece]) -> Iterator[Piece]:
-    """Joins pieces until they take half of BLOCK_BYTES, names and fields included.
-
-    So a chunk of a large file is a block by itself, and is not copied under the GIL.
-    """
-    texts: list[bytes] = []
-    names: list[str] = []
-    fields: list[FieldValues] = []
-    size = 0
-    for piece in pieces:
-        texts.append(piece.text)
-        names += piece.names
-        fields += piece.fields
-        size += len(piece.text) + names_memory(piece.names) + 1
-        size += sum(map(fields_memory, piece.fields))
-        if 2 * size >= BLOCK_BYTES:
-            yield Piece(b"".join(texts), names, fields)
-            texts, names, fields, size = [], [], [], 0
-    if any(texts):
-        yield Piece(b"".join(texts), names, fields)

@@ -3,15 +3,18 @@
 import dataclasses
 import functools
 import itertools
+import os
 import re
 import types
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import urllib.parse
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from jetools.corpus.reading._plain_rows import RowCursor
+from jetools.corpus.reading._plain_rows import MOST_VALUES
 from jetools.corpus.reading.documents import NO_FIELDS, Document
 from jetools.corpus.reading.findings import SKIPPED_RECORD, Findings, UnreadableError
+from jetools.corpus.reading.row_cursor import RowCursor
 from jetools.corpus.settings import TextField, TextOptions, field_names
-from jetools.formats.decoding import TextFile, raw_chunks
+from jetools.formats.decoding import Chunk, TextFile, raw_chunks
 from jetools.formats.lines import MAX_RECORD_BYTES, line_blocks, record_too_long
 from jetools.formats.oddities import Oddity
 from jetools.runtime.errors import JetoolsError, import_extra
@@ -44,6 +47,7 @@ class ReadingRequest:
     `usual_field` is the vocabulary's text field. Unlike --text-field, files need not have it.
     `named` asks for the documents' names, and `fields` for these columns or JSON keys of each.
     `record_limit` is the most bytes that one row, JSON object or <doc> may have.
+    `threads` read the ranges of a large file, and as many parse its rows.
     """
 
     options: TextOptions
@@ -51,6 +55,7 @@ class ReadingRequest:
     named: bool
     fields: tuple[str, ...]
     record_limit: int
+    threads: int
 
     @functools.cached_property
     def text_fields(self) -> tuple[str, ...]:
@@ -62,8 +67,8 @@ class ReadingRequest:
 
     @property
     def takes_plain_rows(self) -> bool:
-        """Whether one text and an id are all that is wanted of a row, which C can then read."""
-        return len(self.text_fields) == 1 and not self.fields
+        """Whether one text and a few values are all that is wanted of a row, as C can read."""
+        return len(self.text_fields) == 1 and len(self.fields) < MOST_VALUES
 
     @property
     def record_memory(self) -> int:
@@ -106,23 +111,36 @@ class CorpusFile:
         return raw_chunks(self.source)
 
     @functools.cached_property
+    def counted_chunks(self) -> Iterator[Chunk]:
+        return self.text.counted_chunks(self.raw, 0 if self.is_in_memory else self.request.threads)
+
+    @property
     def chunks(self) -> Iterator[bytes]:
-        return self.text.chunks(self.raw)
+        return (chunk.text for chunk in self.counted_chunks)
+
+    @functools.cached_property
+    def folder_fields(self) -> dict[str, str]:
+        """The wanted fields that its folders give. A reader removes those that the file has."""
+        return folder_fields(self.label, self.request.fields)
 
     def numbered_lines(self) -> RowCursor:
         blocks = line_blocks(self.chunks, self.label, self.request.record_limit)
-        return RowCursor(blocks, self.name if self.request.named else None)
+        return RowCursor(blocks, self.name if self.request.named else None, self.request.threads)
 
-    def preload(self, limit: int, decoded: bool) -> bool:
+    def preload(self, limit: int) -> bool:
         """Reads a little over `limit` bytes into memory, and says whether the file ended first."""
-        rest = self.chunks if decoded else self.raw
         loaded, size = [], 0
-        while size <= limit and (chunk := next(rest, None)):
+        while size <= limit and (chunk := next(self.raw, None)):
             loaded.append(chunk)
             size += len(chunk)
-        setattr(self, "chunks" if decoded else "raw", itertools.chain(loaded, rest))
-        self.is_in_memory = size <= limit
+        self.raw, self.is_in_memory = itertools.chain(loaded, self.raw), size <= limit
         return self.is_in_memory
+
+    def own_fields(self, has: Callable[[str], object]) -> list[str]:
+        """The wanted fields that must come from the file itself: a real one beats a folder's."""
+        for field in filter(has, list(self.folder_fields)):
+            del self.folder_fields[field]
+        return [field for field in self.request.fields if field not in self.folder_fields]
 
     def has_extension(self, pattern: str) -> bool:
         """Whether the name ends in `pattern`, apart from the extensions of compression."""
@@ -184,12 +202,13 @@ class CorpusFile:
     def offer_fields(self, known: Sequence[str] = ()) -> None:
         """For a layout whose only fields, besides the text, are the `known` ones."""
         options = self.request.options
-        for field in self.request.fields:
+        for field in self.own_fields(known.__contains__):
             if field not in known:
                 others = f" (only {listed(known)})" if known else ""
                 raise UnreadableError(
                     f"{self.label}: it is neither a table nor JSON, so it has no field "
-                    f"{field!r}{others}. Give the corpus as CSV, JSON Lines or Parquet."
+                    f"{field!r}{others}. Give the corpus as CSV, JSON Lines or Parquet, or in "
+                    f"folders named {field}=VALUE. The field 'folder' is a file's folder."
                 )
         if options.text_field and not (known and options.text_field == "text"):
             self.findings.add(_OPTION_UNUSED["--text-field"], self.label)
@@ -202,6 +221,18 @@ class CorpusFile:
         fields = {field: values[field] for field in request.fields if values.get(field)}
         name = values.get(request.id_field) or place
         return Document(name, text, fields or NO_FIELDS)
+
+
+def folder_fields(path: str, wanted: Sequence[str]) -> dict[str, str]:
+    """Those of the `wanted` that a file's path gives: `folder`, and each folder named key=value."""
+    if not wanted:
+        return {}
+    folders = os.path.abspath(path).split("/")[:-1]
+    found = {"folder": folders[-1]}
+    for key, value in (folder.split("=", 1) for folder in folders if "=" in folder):
+        # Hive, Spark and pyarrow escape a value as in a URL, and have this name for a missing one.
+        found[key] = "" if value == "__HIVE_DEFAULT_PARTITION__" else urllib.parse.unquote(value)
+    return {field: found[field] for field in wanted if field in found}
 
 
 def listed(fields: Sequence[str]) -> str:

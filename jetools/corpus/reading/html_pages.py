@@ -51,7 +51,7 @@ def _lines(file: CorpusFile, parser: Any) -> Iterator[Document]:
 
 def _page(file: CorpusFile, parser: Any) -> Iterator[Document]:
     text, limit = file.text, file.request.record_limit
-    if not file.preload(limit, decoded=False):
+    if not file.preload(limit):
         raise file.too_long("the page")
     page = b"".join(file.raw)
     # Pages are often saved as UTF-8 with their old declaration, so valid UTF-8 is taken as such.

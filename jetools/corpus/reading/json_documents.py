@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from jetools.corpus.reading._plain_rows import RowCursor
+from jetools.corpus.reading._plain_rows import RowLayout
 from jetools.corpus.reading.corpus_file import CorpusFile
 from jetools.corpus.reading.documents import Document, Piece
 from jetools.corpus.reading.markup import without_leftovers
 from jetools.corpus.reading.records import Gathered, Record, look_up, paths, record_document
+from jetools.corpus.reading.row_cursor import RowCursor
 from jetools.formats.oddities import Oddity
 from jetools.runtime.errors import JetoolsError
 
@@ -89,13 +90,15 @@ def _documents(file: CorpusFile) -> Iterator[Document | Piece]:
             document.text = without_leftovers(document.text)
         return document
 
-    yield from map(cleaned, _until_fields_are_seen(file, records, noun))
-    plain_keys = None if is_escaped else _plain_keys(file)
+    own_fields = file.own_fields(example.__contains__)
+    yield from map(cleaned, _until_fields_are_seen(file, records, own_fields, noun))
+    layout = None if is_escaped else _plain_layout(file)
     for number, record in records:
         if document := record_document(file, number, record, noun):
             yield cleaned(document)
-        while lines and plain_keys and (rows := lines.json_rows(*plain_keys)):
-            yield Piece(*rows)
+        # The second record was read ahead, so the cursor is beyond the first.
+        if lines and layout and number >= first[-1][0]:
+            yield from lines.plain_rows(layout, file.request.fields, strip=False)
     fields = file.request.text_fields
     if len(first) == 1 and any(_gathers_several(example, field) for field in fields):
         file.findings.add(_ONE_OBJECT, file.label)
@@ -103,15 +106,14 @@ def _documents(file: CorpusFile) -> Iterator[Document | Piece]:
     file.report_fields(fields, id_field, paths(example))
 
 
-def _plain_keys(file: CorpusFile) -> tuple[bytes, bytes | None] | None:
-    """The keys of the text and the id, if C may read the rows. It follows no path."""
+def _plain_layout(file: CorpusFile) -> RowLayout | None:
+    """None unless C may read the rows. It follows no path."""
     request = file.request
-    text, name = (
-        key.encode(errors="surrogatepass") for key in (request.text_fields[0], request.id_field)
+    wanted = [request.text_fields[0], *request.fields, *[request.id_field] * request.named]
+    text, *keys = (key.encode(errors="surrogatepass") for key in wanted)
+    return (
+        RowLayout(text, keys) if request.takes_plain_rows and "." not in "".join(wanted) else None
     )
-    if not request.takes_plain_rows or b"." in text + name:
-        return None
-    return text, name if request.named else None
 
 
 def _gathers_several(record: Record, field: str) -> bool:
@@ -131,11 +133,11 @@ def _records(file: CorpusFile, values: _NumberedValues, noun: str) -> Iterator[t
 
 
 def _until_fields_are_seen(
-    file: CorpusFile, records: Iterator[tuple[int, Record]], noun: str
+    file: CorpusFile, records: Iterator[tuple[int, Record]], fields: list[str], noun: str
 ) -> Iterator[Document]:
     """The first documents, held back until every field that was asked for has been seen."""
     request = file.request
-    unseen = list(filter(None, [*request.text_fields, request.options.id_field, *request.fields]))
+    unseen = list(filter(None, [*request.text_fields, request.options.id_field, *fields]))
     held: list[Document] = []
     known: list[str] = []
     size = 0

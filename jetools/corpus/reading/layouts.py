@@ -6,11 +6,12 @@ import os
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from jetools.corpus.reading.corpus_file import CorpusFile, ReadingRequest
+from jetools.corpus.reading.corpus_file import CorpusFile, ReadingRequest, folder_fields
 from jetools.corpus.reading.documents import (
     NAME_OVERHEAD,
+    NO_FIELDS,
     Document,
     FieldValues,
     Piece,
@@ -23,12 +24,14 @@ from jetools.corpus.reading.json_documents import open_json
 from jetools.corpus.reading.mediawiki import open_mediawiki
 from jetools.corpus.reading.parquet import open_parquet
 from jetools.corpus.reading.plain_text import lines_stand_alone, plain_pieces
-from jetools.corpus.reading.sources import Source, Walker
+from jetools.corpus.reading.small_files import plain_small_files
+from jetools.corpus.reading.sources import Source, Walker, is_folder
 from jetools.corpus.reading.table_documents import open_table
 from jetools.corpus.reading.token_lists import token_list_documents
 from jetools.corpus.reading.unread_structure import warn_of_structure
 from jetools.corpus.reading.wikiextractor import open_wikiextractor
 from jetools.formats import decoding
+from jetools.runtime.io.inputs import Input
 from jetools.runtime.io.locations import Location, display_name
 from jetools.runtime.resources import Resources
 
@@ -37,7 +40,7 @@ class Layout(NamedTuple):
     """A way in which a file holds documents. `unit` is what messages call one of them.
 
     `open(file, guessing)` judges the start of the file, raises at once for what is wrong there,
-    and returns documents that are read only on demand, singly or as pieces without fields. It
+    and returns documents that are read only on demand, singly or as pieces. It
     returns None for a file that is not of this layout; `guessing` is false if the user has said
     that it is. `is_markup` says that its tags are parsed, so that any which the text still shows
     are meant to be there.
@@ -65,6 +68,9 @@ MAX_TOKEN_BYTES = 1 << 20
 _MANY_FILES = 10
 _SMALL_FILE_BYTES = 512 << 10
 
+# A piece of so many documents is worth a thread's while, however short they are.
+_MANY_DOCUMENTS = 1024
+
 _BLANK = re.compile(rb"[ \t\n]")
 
 
@@ -86,6 +92,8 @@ class DocumentReader:
     findings: Findings
     # As in `Walker`.
     ahead: tuple[int, int] = 1, 0
+    # What a document of plain text is, once that is settled.
+    _plain_unit: str = ""
 
     def pieces(self, source: Source, name: str) -> Iterator[Piece]:
         """No piece stops inside a token."""
@@ -97,36 +105,80 @@ class DocumentReader:
         plain_unit = self.request.options.documents
         if plain_unit == "auto":
             plain_unit, files = _choose_unit(files)
-        for file, documents, unit, is_markup in files:
-            try:
-                if documents is None:
-                    pieces, unit = plain_pieces(file, plain_unit), plain_unit
-                else:
-                    pieces = self._packed(documents)
-                if not is_markup and self.request.options.input_format != "text":
-                    pieces = warn_of_structure(pieces, file.label, documents is None, self.findings)
-                yield from self._cut_at_blanks(pieces, unit, file.label)
-                self.findings.files += 1
-            except UnreadableError as error:
-                self.findings.skip(error)
+        self._plain_unit = plain_unit
+        for kind, run in itertools.groupby(files, type):
+            if kind is Document:
+                yield from self._small_files(cast(Iterator[Document], run), display_name(source))
+                continue
+            for opened in cast(Iterator[_OpenedFile], run):
+                try:
+                    yield from self._file_pieces(opened)
+                except UnreadableError as error:
+                    self.findings.skip(error)
 
     def check_files(self, location: Location, name: str) -> None:
         """Raise now what the start of any file would make `pieces` raise later."""
         for _ in self._files(location, name, quick=True):
             pass
 
-    def _files(self, location: Location, name: str, quick: bool) -> Iterator[_OpenedFile]:
+    def _file_pieces(self, opened: _OpenedFile) -> Iterator[Piece]:
+        file, documents, unit, is_markup = opened
+        if documents is None:
+            pieces, unit = plain_pieces(file, self._plain_unit), self._plain_unit
+        else:
+            pieces = self._packed(documents)
+        if not is_markup and self.request.options.input_format != "text":
+            pieces = warn_of_structure(pieces, file.label, documents is None, self.findings)
+        for piece in self._cut_at_blanks(pieces, unit, file.label):
+            if file.folder_fields:
+                given = {field: value for field, value in file.folder_fields.items() if value}
+                piece.fields = [{**given, **own} for own in piece.fields] or [given] * piece.lines
+            yield piece
+        self.findings.files += 1
+
+    def _small_files(self, documents: Iterator[Document], label: str) -> Iterator[Piece]:
+        pieces = self._packed(documents)
+        if self.request.options.input_format != "text":
+            pieces = warn_of_structure(pieces, label, True, self.findings)
+        for piece in self._cut_at_blanks(pieces, "file", label):
+            self.findings.files += piece.lines
+            yield piece
+
+    def _files(
+        self, location: Location, name: str, quick: bool
+    ) -> Iterator[_OpenedFile | Document]:
+        """A Document is a whole small file of plain text, which needs no reader."""
         ahead = (1, 0) if quick else self.ahead
         walker = Walker(self.request.options.include, self.findings, self.resources, quick, ahead)
-        for path, source in walker.files(location):
+        if not is_folder(location):
+            yield from self._opened(walker.files(location), location, name)
+            return
+        prefix, fields = f"{name}/" if name else "", self.request.fields
+
+        def shortcut(found: tuple[str, bytes | None]) -> bool:
+            return found[1] is not None and (quick or self._plain_unit == "file")
+
+        files = plain_small_files(location, walker.listing(location), self.request)
+        for is_read, run in itertools.groupby(files, shortcut):
+            if not is_read:
+                yield from self._opened(
+                    walker.listed(location, (p for p, _ in run)), location, name
+                )
+            for path, text in run if is_read and not quick else ():
+                values = (
+                    folder_fields(os.path.join(location, path), fields) if fields else NO_FIELDS
+                )
+                yield Document(prefix + path, text or b"", values)
+
+    def _opened(
+        self, files: Iterable[tuple[str, Input]], location: Location, name: str
+    ) -> Iterator[_OpenedFile]:
+        for path, source in files:
             full_name = "/".join(filter(None, [name, path]))
             shown = full_name or posixpath.basename(display_name(location))
+            context = self.request, self.findings, self.resources
             try:
-                file = _open(
-                    CorpusFile(
-                        source, shown, not full_name, self.request, self.findings, self.resources
-                    )
-                )
+                file = _open(CorpusFile(source, shown, not full_name, *context))
             except UnreadableError as error:
                 self.findings.skip(error)
             else:
@@ -141,8 +193,10 @@ class DocumentReader:
         fields: list[FieldValues] = []
         for document in documents:
             if isinstance(document, Piece):
-                yield Piece(b"\n".join([*texts, document.text]), names + document.names)
-                texts, names, size = [], [], 0
+                if texts:
+                    yield Piece(b"\n".join([*texts, b""]), names, fields)
+                    texts, names, fields, size = [], [], [], 0
+                yield document
                 continue
             text = decoding.without_marks(on_one_line(document.text))
             if size + len(text) > capacity:
@@ -183,10 +237,40 @@ class DocumentReader:
                 continue
             cut = text.rfind(b" ") + 1
             cut = max(cut, text.rfind(b"\n", cut) + 1, text.rfind(b"\t", cut) + 1)
-            documents += decoding.count_lines(text)
-            yield Piece(b"".join([partial, memoryview(text)[:cut]]), piece.names, piece.fields)
+            documents += piece.lines
+            whole = partial + text[:cut]
+            yield Piece(whole, piece.names, piece.fields, piece.lines)
             partial = text[cut:]
         self.findings.documents[unit] += documents
+
+
+def joined(pieces: Iterable[Piece], enough: int) -> Iterator[Piece]:
+    """Joins small pieces until they take `enough` bytes, names and fields included.
+
+    A larger one is passed on as it is, so that it is not copied under the GIL.
+    """
+    waiting: list[Piece] = []
+    size = 0
+    for piece in pieces:
+        is_large = (
+            len(piece.text) >= enough or max(len(piece.names), len(piece.fields)) >= _MANY_DOCUMENTS
+        )
+        if not is_large:
+            waiting.append(piece)
+            size += len(piece.text) + NAME_OVERHEAD * len(piece.names) + 1
+            size += sum(map(len, piece.names)) + sum(map(fields_memory, piece.fields))
+        if is_large or size >= enough:
+            yield from _as_one(waiting)
+            waiting, size = [], 0
+        if is_large:
+            yield piece
+    yield from _as_one(waiting)
+
+
+def _as_one(pieces: list[Piece]) -> Iterator[Piece]:
+    if text := b"".join(piece.text for piece in pieces):
+        names = list(itertools.chain.from_iterable(piece.names for piece in pieces))
+        yield Piece(text, names, list(itertools.chain.from_iterable(p.fields for p in pieces)))
 
 
 def _open(file: CorpusFile) -> _OpenedFile:
@@ -199,15 +283,17 @@ def _open(file: CorpusFile) -> _OpenedFile:
     return _OpenedFile(file)
 
 
-def _choose_unit(files: Iterator[_OpenedFile]) -> tuple[str, Iterator[_OpenedFile]]:
+def _choose_unit(
+    files: Iterator[_OpenedFile | Document],
+) -> tuple[str, Iterator[_OpenedFile | Document]]:
     """What --documents auto means here, and all the files again.
 
     The first files are held in memory, since an archive may be readable only once.
     """
     leading = []
-    for opened in itertools.islice(files, _MANY_FILES):
+    for opened in cast(Iterator[_OpenedFile], itertools.islice(files, _MANY_FILES)):
         leading.append(opened)
-        if not opened.file.preload(_SMALL_FILE_BYTES, decoded=opened.documents is None):
+        if not opened.file.preload(_SMALL_FILE_BYTES):
             return "line", itertools.chain(leading, files)
     plain = [opened.file for opened in leading if opened.documents is None]
     is_file = len(leading) == _MANY_FILES and not lines_stand_alone(plain)

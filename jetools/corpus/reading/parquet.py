@@ -68,7 +68,8 @@ def _columns(file: CorpusFile, schema: Any) -> dict[str, str]:
     request, columns = file.request, {}
     names = schema.names
     known = [path for field in schema for path in _paths(field.name, field.type)]
-    for field in filter(None, [*request.text_fields, request.options.id_field, *request.fields]):
+    fields = file.own_fields(lambda field: find_column(names, field) is not None)
+    for field in filter(None, [*request.text_fields, request.options.id_field, *fields]):
         key = field if find_column(names, field) is not None else field.partition(".")[0]
         column = find_column(names, key)
         inner = [part for part in field[len(key) :].split(".")[1:] if not part.isdecimal()]

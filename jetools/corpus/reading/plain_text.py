@@ -5,11 +5,11 @@ Documents may have any length here, so they go straight into pieces and are neve
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from jetools.corpus.reading.corpus_file import CorpusFile
-from jetools.corpus.reading.documents import NAME_OVERHEAD, Piece, on_one_line
-from jetools.formats.decoding import count_lines
+from jetools.corpus.reading.documents import NAME_OVERHEAD, LineNames, Piece, on_one_line
+from jetools.formats.decoding import Chunk, count_lines
 from jetools.formats.oddities import Oddity
 
 _WRAPPED = Oddity(
@@ -17,8 +17,8 @@ _WRAPPED = Oddity(
     "the lines of {count} (first: {first}) look like wrapped prose, yet each line was read as "
     "a document. Try --documents paragraph or --documents file.",
 )
-# What the names of one piece's documents may take: about as much as a block of text.
-_NAMES_BYTES = 1 << 19
+# What the names of one piece's documents may take, once they are made.
+_NAMES_BYTES = 1 << 21
 _SAMPLE_BYTES = 1 << 15
 _PUNCTUATION_IN_LINE = re.compile(r"\w\w[.,;?!] ")
 # Punctuation, a blank line, or Thai or Lao, which are written without punctuation.
@@ -53,10 +53,12 @@ def lines_stand_alone(files: Sequence[CorpusFile]) -> bool:
 def _lines(file: CorpusFile) -> Iterator[Piece]:
     if file.request.options.documents == "auto" and _looks_wrapped(file.text.head):
         file.findings.add(_WRAPPED, file.label)
-    line = 1
-    for chunk in _ending_with_lf(_with_few_lines(file)):
-        numbers = range(line, line := line + count_lines(chunk)) if file.request.named else ()
-        yield Piece(chunk, [f"{file.name}:{number}" for number in numbers])
+    line, text = 1, b"\n"
+    for text, lines, *_ in _with_few_lines(file):
+        names = LineNames(file.name, range(line, line := line + lines))
+        yield Piece(text, names if file.request.named else (), lines=lines)
+    if not text.endswith(b"\n"):
+        yield Piece(b"\n", [f"{file.name}:{line}"] if file.request.named else ())
 
 
 def _whole_file(file: CorpusFile) -> Iterator[Piece]:
@@ -68,7 +70,7 @@ def _whole_file(file: CorpusFile) -> Iterator[Piece]:
 def _paragraphs(file: CorpusFile) -> Iterator[Piece]:
     # `first_line` is where the open paragraph began, and 0 between paragraphs.
     line, first_line, line_has_text = 1, 0, False
-    for chunk in itertools.chain(_with_few_lines(file), [b"\n\n"]):
+    for chunk, *_ in itertools.chain(_with_few_lines(file), [Chunk(b"\n\n", 2)]):
         text, names = [], []
         for index, part in enumerate(chunk.split(b"\n")):
             if index:
@@ -85,28 +87,19 @@ def _paragraphs(file: CorpusFile) -> Iterator[Piece]:
         yield Piece(b"".join(text), names if file.request.named else [])
 
 
-def _with_few_lines(file: CorpusFile) -> Iterator[bytes]:
+def _with_few_lines(file: CorpusFile) -> Iterator[Chunk]:
     """The file's chunks, halved until a name for each of their lines takes little memory."""
     most_lines = max(_NAMES_BYTES // (NAME_OVERHEAD + len(file.name)), 1)
 
-    def halved(chunk: bytes) -> Iterator[bytes]:
-        if count_lines(chunk) <= most_lines:
+    def halved(chunk: Chunk) -> Iterator[Chunk]:
+        if chunk.lines <= most_lines or not file.request.named:
             yield chunk
-        else:
-            yield from halved(chunk[: len(chunk) // 2])
-            yield from halved(chunk[len(chunk) // 2 :])
+            return
+        middle = len(chunk.text) // 2
+        for half in chunk.text[:middle], chunk.text[middle:]:
+            yield from halved(Chunk(half, count_lines(half)))
 
-    if not file.request.named:
-        return file.chunks
-    return itertools.chain.from_iterable(map(halved, file.chunks))
-
-
-def _ending_with_lf(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    chunk = b"\n"
-    for chunk in chunks:
-        yield chunk
-    if not chunk.endswith(b"\n"):
-        yield b"\n"
+    return itertools.chain.from_iterable(map(halved, file.counted_chunks))
 
 
 def _looks_wrapped(head: bytes) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from jetools.corpus.reading.documents import Piece
+from jetools.corpus.reading.documents import LineNames, Piece
 from jetools.formats.oddities import Oddities, Oddity
 from jetools.runtime.messages import printable
 
@@ -16,6 +16,7 @@ _REPEATED_NAME = Oddity(
 # 2 MiB of hashes. Beyond that many names, those whose hashes end in more and more zero bits are
 # kept, which still shows files that each number their records from the start.
 MOST_HASHES = 1 << 18
+_FIRST_LINES = 100
 
 
 def warn_of_repeated_names(blocks: Iterable[Piece], oddities: Oddities) -> Iterator[Piece]:
@@ -24,12 +25,15 @@ def warn_of_repeated_names(blocks: Iterable[Piece], oddities: Oddities) -> Itera
     blocks = iter(blocks)
     for block in blocks:
         yield block
+        # Numbered lines repeat only where a file is given twice, which its first lines show.
+        if isinstance(block.names, LineNames) and block.names.lines.start > _FIRST_LINES:
+            continue
         hashes = np.fromiter(map(hash, block.names), np.int64, len(block.names))
         # A stable sort merges two sorted runs in linear time.
         seen = np.concatenate([seen, np.sort(hashes[hashes & mask == 0])])
         seen.sort(kind="stable")
         if len(repeated := seen[1:][seen[1:] == seen[:-1]]):
-            name = block.names[np.isin(hashes, repeated).argmax()]
+            name = block.names[int(np.isin(hashes, repeated).argmax())]
             oddities.add(_REPEATED_NAME, f"'{printable(name):.80}'")
             break
         while len(seen) > MOST_HASHES:

@@ -40,6 +40,10 @@ _ARCHIVE_NAME = re.compile(r"\.(zip|tar(\.\w+)?|tgz|tbz2?|txz|tzst)$", re.IGNORE
 _COMPRESSED_NAME = re.compile(r"\.(t?gz|t?bz2|t?xz|t?zst)$", re.IGNORECASE)
 
 
+class Sources(list[Source]):
+    """Sources that `as_sources` hands on as they are, so that a subclass can carry more."""
+
+
 def is_location(source: object) -> TypeGuard[Location]:
     return isinstance(source, str | os.PathLike)
 
@@ -49,6 +53,8 @@ def as_sources(corpus: Corpus) -> list[Source]:
 
     Use the result in place of `corpus`, which may have been started.
     """
+    if isinstance(corpus, Sources):
+        return corpus
     if is_location(corpus):
         return [corpus]
     first, items = peek(corpus)
@@ -72,7 +78,7 @@ def corpus_files(sources: Iterable[Source], text: TextOptions) -> Iterator[Locat
     """The files that reading would open, so that an output cannot replace one of them."""
     walker = Walker(text.include, Findings(skip_unreadable=True))
     for location in filter(is_location, sources):
-        if _is_folder(location):
+        if is_folder(location):
             yield from (os.path.join(location, path) for path in walker.listing(location))
         else:
             yield location
@@ -116,11 +122,15 @@ class Walker:
     ahead: tuple[int, int] = 1, 0
 
     def files(self, location: Location) -> Iterator[tuple[str, Input]]:
-        if not _is_folder(location):
-            with _unchanged(location), open_input(location) as source:
-                yield from self._unpacked("", source, 0)
+        if is_folder(location):
+            yield from self.listed(location, self.listing(location))
             return
-        for compressed, run in itertools.groupby(self.listing(location), self._is_read_ahead):
+        with _unchanged(location), open_input(location) as source:
+            yield from self._unpacked("", source, 0)
+
+    def listed(self, location: Location, listing: Iterable[str]) -> Iterator[tuple[str, Input]]:
+        """As `files`, for these paths in the folder `location`."""
+        for compressed, run in itertools.groupby(listing, self._is_read_ahead):
             paths, coming = itertools.tee(run)
             openers = (functools.partial(_open_listed, os.path.join(location, p)) for p in coming)
             contents = read_ahead(openers, *self.ahead) if compressed else None
@@ -151,10 +161,12 @@ class Walker:
         except OSError as error:
             self.findings.skip(UnreadableError(file_error(full, "list it", error)))
             return
-        for name, is_folder in entries:
-            if is_folder and not _HIDDEN.search(name):
+        for name, has_files in entries:
+            if _HIDDEN.match(name):
+                continue
+            if has_files:
                 yield from self.listing(root, f"{folder}{name}/", (*above, real))
-            elif self._worth_opening(folder + name):
+            elif not self.include or self._worth_opening(folder + name):
                 yield folder + name
 
     def _unpacked(self, path: str, source: Input, depth: int) -> Iterator[tuple[str, Input]]:
@@ -237,7 +249,7 @@ def _file_status(location: Location) -> os.stat_result | None:
     return status if stat.S_ISREG(status.st_mode) else None
 
 
-def _is_folder(location: Location) -> bool:
+def is_folder(location: Location) -> bool:
     return location != STANDARD_STREAM and not is_remote(location) and os.path.isdir(location)
 
 

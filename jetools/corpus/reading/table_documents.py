@@ -6,6 +6,7 @@ import itertools
 import re
 from collections.abc import Iterator
 
+from jetools.corpus.reading._plain_rows import RowLayout
 from jetools.corpus.reading.corpus_file import CorpusFile
 from jetools.corpus.reading.documents import FIELD_SEPARATOR, NO_FIELDS, Document, Piece
 from jetools.corpus.reading.findings import UnreadableError
@@ -31,6 +32,11 @@ _LOOKS_LIKE_TABLE = Oddity(
     "file",
     "{count} (first: {first}) seems to be a table with a column 'text', but was read as plain "
     "text. To read that column alone, give --text-field text.",
+)
+_CELL_SPANS_ROWS = Oddity(
+    "cell",
+    "lines that look like rows were read as part of {count} in quotes (first at {first}). If the "
+    "quotes are part of the text, give --quoting none.",
 )
 _SHORT_ROW = Oddity(
     "row",
@@ -69,7 +75,8 @@ def open_table(file: CorpusFile, guessing: bool) -> Iterator[Document | Piece] |
         return None
     if not (certain or _is_table(file, header)):
         return None
-    fields = {field: _column(file, header, field) for field in request.fields}
+    own = file.own_fields(lambda field: tables.find_column(header.names, field) is not None)
+    fields = {field: _column(file, header, field) for field in own}
     id_column = tables.find_column(header.names, "id")
     if options.id_field:
         id_column = _column(file, header, options.id_field)
@@ -152,7 +159,7 @@ def _documents(
     width, text_columns = len(header.names), header.columns
     first_text_column, named = min(text_columns), file.request.named
     named_width = max(at for at, name in enumerate(header.names, 1) if name.strip() or at == 1)
-    for row in _rows(file, header, id_column if named else None):
+    for row in _rows(file, header, id_column if named else None, fields):
         if isinstance(row, Piece):
             yield row
             continue
@@ -184,7 +191,7 @@ def _documents(
 
 
 def _rows(
-    file: CorpusFile, header: TableHeader, id_column: int | None
+    file: CorpusFile, header: TableHeader, id_column: int | None, fields: dict[str, int]
 ) -> Iterator[NumberedRow | Piece]:
     """A row of empty cells is a row. An empty line is one only inside a table of one column."""
     width, separator = len(header.names), header.separator
@@ -195,23 +202,19 @@ def _rows(
     lines = ((number, line.decode("latin-1")) for number, line in body)
     choice = file.request.options.quoting
     quoting = Quoting.NONE if choice == "none" else Quoting.STRICT
-    # Many tab-separated files quote nothing, so two stray quotes could swallow the rows between.
     is_tsv = separator == "\t" if width > 1 else not file.has_extension("csv")
-    checks_quotes = choice == "auto" and is_tsv
+    # Many files quote nothing, so two stray quotes could swallow the rows between them.
+    doubts_quotes = choice == "auto" and (is_tsv or width > 1)
     dialect = Dialect(separator if width > 1 else _NO_SEPARATOR, width, quoting)
     reader = tables.RowReader(lines, dialect, file.request.record_limit)
     header_cells = [name.encode().decode("latin-1") for name in header.names]
     takes_plain_rows = file.request.takes_plain_rows and dialect.separator.isascii()
     text_column = header.columns[0]
-    columns = width, text_column, -1 if id_column is None else id_column
-    text_name = header.names[text_column].encode()
-
-    def plain_rows() -> Iterator[Piece]:
-        trusts_quotes = quoting is Quoting.STRICT and not checks_quotes
-        layout = ord(dialect.separator), trusts_quotes, *columns, text_name
-        while rows := cursor.table_rows(*layout):
-            yield Piece(*rows)
-
+    layout = None
+    if takes_plain_rows:
+        columns = [*fields.values(), *([] if id_column is None else [id_column])]
+        shape = ord(dialect.separator), quoting is Quoting.STRICT, width, text_column
+        layout = RowLayout(header.names[text_column].encode(), columns, *shape)
     first_empty_line = 0
     for number, cells in reader:
         if reader.is_blank_line:
@@ -220,13 +223,14 @@ def _rows(
         if first_empty_line and width == 1:
             yield from ((empty, [""]) for empty in range(first_empty_line, number))
         first_empty_line = 0
+        if cells is None and doubts_quotes and is_tsv and not reader.too_long:
+            # Quotes that are not valid, on a line that is a full row, can only be text.
+            plain = reader.line.split(dialect.separator, width)
+            cells = plain if len(plain) == width else None
+        if cells and doubts_quotes and any("\n" in cell for cell in cells):
+            doubts_quotes = _may_be_rows(file, number, cells, dialect, is_tsv)
         if cells is None:
             _skip_bad_quote(file, number, reader)
-        elif checks_quotes and any("\n" in c and c.count("\t") >= width - 1 for c in cells):
-            raise JetoolsError(
-                f"{file.label}: the quoted cell at line {number} holds lines that may be rows. If "
-                "it is one cell, give --quoting csv; if the quotes are text, --quoting none."
-            )
         elif len(cells) > width and not _are_blank(cells[width:]):
             file.skip_record(
                 number,
@@ -236,11 +240,30 @@ def _rows(
         else:
             if cells == header_cells and width > 1:
                 file.findings.add(_REPEATED_HEADER, f"{file.label}:{number}")
-            # A cell of several lines that cannot be rows shows that the file does quote.
-            checks_quotes = checks_quotes and not any("\n" in cell for cell in cells)
             yield number, cells
-            if takes_plain_rows and reader.is_caught_up:
-                yield from plain_rows()
+            if layout and not doubts_quotes:
+                layout.let_cells_span_lines()
+            if layout and reader.is_caught_up:
+                yield from cursor.plain_rows(layout, list(fields), strip=True)
+
+
+def _may_be_rows(
+    file: CorpusFile, number: int, cells: list[str], dialect: Dialect, is_tsv: bool
+) -> bool:
+    """Whether a row of several lines may be a row for each. If not, the file does quote.
+
+    Text seldom holds tabs, so that stops a tab-separated file. Commas are common in it.
+    """
+    separator, gaps = dialect.separator, dialect.width - 1
+    if is_tsv and any("\n" in cell and cell.count(separator) >= gaps for cell in cells):
+        raise JetoolsError(
+            f"{file.label}: the quoted cell at line {number} holds lines that may be rows. If "
+            "it is one cell, give --quoting csv; if the quotes are text, --quoting none."
+        )
+    lines = filter(str.strip, io.StringIO(separator.join(cells)))
+    if are_rows := all(line.count(separator) == gaps for line in lines):
+        file.findings.add(_CELL_SPANS_ROWS, f"{file.label}:{number}")
+    return are_rows
 
 
 def _skip_bad_quote(file: CorpusFile, number: int, reader: tables.RowReader) -> None:

@@ -1,15 +1,15 @@
-"""Keeps tokenized text for later passes, so that a corpus is read once and may be a pipe."""
+"""Keeps tokens or their ids for later passes, so that a corpus is read once and may be a pipe."""
 
-import marshal
+import pickle
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from jetools.corpus.reading.documents import Piece
 from jetools.formats.decoding import count_lines
-from jetools.runtime.arrays import AnyArray
+from jetools.runtime.arrays import AnyArray, Counts, Ids
 from jetools.runtime.io.spill import SpillFile
 from jetools.runtime.memory import machine_limit
 from jetools.runtime.progress import Progress
@@ -26,12 +26,16 @@ _MEMORY_SHARES = 16
 
 
 class StoredBlock(NamedTuple):
-    """`documents` end in this block, and `first_document` is how many ended before it."""
+    """`documents` end in this block, and `first_document` is how many ended before it.
+
+    Once it `has_ids`, its `text` holds the documents' ends and then the ids.
+    """
 
     text: Kept
     names: Kept
     documents: int
     first_document: int = 0
+    has_ids: bool = False
 
 
 class TokenizedCorpus(SpillFile):
@@ -41,27 +45,44 @@ class TokenizedCorpus(SpillFile):
     `named` says that the documents' names are wanted too. `room` is the most memory that it takes.
     """
 
-    def __init__(self, resources: Resources, named: bool = False) -> None:
+    def __init__(self, resources: Resources, named: bool = False, room: int | None = None) -> None:
         super().__init__(resources)
-        self.named, self.room = named, _room(resources)
+        self.named, self.room = named, _room(resources) if room is None else room
         self.blocks: list[StoredBlock] = []
         self.documents = self._held = 0
-        self._holding = threading.Lock()
+        self._holding, self._numbering = threading.Lock(), list[threading.Lock]()
 
     def __enter__(self) -> "TokenizedCorpus":
         return self
 
-    def put(self, text: bytes | AnyArray, names: list[str]) -> StoredBlock:
-        packed = marshal.dumps(names) if names else b""
+    def put(self, text: bytes | AnyArray, names: Sequence[str]) -> StoredBlock:
+        packed = pickle.dumps(names) if names else b""
         return StoredBlock(self._keep(text), self._keep(packed), count_lines(text))
 
     def add(self, block: StoredBlock) -> None:
         self.blocks.append(block._replace(first_document=self.documents))
+        self._numbering.append(threading.Lock())
         self.documents += block.documents
 
     def piece(self, block: StoredBlock) -> Piece:
-        names = self._get(block.names)
-        return Piece(self._get(block.text), marshal.loads(names) if names else [])
+        return Piece(self._get(block.text), self.names(block), lines=block.documents)
+
+    def names(self, block: StoredBlock) -> Sequence[str]:
+        return pickle.loads(packed) if (packed := self._get(block.names)) else ()
+
+    def ids(self, index: int, encode: Callable[[bytes], tuple[Ids, Counts]]) -> tuple[Ids, Counts]:
+        """Any block's ids and ends, on any thread. The first call puts them where its text was."""
+        with self._numbering[index]:
+            block = self.blocks[index]
+            data = self._get(block.text)
+            if block.has_ids:
+                ends = np.frombuffer(data, np.int64, block.documents)
+                return np.frombuffer(data, np.uint32, offset=ends.nbytes), ends
+            ids, ends = encode(data)
+            packed = np.concatenate([ends.view(np.uint8), ids.view(np.uint8)])
+            kept = self._replace(block.text, packed)
+            self.blocks[index] = block._replace(text=kept, has_ids=True)
+            return ids, ends
 
     def map_blocks(
         self, work: Callable[[bytes], Result], threads: int, label: str
@@ -78,6 +99,7 @@ class TokenizedCorpus(SpillFile):
 
     def close(self) -> None:
         self.blocks.clear()
+        self._numbering.clear()
         super().close()
 
     def _keep(self, data: bytes | AnyArray) -> Kept:
@@ -85,6 +107,16 @@ class TokenizedCorpus(SpillFile):
             if fits := self._held + len(data) <= self.room:
                 self._held += len(data)
         return bytes(data) if fits else (self.append(np.frombuffer(data, np.uint8)), len(data))
+
+    def _replace(self, old: Kept, data: AnyArray) -> Kept:
+        """Ids nearly always fit where their text was, so the spill file hardly grows."""
+        if isinstance(old, bytes):
+            with self._holding:
+                self._held -= len(old)
+        elif len(data) <= old[1]:
+            self.write(old[0], data)
+            return old[0], len(data)
+        return self._keep(data)
 
     def _get(self, kept: Kept) -> bytes:
         if isinstance(kept, bytes):

@@ -30,7 +30,7 @@ def _separate_at_whitespace(text: bytes) -> bytes:
     return text.replace(b"\r", b"") if b"\r" in text else text
 
 
-# By the names in settings.TOKENIZERS. Files record the name, so released rules never change.
+# By the names in settings.TOKENIZERS. Files record the name, and a mended rule applies to them too.
 _RULES: dict[str, Callable[[bytes], bytes | AnyArray]] = {
     "whitespace": _separate_at_whitespace,
     "words": separate_words,
@@ -65,9 +65,10 @@ class Tokenizer:
 
     def separate_words(self, text: bytes) -> bytes | AnyArray:
         """`separate` without joining phrases. A tab stands where punctuation was dropped."""
-        return self.stop_phrases.remove(self._cut(text))[0]
+        return self.stop_phrases.remove(self.cut(text))[0]
 
-    def _cut(self, text: bytes) -> bytes | AnyArray:
+    def cut(self, text: bytes) -> bytes | AnyArray:
+        """The rules alone, which know neither phrases nor stop phrases."""
         if not self.spaced and _INNER_SPACE in text:
             text = text.replace(_INNER_SPACE, b" ")
         return _RULES[self.rules](text)
@@ -77,14 +78,17 @@ class Tokenizer:
         work: Callable[[Piece, bytes | AnyArray], Result],
         blocks: Iterable[Piece],
         threads: int,
+        are_cut: bool = False,
     ) -> Iterator[Result]:
         """Calls `work` on threads, with each block of a corpus and its `separate_words`.
 
         Words at a block's end that may start a phrase are moved to the next block's text. So a
         thread waits for the one before it, but only until that has separated its words.
+        `are_cut` says that the blocks have been through `cut` already.
         """
+        separated = bytes if are_cut else self.cut
         if not (self.phrases or self.stop_phrases):
-            return parallel_map(lambda b: work(b, self.separate_words(b.text)), blocks, threads)
+            return parallel_map(lambda b: work(b, separated(b.text)), blocks, threads)
 
         def linked() -> Iterator[tuple[Piece, Future[bytes], Future[bytes]]]:
             received: Future[bytes] = Future()
@@ -96,7 +100,7 @@ class Tokenizer:
             block, received, passed_on = job
             rest = b""
             try:
-                text = np.frombuffer(self._cut(block.text), np.uint8)
+                text = np.frombuffer(separated(block.text), np.uint8)
                 if start := received.result():
                     text = np.concatenate([np.frombuffer(start, np.uint8), text])
                 kept, cut = self.stop_phrases.remove(text, whole=False)

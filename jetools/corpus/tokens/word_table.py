@@ -113,10 +113,15 @@ class IdTable:
     """Turns text into the ids of its known tokens. Any number of threads may share one."""
 
     def __init__(
-        self, words: Sequence[str], keep_unknown: bool = False, mark_breaks: bool = False
+        self,
+        words: Sequence[str],
+        keep_unknown: bool = False,
+        mark_breaks: bool = False,
+        own_mark: bool = False,
     ) -> None:
+        """Unknown words get `len(words)`. So do breaks, or one more if they have their own mark."""
         self._unknown = len(words) if keep_unknown else -1
-        self._mark_breaks = keep_unknown and mark_breaks
+        self._mark = len(words) + own_mark if keep_unknown and mark_breaks else -1
         self._table = fixed_table(
             WordCounts.of(words, np.arange(1, len(words) + 1, dtype=np.int64))
         )
@@ -128,8 +133,8 @@ class IdTable:
 
     def encode(self, text: bytes | AnyArray) -> tuple[Ids, Counts]:
         """The ids, and how many of them come before each LF."""
-        ids = np.empty(len(text) // (1 if self._mark_breaks else 2) + 1, np.uint32)
+        ids = np.empty(len(text) // (1 if self._mark >= 0 else 2) + 1, np.uint32)
         ends = np.empty(count_lines(text), np.int64)
-        size = self._table.encode(active_build(), text, self._unknown, self._mark_breaks, ids, ends)
+        size = self._table.encode(active_build(), text, self._unknown, self._mark, ids, ends)
         # Callers keep batches, and a slice would keep the whole worst-case buffer.
         return ids[:size].copy(), ends

@@ -9,11 +9,20 @@ import numpy as np
 from jetools.corpus.reading.blocks import Blocks
 from jetools.corpus.reading.documents import Piece
 from jetools.corpus.reading.sources import Corpus
-from jetools.corpus.settings import AUTO, TextField, TextOptions, VocabSettings, stop_lists
-from jetools.corpus.tokens.advice import with_advice
+from jetools.corpus.settings import (
+    AUTO,
+    MAX_WORDS,
+    TextField,
+    TextOptions,
+    VocabSettings,
+    stop_lists,
+)
 from jetools.corpus.tokens.choosing import choose_tokenizer, suitable_rules
+from jetools.corpus.tokens.phrase_list import PhraseList, phrase_token
+from jetools.corpus.tokens.sharing import map_corpus
 from jetools.corpus.tokens.store import StoredBlock, TokenizedCorpus
 from jetools.corpus.tokens.tokenizers import Tokenizer
+from jetools.corpus.tokens.word_counts import WordCounts
 from jetools.corpus.vocabulary.extending import Base
 from jetools.corpus.vocabulary.filters import filter_options
 from jetools.corpus.vocabulary.glossary import with_phrases
@@ -138,8 +147,12 @@ def count_words(
             store = stack.enter_context(TokenizedCorpus(resources))
         held = _BASE_WORD_BYTES * len(old or ()) + _PHRASE_BYTES * len(tokenizer.phrases)
         tally = stack.enter_context(word_tally(blocks, resources, store, held))
-        pieces = with_advice(blocks, tokenizer)
-        options["tokens"] = count_tokens(pieces, tokenizer, tally, store)
+        with Tally(
+            SMALLEST_BUDGET + _PHRASE_BYTES * len(tokenizer.phrases), tally.threads, resources
+        ) as phrases:
+            options["tokens"] = count_tokens(blocks, tokenizer, tally, store, phrases)
+            if settings.phrases and text.shard is None:
+                tokenizer = _with_seen_phrases(tokenizer, phrases, old)
         # Older releases can read the vocabulary unless some token really had a space.
         if not (blocks.findings.has_spaced_tokens or (old and old.tokenization.spaced)):
             tokenizer = dataclasses.replace(tokenizer, spaced=False)
@@ -179,23 +192,48 @@ def word_tally(
 
 
 def count_tokens(
-    blocks: Iterator[Piece], tokenizer: Tokenizer, tally: Tally, store: TokenizedCorpus | None
+    blocks: Blocks | Iterator[Piece],
+    tokenizer: Tokenizer,
+    tally: Tally,
+    store: TokenizedCorpus | None,
+    phrases: Tally | None = None,
 ) -> int:
-    """Counts every word, and every phrase as well. Returns the number of words in the text."""
+    """Counts every word, and every phrase as well. Returns the number of words in the text.
+
+    The tally `phrases` gets the phrases alone.
+    """
 
     def count(block: Piece, words: bytes | AnyArray) -> tuple[int, StoredBlock | None]:
         if tokenizer.phrases:
-            tally.counter().count(tokenizer.phrases.occurrences(words))
+            found = tokenizer.phrases.occurrences(words)
+            for one in (tally,) if phrases is None else (tally, phrases):
+                one.counter().count(found)
         return tally.counter().count(words), store.put(words, block.names) if store else None
 
     total = 0
     with Progress("counting", None, "tokens") as progress:
-        for tokens, stored in tokenizer.map_blocks(count, blocks, tally.threads):
+        for tokens, stored in (
+            map_corpus(count, blocks, tokenizer, tally.threads)
+            if isinstance(blocks, Blocks)
+            else tokenizer.map_blocks(count, blocks, tally.threads)
+        ):
             if store and stored:
                 store.add(stored)
             total += tokens
             progress.advance(tokens)
     return total
+
+
+def _with_seen_phrases(tokenizer: Tokenizer, seen: Tally, old: Vocabulary | None) -> Tokenizer:
+    """Forgets the listed terms that the text never had, so that no model gives them away."""
+    ranked = seen.ranked(1, MAX_WORDS, WordCounts.empty(0, 0))
+    tokens = {token for piece in ranked for token in piece.words()}
+    tokens.update(map(phrase_token, old.tokenization.phrases.phrases if old else ()))
+    kept = [phrase for phrase in tokenizer.phrases.phrases if phrase_token(phrase) in tokens]
+    if unseen := len(tokenizer.phrases) - len(kept):
+        advice = "" if kept else " Check --phrases and --tokenizer."
+        (note if kept else warn)(f"the text lacks {counted(unseen, 'listed phrase')}.{advice}")
+    return dataclasses.replace(tokenizer, phrases=PhraseList(kept))
 
 
 def _check_sharded(settings: VocabSettings) -> None:

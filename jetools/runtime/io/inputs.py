@@ -128,6 +128,16 @@ class Input(io.BufferedReader):
         self.label, self.head, self.descriptor = label, raw.head, descriptor
         self.size = None if descriptor is None else os.fstat(descriptor).st_size
 
+    def bytes_at(self, offset: int, size: int) -> bytes:
+        """As `read`, for any thread, if there is a `descriptor`."""
+        assert self.descriptor is not None
+        try:
+            data = os.pread(self.descriptor, size, offset)
+        except OSError as error:
+            raise file_error(self.label, "read it", error) from error
+        is_short = 0 < len(data) < size
+        return data + self.bytes_at(offset + len(data), size - len(data)) if is_short else data
+
     def read_at(self, offset: int, buffer: memoryview) -> int:
         """As `readinto`, for any thread, if there is a `descriptor`."""
         assert self.descriptor is not None

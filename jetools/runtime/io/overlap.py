@@ -45,6 +45,11 @@ def check_input(read: os.stat_result, label: str) -> None:
             raise _overlap(output, label)
 
 
+def output_inodes() -> list[int]:
+    """A file with none of these numbers needs no `check_input`."""
+    return [written.st_ino for written, _ in _outputs.get()]
+
+
 def _regular_file(location: Location, standard_descriptor: int) -> os.stat_result | None:
     path = os.fspath(location).removeprefix("file://")
     descriptor = standard_descriptor if location == STANDARD_STREAM else descriptor_of(path)

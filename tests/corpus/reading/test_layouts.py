@@ -41,9 +41,7 @@ def test_tables(separator, above, write, documents, chunking):
 def test_a_tsv_without_quoting_loses_no_row(write, texts):
     rows = ['"Hi" she said', '"never closed', "plain", 'a 5" nail']
     path = write("a.tsv", "id\ttext\n" + "".join(f"1\t{row}\n" for row in rows))
-    with pytest.raises(JetoolsError, match=r"line 2 has a quote.*--quoting none"):
-        texts(path)
-    assert texts(path, quoting="none") == rows
+    assert texts(path) == texts(path, quoting="none") == rows
 
 
 def test_columns_by_number_where_there_is_no_header(write, documents):

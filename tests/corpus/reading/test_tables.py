@@ -27,6 +27,19 @@ def test_two_stray_quotes_swallow_no_rows_wherever_they_stand(rows_before, write
     assert texts(path, quoting="none") == rows
 
 
+@pytest.mark.parametrize("odd", ['"Hi" she said', '"never closed', '"a" and "b"'])
+def test_quotes_that_can_only_be_text_are_read_so_in_a_tsv(odd, write, texts):
+    rows = ["plain", odd, "more", odd, "last"]
+    assert texts(write("a.tsv", tsv(rows))) == rows
+
+
+def test_two_stray_quotes_in_a_csv_are_reported(write, texts, messages):
+    texts(write("a.csv", 'id,text\n1,a\n2,"two\nlines"\n3,"one, or\ntwo, or three"\n'))
+    assert "look like rows" not in messages.text
+    texts(write("a.csv", 'id,text\n1,a\n2,"open\n3,b\n4,closed"\n'))
+    assert "look like rows" in messages.text and "a.csv:3" in messages.text
+
+
 def test_an_open_quote_in_a_tsv_names_the_option(write, texts):
     path = write("a.tsv", tsv(['"two\nlines"', '"never closed', "end"]))
     with pytest.raises(JetoolsError, match=r"line 4 has a quote.*--quoting none"):
