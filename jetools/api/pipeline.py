@@ -16,6 +16,7 @@ from jetools.api.vocab import vocab
 from jetools.cooccur.settings import CooccurSettings
 from jetools.corpus.reading.sources import corpus_files
 from jetools.corpus.settings import PhraseSettings, TextOptions, VocabSettings, stop_lists
+from jetools.corpus.tokens.sharing import SharedCorpus
 from jetools.corpus.vocabulary.stopwords import stopword_files
 from jetools.report.word_map import has_tsne
 from jetools.runtime.errors import JetoolsError, UsageError, file_error
@@ -59,8 +60,11 @@ def run_pipeline(
     check_report_options(
         corpus, topics=settings.ste.topics, **findings, text=text, resources=resources
     )
-    with stamped_folder(Path(folder), __version__, force) as stamps:
-        stages = _Stages(corpus, settings, earlier, stamps, text, resources)
+    with (
+        stamped_folder(Path(folder), __version__, force) as stamps,
+        SharedCorpus(corpus, resources.beside(Path(folder, "vocab.bin"))) as shared,
+    ):
+        stages = _Stages(shared, settings, earlier, stamps, text, resources)
         words = stages.vocabulary()
         wemap, ste = stages.wemap(words), stages.ste(words)
         page = stages.report(ste)

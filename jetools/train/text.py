@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from jetools.corpus.batches import StoredText, StreamedText, TrainingText
 from jetools.corpus.reading.blocks import Blocks
@@ -20,7 +21,9 @@ from jetools.runtime.io.inputs import open_input
 from jetools.runtime.io.locations import Location, display_name
 from jetools.runtime.options import option_name
 from jetools.runtime.resources import Resources
-from jetools.vectors.updating.earlier import EarlierModel
+
+if TYPE_CHECKING:  # It is slow to import, and `jetools vocab` has no use for it.
+    from jetools.vectors.updating.earlier import EarlierModel
 
 # An update counts new words by these options of the earlier vocabulary, unless they are given.
 # Its lists of words to leave out, its tokenizer, phrases and text field go with any extension.
@@ -35,7 +38,7 @@ def read_text(
     text: TextOptions,
     resources: Resources,
     *,
-    earlier: EarlierModel | None = None,
+    earlier: "EarlierModel | None" = None,
     named: bool = False,
 ) -> Iterator[TrainingText]:
     """The corpus in `sources`, read as `text` says, with the documents' names if `named`.
