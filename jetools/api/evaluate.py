@@ -27,11 +27,17 @@ def evaluate(
     text: TextOptions | None = None,
     resources: Resources | None = None,
 ) -> list[Score]:
-    """Score `model` at a `task`, such as SimilarityTask(), on each file or folder in `data`.
+    """Score a model at a task, with 95% intervals.
 
-    With a second model, `against`, the two are compared on the items that both cover. A model may
-    be a file, which `loading` says how to open. `bootstrap` sets how the intervals are drawn, and
-    `text` how the data is read.
+    Args:
+        task: The task and its settings, such as `SimilarityTask()`.
+        model: A model, or the path of one or of another tool's vectors.
+        data: The files or folders of the data sets.
+        against: A second model. The two are compared on the items that both cover.
+        loading: How to open the models that are given as paths.
+        bootstrap: How the intervals are drawn.
+        text: How the data is read.
+        resources: The bounds on threads and memory.
     """
     locations = [data] if isinstance(data, str | os.PathLike) else list(data)
     if not locations:

@@ -4,7 +4,9 @@ Making one checks that the extras it needs are installed, before any data is rea
 """
 
 import dataclasses
+import itertools
 import math
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, ClassVar, TypeVar
 
 from jetools.runtime.errors import UsageError, import_extra
@@ -63,18 +65,35 @@ class Bootstrap(Settings):
 class SplitTask(Task):
     split: str = option(
         "all",
-        "tune scores items 0, 5, 10, ... of each data set; report scores the rest.",
+        "tune scores a fifth of each data set's pairs, and report the others.",
         choices=SPLITS,
     )
 
-    def select(self, items: list[Item]) -> list[Item]:
+    def select(
+        self, items: list[Item], pairs_of: Callable[[Item], Sequence[Hashable]] | None = None
+    ) -> list[Item]:
+        """The `items` of this split. `pairs_of` gives what an item may share with others.
+
+        A pair belongs to the split of the item that first has it, and every fifth such item is for
+        tuning. An item with a pair from each split is in neither.
+        """
         if self.split == "all":
             return items
-        return items[::5] if self.split == "tune" else [x for i, x in enumerate(items) if i % 5]
+        splits: dict[Hashable, str] = {}
+        chosen, turns = [], itertools.cycle(["tune", *["report"] * 4])
+        for place, item in enumerate(items):
+            pairs = pairs_of(item) if pairs_of else [place]
+            if new := [pair for pair in pairs if pair not in splits]:
+                splits.update(dict.fromkeys(new, next(turns)))
+            if all(splits[pair] == self.split for pair in pairs):
+                chosen.append(item)
+        return chosen
 
 
 @dataclasses.dataclass(frozen=True)
 class SimilarityTask(SplitTask):
+    """Do the cosines of words rank pairs of them as people do?"""
+
     name = "similarity"
     averaged = "spearman"
     score_column: int | None = option(
@@ -102,6 +121,8 @@ class SimilarityTask(SplitTask):
 
 @dataclasses.dataclass(frozen=True)
 class StsTask(SplitTask):
+    """Do the cosines of text vectors rank pairs of sentences as people do?"""
+
     name = "sts"
     averaged = "spearman"
     score_column: int | None = option(
@@ -120,7 +141,7 @@ class StsTask(SplitTask):
 
 @dataclasses.dataclass(frozen=True)
 class AnalogyTask(SplitTask):
-    """`restrict` applies to the words of the questions and to the answers alike."""
+    """a is to b as c is to what? `restrict` applies to questions and answers alike."""
 
     name = "analogy"
     restrict: int | None = option(
@@ -135,24 +156,30 @@ class AnalogyTask(SplitTask):
 
 @dataclasses.dataclass(frozen=True)
 class HeldoutTask(Task):
+    """How likely does an STE model find the pairs of words in unseen documents?"""
+
     name = "heldout"
 
 
 @dataclasses.dataclass(frozen=True)
 class OutlierTask(Task):
+    """Which word does not belong in a group?"""
+
     name = "outlier"
     unseen: str = unseen_field()
 
 
 @dataclasses.dataclass(frozen=True)
 class ScwsTask(SplitTask):
+    """Does the similarity of two words in their contexts agree with ratings?"""
+
     name = "scws"
     unseen: str = unseen_field()
 
 
 @dataclasses.dataclass(frozen=True)
 class WicTask(Task):
-    """The threshold is fitted on the training split."""
+    """Do two uses of a word share a sense? The threshold is fitted on the training split."""
 
     name = "wic"
     split: str = option(
@@ -163,6 +190,8 @@ class WicTask(Task):
 
 @dataclasses.dataclass(frozen=True)
 class CoherenceTask(Task):
+    """Do a topic's top words occur together in a reference corpus?"""
+
     name = "coherence"
     top: tuple[int, ...] = option(
         (5, 10, 15, 20),
@@ -212,6 +241,8 @@ class ProbeTask(DownstreamTask):
 
 @dataclasses.dataclass(frozen=True)
 class ClassifyTask(ProbeTask):
+    """How well does a classifier of texts do on the vectors?"""
+
     name = "classify"
     baseline: bool = baseline_field("the TF-IDF bag of words")
     probe: str = option(
@@ -250,6 +281,8 @@ class ClassifyTask(ProbeTask):
 
 @dataclasses.dataclass(frozen=True)
 class NerTask(ProbeTask):
+    """How well does a tagger of named entities do with the vectors?"""
+
     name = "ner"
     baseline: bool = baseline_field("the same tagger without the vectors")
     probe: str = option(
@@ -260,6 +293,8 @@ class NerTask(ProbeTask):
 
 @dataclasses.dataclass(frozen=True)
 class RetrievalTask(DownstreamTask):
+    """How well do the vectors rank documents for queries, beside BM25?"""
+
     name = "retrieval"
     baseline: bool = baseline_field("BM25 alone")
     query_ids: str = option(

@@ -2,26 +2,21 @@
 
 import dataclasses
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from jetools.evaluation.scoring.resampling import LEVEL, Units, resample
 from jetools.evaluation.scoring.statistics import Statistic, mean
 from jetools.evaluation.settings import Bootstrap, Task
 from jetools.models import Model
 from jetools.runtime.arrays import AnyArray, Counts, Doubles
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.messages import counted, warn
-from jetools.runtime.threads import spans
 
 Flags = NDArray[np.bool_]
-
-# The customary significance level, which gives 95% intervals.
-LEVEL = 0.05
-# Weights drawn at a time: few enough to stay in cache.
-_BLOCK_WEIGHTS = 1 << 16
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,6 +28,7 @@ class Measure:
     Both become JSON keys. `coverage` is (covered, total), for a task that scores every item,
     covered or not. `paired` is False if each model has items of its own, as with topics.
     `guessed` marks the items with a word whose vector is a guess, where guessing was asked for.
+    `units` are what the bootstrap draws, if the items are not independent.
     """
 
     dataset: str
@@ -45,6 +41,7 @@ class Measure:
     coverage: tuple[int, int] | None = None
     paired: bool = True
     guessed: Flags | None = None
+    units: Units | None = None
 
     @property
     def key(self) -> tuple[Any, ...]:
@@ -105,7 +102,10 @@ class Score:
 
 @dataclasses.dataclass(frozen=True)
 class _Estimate:
-    """`values` has a row for each model: the value itself, then its value on each resample."""
+    """`values` has a row for each model, and one for the difference of two.
+
+    A row has the value itself, and then its value on each resample.
+    """
 
     measure: Measure
     values: Doubles
@@ -168,7 +168,7 @@ def _estimate(sides: Sequence[Measure], bootstrap: Bootstrap, stream: int = 0) -
     if len(sides) > 1 and not sides[0].paired:
         apart = [_estimate([side], bootstrap, place) for place, side in enumerate(sides)]
         values = np.vstack(np.broadcast_arrays(*(estimate.values for estimate in apart)))
-        return dataclasses.replace(apart[0], values=values)
+        return dataclasses.replace(apart[0], values=_with_difference(values))
     total = len(sides[0].outcomes)
     covered = np.ones(total, np.bool_)
     for side in sides:
@@ -178,43 +178,24 @@ def _estimate(sides: Sequence[Measure], bootstrap: Bootstrap, stream: int = 0) -
     if not (coverage[0] and covered.any()):
         return _Estimate(sides[0], np.full((len(sides), 1), np.nan), 0, coverage[1])
     tables = [np.asarray(s.outcomes, np.float64).reshape(total, -1)[covered] for s in sides]
-    examples, counts = _distinct_rows(np.hstack(tables))
-    tables = [table[examples] for table in tables]
+    units = None if sides[0].units is None else sides[0].units[covered]
+
+    def statistics(items: Counts, weights: Doubles) -> Doubles:
+        found = [s.statistic(table[items], weights) for s, table in zip(sides, tables, strict=True)]
+        return _with_difference(np.array(found))
+
     # Seeded by name, so that a row is the same whichever other data sets are scored with it.
     name = zlib.crc32(sides[0].dataset.encode(errors="replace"))
     generator = np.random.default_rng([bootstrap.seed, name, stream])
     with np.errstate(invalid="ignore", divide="ignore"):
-        blocks = [
-            [side.statistic(table, weights) for side, table in zip(sides, tables, strict=True)]
-            for weights in _weights(counts, bootstrap.resamples, generator)
-        ]
+        values = resample(statistics, np.hstack(tables), units, bootstrap.resamples, generator)
     marks = [side.guessed for side in sides if side.guessed is not None]
     guessed = int((np.any(marks, axis=0) & covered).sum()) if marks else None
-    return _Estimate(sides[0], np.hstack(blocks), *coverage, guessed)
+    return _Estimate(sides[0], values, *coverage, guessed)
 
 
-def _distinct_rows(table: Doubles) -> tuple[Counts, Counts]:
-    """One place of each distinct row, and how often it occurs; far quicker than np.unique."""
-    order = np.lexsort(table.T)
-    starts = np.flatnonzero(np.r_[True, np.diff(table[order], axis=0).any(axis=1)])
-    return order[starts], np.diff(np.r_[starts, len(table)])
-
-
-def _weights(counts: Counts, resamples: int, generator: np.random.Generator) -> Iterator[Doubles]:
-    """The sample itself, then its resamples, as the number of times each distinct row occurs."""
-    yield counts[None].astype(np.float64)
-    items, distinct = int(counts.sum()), len(counts)
-    row_of_item = np.repeat(np.arange(distinct), counts)
-    for block in spans(resamples, max(1, _BLOCK_WEIGHTS // distinct)):
-        rows = block.stop - block.start
-        # Both ways draw from the same distribution. The first is quicker if many items are alike.
-        if distinct * 8 < items:
-            drawn = generator.multinomial(items, counts / items, rows)
-        else:
-            picks = row_of_item[generator.integers(items, size=(rows, items), dtype=np.uint32)]
-            picks += np.arange(rows)[:, None] * distinct
-            drawn = np.bincount(picks.ravel(), minlength=rows * distinct).reshape(rows, distinct)
-        yield drawn.astype(np.float64)
+def _with_difference(values: Doubles) -> Doubles:
+    return np.vstack([values, values[0] - values[1]]) if len(values) > 1 else values
 
 
 def _mean_of(parts: Sequence[_Estimate]) -> _Estimate:
@@ -241,14 +222,14 @@ def _score(
         *_interval(ours[1:]),
         measure.labels,
         measure.details,
-        _compare(ours, estimate.values[1], other) if len(estimate.values) > 1 else None,
+        _compare(estimate.values, other) if len(estimate.values) > 1 else None,
         model,
         estimate.guessed,
     )
 
 
-def _compare(ours: Doubles, theirs: Doubles, other: str | None) -> Comparison:
-    differences = ours - theirs
+def _compare(values: Doubles, other: str | None) -> Comparison:
+    _, theirs, differences = values
     plain = Comparison(float(theirs[0]), float(differences[0]), against_model=other)
     drawn = differences[1:][np.isfinite(differences[1:])]
     if not len(drawn):

@@ -8,6 +8,7 @@ import numpy as np
 
 from jetools.corpus.settings import TextOptions
 from jetools.evaluation.datasets.analogy_sets import Question, read_analogy_sets
+from jetools.evaluation.scoring.resampling import Units, numbered
 from jetools.evaluation.scoring.scores import Measure, Measurer
 from jetools.evaluation.settings import AnalogyTask
 from jetools.evaluation.tasks.unseen import look_up
@@ -23,17 +24,23 @@ METRICS = ("accuracy", "accuracy_3cosmul")
 def prepare(
     data: Sequence[Location], task: AnalogyTask, text: TextOptions, resources: Resources
 ) -> Measurer:
-    datasets = read_analogy_sets(data, text)
+    read = read_analogy_sets(data, text)
+    datasets = {name: task.select(questions, _pairs) for name, questions in read.items()}
 
     def measurer(model: Model) -> list[Measure]:
         table = model.table.most_frequent(task.restrict)
         return [
             row
             for name, questions in datasets.items()
-            for row in measure(model, table, name, task.select(questions), task.unseen, resources)
+            for row in measure(model, table, name, questions, task.unseen, resources)
         ]
 
     return measurer
+
+
+def _pairs(question: Question) -> list[frozenset[str]]:
+    pairs = (question.a, question.b), (question.c, question.answers[0])
+    return [frozenset(map(str.lower, pair)) for pair in pairs]
 
 
 def measure(
@@ -64,6 +71,9 @@ def measure(
     chosen[:, covered] = solve_analogies(table, given[covered], resources, extra.vectors)
     correct = np.array([list(map(set.__contains__, right, row)) for row in chosen.tolist()])
 
+    # Thousands of questions are made from a few dozen pairs, and a model knows a pair or does not.
+    pairs = numbered((pair for question in questions for pair in _pairs(question)), 2)
+    units = Units(pairs, numbered(question.sections for question in questions))
     members = collections.defaultdict(list)
     for place, question in enumerate(questions):
         for section in question.sections:
@@ -77,6 +87,7 @@ def measure(
             covered[places],
             labels=labels,
             guessed=guessed[places] if unseen == "guess" else None,
+            units=units[places],
         )
         for labels, places in parts
         for metric, outcomes in zip(METRICS, correct, strict=True)

@@ -13,6 +13,7 @@ from jetools.evaluation.datasets.splits import Fold, Parts, check_distinct, cros
 from jetools.evaluation.probes.features import check_coverage
 from jetools.evaluation.probes.tagger import LinearTagger, TaggedText
 from jetools.evaluation.scoring.label_metrics import ENTITY_METRICS
+from jetools.evaluation.scoring.resampling import Units, numbered
 from jetools.evaluation.scoring.scores import Measure, Measurer
 from jetools.evaluation.settings import NerTask
 from jetools.models import Model
@@ -26,6 +27,7 @@ from jetools.runtime.resources import Resources
 _BYTES_PER_VALUE = 40
 # A token's feature values besides its own vector: its neighbours' vectors, and the spelling.
 _OTHER_VALUES = 64
+_FEWEST_DOCUMENTS = 5
 
 
 def prepare(
@@ -58,6 +60,9 @@ class Tagging:
             self._folds = cross_validation(self._name, strata, groups, task.folds, task.seed)
             split = f"{task.folds}-fold cross-validation by {unit}"
         self._tested: Counts = np.concatenate([fold.test for fold in self._folds])
+        # The sentences of a document share names, so the bootstrap draws documents if it can.
+        documents = numbered(self._text.sentences[n].document for n in self._tested.tolist())
+        self._units = Units(documents) if documents.max() + 1 >= _FEWEST_DOCUMENTS else None
         note(f"{self._name}: {counted(int(ends[1]), 'sentence')}; {split}")
 
     def measure(self, model: Model) -> list[Measure]:
@@ -96,6 +101,6 @@ class Tagging:
             ]
         )
         return [
-            Measure(self._name, metric, outcomes, statistic=statistic, **facts)
+            Measure(self._name, metric, outcomes, statistic=statistic, units=self._units, **facts)
             for metric, statistic in ENTITY_METRICS.items()
         ]

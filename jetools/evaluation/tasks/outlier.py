@@ -7,6 +7,7 @@ import numpy as np
 
 from jetools.corpus.settings import TextOptions
 from jetools.evaluation.datasets.files import DataFile, dataset_names, read_files
+from jetools.evaluation.scoring.resampling import Units, numbered
 from jetools.evaluation.scoring.scores import Measure, Measurer
 from jetools.evaluation.settings import OutlierTask
 from jetools.evaluation.tasks.unseen import look_up
@@ -67,9 +68,11 @@ def measure(model: Model, dataset: str, groups: Sequence[Group], unseen: str) ->
         guessed += [mark or any(members_guessed) for mark in outliers_guessed]
     outcomes = np.array(positions)
     covered, marks = ~np.isnan(outcomes), np.array(guessed) if unseen == "guess" else None
+    # The outliers of a group share its members.
+    units = Units(numbered(n for n, group in enumerate(groups) for _ in group.outliers))
     return [
-        Measure(dataset, "accuracy", outcomes == 1, covered, guessed=marks),
-        Measure(dataset, "opp", outcomes, covered, guessed=marks),
+        Measure(dataset, "accuracy", outcomes == 1, covered, guessed=marks, units=units),
+        Measure(dataset, "opp", outcomes, covered, guessed=marks, units=units),
     ]
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from jetools.corpus.settings import TextOptions
 from jetools.evaluation.datasets.files import each_file
 from jetools.evaluation.datasets.rated_pairs import RatedPair, read_rated_pairs
+from jetools.evaluation.scoring.resampling import Units, numbered
 from jetools.evaluation.scoring.scores import Measure, Measurer
 from jetools.evaluation.scoring.statistics import spearman
 from jetools.evaluation.settings import SimilarityTask
@@ -21,12 +22,16 @@ def prepare(
     data: Sequence[Location], task: SimilarityTask, text: TextOptions, resources: Resources
 ) -> Measurer:
     datasets = {
-        name: task.select(read_rated_pairs(file, task.score_column, task.word_columns))
+        name: task.select(read_rated_pairs(file, task.score_column, task.word_columns), _as_unit)
         for name, file in each_file(data, text).items()
     }
     return lambda model: [
         measure(model, name, pairs, task.unseen) for name, pairs in datasets.items()
     ]
+
+
+def _as_unit(pair: RatedPair) -> list[frozenset[str]]:
+    return [frozenset(map(str.lower, pair[:2]))]
 
 
 def measure(model: Model, dataset: str, pairs: Sequence[RatedPair], unseen: str) -> Measure:
@@ -38,4 +43,6 @@ def measure(model: Model, dataset: str, pairs: Sequence[RatedPair], unseen: str)
     outcomes = np.column_stack([cosines, [pair.rating for pair in pairs]])
     guessed = first.guessed | second.guessed if unseen == "guess" else None
     covered = first.found & second.found
-    return Measure(dataset, "spearman", outcomes, covered, spearman, guessed=guessed)
+    # A poor vector spoils every pair that has its word, and some sets use a word many times.
+    units = Units(numbered((word.lower() for pair in pairs for word in pair[:2]), 2))
+    return Measure(dataset, "spearman", outcomes, covered, spearman, guessed=guessed, units=units)
