@@ -37,9 +37,9 @@ class ContextSpace:
         counts, self.dim = np.maximum(vocabulary.counts, 1), vectors.shape[1]
         self.common: Counts = vocabulary.by_frequency[:COMMON_WORDS]
         smoothing = max(WEIGHT_SMOOTHING, LEAST_SMOOTHING / len(counts))
-        self._weights = (smoothing / (smoothing + counts / counts.sum())).astype(np.float32)
+        self.weights = (smoothing / (smoothing + counts / counts.sum())).astype(np.float32)
         # Each word weighs here as much as it does in all contexts together.
-        mass = (self._weights * counts)[self.common]
+        mass = (self.weights * counts)[self.common]
         self.centre, self.transform = fitted or _whitening(unit_rows(vectors[self.common]), mass)
         self.rows = np.zeros((len(vectors), row_stride(self.dim)), np.float32)
         for part in slices(len(vectors), ROWS_AT_ONCE):
@@ -50,7 +50,7 @@ class ContextSpace:
         """A padded unit row for each use, given the ids around it as a row of `windows`."""
         sums = np.empty((len(windows), self.rows.shape[1]), np.float32)
         windows = np.ascontiguousarray(windows, np.int32)
-        sum_windows(active_build(), self.rows, self._weights, windows, sums)
+        sum_windows(active_build(), self.rows, self.weights, windows, sums)
         return sums
 
 
