@@ -16,7 +16,6 @@ from jetools.corpus.phrases.ranking import Phrase, rank_phrases, ranking_bytes
 from jetools.corpus.reading.blocks import Blocks
 from jetools.corpus.reading.sources import Corpus
 from jetools.corpus.settings import MAX_WORDS, PhraseSettings, TextOptions
-from jetools.corpus.tokens.advice import with_advice
 from jetools.corpus.tokens.choosing import choose_tokenizer
 from jetools.corpus.tokens.store import TokenizedCorpus
 from jetools.corpus.tokens.word_counts import WordCounts
@@ -68,8 +67,7 @@ def _count_words(
     stop_list = given_stop_list(settings, tokenizer)
     tokenizer = stop_list.applied_to(tokenizer)
     with word_tally(blocks, resources, spilled) as tally:
-        pieces = with_advice(blocks, tokenizer)
-        if not (tokens := count_tokens(pieces, tokenizer, tally, spilled)):
+        if not (tokens := count_tokens(blocks, tokenizer, tally, spilled)):
             raise JetoolsError(
                 f"{blocks.label}: there are no words in it. Check the path and the options."
             )

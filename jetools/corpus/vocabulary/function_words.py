@@ -32,6 +32,8 @@ _OWN = ("en", "ms", "ur")
 _COMMONEST = 200
 # Function words are a third or more of running text. A list that covers far less matches by chance.
 _LEAST_COVERAGE = 0.1
+# No other language has this many of English's, so the other lists need not be loaded.
+_SURE_COVERAGE = 0.3
 
 
 def function_words(words: Sequence[str], counts: AnyArray) -> frozenset[str]:
@@ -52,6 +54,8 @@ def text_language(words: Sequence[str], counts: AnyArray, tokens: int) -> str | 
         listed = language_words(language)
         return sum(count for word, count in uses if word in listed)
 
+    if covered(ENGLISH) >= max(_SURE_COVERAGE * tokens, 1):
+        return ENGLISH
     language = max(LANGUAGES, key=covered)
     return language if covered(language) >= max(_LEAST_COVERAGE * tokens, 1) else None
 
