@@ -35,13 +35,23 @@ def write_report(
     date_format: str | None = None,
     labels: Labels | None = None,
     title: str | None = None,
+    quotes: bool = True,
 ) -> None:
-    """Write one HTML file. `corpus` is an STE model's training text, to quote from and to map.
+    """Write one HTML page for exploring a model.
 
-    `by` names fields of the corpus to compare by, as in `trends`; `bin` is for the first of them
-    that holds numbers or dates, and `date_format` says how dates are written. `labels` names,
-    merges and hides topics, and `title` heads the page. `loading` says how to open `model` if it is
-    a file, and `text` how to read the corpus.
+    Args:
+        model: Any model, or its file.
+        output: Where to write the page.
+        corpus: An STE model's training text, to quote from, to map and to compare.
+        text: How to read the corpus.
+        loading: How to open `model`, if it is a file.
+        resources: The threads and memory to use.
+        by: Fields of the corpus to compare by, as in `trends`.
+        bin: How to group the first of those fields that holds numbers or dates.
+        date_format: How dates are written, where that is ambiguous.
+        labels: A file or mapping that names, merges and hides topics, as in `topics`.
+        title: The heading of the page.
+        quotes: If false, the page holds no passage and no document's name.
     """
     comparison = Comparison.of(by, bin, date_format)
     text, loading = text or TextOptions(), loading or ModelOptions()
@@ -66,14 +76,14 @@ def write_report(
         view = None
         if model.has_topics or sources or labels is not None:
             view = model.topic_model("--corpus" if sources else "--labels", labels)
-        texts = Texts(sources, text, comparison) if sources else None
+        texts = Texts(sources, text, comparison, quotes) if sources else None
         model_name = os.path.basename(model.label)
         about = {
             "title": (title or _usual_title(sources) or model_name)[:LONGEST_LABEL],
             "model": model_name,
             "version": __version__,
         }
-        stream.write(render(about | gather(model, view, texts, resources)))
+        stream.write(render(about["title"], gather(about, model, view, texts, resources)))
 
 
 def check_report_options(
@@ -84,6 +94,7 @@ def check_report_options(
     bin: str | float | None = None,
     date_format: str | None = None,
     labels: Labels | None = None,
+    quotes: bool = True,
     text: TextOptions | None = None,
     resources: Resources | None = None,
 ) -> None:

@@ -18,7 +18,7 @@ from jetools.runtime.messages import note
 
 
 def findings_options(command: Command) -> Command:
-    """--by, --bin, --date-format, --labels and --title, under the names of `write_report`."""
+    """The options of the report that the pipeline has too, under the names of `write_report`."""
     by_option = click.option(
         "--by",
         metavar="FIELD",
@@ -27,6 +27,13 @@ def findings_options(command: Command) -> Command:
         "is for the first that holds numbers or dates.",
     )
     title_option = click.option("--title", metavar="TEXT", help="The heading of the page.")
+    command = click.option(
+        "--no-quotes",
+        "quotes",
+        flag_value=False,
+        default=True,
+        help="Leave all passages and the names of documents out of the page.",
+    )(command)
     return by_option(bin_option(date_format_option(labels_option(title_option(command)))))
 
 
@@ -58,8 +65,7 @@ def command(
 
     It has a search box for neighbours, a map of frequent words, the training curve and the
     settings. STE adds topics and senses, with --corpus quotations and a map of the documents, and
-    with --by the topics' trends and the words whose use changes. WeMAP adds its variances. Maps
-    are by t-SNE with the `report` extra, and by PCA without it.
+    with --by the topics' trends and the words whose use changes. WeMAP adds its variances.
     """
     from jetools.api.report import write_report
 

@@ -11,6 +11,7 @@ import click
 from jetools.cli.options import json_option, quiet_option, resource_options, text_options
 from jetools.cli.printing import print_json, print_lines
 from jetools.cli.topic_options import labels_option, more_corpus_argument, whole_corpus
+from jetools.runtime.errors import UsageError
 from jetools.runtime.io.locations import STANDARD_STREAM
 from jetools.runtime.messages import printable
 from jetools.topic_analysis.settings import RANKINGS
@@ -28,10 +29,22 @@ DOCUMENTS_SHOWN = 3
 @click.option(
     "--ranking",
     type=click.Choice(RANKINGS),
-    default=RANKINGS[0],
-    help="relevance lists what a topic really uses; paper ranks all frequent bigrams by Eq. 9.",
+    help="relevance lists what a topic really uses; paper ranks all frequent bigrams by Eq. 9, "
+    "and is the default only for a --published model.",
 )
 @labels_option
+@click.option(
+    "--against",
+    metavar="MODEL",
+    help="Match each topic with one of this other model, and say how far their words agree.",
+)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "labels"]),
+    default="text",
+    help="labels prints a CSV of topic, label and words, to edit and give to --labels.",
+)
 @click.option(
     "--corpus",
     metavar="CORPUS",
@@ -43,7 +56,12 @@ DOCUMENTS_SHOWN = 3
 @resource_options
 @quiet_option
 def command(
-    model: str, more_corpus: tuple[str, ...], corpus: tuple[str, ...], as_json: bool, **options: Any
+    model: str,
+    more_corpus: tuple[str, ...],
+    corpus: tuple[str, ...],
+    as_json: bool,
+    form: str,
+    **options: Any,
 ) -> None:
     """List the topics of an STE model.
 
@@ -51,11 +69,26 @@ def command(
     bigrams, and its most typical training documents (three of them, unless --json is given).
     --json adds each word's weight in the topic.
     """
-    from jetools.api.topics import topics
+    from jetools.api.topics import label_rows, topics
+    from jetools.formats.tsv import table_lines
 
-    found = topics(model, corpus=whole_corpus(corpus, more_corpus), **options)
+    texts = whole_corpus(corpus, more_corpus)
+    if form == "labels":
+        if as_json or texts or options["against"]:
+            raise UsageError(
+                "--format labels has fixed columns. Drop --json, --corpus and --against."
+            )
+        rows = label_rows(model, options["labels"], options["resources"])
+        lines = table_lines([("topic", "label", "words"), *rows])
+        # Without a byte-order mark, Excel would garble accents, and save them garbled.
+        mark = "" if all(map(str.isascii, lines)) else "\ufeff"
+        print_lines([mark + lines[0], *lines[1:]])
+        return
+    found = topics(model, corpus=texts, **options)
     if as_json:
-        print_json(map(dataclasses.asdict, found))
+        unasked = () if options["against"] else ("match", "agreement")
+        records = map(dataclasses.asdict, found)
+        print_json({key: row[key] for key in row if key not in unasked} for row in records)
     else:
         print_lines(printable(line).rstrip() for topic in found for line in _lines(topic))
 
@@ -65,6 +98,9 @@ def _lines(topic: Topic) -> Iterator[str]:
     yield f"  label      {topic.label}"
     if len(topic.members) > 1:
         yield f"  merges     {', '.join(map(str, topic.members))}"
+    if topic.agreement is not None:
+        match = "none" if topic.match is None else f"topic {topic.match}"
+        yield f"  match      {match}, agreement {topic.agreement:.0%}"
     yield f"  words      {' '.join(topic.words)}"
     yield f"  bigrams    {', '.join(topic.bigrams)}"
     measures = {"coherence": topic.coherence, "exclusivity": topic.exclusivity}

@@ -1,22 +1,31 @@
 """Everything that the page shows, as JSON for assets/main.js."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
-from jetools.models import Model, TopicModel
+from jetools.models import HIDDEN, Model, TopicModel
 from jetools.report.findings import Texts, topic_findings
-from jetools.report.lexicon import Lexicon, build_lexicon, lexicon_bytes
+from jetools.report.lexicon import (
+    Lexicon,
+    build_lexicon,
+    frequent_senses,
+    lexicon_bytes,
+    of_first_words,
+)
 from jetools.report.page import MAX_DATA_BYTES, as_json
+from jetools.report.privacy import masked, masked_words
 from jetools.report.topic_cards import LONGEST_NAME, rounded, topics_of_words
-from jetools.report.word_map import MAP_WORDS, TSNE_BYTES, has_tsne, word_map
+from jetools.report.word_map import MAP_WORDS, word_map
 from jetools.runtime.arrays import AnyArray
 from jetools.runtime.messages import counted
 from jetools.runtime.options import option_name
 from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.resources import Resources
-from jetools.senses.examples import ExampleFinder
+from jetools.runtime.threads import one_blas_thread
+from jetools.senses.examples import ROUND_BYTES, ExampleFinder
 
 Json = dict[str, Any]
 
@@ -33,75 +42,89 @@ MAX_EPOCHS = 1000
 
 
 def gather(
-    model: Model, view: TopicModel | None, texts: Texts | None, resources: Resources
-) -> Json:
-    """The data for `model`, its topics in `view`, and a corpus. Words go by frequency rank."""
-    needed = lexicon_bytes(model) + (TSNE_BYTES if has_tsne() else 0)
-    needed += model.sense_rule.tagger_bytes() if view and texts else 0
-    plan_memory(resources, Needs("the report", fixed=needed))
-    lexicon = build_lexicon(model, resources)
-    searched = model.by_frequency[: MAX_SEARCHED_WORDS if view else len(lexicon)]
-    ranks, words = np.argsort(model.by_frequency), [model.words[w] for w in searched.tolist()]
-    ambiguous = lexicon.most_ambiguous(words, QUOTED_WORDS) if view else []
-    sought = {int(searched[rank]): len(lexicon.senses[rank]) for rank in ambiguous}
-    finder = None
-    if view and texts:
-        finder = ExampleFinder(model.vocabulary, model.sense_rule.tagger, sought)
-    findings, changes = (
-        topic_findings(view, texts, resources, finder) if view else ({"topics": None}, None)
-    )
+    about: Json, model: Model, view: TopicModel | None, texts: Texts | None, resources: Resources
+) -> bytes:
+    """The JSON of `about`, `model`, its topics in `view`, and a corpus. Words go by their rank."""
+    quotes = bool(texts and texts.quotes)
+    needed = lexicon_bytes(model) + (model.sense_rule.tagger_bytes() + ROUND_BYTES if quotes else 0)
+    threads = plan_memory(resources, Needs("the report", fixed=needed)).threads
+    searched, ranks = model.by_frequency[:MAX_SEARCHED_WORDS], np.argsort(model.by_frequency)
+    words = masked_words(np.array(model.words, object)[searched].tolist())
+    senses, candidates = frequent_senses(model, words)
+    # t-SNE's steps are too short to share among threads, so it runs beside the other work.
+    with ThreadPoolExecutor(1) as beside:
+        laid_out = beside.submit(one_blas_thread()(word_map), candidates, view)
+        if threads == 1:
+            laid_out.result()
+        lexicon = build_lexicon(senses, candidates, threads)
+        ambiguous = lexicon.most_ambiguous(model, QUOTED_WORDS) if view else []
+        sizes, finder = np.bincount(senses.owners).tolist(), None
+        if quotes and ambiguous:
+            sought = {int(searched[rank]): sizes[rank] for rank in ambiguous}
+            finder = ExampleFinder(model.vocabulary, model.sense_rule.tagger, sought, 1, threads)
+        findings, changes = (
+            topic_findings(view, texts, resources, finder) if view else ({"topics": None}, None)
+        )
     facts, columns = model.facts(), model.columns()
     counts, variances = columns.get("count"), columns.get("variance")
-    general: Json = findings | {
+    general: Json = {
+        **about,
+        **findings,
         "kind": model.kind,
         "vocabulary": len(model),
-        "dim": lexicon.candidates.units.shape[1],
+        "dim": candidates.units.shape[1],
         "tokens": None if counts is None else int(model.vocabulary.token_counts.sum()),
         "documents": facts.get("documents"),
         "examples": {
-            int(ranks[word]): [finder.examples(word, sense)[:1] for sense in range(senses)]
-            for word, senses in sought.items()
+            rank: [finder.examples(int(searched[rank]), sense) for sense in range(sizes[rank])]
+            for rank in ambiguous
             if finder
         },
-        "map": word_map(lexicon, view),
-        "quoted": texts is not None,
+        "map": laid_out.result(),
+        "labelRows": [(z, masked(name), masked(top)) for z, name, top in view.label_rows()]
+        if view
+        else None,
+        "hasCorpus": texts is not None,
+        "quoted": quotes,
+        "holdsIds": model.vocabulary.holds_ids,
         "variances": None if variances is None else _variances(model.vocabulary, variances),
         "training": _training(model) if facts else None,
     }
     # The rarer words are left out until the page fits.
-    kept = len(words)
+    kept = len(words) if view else len(lexicon)
     while True:
         content = general | {
             "words": words[:kept],
-            "counts": None if counts is None else counts[searched[:kept]].tolist(),
+            "counts": None if counts is None else counts[searched[:kept]],
             "wordTopics": topics_of_words(view, ranks, kept) if view else None,
             "senses": _senses(lexicon, view, kept),
-            "ambiguous": [w for w in ambiguous[:AMBIGUOUS_WORDS] if w < kept] if view else None,
+            "ambiguous": [rank for rank in ambiguous[:AMBIGUOUS_WORDS] if rank < kept],
             "changes": changes.as_json(ranks, kept) if changes else None,
         }
-        if kept <= MAP_WORDS or len(as_json(content)) <= MAX_DATA_BYTES:
-            return content
+        if len(data := as_json(content)) <= MAX_DATA_BYTES or kept <= MAP_WORDS:
+            return data
         kept = max(kept * 2 // 3, MAP_WORDS)
 
 
-def _senses(lexicon: Lexicon, view: TopicModel | None, kept: int) -> list[list[list[Any]]]:
-    """For each word of a rank below `kept`, its senses, with shares and cosines in percent.
+def _senses(lexicon: Lexicon, view: TopicModel | None, kept: int) -> dict[str, AnyArray]:
+    """The senses of the words of a rank below `kept`, of which each word has `sizes`.
 
-    A sense is [topics, share, neighbours, cosines] and, in a model with topics, count and judged.
+    The other arrays have a row for each sense. Shares and cosines are in percent; -1 is padding.
     """
-    return [
-        [
-            [
-                view.shown(s.topics) if view else [],
-                round(100 * s.share),
-                [word for word, _ in near if word < kept],
-                [round(100 * cosine) for word, cosine in near if word < kept],
-                *([s.count, int(s.judged)] if view else []),
-            ]
-            for s, near in zip(senses, neighbors, strict=True)
-        ]
-        for senses, neighbors in zip(lexicon.senses[:kept], lexicon.neighbors[:kept], strict=True)
-    ]
+    senses = of_first_words(lexicon.senses, kept)
+    neighbors, cosines = (a[: len(senses.owners)] for a in (lexicon.neighbors, lexicon.cosines))
+    is_shown = (neighbors >= 0) & (neighbors < kept)
+    arrays = {
+        "sizes": np.bincount(senses.owners),
+        "neighbors": np.where(is_shown, neighbors, -1),
+        "cosines": np.rint(100 * np.where(is_shown, cosines, 0)),
+    }
+    if view:
+        topics = np.append(view.numbers, HIDDEN)[senses.topics]
+        arrays |= {"topicSizes": (topics != HIDDEN).sum(axis=1), "topics": topics[topics != HIDDEN]}
+        arrays |= {"shares": np.rint(100 * senses.shares), "counts": senses.counts}
+        arrays["judged"] = senses.judged
+    return arrays
 
 
 def _variances(vocabulary: Vocabulary, variances: AnyArray) -> Json:
@@ -110,12 +133,12 @@ def _variances(vocabulary: Vocabulary, variances: AnyArray) -> Json:
     # By Zipf's law, geometrically spaced ranks are spread about evenly along a log axis of counts.
     ranks = np.unique(np.geomspace(1, len(counts), VARIANCE_POINTS).round().astype(int)) - 1
     sample = vocabulary.by_frequency[ranks]
-    logs = np.log(counts)
+    words, logs = [vocabulary.words[word] for word in sample.tolist()], np.log(counts)
     bins = np.digitize(logs, np.linspace(logs.min(), logs.max(), VARIANCE_BINS + 1)[1:-1])
-    groups = [bins == number for number in np.unique(bins)]
+    groups = [np.flatnonzero(bins == number) for number in np.flatnonzero(np.bincount(bins))]
     return {
         "learned": bool(variances.min() < variances.max()),
-        "words": [vocabulary.words[word][:LONGEST_NAME] for word in sample],
+        "words": [word[:LONGEST_NAME] for word in masked_words(words)],
         "counts": counts[sample].tolist(),
         "values": rounded(variances[sample]),
         "medians": [

@@ -1,51 +1,78 @@
-"""A sample of the documents with their mixtures, laid out in a plane."""
+"""A sample of the documents with their mixtures and first words, laid out in a plane."""
 
+import heapq
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from jetools.corpus.batches import TokenBatch
+from jetools.corpus.excerpts import ELLIPSIS, Openings
+from jetools.corpus.reading.documents import Piece
 from jetools.models import DocumentGroup
+from jetools.report.layout import lay_out
 from jetools.report.topic_cards import LONGEST_NAME
-from jetools.report.word_map import lay_out
-from jetools.runtime.arrays import Floats
+from jetools.runtime.arrays import AnyArray, Floats
 
 # These bound t-SNE's time and the page's size.
 MAX_DOCUMENTS = 1500
 MAX_SHARES = 150_000
+OPENING_BYTES = 400
 
 
 class DocumentSample:
-    """Keeps the documents with the lowest random keys, so that all have the same chance."""
+    """Keeps the documents with the highest random keys, so that all have the same chance.
 
-    def __init__(self, topic_count: int) -> None:
+    Without `quotes`, it keeps neither their names nor their text.
+    """
+
+    def __init__(self, topic_count: int, quotes: bool) -> None:
         self._size = min(MAX_DOCUMENTS, MAX_SHARES // topic_count)
-        self._random, self._threshold = np.random.default_rng(0), 1.0
-        self._kept: list[tuple[float, int, str, Floats]] = []
-        self._total = 0
+        self._random, self._total = np.random.default_rng(0), 0
+        self._openings = Openings(OPENING_BYTES) if quotes else None
+        # A heap of each document's key, number, name, opening and shares.
+        self._kept: list[tuple[float, int, str, str, Floats]] = []
 
-    def add(self, group: DocumentGroup, shares: Floats) -> None:
+    def observe(self, block: Piece, batch: TokenBatch) -> None:
+        if self._openings:
+            self._openings.add(block.text, len(batch.ends))
+
+    def add(self, group: DocumentGroup, shares: Floats, kept: AnyArray | None = None) -> None:
+        """Takes documents whose blocks were observed. `kept` flags those that may be sampled."""
         keys, known = self._random.random(len(shares)), group.spans.lengths > 0
+        known = known if kept is None else known & kept
         self._total += int(known.sum())
-        self._kept += [
-            (keys[row], group.first + row, group.names[row][:LONGEST_NAME], shares[row].copy())
-            for row in np.flatnonzero(known & (keys < self._threshold)).tolist()
-        ]
-        if len(self._kept) > self._size:
-            self._kept = sorted(self._kept, key=lambda entry: entry[0])[: self._size]
-            self._threshold = self._kept[-1][0]
+        is_full = len(self._kept) == self._size
+        for row in np.flatnonzero(known & (keys > (self._kept[0][0] if is_full else -1))).tolist():
+            number, name, text = group.first + row, "", ""
+            if self._openings:
+                name, text = group.names[row][:LONGEST_NAME], self._openings.take(number)
+            heapq.heappush(self._kept, (float(keys[row]), number, name, text, shares[row].copy()))
+            if len(self._kept) > self._size:
+                heapq.heappop(self._kept)
+        if self._openings:
+            self._openings.forget_before(group.first + len(shares))
 
     def map(self, about: Callable[[int], list[Any]]) -> dict[str, Any] | None:
-        """A point is [name, x, y, shares in ten-thousandths, *`about` its number]."""
+        """A point is [name, opening, x, y, *`about` its number]. `shares` are parts of 10,000."""
         if not self._kept:
             return None
-        _, numbers, names, rows = zip(*sorted(self._kept, key=lambda entry: entry[1]), strict=True)
+        _, numbers, names, texts, rows = zip(*sorted(self._kept, key=lambda e: e[1]), strict=True)
         # Distances between the roots of shares are Hellinger's, which suit mixtures.
-        method, places = lay_out(np.sqrt(rows))
-        shares = np.rint(1e4 * np.array(rows)).astype(int).tolist()
-        points = zip(numbers, names, np.rint(places).astype(int).tolist(), shares, strict=True)
+        points = zip(numbers, names, texts, lay_out(np.sqrt(rows)).tolist(), strict=True)
         return {
-            "method": method,
             "total": self._total,
-            "points": [[name, *place, row, *about(number)] for number, name, place, row in points],
+            "shares": np.rint(1e4 * np.array(rows)).astype(int),
+            "points": [
+                [name, _whole_words(text), *place, *about(number)]
+                for number, name, text, place in points
+            ],
         }
+
+
+def _whole_words(opening: str) -> str:
+    # A cut within a character loses up to three bytes.
+    if len(opening.encode()) < OPENING_BYTES - 3:
+        return opening
+    start, _, last = opening.rpartition(" ")
+    return f"{start if len(last) < len(start) else opening} {ELLIPSIS}"

@@ -30,6 +30,7 @@ class Texts:
     sources: list[Source]
     options: TextOptions
     comparison: Comparison
+    quotes: bool
 
 
 def topic_findings(
@@ -57,16 +58,17 @@ def _read(
     resources: Resources,
     examples: ExampleFinder | None,
 ) -> tuple[Json, comparisons.WordChanges | None]:
-    asked, sample = texts.comparison, DocumentSample(len(view))
+    asked, sample = texts.comparison, DocumentSample(len(view), texts.quotes)
 
     def collect(group: DocumentGroup, shares: Floats) -> None:
         sample.add(group, shares)
         if asked.fields:
             store.add(group, shares)
 
-    quotations = quoted_documents(view)
+    quotations = quoted_documents(view) if texts.quotes else 0
+    observers = [sample.observe, *([examples.observe] if examples else [])]
     evidence = read_evidence(
-        view, texts.sources, texts.options, resources, quotations, asked.fields, collect, examples
+        view, texts.sources, texts.options, resources, quotations, asked.fields, collect, observers
     )
     fields, charts, groupings = comparisons.read_fields(store.fields, asked), [], []
     for field in fields:
@@ -79,7 +81,7 @@ def _read(
     store.warn_of_empty()
 
     def values(number: int) -> list[str]:
-        return [field.column.value(number)[:LONGEST_TERM] for field in fields]
+        return [field.column.value(number)[:LONGEST_TERM] for field in fields if texts.quotes]
 
     def about(number: int) -> list[Any]:
         return [values(number), [int(grouping.of_document[number]) for grouping in groupings]]

@@ -1,12 +1,12 @@
 """The topics' cards, the tree of related topics, and each word's topics."""
 
-import itertools
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from jetools.models import HIDDEN, TopicModel
+from jetools.report.privacy import masked
 from jetools.runtime.arrays import AnyArray, Counts, unit_rows
 from jetools.topic_analysis.evidence import Evidence
 from jetools.topic_analysis.quotes import typical_documents
@@ -41,7 +41,8 @@ def quoted_documents(view: TopicModel) -> int:
 def topic_cards(
     view: TopicModel, evidence: Evidence | None, fields_of: Callable[[int, str], list[str]]
 ) -> list[Json]:
-    """`fields_of` gives the values of the document with some number and name.
+    """`fields_of` gives the values of the document with some number and name. Documents are named
+    only if the `evidence` quotes them.
 
     A term is [word, p(w|z), p(z|w)], and `rankings` lists the terms for each stop of the slider.
     """
@@ -49,19 +50,19 @@ def topic_cards(
     described = describe_topics(
         view, TOPIC_WORDS, coherence=evidence.coherence if evidence else None
     )
-    rankings = view.rankings(slider_stops(view), TOPIC_WORDS)
-    typical = typical_documents(view, quoted_documents(view))
+    rankings = [view.top_entries(TOPIC_WORDS, stop) for stop in slider_stops(view)]
+    typical = typical_documents(view, len(max(evidence.quotations, key=len)) if evidence else 0)
     cards = []
     for place, topic in enumerate(described):
-        lists = [ranking[topic.topic] for ranking in rankings]
+        lists = [ranking[place] for ranking in rankings]
         entries = np.unique(np.concatenate(lists))
-        words = [spellings[word][:LONGEST_TERM] for word in usage.pairs.words[entries]]
+        words = [masked(spellings[word])[:LONGEST_TERM] for word in usage.pairs.words[entries]]
         weights = usage.counts[entries] / (usage.topic_totals[topic.topic] or 1)
-        quotations = evidence.quotations[place] if evidence else [[]] * len(typical[place])
+        quotations = evidence.quotations[place] if evidence else []
         cards.append(
             {
                 "topic": topic.topic,
-                "label": topic.label[:LONGEST_NAME],
+                "label": (view.given.get(topic.topic) or masked(topic.label))[:LONGEST_NAME],
                 "named": topic.topic in view.given,
                 "members": topic.members,
                 "share": round(topic.share, 6),
@@ -71,7 +72,9 @@ def topic_cards(
                     zip(words, *map(rounded, (weights, usage.shares[entries])), strict=True)
                 ),
                 "rankings": [entries.searchsorted(listed).tolist() for listed in lists],
-                "bigrams": [bigram[:LONGEST_TERM] for bigram in topic.bigrams[:TOPIC_BIGRAMS]],
+                "bigrams": [
+                    masked(bigram)[:LONGEST_TERM] for bigram in topic.bigrams[:TOPIC_BIGRAMS]
+                ],
                 "documents": [
                     [
                         one.name[:LONGEST_NAME],
@@ -111,21 +114,24 @@ def topic_tree(view: TopicModel) -> Any:
     return nodes[0]
 
 
-def topics_of_words(view: TopicModel, ranks: Counts, count: int) -> list[list[int]]:
-    """For the `count` most frequent words: topic, percent, topic, percent..., by falling share.
+def topics_of_words(view: TopicModel, ranks: Counts, count: int) -> dict[str, AnyArray]:
+    """The `topics` of the `count` most frequent words by falling `shares`, which are in percent.
 
-    `ranks` has each word's place in the order of frequency.
+    `ranks` has each word's place in the order of frequency, and `sizes` its number of topics.
     """
     pairs, shares = view.usage.pairs, view.usage.shares
-    entries = np.flatnonzero((ranks < count)[pairs.words] & (view.numbers != HIDDEN)[pairs.topics])
-    entries = entries[np.rint(100 * shares[entries]) > 0]
-    entries = entries[np.lexsort((-shares[entries], ranks[pairs.words[entries]]))]
-    flat = np.column_stack([pairs.topics[entries], np.rint(100 * shares[entries]).astype(int)])
-    bounds = np.searchsorted(ranks[pairs.words[entries]], np.arange(count + 1)).tolist()
-    return [
-        flat[first : min(end, first + TOPICS_OF_A_WORD)].ravel().tolist()
-        for first, end in itertools.pairwise(bounds)
-    ]
+    is_shown = (ranks < count)[pairs.words] & (view.numbers != HIDDEN)[pairs.topics]
+    entries = np.flatnonzero(is_shown & (shares > 0.005))
+    # One integer holds a word's rank, its share and the topic, as plain numbers sort fastest.
+    lacking = np.rint(1e6 * (1 - shares[entries])).astype(np.int64)
+    keys = np.sort(ranks[pairs.words[entries]] << 36 | lacking << 16 | pairs.topics[entries])
+    sizes = np.bincount(keys >> 36, minlength=count)
+    keys = keys[np.arange(len(keys)) - (np.cumsum(sizes) - sizes)[keys >> 36] < TOPICS_OF_A_WORD]
+    return {
+        "sizes": np.minimum(sizes, TOPICS_OF_A_WORD),
+        "topics": keys & 0xFFFF,
+        "shares": (1_005_000 - (keys >> 16 & 0xFFFFF)) // 10_000,
+    }
 
 
 def rounded(values: AnyArray) -> list[float]:

@@ -1,71 +1,111 @@
 """Finds lines of a corpus that show the senses of some words."""
 
-import re
-from collections.abc import Collection
-
 import numpy as np
 
-from jetools.corpus.excerpts import excerpt
+from jetools.corpus.batches import TokenBatch
+from jetools.corpus.excerpts import excerpt, line_bounds, sentence_lines
+from jetools.corpus.reading.blocks import BLOCK_BYTES
 from jetools.corpus.reading.documents import Piece
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
+from jetools.runtime.arrays import Counts
+from jetools.runtime.threads import parallel_map
 from jetools.senses.sense import Tagger
-from jetools.ste.core.spans import Spans
+from jetools.ste.core.spans import Spans, number_members
 
 EXAMPLES = 3
-# Once each sense of a word has had so many uses to choose from, the word is no longer sought.
-ENOUGH_USES = 30
-# A line is a sentence, or 40 words where none ends. It needs so many known words to be an example.
-_LINE = re.compile(rb"(?:[^ \n]*[^ .!?\n] +){0,40}[^ \n]*[ \n]*")
+# A word is no longer sought once each of its senses has had so many uses for each example.
+USES_PER_EXAMPLE = 10
+# A sentence with fewer known words is an example only for want of any other.
 FEWEST_WORDS = 6
 LONGEST_LINE_BYTES = 2000
+# Blocks are searched side by side, in rounds of up to so many. The words that are sought change
+# only between rounds, so the examples do not depend on the number of threads.
+MOST_BLOCKS = 32
+# The memory for the blocks of a round, their ids and their sentences.
+ROUND_BYTES = 3 * MOST_BLOCKS * BLOCK_BYTES
 
 
 class ExampleFinder:
-    """Observes the blocks of a corpus, and keeps the lines in which each sense is most certain."""
+    """Observes the blocks of a corpus, and keeps the sentences in which each sense is most certain.
 
-    def __init__(self, vocabulary: Vocabulary, tagger: Tagger, senses: dict[int, int]) -> None:
-        """`senses` has the number of senses of each word that is sought."""
+    `senses` has the number of senses of each word that is sought. Each gets `count` examples.
+    """
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        tagger: Tagger,
+        senses: dict[int, int],
+        count: int = EXAMPLES,
+        threads: int = 1,
+    ) -> None:
         self._vocabulary, self._tagger, self._encoder = vocabulary, tagger, vocabulary.encoder()
-        self._seen = {word: [0] * count for word, count in senses.items()}
-        self._wanted = np.zeros(len(vocabulary), bool)
-        self._wanted[list(senses)] = True
-        self._best: dict[tuple[int, int], dict[bytes, tuple[float, int]]] = {}
+        self._count, self._threads = count, threads
+        # The senses of all the words are numbered through. `_first` has each word's first number.
+        sizes = np.zeros(len(vocabulary), np.int64)
+        sizes[list(senses)] = list(senses.values())
+        self._first, self._words = np.cumsum(sizes) - sizes, number_members(sizes)[0]
+        self._wanted, self._seen = sizes > 0, np.zeros(len(self._words), np.int64)
+        self._best: list[dict[bytes, int]] = [{} for _ in self._words]
+        self._round: list[tuple[bytes, TokenBatch | None]] = []
+        self._round_size = 1
 
-    def observe(self, block: Piece) -> None:
-        if not self._wanted.any():
-            return
-        lines = [line.strip() for line in _LINE.findall(block.text)]
-        ids, ends = self._encoder.block(b"\n".join([*lines, b""]))
-        numbers = np.unique(np.searchsorted(ends, np.flatnonzero(self._wanted[ids]), side="right"))
-        found = Spans.end_to_end(ids, np.diff(ends, prepend=0))[numbers]
-        senses, confidences = self._tagger(found, self._wanted)
-        first = 0
-        for number, start, end in zip(numbers.tolist(), found.starts, found.ends, strict=True):
-            line, length = lines[number][:LONGEST_LINE_BYTES], int(end - start)
-            for place in np.flatnonzero(self._wanted[ids[start:end]]).tolist():
-                score = round(float(confidences[first + place]), 2), min(length, 2 * FEWEST_WORDS)
-                score = score if length >= FEWEST_WORDS else (score[0] - 1, length)
-                self._keep(int(ids[start + place]), int(senses[first + place]), line, score)
-            first += length
+    def observe(self, block: Piece, batch: TokenBatch | None = None) -> None:
+        """Takes the next block. Given its known words in `batch`, most documents can be skipped."""
+        if self._wanted.any():
+            self._round.append((block.text, batch))
+        if len(self._round) == self._round_size:
+            self._search_round()
 
     def examples(self, word: int, sense: int) -> list[list[str]]:
         """Best first, each as alternating plain and marked strings."""
-        kept = self._best.get((word, sense), {})
-        keywords: Collection[str] = {self._vocabulary.words[word]}
-        lines = (
-            line.decode(errors="ignore")
-            for line in sorted(kept, key=kept.__getitem__, reverse=True)
-        )
-        return [
-            parts
-            for line in lines
-            if (parts := excerpt(line, keywords, self._vocabulary.tokenization))
-        ]
+        self._search_round()
+        keywords, tokenizer = {self._vocabulary.words[word]}, self._vocabulary.tokenization
+        lines = (line.decode(errors="ignore") for line in self._best[self._first[word] + sense])
+        return [parts for line in lines if (parts := excerpt(line, keywords, tokenizer))]
 
-    def _keep(self, word: int, sense: int, line: bytes, score: tuple[float, int]) -> None:
-        kept = self._best.setdefault((word, sense), {})
-        kept[line] = score
-        if len(kept) > EXAMPLES:
-            del kept[min(reversed(kept), key=kept.__getitem__)]
-        self._seen[word][sense] += 1
-        self._wanted[word] = min(self._seen[word]) < ENOUGH_USES
+    def _search_round(self) -> None:
+        if not self._round:
+            return
+        texts, found = zip(*parallel_map(self._search, self._round, self._threads), strict=True)
+        self._round, self._round_size = [], min(4 * self._round_size, MOST_BLOCKS)
+        blocks = np.repeat(np.arange(len(found)), [uses.shape[1] for uses in found])
+        senses, scores, starts, ends = np.concatenate(found, axis=1)
+        self._seen += np.bincount(senses, minlength=len(self._seen))
+        self._wanted[:] = False
+        self._wanted[self._words[self._seen < USES_PER_EXAMPLE * self._count]] = True
+        # Uses that agree in sense, score and length are nearly always copies of one sentence.
+        keys = senses << 40 | (1 << 20) - scores << 16 | ends - starts
+        order = np.unique(keys, return_index=True)[1]
+        places = number_members(np.bincount(senses[order]))[1]
+        chosen = np.array([senses, scores, starts, ends, blocks])[:, order[places < self._count]]
+        for sense, score, start, end, block in chosen.T.tolist():
+            lines = self._best[sense] | {texts[block][start:end]: score}
+            self._best[sense] = dict(
+                sorted(lines.items(), key=lambda line: -line[1])[: self._count]
+            )
+
+    def _search(self, job: tuple[bytes, TokenBatch | None]) -> tuple[bytes, Counts]:
+        """A block's sentences, and the sense, score, start and end of each use that is sought."""
+        text, batch = job
+        if batch is not None:
+            rows = np.searchsorted(batch.ends, np.flatnonzero(self._wanted[batch.ids]), "right")
+            chosen = np.bincount(rows, minlength=len(batch.ends) + 1) > 0
+            is_kept = np.repeat(chosen, np.diff(line_bounds(text)))
+            text = np.frombuffer(text, np.uint8)[is_kept].tobytes()
+        text, bounds = sentence_lines(text)
+        ids, ends = self._encoder.block(text)
+        if not len(places := np.flatnonzero(self._wanted[ids])):
+            return b"", np.zeros((4, 0), np.int64)
+        lines = np.searchsorted(ends, places, "right")
+        distinct, owners = np.unique(lines, return_inverse=True)
+        found = Spans.end_to_end(ids, np.diff(ends, prepend=0))[distinct]
+        senses, confidences = self._tagger(found, self._wanted)
+        tokens = places + (np.cumsum(found.lengths) - found.ends)[owners]
+        # The confidence in whole percent comes first, and then the sentence's length.
+        lengths = np.minimum(found.lengths[owners], 2 * FEWEST_WORDS)
+        percent = np.rint(100 * confidences[tokens]).astype(np.int64)
+        scores = 100 * (percent + 100 * (lengths >= FEWEST_WORDS)) + lengths
+        starts = bounds[lines]
+        stops = np.minimum(bounds[lines + 1], starts + LONGEST_LINE_BYTES)
+        return text, np.array([self._first[ids[places]] + senses[tokens], scores, starts, stops])

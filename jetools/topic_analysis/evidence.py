@@ -1,19 +1,23 @@
 """One pass over a corpus for what it shows of the topics: quotations, coherence and mixtures."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-from jetools.corpus.batches import encode_blocks
+from jetools.corpus.batches import TokenBatch
+from jetools.corpus.reading.blocks import Blocks
 from jetools.corpus.reading.documents import Piece
 from jetools.corpus.reading.sources import Corpus
 from jetools.corpus.settings import TextOptions
+from jetools.corpus.tokens.advice import with_advice
 from jetools.runtime.arrays import Doubles, Floats
 from jetools.runtime.resources import Resources
-from jetools.senses.examples import ExampleFinder
 from jetools.ste.inference.streaming import DocumentGroup
 from jetools.topic_analysis.quality import CoherenceCounter
-from jetools.topic_analysis.quotes import QuotedBlocks, QuoteFinder
+from jetools.topic_analysis.quotes import QuoteFinder
 from jetools.topic_analysis.topic_model import TopicModel
+
+# It is shown each block of a corpus in order, with the block's known words.
+Observer = Callable[[Piece, TokenBatch], None]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,23 +40,26 @@ def read_evidence(
     quotations: int,
     fields: Sequence[str] = (),
     collect: Callable[[DocumentGroup, Floats], None] | None = None,
-    examples: ExampleFinder | None = None,
+    observers: Sequence[Observer] = (),
 ) -> Evidence:
     """Read `corpus` once, for each topic's coherence and so many `quotations`.
 
     `collect` gets all documents in order, with their `fields` and their shares of the shown topics.
-    `examples` observes the text in the same pass.
+    The `observers` see a block before `collect` gets its documents.
     """
     finder, counter = QuoteFinder(view, quotations), CoherenceCounter(view)
-    observers: list[Callable[[Piece], None]] = [
-        finder.observe,
-        *([examples.observe] if examples else []),
-    ]
-    text_field = view.vocabulary.text_field
-    blocks = QuotedBlocks(observers, corpus, text, resources, text_field, fields=fields)
-    batches = encode_blocks(blocks, view.vocabulary, names=True)
-    for group, shares in view.read(batches, resources, infer=collect is not None):
-        counter.add(group.spans)
+    vocabulary = view.vocabulary
+    blocks = Blocks(corpus, text, resources, vocabulary.text_field, named=True, fields=fields)
+
+    def batches() -> Iterator[TokenBatch]:
+        pieces = with_advice(blocks, vocabulary.tokenization)
+        for block, ids, ends in vocabulary.encoder().blocks(pieces, blocks.plan.workers):
+            batch = TokenBatch(ids, ends, block.names, block.fields)
+            for observe in (finder.observe, *observers):
+                observe(block, batch)
+            yield batch
+
+    for group, shares in view.read(batches(), resources, collect is not None, counter.add):
         if collect and shares is not None:
             collect(group, shares)
     return Evidence(finder.quotations(blocks.label), counter.coherence(), finder.located)

@@ -1,17 +1,17 @@
 """Two measures of a topic that need no labels: coherence and exclusivity."""
 
+import threading
+
 import numpy as np
 
 from jetools.runtime.arrays import Counts, Doubles
-from jetools.runtime.threads import spans as slices
 from jetools.ste.core.spans import Spans
 from jetools.ste.model import SteModel
+from jetools.topic_analysis._meetings import count_meetings
 from jetools.topic_analysis.topic_model import TopicModel
 
 # Both measures are of so many top words, as is usual (Lau et al. 2014; Roberts et al. 2014).
 MEASURED_WORDS = 10
-# Bounds the table of top words by passages.
-CELLS_AT_ONCE = 1 << 19
 
 
 def coherence(model: SteModel) -> Doubles:
@@ -29,30 +29,27 @@ def stored_coherence(view: TopicModel) -> Doubles:
 
 
 class CoherenceCounter:
-    """Counts the shown topics' top words in the passages of any corpus."""
+    """Counts the shown topics' top words in the passages of any corpus. Threads may share one."""
 
     def __init__(self, view: TopicModel) -> None:
-        self._model = view.ste
-        words = np.full((len(view), MEASURED_WORDS), -1)
-        for row, top in zip(words, view.top_words(MEASURED_WORDS), strict=True):
-            row[: len(top)] = top
-        distinct, rows = np.unique(words, return_inverse=True)
-        self._rows, self._distinct = rows.reshape(words.shape), len(distinct)
-        self._row_of = np.full(len(view.vocabulary), -1)
-        self._row_of[distinct[distinct >= 0]] = np.flatnonzero(distinct >= 0)
-        self._counts, self._passages = np.zeros((*words.shape, MEASURED_WORDS), np.int64), 0
+        self._passage_tokens = view.ste.settings.split_docs or 0
+        self._shape = len(view), MEASURED_WORDS, MEASURED_WORDS
+        self._first_slot = np.full(len(view.vocabulary), -1, np.int32)
+        self._next_slot = np.full(len(view) * MEASURED_WORDS, -1, np.int32)
+        for place, top in enumerate(view.top_words(MEASURED_WORDS)):
+            slots = place * MEASURED_WORDS + np.arange(len(top))
+            self._next_slot[slots], self._first_slot[top] = self._first_slot[top], slots
+        self._counts, self._passages = np.zeros(self._shape, np.int64), 0
+        self._lock = threading.Lock()
 
     def add(self, documents: Spans) -> None:
-        passages, _ = documents.passages(self._model.settings.split_docs or 0)
-        passages = passages[np.flatnonzero(passages.lengths)]
-        self._passages += len(passages)
-        for part in slices(len(passages), CELLS_AT_ONCE // self._rows.size + 1):
-            bags = passages[part].bags(len(self._row_of))
-            rows = self._row_of[bags.words]
-            present = np.zeros((self._distinct, part.stop - part.start), np.float32)
-            present[rows[rows >= 0], bags.owners[rows >= 0]] = 1
-            tops = present[self._rows]
-            self._counts += (tops @ tops.transpose(0, 2, 1)).astype(np.int64)
+        passages, _ = documents.passages(self._passage_tokens)
+        counts = np.zeros(self._shape, np.int64)
+        scratch = np.zeros(len(counts), np.uint32), np.empty(len(counts), np.int32)
+        count_meetings(passages, self._first_slot, self._next_slot, *scratch, counts)
+        with self._lock:
+            self._counts += counts
+            self._passages += int(np.count_nonzero(passages.lengths))
 
     def coherence(self) -> Doubles:
         return mean_npmi(self._counts, self._passages)

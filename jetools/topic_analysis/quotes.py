@@ -1,14 +1,12 @@
 """Finds a model's typical passages in its training corpus, which the model does not hold."""
 
+import bisect
 import dataclasses
-import re
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
-from jetools.corpus.excerpts import excerpt
-from jetools.corpus.reading.blocks import Blocks
+from jetools.corpus.batches import TokenBatch
+from jetools.corpus.excerpts import Openings, excerpt, line_bounds, sentence_lines
 from jetools.corpus.reading.documents import Piece
 from jetools.runtime.messages import counted, warn
 from jetools.topic_analysis.topic_model import TopicModel
@@ -20,8 +18,6 @@ SEARCHED_BYTES = 20_000
 KEYWORDS = 50
 # Of documents that share a name, so many are tried. It bounds the time if all have one name.
 MOST_NAMESAKES = 50
-# A passage is located to the sentence, or to 40 words where no sentence ends.
-_SENTENCE = re.compile(rb"(?:[^ ]*[^ .!?] +){0,40}[^ ]* *")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -68,19 +64,30 @@ class QuoteFinder:
                     self._by_number.setdefault(one.place[0], set()).add(one)
         self._located: dict[Typical, str] = {}
         self._namesakes: dict[tuple[int, str], list[list[str]]] = {}
-        # Of the document under way: its number, opening, known words so far, and passages.
-        self._number, self._opening, self._known = 0, b"", 0
+        self._numbers, self._openings = sorted(self._by_number), Openings(SEARCHED_BYTES)
+        # The number of the document under way, and how many known words of it have passed.
+        self._number = self._known = 0
         self._passages: dict[Typical, bytes] = {}
 
-    def observe(self, block: Piece) -> None:
-        *ended, unfinished = block.text.split(b"\n")
-        for name, text in zip(block.names, ended, strict=True):
-            if name in self._topics_by_name:
-                self._extend(text)
-                self._keep(name)
-            self._number, self._opening, self._known = self._number + 1, b"", 0
-            self._passages.clear()
-        self._extend(unfinished)
+    def observe(self, block: Piece, batch: TokenBatch) -> None:
+        """Takes the next block of the corpus, and its known words."""
+        first, ended = self._number, len(batch.ends)
+        low, high = (bisect.bisect(self._numbers, n) for n in (first - 1, first + ended))
+        bounds = line_bounds(block.text).tolist() if low < high else []
+        for number in self._numbers[low:high]:
+            row = number - first
+            text = block.text[bounds[row] : bounds[row + 1]].rstrip(b"\n")
+            self._extend(number, text, 0 if row else self._known)
+            if row < ended:
+                self._end(number, block.names[row])
+        self._openings.add(block.text, ended)
+        if not self._topics_by_name.keys().isdisjoint(block.names):
+            for number, name in enumerate(block.names, first):
+                if name in self._topics_by_name:
+                    self._keep_namesake(number, name)
+        self._number += ended
+        self._known = len(batch.ids) + (-int(batch.ends[-1]) if ended else self._known)
+        self._openings.forget_before(self._number)
 
     @property
     def located(self) -> set[tuple[int, str]]:
@@ -107,43 +114,26 @@ class QuoteFinder:
         namesakes = self._namesakes.get((topic, one.name))
         return namesakes.pop() if namesakes else []
 
-    def _extend(self, text: bytes) -> None:
-        self._opening += text[: SEARCHED_BYTES - len(self._opening)]
-        if self._number not in self._by_number:
-            return
-        sentences = _SENTENCE.findall(text)
-        ends = self._known + self._encoder.block(b"\n".join([*sentences, b""]))[1]
-        for one in self._by_number[self._number]:
+    def _extend(self, number: int, text: bytes, known: int) -> None:
+        """Adds to a document's passages their sentences in a part that follows `known` words."""
+        lines, bounds = sentence_lines(text)
+        ends = known + self._encoder.block(lines)[1]
+        for one in self._by_number[number]:
             _, first, end = one.place or ()
-            if end > self._known:
+            if end > known:
                 low, high = np.searchsorted(ends, [first + 1, end])
-                passage = self._passages.get(one, b"") + b"".join(sentences[low : high + 1])
-                self._passages[one] = passage[:SEARCHED_BYTES]
-        self._known = int(ends[-1])
+                part = text[bounds[low] : bounds[min(high + 1, len(ends))]]
+                self._passages[one] = (self._passages.get(one, b"") + part)[:SEARCHED_BYTES]
 
-    def _keep(self, name: str) -> None:
-        for one, passage in self._passages.items():
-            if one.name == name and passage:
+    def _end(self, number: int, name: str) -> None:
+        for one in self._by_number[number]:
+            if (passage := self._passages.pop(one, b"")) and one.name == name:
                 self._located[one] = passage.decode(errors="ignore")
+
+    def _keep_namesake(self, number: int, name: str) -> None:
         for topic in self._topics_by_name[name]:
             found = self._namesakes.setdefault((topic, name), [])
             namesakes = (one for one in self.typical[topic] if one.name == name)
             if len(found) < MOST_NAMESAKES and not all(one in self._located for one in namesakes):
-                opening = self._opening.decode(errors="ignore")
+                opening = self._openings.take(number)
                 found.append(excerpt(opening, self._keywords[topic], self._tokenizer))
-
-
-class QuotedBlocks(Blocks):
-    """Shows `observers` each block as it is read, so that quoting needs no pass of its own."""
-
-    def __init__(
-        self, observers: Sequence[Callable[[Piece], None]], *arguments: Any, **options: Any
-    ) -> None:
-        super().__init__(*arguments, **{**options, "named": True})
-        self._observers = observers
-
-    def __iter__(self) -> Iterator[Piece]:
-        for block in super().__iter__():
-            for observe in self._observers:
-                observe(block)
-            yield block

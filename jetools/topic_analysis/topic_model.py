@@ -14,12 +14,7 @@ from jetools.runtime.resources import Resources
 from jetools.senses.contexts import ContextSpace
 from jetools.senses.drift import DriftFreeSenses
 from jetools.ste.core.parameters import WordTopics
-from jetools.ste.core.ranking import (
-    RELEVANCE,
-    best_per_topic,
-    frequency_discounts,
-    relevant_entries,
-)
+from jetools.ste.core.ranking import RELEVANCE, WordRanking
 from jetools.ste.core.spans import Spans
 from jetools.ste.core.usage import WordUsage
 from jetools.ste.inference.document_vectors import DocumentVectors
@@ -27,11 +22,11 @@ from jetools.ste.inference.inferencer import Inferencer
 from jetools.ste.inference.streaming import DocumentGroup, map_documents, map_groups
 from jetools.ste.inference.workload import Workload
 from jetools.ste.model import SteModel
-from jetools.topic_analysis.labels import Labels, read_labels
+from jetools.topic_analysis.labels import HIDING_LABELS, Labels, read_labels
+from jetools.topic_analysis.matching import compared_words
+from jetools.topic_analysis.names import CANDIDATE_WORDS, TopicNamer
 
 HIDDEN = -1
-# The top words that name a topic without a label: enough to tell topics apart in a legend.
-NAME_WORDS = 3
 
 
 class TopicModel:
@@ -43,14 +38,14 @@ class TopicModel:
     topic's text still counts in every total, so hiding it changes no other topic's share.
     """
 
-    # The weight at which `rankings` agrees with `top_words`.
+    # The weight of probability against lift by which `top_words` ranks.
     usual_weight = RELEVANCE
 
     def __init__(self, model: SteModel, labels: Labels | None = None) -> None:
         self.ste, self.vocabulary, self.dim = model, model.vocabulary, model.settings.dim
         names: dict[int, str | None] = dict(enumerate(model.topic_names))
         if labels is not None:
-            names |= read_labels(labels, model.topic_count)
+            names |= read_labels(labels, model.topic_count, lambda: compared_words(model))
         self.numbers: Counts = np.full(model.topic_count, HIDDEN)
         self.members: dict[int, list[int]] = {}
         first_of_name: dict[str, int] = {}
@@ -69,16 +64,16 @@ class TopicModel:
 
     @functools.cached_property
     def names(self) -> dict[int, str]:
-        """By shown topic: the name that it was given, or else its top words."""
-        words = self.vocabulary.words
-        return {
-            topic: self.given.get(topic) or ", ".join(words[w] for w in top) or f"topic {topic}"
-            for topic, top in zip(self.topics, self.top_words(NAME_WORDS), strict=True)
-        }
+        """By shown topic: the name that it was given, or else one made of its top words."""
+        namer, usage, names = TopicNamer(self.ste), self.usage, {}
+        for topic, entries in zip(self.topics, self.top_entries(CANDIDATE_WORDS), strict=True):
+            top = self.members[topic], usage.pairs.words[entries], usage.counts[entries]
+            names[topic] = self.given.get(topic) or namer.name(*top)
+        return names
 
     @functools.cached_property
     def distinct_names(self) -> dict[int, str]:
-        """The same, but top words follow the topic's number, as two topics may share them."""
+        """The same, but a name made of top words follows the topic's number."""
         return {z: self.given.get(z, f"{z}: {name}") for z, name in self.names.items()}
 
     @functools.cached_property
@@ -107,14 +102,26 @@ class TopicModel:
         order, starts = self._runs
         return np.add.reduceat(shares[..., order], starts, axis=-1)
 
-    def top_entries(self, count: int) -> list[Counts]:
-        """For each shown topic, the entries of `usage` that hold its most relevant words."""
-        ranked = relevant_entries(self.usage, self.ste.naming_frequencies, count)
+    @functools.cached_property
+    def ranking(self) -> WordRanking:
+        return WordRanking(self.usage, self.ste.naming_frequencies)
+
+    def top_entries(self, count: int, weight: float = RELEVANCE) -> list[Counts]:
+        """For each shown topic, the entries of `usage` that hold its most relevant words.
+
+        A `weight` of 1 ranks a topic's words by their probability, and one of 0 by their lift.
+        """
+        ranked = self.ranking.best(count, weight)
         return [ranked[topic] for topic in self.topics]
 
     def top_words(self, count: int) -> list[Counts]:
         """For each shown topic, the ids of its `count` most relevant words."""
         return [self.usage.pairs.words[entries] for entries in self.top_entries(count)]
+
+    def label_rows(self) -> list[tuple[int, str, str]]:
+        """The topic, label and words of each of the model's topics, as a labels file has them."""
+        names = [self.names.get(number, HIDING_LABELS[0]) for number in self.numbers.tolist()]
+        return [(z, names[z], " ".join(words)) for z, words in enumerate(compared_words(self.ste))]
 
     def word_weights(self, topic: int, words: Counts) -> AnyArray:
         """p(w|z) of these words."""
@@ -122,31 +129,23 @@ class TopicModel:
         counts = np.where(entries >= 0, self.usage.counts[entries], 0)
         return np.asarray(counts / (self.usage.topic_totals[topic] or 1))
 
-    def shown(self, topics: list[int]) -> list[int]:
-        """The shown topics that these of the model's belong to, in the same order."""
-        return [n for n in dict.fromkeys(self.numbers[topics].tolist()) if n != HIDDEN]
-
-    def rankings(self, weights: Iterable[float], count: int) -> list[list[Counts]]:
-        """For each weight and each topic number, the `count` best entries of `usage`.
-
-        A weight of 1 ranks a topic's words by their probability, and one of 0 by their lift.
-        """
-        usage, pairs = self.usage, self.usage.pairs
-        counts = usage.word_totals.round().astype(np.int64)
-        discounts = frequency_discounts(counts, self.ste.naming_frequencies)
-        # Within a topic, p(z|w) ranks words as their lift does.
-        log_counts, log_lifts = np.log(usage.counts * discounts[pairs.words]), np.log(usage.shares)
-        scores = (weight * log_counts + (1 - weight) * log_lifts for weight in weights)
-        return [best_per_topic(one, pairs.topics, pairs.topic_count, count) for one in scores]
-
     def read(
-        self, batches: Iterable[TokenBatch], resources: Resources, infer: bool = True
+        self,
+        batches: Iterable[TokenBatch],
+        resources: Resources,
+        infer: bool = True,
+        observe: Callable[[Spans], None] | None = None,
     ) -> Iterator[tuple[DocumentGroup, Floats | None]]:
-        """The documents of named `batches` in order. `infer` adds their shares of shown topics."""
+        """The documents of named `batches` in order. `infer` adds their shares of shown topics.
+
+        `observe` is shown all documents too, but on the worker threads and in any order.
+        """
         workload = Workload(self.ste, resources)
         inferencer = self.inferencer if infer else None
 
         def fit(group: DocumentGroup) -> tuple[DocumentGroup, Floats | None]:
+            if observe:
+                observe(group.spans)
             return group, self.combine(inferencer.mixtures(group.spans)) if inferencer else None
 
         return map_groups(fit, self.ste, batches, workload)

@@ -8,8 +8,9 @@ import numpy as np
 from jetools.runtime.arrays import AnyArray, Counts, Doubles
 from jetools.runtime.options import check_choice
 from jetools.runtime.threads import spans
-from jetools.ste.core.ranking import best_per_topic, frequency_discounts, relevance
+from jetools.ste.core.ranking import RELEVANCE, entries_by_topic
 from jetools.ste.model import SteModel
+from jetools.topic_analysis.names import starts_with_negation
 from jetools.topic_analysis.quality import exclusivity, stored_coherence
 from jetools.topic_analysis.quotes import typical_documents
 from jetools.topic_analysis.settings import RANKINGS
@@ -27,6 +28,8 @@ class Topic:
 
     `members` lists the model's topics that labels have merged into this one. With a corpus,
     `quotations` has a text for each of the first `documents`, empty if it was not found.
+    Against another model, `agreement` is the share of the topic's top 20 words that its best match
+    there has too, and `match` is that topic's number, or None if they agree on under a quarter.
     """
 
     topic: int
@@ -40,15 +43,21 @@ class Topic:
     exclusivity: float | None = None
     members: list[int] = dataclasses.field(default_factory=list)
     quotations: list[str] = dataclasses.field(default_factory=list)
+    match: int | None = None
+    agreement: float | None = None
 
 
 def describe_topics(
-    view: TopicModel, top: int, ranking: str = "relevance", coherence: Doubles | None = None
+    view: TopicModel, top: int, ranking: str | None = None, coherence: Doubles | None = None
 ) -> list[Topic]:
     """Each shown topic with its `top` words, bigrams and documents, in the order of `ranking`.
 
+    By default that is "paper" for a --published model, and else "relevance".
     `coherence` has a value for each shown topic, to replace that of the training text.
     """
+    ranking = ranking or (
+        "paper" if getattr(view.ste.settings, "published", False) else "relevance"
+    )
     words, bigrams = _top_words(view, top, ranking), _top_bigrams(view, top, ranking)
     coherence = stored_coherence(view) if coherence is None else coherence
     exclusive, typical = exclusivity(view), typical_documents(view, top)
@@ -90,14 +99,18 @@ def _top_bigrams(view: TopicModel, count: int, ranking: str) -> list[Counts]:
         keys = bigrams * model.topic_count + view.merged_numbers[topics]
         keys, entries = np.unique(keys, return_inverse=True)
         (bigrams, topics), counts = divmod(keys, model.topic_count), np.bincount(entries, counts)
-        totals = view.usage.topic_totals
-        lifts = counts / np.bincount(bigrams, counts)[bigrams] / (totals / totals.sum())[topics]
-        word_counts = model.usage.word_totals.round().astype(np.int64)
-        discounts = frequency_discounts(word_counts, model.naming_frequencies)
-        scores = relevance(counts * discounts[pairs[bigrams]].min(axis=1), lifts)
-        scores[pairs[bigrams, 0] == pairs[bigrams, 1]] = -np.inf
-        best = best_per_topic(scores, topics, model.topic_count, BIGRAM_SHORTLIST * count)
-        shortlists = [bigrams[rows] for rows in best]
+        words, discounts = pairs[bigrams], view.ranking.discounts
+        # A bigram is discounted like the weaker of its words, but a negation does not weaken it.
+        factors = discounts[words]
+        factors[starts_with_negation(model.vocabulary.words, words[:, 0]), 0] = 1
+        log_counts = np.log(counts * factors.min(axis=1))
+        log_lifts = np.log(counts / np.bincount(bigrams, counts)[bigrams])
+        scores = RELEVANCE * log_counts + (1 - RELEVANCE) * log_lifts
+        scores[words[:, 0] == words[:, 1]] = -np.inf
+        shortlists = [
+            bigrams[rows[top_k(scores[rows], BIGRAM_SHORTLIST * count)]]
+            for rows in entries_by_topic(topics, model.topic_count)
+        ]
     ranked = []
     for topic, members in view.members.items():
         listed = pairs[shortlists[topic]]

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import jetools
-from jetools.report import word_map
 from tests.report.pages import FORMULA, HOSTILE
 from tests.ste import planted
 
@@ -32,11 +31,6 @@ def folder(tmp_path_factory):
     settings = jetools.WemapSettings(epochs=5, **small)
     jetools.train_wemap(path / "records.bin", path / "wemap.bin", settings=settings)
     return path
-
-
-@pytest.fixture
-def without_tsne(monkeypatch):
-    monkeypatch.setattr(word_map, "has_tsne", lambda: False)
 
 
 @pytest.fixture

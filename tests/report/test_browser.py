@@ -23,7 +23,7 @@ def browser():
 
 
 @pytest.fixture
-def visit(browser, tmp_path, without_tsne):
+def visit(browser, tmp_path):
     """Opens a model's report. Any console message, error or request fails the test."""
     path, events = tmp_path / "report.html", []
     page = browser.new_page(offline=True)
@@ -158,9 +158,9 @@ def test_downloads_are_safe_in_spreadsheets_and_feed_back_as_labels(findings, fo
             tables[path.name] = rows = list(csv.reader(file))
         assert len(set(map(len, rows))) == 1 and len(rows) > 3
         assert not any(cell.startswith("=") for row in rows for cell in row)
-    assert len(tables) == 6
+    assert len(tables) == 7
     assert tables["documents.csv"][1][:3] == [f"0{HOSTILE[0]}", "2000", f"'{FORMULA}"]
-    again = jetools.topics(folder / "ste.bin", labels=tmp_path / "topics.csv")
+    again = jetools.topics(folder / "ste.bin", labels=tmp_path / "labels.csv")
     assert [topic.members for topic in again] == [[0], [1, 2], [3]]
 
 

@@ -7,13 +7,12 @@ import pytest
 import jetools
 from jetools.api.report import check_report_options
 from jetools.report import content, document_map, lexicon, word_map
-from jetools.report.page import as_json
 from tests.report.pages import HOSTILE, Page
 from tests.ste import planted
 
 
 @pytest.fixture
-def report(tmp_path, without_tsne):
+def report(tmp_path):
     def make(model, **options):
         jetools.write_report(model, tmp_path / "report.html", **options)
         return Page(tmp_path / "report.html")
@@ -90,7 +89,7 @@ def test_wemap_shows_variances_and_training(report, small_wemap):
     assert ["dim", "3"] in data["training"]["settings"]
 
 
-@pytest.mark.parametrize("limit", ["MAX_WORDS", "MAX_SPELLING_BYTES", "MAX_SENSES", "MAX_VECTORS"])
+@pytest.mark.parametrize("limit", ["MAX_WORDS", "MAX_CHARACTERS", "MAX_SENSES", "MAX_VECTORS"])
 def test_a_large_model_is_cut_to_its_frequent_words(report, folder, monkeypatch, limit):
     monkeypatch.setattr(lexicon, limit, 50)
     data = report(folder / "ste.bin").data
@@ -100,12 +99,13 @@ def test_a_large_model_is_cut_to_its_frequent_words(report, folder, monkeypatch,
 
 def test_words_are_dropped_until_the_page_fits(report, folder, monkeypatch):
     options = {"corpus": folder / "corpus.jsonl", "by": "side"}
-    whole = report(folder / "ste.bin", **options).data
-    limit = len(as_json(whole)) - 10_000
+    page = report(folder / "ste.bin", **options)
+    whole, limit = page.data, page.size - 10_000
     monkeypatch.setattr(content, "MAX_DATA_BYTES", limit)
     monkeypatch.setattr(content, "MAP_WORDS", 10)
-    data = report(folder / "ste.bin", **options).data
-    assert len(as_json(data)) <= limit and 10 < len(data["words"]) < len(whole["words"])
+    page = report(folder / "ste.bin", **options)
+    data = page.data
+    assert page.size <= limit and 10 < len(data["words"]) < len(whole["words"])
     mentioned = [w for senses in data["senses"] for s in senses for w in s[2]]
     mentioned += [
         w for row in data["changes"]["words"] for near in [row[:1], *row[4]] for w in near
@@ -132,19 +132,19 @@ def test_the_page_agrees_with_the_commands(report, folder):
             expected = [(r.share, r.low, r.high) for r in rows if r.topic == topic]
             np.testing.assert_allclose(np.transpose(drawn), expected, atol=1e-5)
     inferred = [r.topics[:2] for r in jetools.infer(model, corpus, labels=labels)]
-    mapped = [point[3] for point in data["documentMap"]["points"]]
-    np.testing.assert_allclose(np.array(mapped) / 1e4, inferred, atol=1e-4)
+    mapped = np.reshape(data["documentMap"]["shares"], (400, 2))
+    np.testing.assert_allclose(mapped / 1e4, inferred, atol=1e-4)
     changed = jetools.trends(model, corpus, by="year", bin=5, changed=5)
     assert [data["words"][row[0]] for row in data["changes"]["words"][:5]] == [
         c.word for c in changed
     ]
     assert {point[1] for point in data["map"]["points"]} == {0, 1}
-    assert {topic for flat in data["wordTopics"] for topic in flat[::2]} == {0, 1}
+    assert {topic for pairs in data["wordTopics"] for topic, _ in pairs} == {0, 1}
 
 
 def test_the_tree_joins_the_topics_that_share_a_word_first(report, folder):
     data = report(folder / "ste.bin").data
-    with_bank = data["wordTopics"][data["words"].index("bank")][:4:2]
+    with_bank = [topic for topic, _ in data["wordTopics"][data["words"].index("bank")][:2]]
 
     def joins(node):
         return [node, *joins(node[1]), *joins(node[2])] if isinstance(node, list) else []
@@ -179,9 +179,43 @@ def test_a_crowded_map_keeps_every_word(report, folder, monkeypatch):
     assert {point[0] for point in drawn["points"]} == set(range(size))
 
 
-def test_without_the_extra_the_report_says_what_it_lacks(report, folder, caplog):
-    assert report(folder / "ste.bin").data["map"]["lacksExtra"]
-    assert "lacks the t-SNE map" in caplog.text and ".[report]" in caplog.text
+def test_the_map_shows_how_each_document_starts(report, folder, monkeypatch):
+    """The blocks are shorter than a document, and the threads read ahead."""
+    monkeypatch.setattr("jetools.corpus.reading.blocks.BLOCK_BYTES", 600)
+    monkeypatch.setattr(document_map, "MAX_DOCUMENTS", 100)
+    corpus = folder / "corpus.jsonl"
+    texts = {r["id"]: r["text"] for r in map(json.loads, corpus.read_text().splitlines())}
+    page = report(folder / "ste.bin", corpus=corpus, resources=jetools.Resources(threads=3))
+    for name, opening, *_ in page.data["documentMap"]["points"]:
+        assert (texts[name] + " ").startswith(opening.removesuffix(" …") + " ")
+        assert opening == texts[name] or (opening.endswith("…") and len(opening) > 300)
+    assert (
+        report(folder / "ste.bin", corpus=corpus, resources=jetools.Resources(threads=1)).data
+        == page.data
+    )
+
+
+def test_private_text_gets_out_only_in_quotations(tmp_path):
+    random, corpus = np.random.default_rng(0), tmp_path / "letters.csv"
+    secrets = ["jane@clinic.example", "https://files.example/?key=k123", "www.home.example"]
+    rows = [
+        f"patient{n},day{n % 2},{' '.join(planted.document(n % 2, random))} {secrets[n % 3]}"
+        for n in range(200)
+    ]
+    corpus.write_text("\n".join(["id,day,text", *rows]))
+    ste = jetools.train_ste(corpus, settings=jetools.SteSettings(topics=2, dim=8, epochs=2))
+    wemap = jetools.train_wemap(corpus, settings=jetools.WemapSettings(dim=8))
+    assert set(secrets) <= set(ste.words)
+
+    def found(model, **options):
+        jetools.write_report(model, tmp_path / "page.html", **options)
+        page = (tmp_path / "page.html").read_text()
+        passages = [" ".join(row.split()[1:9]) for row in rows]
+        return [any(text in page for text in texts) for texts in (secrets, ["patient"], passages)]
+
+    assert found(ste) == found(wemap) == [False] * 3
+    assert found(ste, corpus=corpus, by="day", quotes=False) == [False] * 3
+    assert found(ste, corpus=corpus, by="day")[1:] == [True] * 2
 
 
 @pytest.mark.parametrize("rows", [[[1]], [[1, 0], [0, 1]], [[0, 0]] * 12, [[1, 2]] * 12])
@@ -193,7 +227,6 @@ def test_degenerate_vectors(tmp_path, table_model, rows):
 def test_tsne_keeps_planted_topics_together(folder, tmp_path):
     jetools.write_report(folder / "ste.bin", tmp_path / "report.html")
     data = Page(tmp_path / "report.html").data
-    assert data["map"]["method"] == "tsne"
     points = [p for p in data["map"]["points"] if data["words"][p[0]][2:3] == "w"]
     sources = np.array([data["words"][p[0]][1] for p in points])
     places = np.array(points)[:, 3:]
@@ -243,7 +276,7 @@ def test_an_updated_model_is_ranked_by_counts(report, folder, tmp_path, monkeypa
         assert data["words"][data["senses"][rank][0][2][0]] == nearest[0][0]
         if model.ste:
             topics = model.ste.word_topics(model.words.index(word))
-            assert data["wordTopics"][rank][0] == topics.argmax()
+            assert data["wordTopics"][rank][0][0] == topics.argmax()
     if model.ste:
         changed = jetools.trends(model, corpus, by="side", changed=1)[0].word
         assert data["words"][data["changes"]["words"][0][0]] == changed

@@ -19,7 +19,7 @@ LABELS = {0: "Trade, tariffs", 1: None, 3: "Trade, tariffs"}
     [
         "0\tTrade, tariffs\n1\thide\n3\tTrade, tariffs\n",
         '\ufefftopic,label\r\n0,"Trade, tariffs"\r\n1,-\r\n2,\r\n3,"Trade, tariffs"\r\n',
-        "# mine\n0 Trade, tariffs\n\n1 hidden\n3 Trade, tariffs\n",
+        "# mine\nLabel;Topic;Note\nTrade, tariffs;0\n\nhidden;1;dull\nTrade, tariffs;3.0\n",
     ],
 )
 def test_every_layout_gives_the_same_labels(tmp_path, text):
@@ -30,7 +30,7 @@ def test_every_layout_gives_the_same_labels(tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("0,3,Trade\n", "over 2 columns"),
+        ("0,3,Trade\n", "3 columns, not 2"),
         ("0+3 Trade\n", "no topic number"),
         ("4,Far\n", "no topic 4"),
         ("0,A\n0,B\n", "another label"),
@@ -39,8 +39,19 @@ def test_every_layout_gives_the_same_labels(tmp_path, text):
 )
 def test_a_wrong_line_is_named(tmp_path, text, cause):
     (tmp_path / "labels").write_text(text)
-    with pytest.raises(library.JetoolsError, match=rf"labels: line \d.*{cause}"):
+    with pytest.raises(library.JetoolsError, match=rf"labels, line \d.*{cause}"):
         read_labels(tmp_path / "labels", 4)
+
+
+def test_spaces_will_do_for_commas(tmp_path):
+    (tmp_path / "labels").write_text("0 Foreign trade\n1 hide\n")
+    assert read_labels(tmp_path / "labels", 4) == {0: "Foreign trade", 1: None}
+
+
+def test_names_that_differ_in_case_or_form_are_merged(folder, tmp_path):
+    (tmp_path / "labels").write_text("0,Money\n1,money\n2,Caf\u00e9\n3,CAFE\u0301\n", "utf-8")
+    found = library.topics(folder / "ste.bin", labels=tmp_path / "labels")
+    assert [(t.label, t.members) for t in found] == [("Money", [0, 1]), ("Caf\u00e9", [2, 3])]
 
 
 def test_merged_shares_add_up_and_hiding_changes_no_other(folder):

@@ -1,17 +1,17 @@
 // The map of documents, coloured by main topic or by a field.
 
-const documentPoints = (data.documentMap?.points ?? []).map(([name, x, y, parts, values, groups]) => {
-  const shares = parts.map((part) => part / 1e4);
+const documentPoints = (data.documentMap?.points ?? []).map(([name, text, x, y, values, groups], row) => {
+  const shares = data.topics.map((_, i) => data.documentMap.shares[row * data.topics.length + i] / 1e4);
   const ranked = data.topics.map(({ topic }, i) => [topic, shares[i]]).sort((a, b) => b[1] - a[1]);
-  return { name, x, y, shares, values, groups, main: ranked.slice(0, 5) };
+  return { name, text, x, y, shares, values, groups, main: ranked.filter(([, share]) => share >= 0.005).slice(0, 5) };
 });
 
 // A way to colour: each point's class, and the name and colour of each class.
 function colourings() {
-  const present = new Set(documentPoints.map(({ main }) => main[0][0]));
+  const present = new Set(documentPoints.map(({ main }) => main[0]?.[0]));
   const byTopic = {
     name: "main topic",
-    classOf: ({ main }) => main[0][0],
+    classOf: ({ main }) => main[0]?.[0],
     classes: topicsByShare.filter(({ topic }) => present.has(topic)).map(({ topic }) => [topic, topicName(topic), topicColour(topic)]),
   };
   const ramp = (part) => `--colour: oklch(calc(var(--ramp) + ${part} * 32%) 0.15 ${290 - 200 * part})`;
@@ -24,10 +24,10 @@ function colourings() {
 
 function showDocument(point) {
   documentPoints.forEach((other) => other.circle.classList.toggle("chosen", other === point));
-  byId("document").replaceChildren(
-    html("h3", {}, isolated(point.name)),
-    html("p", { class: "muted about" }, joined(point.values.filter(Boolean).map(isolated), " · ")),
-    topicBars(point.main));
+  byId("document").replaceChildren(html("div", {},
+    point.text && quotation([point.text]),
+    html("p", { class: "muted" }, joined([...point.values, point.name].filter(Boolean).map(isolated), " · ")),
+    point.main.length ? topicBars(point.main) : html("p", { class: "muted" }, "No topic explains this text.")));
 }
 
 function colourDocuments({ classOf, classes }) {
@@ -54,9 +54,9 @@ function colourDocuments({ classOf, classes }) {
 }
 
 function setUpDocuments() {
-  const { method, total } = data.documentMap;
+  const { total } = data.documentMap;
   const which = total > documentPoints.length ? `A random ${number(documentPoints.length)} of the ${number(total)} documents` : `All ${counted(total, "document")}`;
-  reveal("documents", `${which}, laid out by ${method === "tsne" ? "t-SNE" : "PCA"} so that those with similar topics lie close together. Point at one to see its topics.`);
+  reveal("documents", `${which}, laid out by t-SNE so that those with similar topics lie close together. Point at one to see its ${data.quoted ? "text and " : ""}topics.`);
   const place = (value) => `${4 + (92 * value) / MAP_GRID}%`;
   for (const point of documentPoints) {
     const show = () => showDocument(point);

@@ -1,7 +1,19 @@
 // The data, and the only functions that make elements. Strings become text nodes, never markup.
 
 const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
+// Long lists of integers come as base64 (_packed in page.py), and become typed arrays.
+const unpack = ({ packed, bytes }) =>
+  new globalThis[`${packed}Array`](Uint8Array.from(atob(bytes), (byte) => byte.charCodeAt(0)).buffer);
+const data = JSON.parse(byId("data").textContent, (_, value) => (value?.packed ? unpack(value) : value));
+
+// For lists of these sizes laid end to end: where each starts, and where the last ends.
+function startsOf(sizes) {
+  const starts = [0];
+  for (const size of sizes) starts.push(starts.at(-1) + size);
+  return starts;
+}
+
+const range = (start, end) => Array.from({ length: end - start }, (_, i) => start + i);
 
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {

@@ -1,9 +1,12 @@
 // The page's tables as CSV files. A table is a file name, and a function that gives its rows.
 
-// A spreadsheet would run text that starts like a formula, so it gets an apostrophe first.
+// A spreadsheet would run text that starts like a formula, so it gets an apostrophe first. This is
+// the rule of formats/tsv.py, which spares plain numbers, bare signs and handles.
+const FORMULA = /^'*\s*(?![-+]?[\d.,]+(?:e[-+]?\d+)?%?$|[-+=@]+$|@(?![a-z]{1,3}\d+$)[\p{L}\p{N}_]+$)[-+=@－＋＝＠]./isu;
+
 function csvCell(value) {
   if (typeof value !== "string") return value ?? "";
-  const text = /^\s*[-=+@＝＋－＠]|^[\t\r]/.test(value) ? `'${value}` : value;
+  const text = FORMULA.test(value) ? `'${value}` : value;
   return `"${text.replaceAll('"', '""')}"`;
 }
 
@@ -43,7 +46,8 @@ function termRows() {
 function documentRows() {
   return [
     ["document", ...comparisons.map(({ field }) => field), ...data.topics.map((t) => (t.named ? t.label : `${t.topic}: ${t.label}`))],
-    ...documentPoints.map(({ name, values, shares }) => [name, ...values, ...shares]),
+    ...documentPoints.map(({ name, values, groups, shares }) =>
+      [name, ...comparisons.map((field, i) => values[i] ?? field.groups[groups[i]]?.name), ...shares]),
   ];
 }
 
@@ -59,7 +63,8 @@ function setUpDownloads() {
   reveal("downloads", "This page's numbers, for a spreadsheet, pandas or R.");
   const sampled = data.documentMap?.total > documentPoints.length;
   const tables = [
-    ["topics.csv", topicRows, "Each topic's label, share and quality. Edit the labels, and give the file to --labels."],
+    ["topics.csv", topicRows, "Each topic's label, share and quality."],
+    ["labels.csv", () => [["topic", "label", "words"], ...data.labelRows], "Edit the labels, and give the file to --labels. They follow their words into a retrained model."],
     ["topic-words.csv", termRows, "The weights of each topic's words, as the slider now ranks them."],
     ...comparisons.map((one) => [...trendTable(one), `Shares and intervals by ${one.field}.`]),
     data.documentMap && ["documents.csv", documentRows, `The topics of ${sampled ? "the documents on the map; “jetools infer” gives all" : "every document"}.`],

@@ -1,6 +1,6 @@
 // The map of frequent words: points, as many labels as fit, zooming and moving.
 
-// The points' coordinates run from 0 to this, as GRID in word_map.py.
+// The points' coordinates run from 0 to this, as GRID in layout.py.
 const MAP_GRID = 10000;
 const MAP_MARGIN = 28;
 const MAX_ZOOM = 32;
@@ -43,7 +43,7 @@ function drawMap() {
 function fittingLabels(points, { width, height }) {
   const placed = [];
   for (const { word, left, top, chosen } of points) {
-    const half = textMeasurer.measureText(data.words[word]).width / 2 + 3;
+    const half = textMeasurer.measureText(spaced(data.words[word])).width / 2 + 3;
     if (left < 0 || left > width || top < 16 || top > height) continue;
     const x = Math.max(half, Math.min(left, width - half));
     const clashes = (other) => other.word === word
@@ -52,7 +52,7 @@ function fittingLabels(points, { width, height }) {
     if (!placed.some(clashes)) placed.push({ word, x, top, half, chosen });
   }
   return placed.map(({ word, x, top, chosen }) =>
-    svg("text", { x, y: top - 7, "text-anchor": "middle", class: chosen ? "chosen" : "" }, data.words[word]));
+    svg("text", { x, y: top - 7, "text-anchor": "middle", class: chosen ? "chosen" : "" }, spaced(data.words[word])));
 }
 
 // Moves the view by pixels and multiplies the zoom by `factor`; a factor of 0 zooms fully out.
@@ -142,13 +142,12 @@ function setUpLegend() {
 }
 
 function setUpMap() {
-  const { method, lacksExtra, words, pairs } = data.map;
+  const { words, pairs } = data.map;
   reveal("map", [
-    `The ${counted(words, "most frequent word")}, laid out by ${method === "tsne" ? "t-SNE" : "PCA"}.`,
+    `The ${counted(words, "most frequent word")}, laid out by t-SNE.`,
     hasTopics && "A point is one word's vector in one topic; the larger it is, the more of the word's uses are in that topic.",
     pairs > mapPoints.length && `Of ${number(pairs)} such points, the ${number(mapPoints.length)} largest are shown.`,
-    method === "tsne" && "Close points are similar; long distances mean little.",
-    lacksExtra && "For the clearer t-SNE layout, install jetools with its “report” extra and make the report again.",
+    "Close points are similar; long distances mean little.",
   ].filter(Boolean).join(" "));
   for (const point of mapPoints) {
     const { word, topic, share } = point;

@@ -53,7 +53,7 @@ function topicCard(card) {
     html("h3", {}, isolated(topicName(topic)), html("span", { class: "muted" }, percent(share))),
     html("p", { class: "muted about" }, facts.filter(Boolean).join(" · ")),
     wordBars(card),
-    bigrams.length > 0 && html("p", { class: "muted" }, joined(bigrams.map(isolated), " · ")),
+    bigrams.length > 0 && html("p", { class: "muted" }, joined(bigrams.map(spelt), " · ")),
     first && typicalDocument(first),
     rest.length > 0 && html("details", {},
       html("summary", {}, first ? "More quotations" : "Typical documents"), rest.map(typicalDocument)));
@@ -64,7 +64,7 @@ function matchingTopics(query) {
   const using = topicsOfWord(findWord(query)).map(([topic]) => topicsByNumber.get(topic));
   const listing = topicsByShare.filter((topic) =>
     topic.members.map(String).includes(query)
-    || [topic.label, ...termsOf(topic).map(([word]) => word), ...topic.bigrams].some((text) => fold(text).includes(fold(query))));
+    || [topic.label, ...termsOf(topic).map(([word]) => word), ...topic.bigrams].some((text) => fold(spaced(text)).includes(fold(spaced(query)))));
   return [...new Set([...using, ...listing])];
 }
 
@@ -86,7 +86,7 @@ function goToTopic(topic) {
 }
 
 function setUpTopics() {
-  const hint = data.quoted ? "" : " Make the report with --corpus to read passages of the documents.";
+  const hint = data.hasCorpus ? "" : " Make the report with --corpus to read passages of the documents.";
   reveal("topics", "A bar is a word's part of its topic. Coherence, from −1 to 1, says how often the top words occur together; "
     + `exclusivity, up to 1, how little other topics use them.${hint}`);
   byId("topic-controls").hidden = !hasTopics;

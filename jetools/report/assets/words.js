@@ -3,12 +3,33 @@
 const wordIds = new Map(data.words.map((word, id) => [word, id]));
 const fold = (text) => text.normalize("NFC").replaceAll("’", "'").toLowerCase();
 const foldedWords = data.words.map(fold);
+// A phrase is one word with underscores, and is shown with spaces.
+const spaced = (word) => (data.holdsIds ? word : word.replace(/(?<=[^_])_(?=[^_])/g, " "));
+const spelt = (word) => isolated(spaced(word));
 // A row of cards on a wide screen.
 const SENSES_SHOWN = 4;
 
+const senseStarts = startsOf(data.senses.sizes);
+const senseTopicStarts = startsOf(data.senses.topicSizes ?? []);
+const wordTopicStarts = startsOf(data.wordTopics?.sizes ?? []);
+// So many of the most frequent words have senses and neighbours.
+const lexiconSize = data.senses.sizes.length;
+
 function sensesOf(id) {
-  return (data.senses[id] ?? []).map(([topics, share, neighbors, cosines, count, judged], place) =>
-    ({ topics, share, neighbors, cosines, count, judged, example: data.examples[id]?.[place][0] }));
+  const { neighbors, cosines, topics, shares, counts, judged } = data.senses;
+  const width = neighbors.length / senseStarts.at(-1);
+  return range(senseStarts[id], senseStarts[id + 1]).map((row, place) => {
+    const cells = range(row * width, (row + 1) * width).filter((cell) => neighbors[cell] >= 0);
+    return {
+      neighbors: cells.map((cell) => neighbors[cell]),
+      cosines: cells.map((cell) => cosines[cell]),
+      topics: [...new Set(topics?.slice(senseTopicStarts[row], senseTopicStarts[row + 1]))],
+      share: shares?.[row],
+      count: counts?.[row],
+      judged: judged?.[row],
+      example: data.examples[id]?.[place][0],
+    };
+  });
 }
 
 // -1 for a word that the page lacks. A phrase may be typed with spaces.
@@ -18,8 +39,8 @@ function findWord(query) {
 
 // Pairs of a topic and its part of the word's uses.
 function topicsOfWord(id) {
-  const flat = data.wordTopics?.[id] ?? [];
-  return flat.filter((_, i) => i % 2 === 0).map((topic, i) => [topic, flat[2 * i + 1] / 100]);
+  const entries = id < 0 ? [] : range(wordTopicStarts[id], wordTopicStarts[id + 1]);
+  return entries.map((entry) => [data.wordTopics.topics[entry], data.wordTopics.shares[entry] / 100]);
 }
 
 function topicBars(pairs) {
@@ -29,7 +50,7 @@ function topicBars(pairs) {
 
 function wordLink(word) {
   const id = wordIds.get(word);
-  return id === undefined ? isolated(word) : link("words", () => goToWord(id), isolated(word));
+  return id === undefined ? spelt(word) : link("words", () => goToWord(id), spelt(word));
 }
 
 function goToWord(id) {
@@ -44,7 +65,7 @@ function showWord(id) {
   const facts = [`rank ${number(id + 1)}`];
   if (data.counts) facts.push(`seen ${counted(data.counts[id], "time")}`);
   if (hasTopics && senses.length) facts.push(senses[0].judged ? counted(senses.length, "sense") : "too few uses to tell senses apart");
-  byId("word-status").replaceChildren(html("strong", {}, isolated(data.words[id])), `: ${facts.join(", ")}`);
+  byId("word-status").replaceChildren(html("strong", {}, spelt(data.words[id])), `: ${facts.join(", ")}`);
   const topics = hasTopics && html("article", { class: "card", id: "word-topics" },
     html("h3", {}, "Its topics", html("span", { class: "muted" }, "part of its uses")), topicBars(topicsOfWord(id)));
   byId("word-cards").replaceChildren(...[topics, periodCard(id)].filter(Boolean));
@@ -96,9 +117,9 @@ function search(reportMissing) {
 }
 
 function setUpWords() {
-  const scope = data.senses.length < data.vocabulary
-    ? `the ${number(data.senses.length)} most frequent words`
-    : `all ${counted(data.senses.length, "word")}`;
+  const scope = lexiconSize < data.vocabulary
+    ? `the ${number(lexiconSize)} most frequent words`
+    : `all ${counted(lexiconSize, "word")}`;
   const senses = hasTopics ? "Look up a word for its topics and senses. A sense is a group of uses in which the word means the same. " : "";
   reveal("words", `${senses}Neighbours are by cosine, among ${scope}.`);
   byId("query").addEventListener("input", () => {
@@ -114,14 +135,12 @@ function setUpWords() {
 }
 
 function setUpAmbiguous() {
-  reveal("ambiguous", data.ambiguous.length
-    ? "Frequent words with two senses that are both common and have very different neighbours."
-    : "No frequent word has more than one sense in this model. Senses need a lot of text to separate.");
+  reveal("ambiguous", "Frequent words with two senses that are both common and have very different neighbours.");
   const line = ({ topics, share, neighbors }) =>
     html("p", {}, topicDot(topics[0]), html("span", { class: "muted" }, `${share}% `),
-      joined(neighbors.slice(0, 4).map((id) => isolated(data.words[id])), ", "));
+      joined(neighbors.slice(0, 4).map((id) => spelt(data.words[id])), ", "));
   byId("ambiguous-list").append(...data.ambiguous.map((id) =>
     html("li", { class: "card" },
-      html("h3", {}, wordLink(data.words[id]), html("span", { class: "muted" }, counted(data.senses[id].length, "sense"))),
+      html("h3", {}, wordLink(data.words[id]), html("span", { class: "muted" }, counted(data.senses.sizes[id], "sense"))),
       sensesOf(id).slice(0, 3).map(line))));
 }
