@@ -30,6 +30,14 @@ Snapshot = tuple[Header, Arrays]
 _RESUME = "go on with --resume"
 
 
+def check_same_checkpoint(team: Ranks, place: object) -> None:
+    """Refuses ranks that have resumed at different places, or of which only some have resumed."""
+    if any(other != place for other in team.gather(place)):
+        raise JetoolsError(
+            "the ranks see different checkpoints. Put --checkpoint on a shared file system."
+        )
+
+
 class Checkpointer:
     """Saves and restores the state of one run, which is of a "wemap" or an "ste" `model`.
 
@@ -77,8 +85,17 @@ class Checkpointer:
             reader, saved = opened
             self._refuse_other_run(saved)
             state = Container(saved.label, saved.kind, saved.field("state", dict), {})
-            arrays = reader.arrays(into=into(state) if callable(into) else into)
+            targets = (into(state) if callable(into) else into) or {}
+            stored = reader.arrays(into=targets)
             reader.finish()
+        arrays = upgrade(Container(saved.label, saved.kind, reader.header, stored)).arrays
+        for name in targets.keys() & arrays.keys() - stored.keys():
+            if (arrays[name].dtype, arrays[name].shape) != (
+                targets[name].dtype,
+                targets[name].shape,
+            ):
+                raise corrupt(saved.label, f"{name} has the wrong shape")
+            targets[name][:] = arrays[name]
         note(f"resuming from {saved.label}")
         return Container(saved.label, saved.kind, state.header, arrays)
 
@@ -182,13 +199,14 @@ class Checkpointer:
 
     def _refuse_other_run(self, saved: Container) -> None:
         theirs, ours = saved.field("identity", dict), self.identity
+        unrecorded = saved.field("unrecorded", list) if "unrecorded" in saved.header else []
         keys = ["model"] if theirs.get("model") != ours["model"] else sorted({*theirs, *ours})
         differences = [
             f"{key} was {theirs.get(key)} and is now {ours.get(key)}"
             if key.startswith("--") or key == "model"
             else f"other {key}"
             for key in keys
-            if theirs.get(key) != ours.get(key)
+            if theirs.get(key) != ours.get(key) and key not in unrecorded
         ]
         if differences:
             raise JetoolsError(

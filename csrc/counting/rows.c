@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "counting/compact.h"
+
 #define INLINE static inline __attribute__((always_inline))
 #define SUM_LIMIT 0x1p63
 
@@ -200,4 +202,21 @@ size_t je_row_write_packed(je_row *row, uint8_t *out) {
     }
     *next++ = 0;
     return (size_t)(next - out);
+}
+
+size_t je_row_write_compact(je_row *row, double scale, int count_bits, uint32_t *out,
+                            double *total) {
+    size_t count = end_row(row);
+    uint64_t *sums = row->sums;
+    const uint32_t *contexts = row->contexts;
+    double unit = 1 / scale, sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t context = contexts[i];
+        float value = (float)((double)(int64_t)sums[context] * unit);
+        out[i] = je_compact_record(context, value, count_bits);
+        sums[context] = 0;
+        sum += value;
+    }
+    *total = sum;
+    return count;
 }

@@ -70,5 +70,8 @@ je_decoded je_row_add_packed(je_row *row, je_cursor *cursor);
 /* Each ends the row, writes it in order of context, and returns the records or bytes written. */
 size_t je_row_write_records(je_row *row, uint32_t word, double scale, je_record *out);
 size_t je_row_write_packed(je_row *row, uint8_t *out);
+/* As in counting/compact.h. `total` gets the sum of the row's counts. */
+size_t je_row_write_compact(je_row *row, double scale, int count_bits, uint32_t *out,
+                            double *total);
 
 #endif

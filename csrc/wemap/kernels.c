@@ -17,9 +17,6 @@ typedef struct {
     vfloat squared_error, weight;
 } vsums;
 
-static const int32_t POSITIONS[JE_WEMAP_BATCH] = {0, 1, 2,  3,  4,  5,  6,  7,
-                                                  8, 9, 10, 11, 12, 13, 14, 15};
-
 /* Does the scalar maths of a batch, one pair in each SIMD lane. Returns the sum of its gradients.
  * `unit_squares` is what a gradient of 1 adds to a word's AdaGrad sum. */
 JE_INLINE float score_batch(const je_objective *objective, const je_state *context,
@@ -28,10 +25,12 @@ JE_INLINE float score_batch(const je_objective *objective, const je_state *conte
     const vfloat zero = v_splat(0);
     vfloat gradients = zero;
     for (uint32_t n = 0; n < size; n += JE_LANES) {
-        vint positions;
-        memcpy(&positions, POSITIONS + n, sizeof positions);
-        vint live = positions < (int32_t)size;
-        vstate word = v_load_states(b->heads + 4 * n);
+        vint live = v_first_lanes((int32_t)(size - n));
+        vfloat fields[4];
+        v_load_fields(b->heads + 4 * n, fields);
+        struct {
+            vfloat bias, squares, marginal, damping;
+        } word = {fields[0], fields[1], fields[2], fields[3]};
         vfloat count = v_load(counts + n), weight = v_splat(1);
         if (objective->alpha > 0) {
             vfloat fraction = count * word.damping * (context->damping / objective->x_max);
@@ -62,7 +61,6 @@ JE_INLINE void train_context(const je_objective *objective, const je_tile *tile,
     const size_t stride = tile->stride;
     const float scale = objective->adagrad ? ADAGRAD_SCALE : 0;
     float *row = tile->contexts.rows + context * stride, *row_gradient = space->row;
-    /* Not a copy: in a triangle, the context may be among its own words. */
     je_state *state = tile->contexts.states + context;
     vsums sums = {v_splat(0), v_splat(0)};
     for (uint32_t first = 0; first < pairs; first += JE_WEMAP_BATCH) {

@@ -6,10 +6,9 @@
 
 #include <math.h>
 
-#include "simd.h"
+#include "wemap/lanes.h"
 #include "wemap/wemap.h"
 
-#define UNROLLED _Pragma("GCC unroll 16")
 /* SIMD vectors in a strip. The strip and its gradient must fit in the registers: 32 with AVX-512,
  * and 16 otherwise. */
 #define STRIP (JE_LANES == 16 ? 10 : 6)
@@ -79,45 +78,6 @@ JE_INLINE void update_strip(size_t at, int width, const float *context, batch_wo
         }
     }
     UNROLLED for (int k = 0; k < width; k++) v_store(row_gradient + at + k * JE_LANES, sum[k]);
-}
-
-#if JE_LANES == 4
-#define EVERY_OTHER(n) n, n + 2, n + 4, n + 6
-#elif JE_LANES == 8
-#define EVERY_OTHER(n) n, n + 2, n + 4, n + 6, n + 8, n + 10, n + 12, n + 14
-#else
-#define EVERY_OTHER(n)                                                                     \
-    n, n + 2, n + 4, n + 6, n + 8, n + 10, n + 12, n + 14, n + 16, n + 18, n + 20, n + 22, \
-        n + 24, n + 26, n + 28, n + 30
-#endif
-JE_INLINE vfloat v_evens(vfloat a, vfloat b) {
-    return __builtin_shufflevector(a, b, EVERY_OTHER(0));
-}
-JE_INLINE vfloat v_odds(vfloat a, vfloat b) {
-    return __builtin_shufflevector(a, b, EVERY_OTHER(1));
-}
-
-/* Lane n is the sum of vectors[n]: far fewer steps than summing each vector alone. */
-JE_INLINE vfloat v_sum_each(const vfloat *vectors) {
-    vfloat level[JE_LANES / 2];
-    UNROLLED for (int size = JE_LANES / 2; size; size /= 2) {
-        const vfloat *from = size == JE_LANES / 2 ? vectors : level;
-        UNROLLED for (int n = 0; n < size; n++)
-            level[n] = v_evens(from[2 * n], from[2 * n + 1]) + v_odds(from[2 * n], from[2 * n + 1]);
-    }
-    return level[0];
-}
-
-typedef struct {
-    vfloat bias, squares, marginal, damping;
-} vstate;
-
-JE_INLINE vstate v_load_states(const float *heads) {
-    vfloat a = v_load(heads), b = v_load(heads + JE_LANES);
-    vfloat c = v_load(heads + 2 * JE_LANES), d = v_load(heads + 3 * JE_LANES);
-    vfloat even[] = {v_evens(a, b), v_evens(c, d)}, odd[] = {v_odds(a, b), v_odds(c, d)};
-    return (vstate){v_evens(even[0], even[1]), v_evens(odd[0], odd[1]), v_odds(even[0], even[1]),
-                    v_odds(odd[0], odd[1])};
 }
 
 JE_INLINE vfloat v_square_root(vfloat x) {

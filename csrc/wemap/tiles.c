@@ -2,15 +2,14 @@
 
 #include <float.h>
 
-static inline uint32_t stripe_of(je_layout layout, uint32_t word, uint32_t context) {
-    uint32_t stripe = word >> 16, behind = layout.triangle ? context >> 16 : 0;
-    stripe += (stripe < behind ? layout.blocks : 0) - behind - layout.first;
+static inline uint32_t stripe_of(je_layout layout, uint32_t word) {
+    uint32_t stripe = (word >> 16) - layout.first;
     return stripe < layout.stripes ? stripe : layout.stripes;
 }
 
 void je_count_stripes(const je_record *records, size_t count, je_layout layout, int64_t *sizes) {
     for (size_t n = 0; n < count; n++)
-        sizes[stripe_of(layout, layout.places[records[n].word], layout.places[records[n].context])]++;
+        sizes[stripe_of(layout, layout.places[records[n].word])]++;
 }
 
 void je_split_stripes(const je_record *records, size_t count, je_layout layout, int64_t *cursors,
@@ -18,7 +17,7 @@ void je_split_stripes(const je_record *records, size_t count, je_layout layout, 
     for (size_t n = 0; n < count; n++) {
         uint32_t word = layout.places[records[n].word], context = layout.places[records[n].context];
         uint32_t slot = (context >> 16) * layout.block_size + (context & 0xffff);
-        uint32_t stripe = stripe_of(layout, word, context);
+        uint32_t stripe = stripe_of(layout, word);
         split[cursors[stripe]] = (je_record){word & 0xffff, slot, records[n].value};
         cursors[stripe] += stripe < layout.stripes;
     }

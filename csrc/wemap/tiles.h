@@ -20,8 +20,7 @@ typedef struct {
 /* Which records to keep: those of so many `stripes`, from number `first` on. */
 typedef struct {
     const uint32_t *places;
-    uint32_t blocks, block_size, first, stripes;
-    int triangle;
+    uint32_t block_size, first, stripes;
 } je_layout;
 
 /* Adds each stripe's records to `sizes`. One more entry at its end counts all other records. */

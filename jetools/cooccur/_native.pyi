@@ -1,4 +1,4 @@
-from jetools.runtime.arrays import AnyArray, Counts, Ids
+from jetools.runtime.arrays import AnyArray, Counts, Doubles, Ids
 
 PACKED_ENTRY_BYTES: int
 PLACES_AHEAD: int
@@ -11,6 +11,9 @@ def gather(dealt: AnyArray, bounds: Counts, bucket: int, skip: int, out: AnyArra
 def join_documents(ids: Ids, ends: Counts, separator: int, out: Ids) -> None: ...
 def count_keys(keys: Ids, start: int, stop: int, counts: Ids) -> None: ...
 def place_keys(keys: Ids, start: int, stop: int, next: Ids, places: Ids) -> None: ...
+def group_rows(
+    records: Ids, lengths: Counts, groups: int, out: Ids, address: int, addresses: AnyArray
+) -> None: ...
 
 class IndexedInput: ...
 
@@ -42,4 +45,16 @@ class RowBuilder:
         out: AnyArray,
         sizes: Counts,
         entries: Counts,
+    ) -> int: ...
+    def compact(
+        self,
+        indexed: IndexedInput,
+        runs: list[tuple[int, int, int]],
+        first: int,
+        additions: Counts,
+        scale: float,
+        count_bits: int,
+        out: Ids,
+        lengths: Counts,
+        sums: Doubles,
     ) -> int: ...

@@ -3,7 +3,7 @@
 
 from libc.errno cimport EINTR, EIO, errno
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memmove, memset
+from libc.string cimport memcpy, memmove, memset
 from posix.unistd cimport pread
 
 from jetools.formats._records cimport je_record
@@ -54,6 +54,7 @@ cdef extern from "counting/rows.h" nogil:
     je_decoded je_row_add_packed(je_row *, je_cursor *)
     size_t je_row_write_records(je_row *, uint32_t, double, je_record *)
     size_t je_row_write_packed(je_row *, uint8_t *)
+    size_t je_row_write_compact(je_row *, double, int, uint32_t *, double *)
 
 cdef enum:
     READ_BYTES = 1 << 16
@@ -114,6 +115,30 @@ def place_keys(
     cdef size_t stride = keys.strides[0] // sizeof(uint32_t)
     with nogil:
         je_place_keys(&keys[0], stride, start, stop, &next[0], &places[0])
+
+
+def group_rows(
+    const uint32_t[::1] records,
+    const int64_t[::1] lengths,
+    Py_ssize_t groups,
+    uint32_t[::1] out,
+    uint64_t address,
+    uint64_t[::1] addresses,
+):
+    """Copies consecutive rows to `out`, with those whose numbers differ by `groups` together.
+
+    `addresses` gets the place of each row, given that `out` is at `address`.
+    """
+    cdef Py_ssize_t group, row, source, target = 0
+    with nogil:
+        for group in range(groups):
+            source = 0
+            for row in range(lengths.shape[0]):
+                if row % groups == group:
+                    memcpy(&out[target], &records[source], lengths[row] * sizeof(uint32_t))
+                    addresses[row] = address + target * sizeof(uint32_t)
+                    target += lengths[row]
+                source += lengths[row]
 
 
 cdef class IndexedInput:
@@ -241,6 +266,28 @@ cdef class RowBuilder:
                 size += sizes[i]
         return size
 
+    def compact(
+        self,
+        IndexedInput indexed not None,
+        list runs,
+        size_t first,
+        const int64_t[::1] additions,
+        double scale,
+        int count_bits,
+        uint32_t[::1] out,
+        int64_t[::1] lengths,
+        double[::1] sums,
+    ):
+        cdef Py_ssize_t i, count = 0
+        self.open_runs(runs)
+        with nogil:
+            for i in range(additions.shape[0]):
+                self.build(indexed, first + i, additions[i])
+                lengths[i] = je_row_write_compact(
+                    &self.row, scale, count_bits, &out[count], &sums[i])
+                count += lengths[i]
+        return count
+
     cdef open_runs(self, list runs):
         cdef RunReader *reader
         self.runs = len(runs)
@@ -258,7 +305,8 @@ cdef class RowBuilder:
         cdef int error
         cdef je_decoded outcome
         je_row_begin(&self.row, additions)
-        indexed.add(&self.row, word)
+        if additions:
+            indexed.add(&self.row, word)
         for run in range(self.runs):
             while not self.row.overflowed:
                 outcome = je_row_add_packed(&self.row, &self.readers[run].cursor)

@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 
 from jetools.cooccur import _native
+from jetools.cooccur.compact import CompactRows
 from jetools.cooccur.matrix import FINEST_SCALE, CountMatrix, Part
 from jetools.cooccur.settings import CooccurSettings
 from jetools.corpus.batches import TokenBatch
 from jetools.formats.records import Records
-from jetools.runtime.arrays import Ids, paged_zeros
+from jetools.runtime.arrays import AnyArray, Ids, paged_zeros
 from jetools.runtime.planner import Plan
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import Job, Result, parallel_map
@@ -39,6 +40,22 @@ def count_records(
         yield from matrix.records(text.last_part(), then, claim)
 
 
+def count_rows(
+    batches: Iterable[TokenBatch],
+    rows: CompactRows,
+    settings: CooccurSettings,
+    resources: Resources,
+    plan: Plan,
+) -> None:
+    """Fills `rows`. The rows of other ranks are not counted."""
+    words = len(rows.order)
+    scale = fixed_point_scale(settings.window, settings.distance_weighting)
+    with contextlib.closing(CountMatrix(words, scale, 4, resources, plan)) as matrix:
+        text = _TextBuffer(matrix, words, scale, settings, rows.numbers(), rows.is_own)
+        text.extend(iter(batches), plan.threads)
+        matrix.compact(text.last_part(), rows)
+
+
 def _size(batch: TokenBatch) -> int:
     return len(batch.ids) + len(batch.ends)
 
@@ -47,13 +64,21 @@ class _TextBuffer:
     """Documents end to end, with a separator after each. Spills whenever it is full.
 
     A part counts the windows around tokens[first:stop]. A document that does not fit goes on in
-    the next part, behind a copy of the tokens that its next windows reach back to.
+    the next part, behind a copy of the tokens that its next windows reach back to. If they are
+    given, `numbers` replaces each word id, and only the rows that are `wanted` are counted.
     """
 
     def __init__(
-        self, matrix: CountMatrix, words: int, scale: int, settings: CooccurSettings
+        self,
+        matrix: CountMatrix,
+        words: int,
+        scale: int,
+        settings: CooccurSettings,
+        numbers: Ids | None = None,
+        wanted: AnyArray | bool = True,
     ) -> None:
         self._matrix, self._separator, self._settings = matrix, words, settings
+        self._numbers, self._wanted = numbers, wanted
         distances = np.arange(settings.window + 1).clip(
             1, None if settings.distance_weighting else 1
         )
@@ -80,7 +105,8 @@ class _TextBuffer:
                 batch = next(batches, None)
 
     def _join(self, batch: TokenBatch, out: Ids) -> None:
-        _native.join_documents(batch.ids, batch.ends, self._separator, out)
+        ids = batch.ids if self._numbers is None else self._numbers[batch.ids]
+        _native.join_documents(ids, batch.ends, self._separator, out)
 
     def _append_across_parts(self, batch: TokenBatch) -> None:
         self._join(batch, rest := np.empty(_size(batch), np.uint32))
@@ -105,4 +131,5 @@ class _TextBuffer:
         starts, places = self._matrix.index(self._tokens, self._first, stop)
         symmetric = self._settings.symmetric
         indexed = _native.IndexedText(starts, places, self._tokens, self._weights, symmetric)
-        return Part(indexed, np.diff(starts) * self._settings.window * (2 if symmetric else 1))
+        additions = np.diff(starts) * self._settings.window * (2 if symmetric else 1)
+        return Part(indexed, additions * self._wanted)

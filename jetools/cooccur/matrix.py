@@ -13,6 +13,7 @@ import numpy as np
 
 from jetools.cooccur import _native
 from jetools.cooccur.buffer_pool import BufferPool
+from jetools.cooccur.compact import CompactRows
 from jetools.cooccur.run_files import PackedRows, RunFile
 from jetools.formats.records import RECORD, Records
 from jetools.runtime.arrays import AnyArray, Counts, Ids, paged_zeros
@@ -102,6 +103,7 @@ class CountMatrix:
         self, words: int, scale: int, item_bytes: int, resources: Resources, plan: Plan
     ) -> None:
         self._words, self._scale, self._resources = words, scale, resources
+        self._most = max(words + 1, TASK_ENTRIES)
         count, spare = 1, plan.buffers
         if plan.threads > 1:
             # The first thread's second workspace is not among the needs.
@@ -173,6 +175,20 @@ class CountMatrix:
             return then(out[: workspace.builder.records(*task.arguments(), self._scale, out)])
 
         return self._sum(unpack, part, self._run_files, "summing", claim)
+
+    def compact(self, part: Part, rows: CompactRows) -> None:
+        """Puts the sum of this part and all runs into `rows`."""
+
+        def add(task: _Task, workspace: _Workspace) -> None:
+            records, scratch = np.array_split(workspace.output.view(np.uint32), [self._most])
+            totals = rows.lengths[task.rows], rows.sums[task.rows]
+            count = workspace.builder.compact(
+                *task.arguments(), self._scale, rows.count_bits, records, *totals
+            )
+            rows.add(task.rows, records[:count], scratch)
+
+        for _ in self._sum(add, part, self._run_files, "summing"):
+            pass
 
     def close(self) -> None:
         for file in self._run_files:

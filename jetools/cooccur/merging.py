@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 
 from jetools.cooccur import _native
+from jetools.cooccur.compact import CompactRows
 from jetools.cooccur.counting import fixed_point_scale
 from jetools.cooccur.matrix import FINEST_SCALE, CountMatrix, Part
 from jetools.cooccur.settings import MAX_WINDOW
@@ -15,7 +16,7 @@ from jetools.corpus.shards import check_shards
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import Header
 from jetools.formats.records import RECORD, Records, copy_records
-from jetools.runtime.arrays import paged_zeros
+from jetools.runtime.arrays import AnyArray, paged_zeros
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.inputs import Input
 from jetools.runtime.io.locations import Location, is_local_file, is_remote
@@ -35,6 +36,38 @@ def sum_records(
     claim: Callable[[Records], Job] | None = None,
 ) -> Iterator[Records]:
     """Sorts records and sums repeated pairs. The pieces come as from `BufferPool.map`."""
+    with _summing(chunks, header, resources, plan) as (matrix, part):
+        yield from matrix.records(part, np.asarray, claim)
+
+
+def sum_rows(
+    chunks: Iterable[Records],
+    header: RecordsHeader,
+    rows: CompactRows,
+    resources: Resources,
+    plan: Plan,
+) -> None:
+    """Fills `rows` from records in any order. The rows of other ranks are left out."""
+    numbers = rows.numbers()
+
+    def renumbered(chunk: Records) -> Records:
+        if numbers is not None:
+            chunk["word"], chunk["context"] = numbers[chunk["word"]], numbers[chunk["context"]]
+        return chunk
+
+    with _summing(map(renumbered, chunks), header, resources, plan, rows.is_own) as (matrix, part):
+        matrix.compact(part, rows)
+
+
+@contextlib.contextmanager
+def _summing(
+    chunks: Iterable[Records],
+    header: RecordsHeader,
+    resources: Resources,
+    plan: Plan,
+    wanted: AnyArray | bool = True,
+) -> Iterator[tuple[CountMatrix, Part]]:
+    """A matrix with the `wanted` rows of all chunks, and the part that it has not spilled."""
     scale = _scale_of(header.options)
     words = len(header.vocabulary)
     with contextlib.closing(CountMatrix(words, scale, RECORD.itemsize, resources, plan)) as matrix:
@@ -42,7 +75,8 @@ def sum_records(
 
         def part() -> Part:
             starts, places = matrix.index(buffer["word"], 0, used)
-            return Part(_native.IndexedRecords(starts, places, buffer, scale), np.diff(starts))
+            indexed = _native.IndexedRecords(starts, places, buffer, scale)
+            return Part(indexed, np.diff(starts) * wanted)
 
         for rest in chunks:
             while len(rest):
@@ -52,7 +86,7 @@ def sum_records(
                 piece = rest[: len(buffer) - used]
                 copy_records(piece, buffer[used:])
                 used, rest = used + len(piece), rest[len(piece) :]
-        yield from matrix.records(part(), np.asarray, claim)
+        yield matrix, part()
 
 
 def _scale_of(options: Header) -> int:

@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import functools
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -13,30 +13,25 @@ from jetools.cooccur.matrix import matrix_needs
 from jetools.cooccur.merging import RecordFiles, sum_records
 from jetools.cooccur.settings import CooccurSettings, ShuffleSettings
 from jetools.cooccur.shuffling import shuffle_needs, shuffled
-from jetools.cooccur.stream import RecordReader, RecordsHeader, RecordWriter, Totals, no_records
-from jetools.corpus.batches import TokenBatch, TrainingText, encode_blocks, reader_memory
+from jetools.cooccur.stream import RecordReader, RecordsHeader, RecordWriter, no_records
+from jetools.corpus.batches import TokenBatch, encode_blocks, reader_memory
 from jetools.corpus.reading.blocks import Blocks
 from jetools.corpus.reading.sources import Corpus
 from jetools.corpus.settings import TextOptions
 from jetools.corpus.vocabulary.files import load_vocabulary
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
-from jetools.formats.records import Records
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.inputs import Input
 from jetools.runtime.io.locations import Location, display_name
 from jetools.runtime.io.outputs import Output
 from jetools.runtime.messages import counted, note
-from jetools.runtime.planner import Needs, Plan, plan_memory, threads_that_fit
+from jetools.runtime.planner import plan_memory
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
-from jetools.runtime.threads import Result
 
 # Bytes per word that are freed between planning and counting: the words as Python strings, and
 # the arrays that built the table of ids.
 _FREED_WORD_BYTES = 100
-# Counting for a trainer takes one part in so many of the spare memory. A token costs it 8 bytes,
-# and gives the trainer a few records of 20.
-_COUNTING_PART = 6
 
 
 def count_corpus(
@@ -61,55 +56,14 @@ def count_corpus(
     blocks = Blocks(sources, text, resources, vocabulary.text_field)
     # Right whenever the vocabulary was counted on this corpus, as it usually is.
     expected = int(vocabulary.counts.sum()) // (text.shard[1] if text.shard else 1)
-    batches = _with_progress(encode_blocks(blocks, vocabulary), expected)
+    batches = with_progress(encode_blocks(blocks, vocabulary), expected)
     del vocabulary, header, needs
     for _ in count_records(batches, words, settings, resources, plan, np.asarray, writer.claim):
         pass
     if writer.is_empty and text.shard is None:
-        raise _nothing_to_count(display_name(vocab))
+        raise nothing_to_count(display_name(vocab))
     totals = writer.finish(blocks.checksum if text.shard else None)
     note(f"wrote {counted(totals.records, 'record')}")
-
-
-class CountedRecords:
-    """A corpus's records, counted while they are drawn, so that they never reach a file.
-
-    Whoever draws them must first call `plan_beside`, which divides --memory between the two.
-    """
-
-    is_glove = False
-
-    def __init__(self, text: TrainingText, settings: CooccurSettings, resources: Resources) -> None:
-        self.header, self.totals = RecordsHeader(text.vocabulary, settings.recorded()), Totals()
-        self.label, self._text = text.label, text
-        self._settings, self._resources = settings, resources
-
-    def plan_beside(self, drawing: Needs) -> Plan:
-        """The plan for the work that draws the records. One refusal covers the needs of both."""
-        own = matrix_needs(len(self.header.vocabulary))
-        fixed = drawing.fixed + own.fixed + own.per_thread + own.buffers
-        both = dataclasses.replace(drawing, fixed=fixed, reading=self._text.reader_memory)
-        plan = plan_memory(self._resources, both)
-        spare = (plan.buffers - drawing.buffers) // _COUNTING_PART
-        wanted = min(self._resources.threads, own.most_threads)
-        threads = threads_that_fit(spare, own.per_thread, wanted)
-        self._plan = Plan(threads, own.buffers + spare - (threads - 1) * own.per_thread)
-        return Plan(plan.threads, plan.buffers - spare)
-
-    def map(
-        self, work: Callable[[Sequence[Records]], Result], threads: int, most: int
-    ) -> Iterator[Result]:
-        vocabulary = self.header.vocabulary
-        tokens = int(vocabulary.token_counts.sum())
-        batches = _with_progress(self._text.batches(self._resources), tokens)
-        counting = len(vocabulary), self._settings, self._resources, self._plan
-        for count, result in count_records(
-            batches, *counting, lambda records: (len(records), work([records]))
-        ):
-            self.totals.records += count
-            yield result
-        if not self.totals.records:
-            raise _nothing_to_count(self._text.vocabulary_label)
 
 
 def shuffle_records(
@@ -158,14 +112,14 @@ def merge_records(
     note(f"merged {counted(len(others) + 1, 'file')} into {counted(totals.records, 'record')}")
 
 
-def _with_progress(batches: Iterable[TokenBatch], expected: int) -> Iterator[TokenBatch]:
+def with_progress(batches: Iterable[TokenBatch], expected: int) -> Iterator[TokenBatch]:
     with Progress("reading", expected, "words") as progress:
         for batch in batches:
             yield batch
             progress.advance(len(batch.ids))
 
 
-def _nothing_to_count(vocabulary_label: str) -> JetoolsError:
+def nothing_to_count(vocabulary_label: str) -> JetoolsError:
     return JetoolsError(
         f"no document has two words that are in the vocabulary of {vocabulary_label}, so there is "
         "nothing to count. Check the corpus, --documents, and --vocab or --min-count."

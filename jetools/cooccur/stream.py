@@ -5,7 +5,6 @@ import dataclasses
 import functools
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Protocol
 
 import numpy as np
 
@@ -87,24 +86,6 @@ class Totals:
 _LazyChunk = tuple[int, Callable[[], Records]]
 
 
-class RecordSource(Protocol):
-    """What a trainer needs of records, whether they are read or counted. See `RecordReader`."""
-
-    label: str
-    header: RecordsHeader
-    totals: Totals
-    is_glove: bool
-
-    def map(
-        self, work: Callable[[Sequence[Records]], Result], threads: int, most: int
-    ) -> Iterator[Result]:
-        """Calls `work` with all records, some chunks at a time. It may not keep them.
-
-        A source that has no threads and buffers of its own uses `threads`, and gives each call at
-        `most` so many records, or one chunk.
-        """
-
-
 class RecordReader:
     """Reads our records or GloVe's in one pass, so a pipe will do.
 
@@ -151,6 +132,10 @@ class RecordReader:
     def map(
         self, work: Callable[[Sequence[Records]], Result], threads: int, most: int
     ) -> Iterator[Result]:
+        """Calls `work` on `threads` with all records, which it may not keep.
+
+        Each call gets at `most` so many records, or one chunk.
+        """
         with Progress("reading", self.expected, "records") as progress:
             shown = 0
             for result in self._map(work, threads, most):

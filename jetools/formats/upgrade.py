@@ -6,6 +6,8 @@ give `EARLIER_OPTIONS` the value that they stand for, and store a fixture.
 
 import dataclasses
 
+import numpy as np
+
 from jetools.formats.container import Container, Header
 from jetools.runtime.options import option_name
 
@@ -13,7 +15,6 @@ from jetools.runtime.options import option_name
 EARLIER_OPTIONS: dict[str, Header] = {
     "wemap": {
         "subwords": False,
-        "triangle": False,
         "anchor": 1.0,
         "lexicon_strength": 1.0,
         "antonym_strength": 1.0,
@@ -36,6 +37,8 @@ def upgrade(container: Container) -> Container:
     """A file of today comes back as it is. A checkpoint's arrays need not have been read."""
     if container.kind == "checkpoint" and "release" not in container.header:
         header = _checkpoint(container)
+        if header["identity"].pop("--triangle", False):
+            return _from_triangle(dataclasses.replace(container, header=header))
     elif container.kind in EARLIER_OPTIONS and "steps" not in container.header:
         header = _model(container)
     else:
@@ -85,6 +88,31 @@ def _checkpoint(container: Container) -> Header:
         state = {"mixture_width": width, **state, "inference": _inference(state)}
     earlier = {option_name(name): value for name, value in EARLIER_OPTIONS.get(kind, {}).items()}
     return {**container.header, "identity": earlier | identity, "state": state}
+
+
+def _from_triangle(container: Container) -> Container:
+    """Gradient descent on half of the records had one row a word, as --optimizer als has.
+
+    Those rows become the solver's start, and it runs the epochs that were not finished.
+    """
+    identity = dict(container.field("identity", dict))
+    for name in "learning-rate", "final-rate", "forgetting", "fresh-negatives", "blocks":
+        identity[f"--{name}"] = None
+    identity |= {"--optimizer": "als", "records": str(identity.get("records")).split()[0]}
+    losses = container.field("state.losses", list)
+    state = {"pass": len(losses), "block": 0, "prepared": False, "losses": losses}
+    header = {**container.header, "identity": identity, "state": state, "unrecorded": ["counts"]}
+    if not container.arrays:
+        return dataclasses.replace(container, header=header)
+    words, dim = len(container.arrays.get("both.rows", ())), container.field("identity.--dim", int)
+    states = container.array("both.states", np.float32, words, 8)
+    arrays = {name: array for name, array in container.arrays.items() if name == "variances"} | {
+        "rows": container.array("both.rows", np.float32, words, dim),
+        "biases": states[:, 0],
+        "precisions": np.sqrt(np.maximum(states[:, 5], 0)),
+        "statistics": np.zeros((words, 2), np.float32),
+    }
+    return dataclasses.replace(container, header=header, arrays=arrays)
 
 
 def _inference(header: Header) -> object:

@@ -57,6 +57,9 @@ class Ranks:
     def move_messages(self) -> None:
         """Let a sum that is under way advance. Ranks may call this as often as each likes."""
 
+    def share_rows(self, array: AnyArray) -> None:
+        """Fill each `array[r]` of a contiguous array with what rank r has there."""
+
     def pass_on(self, array: AnyArray, to: int, source: int) -> None:
         """Send a contiguous array to one rank, and refill it from the same or another."""
 
@@ -88,6 +91,10 @@ class MpiRanks(Ranks):
         for _ in range(_POLLS):
             if self._adding.Test():
                 return
+
+    def share_rows(self, array: AnyArray) -> None:
+        self._wait(self.world.Iallgather(self._mpi.IN_PLACE, array))
+        self.bytes_sent += array[0].nbytes * (self.size - 1)
 
     def pass_on(self, array: AnyArray, to: int, source: int) -> None:
         arriving = np.empty_like(array)

@@ -5,9 +5,11 @@ import dataclasses
 import os
 from collections.abc import Iterator
 
-from jetools.cooccur.run import CountedRecords
+from jetools.checkpoint import Checkpointer
 from jetools.cooccur.settings import CooccurSettings
-from jetools.cooccur.stream import RecordReader, RecordsHeader, RecordSource, no_records
+from jetools.cooccur.sources import CountedRecords, RecordSource
+from jetools.cooccur.stream import RecordReader, RecordsHeader, no_records
+from jetools.corpus.batches import TrainingText
 from jetools.corpus.reading.sources import is_location
 from jetools.corpus.vocabulary.files import load_vocabulary
 from jetools.formats.container import is_container
@@ -16,8 +18,11 @@ from jetools.models import Model
 from jetools.runtime.errors import UsageError
 from jetools.runtime.io.inputs import Input, peek_input
 from jetools.runtime.messages import counted, note, warn
+from jetools.runtime.mpi import Ranks
 from jetools.runtime.options import option_name
-from jetools.runtime.planner import Needs, Plan, plan_memory, threads_that_fit
+from jetools.runtime.planner import Needs, threads_that_fit
+from jetools.runtime.resources import Resources
+from jetools.runtime.settings import Checkpointing
 from jetools.train.run import Request, Run, start_run
 from jetools.train.steps import Step, add_origin, add_subwords
 from jetools.vectors.subwords.prior import prior_needs
@@ -25,7 +30,7 @@ from jetools.vectors.whitening import whitening_bytes
 from jetools.wemap.finishing import blend_phrases, whiten
 from jetools.wemap.model import KIND, WemapModel
 from jetools.wemap.settings import Configuration, WemapSettings
-from jetools.wemap.training.fit import Fitted, fit, tiling_options, training_needs
+from jetools.wemap.training.fit import Fit, Fitted, configure, training_needs
 from jetools.wemap.training.knowledge import Knowledge, LexiconFiles, check_lexicons
 from jetools.wemap.training.relations import relation_bytes
 from jetools.wemap.training.updating import heritable_options
@@ -48,13 +53,16 @@ def train(
         check_lexicons(settings, run.earlier, lexicons)
         with _open_records(run, counting, is_text) as records:
             vocabulary = records.header.vocabulary
-            config = _resolve(run, settings, records.header)
+            config = _resolve(run, settings, records.header, any(lexicons.values()))
             knowledge = Knowledge.gather(vocabulary, run.earlier, lexicons, config, run.resources)
-            plan, subword_threads = _plan(run, config, records, knowledge)
-            fitted = fit(
-                records, config, knowledge, plan, run.resources, run.ranks, run.checkpointer
-            )
-        steps = _steps(config, fitted, knowledge, plan.threads, subword_threads)
+            subwords = prior_needs(vocabulary, config.dim) if config.subwords else Needs("nothing")
+            needs = _needs(len(vocabulary), config, knowledge, subwords, run.ranks)
+            fit = Fit(records, config, knowledge, needs, run.resources, run.ranks)
+            fitted, threads = fit.run(run.checkpointer), fit.plan.threads
+            # The subwords' threads have the memory that the records took.
+            subword_threads = threads_that_fit(fit.plan.buffers, subwords.per_thread, threads)
+            del fit
+        steps = _steps(config, fitted, knowledge, threads, subword_threads)
         model = run.finish(fitted.model, steps)
     if fitted.model is not None:
         losses = fitted.model.losses
@@ -63,6 +71,25 @@ def train(
             f"for {counted(len(losses), 'epoch')}; last loss {losses[-1]:.4f}"
         )
     return model
+
+
+def fit_vectors(
+    text: TrainingText,
+    settings: WemapSettings,
+    counting: CooccurSettings,
+    resources: Resources,
+    ranks: Ranks,
+) -> WemapModel | None:
+    """The unfinished model of `text`, as a start for another trainer. Only the leader gets it.
+
+    It is fitted as `settings` and `counting` say, within `resources`, by all `ranks` together.
+    It is not whitened and has no subwords, and no checkpoint is kept.
+    """
+    records = CountedRecords(text, counting, resources)
+    config, knowledge = configure(settings, records.header, ranks), Knowledge()
+    needs = _needs(len(text.vocabulary), config, knowledge, Needs("nothing"), ranks)
+    fit = Fit(records, config, knowledge, needs, resources, ranks)
+    return fit.run(Checkpointer(Checkpointing(), KIND)).model
 
 
 @contextlib.contextmanager
@@ -116,41 +143,39 @@ def _read_records(source: Input, run: Run, counting: CooccurSettings) -> RecordR
     return reader
 
 
-def _resolve(run: Run, given: WemapSettings, header: RecordsHeader) -> Configuration:
+def _resolve(
+    run: Run, given: WemapSettings, header: RecordsHeader, has_lexicon: bool
+) -> Configuration:
     settings = run.checkpointer.resumed(given)
     # Tied sides would fit (i, j) and (j, i) alike, and so lose what asymmetric counts say.
     asymmetric = header.options.get("symmetric") is False
-    if asymmetric and settings.tying is None and settings.resolved().tying:
+    if (
+        asymmetric
+        and given.optimizer != "als"
+        and settings.tying is None
+        and settings.resolved().tying
+    ):
         note("the records are asymmetric, so the two sides are not tied (--tying 0)")
         settings = settings.inheriting({"tying": 0.0})
     settings = run.inherit(settings, heritable_options)
-    return Configuration(**vars(settings.resolved()) | tiling_options(header, settings, run.ranks))
+    return configure(settings, header, run.ranks, has_lexicon or run.earlier is not None)
 
 
-def _plan(
-    run: Run, config: Configuration, records: RecordSource, knowledge: Knowledge
-) -> tuple[Plan, int]:
-    """Also returns the threads that can fit the subwords, in the memory that training frees."""
-    vocabulary, dim = records.header.vocabulary, config.dim
-    words = len(vocabulary)
-    training = training_needs(words, config, bool(knowledge), run.ranks)
-    subwords = prior_needs(vocabulary, dim) if config.subwords else Needs("no subwords")
-    table = 4 * words * dim
-    # An update sums the two sides, to measure how far the vectors have moved.
-    sums = table if knowledge.match else 0
-    finishing = max(subwords.fixed + subwords.per_thread, whitening_bytes(dim), sums)
-    # The leader gathers the rows before training's copy is freed, and keeps them to the end.
-    rows = table if config.triangle else 2 * table
-    fixed = max(training.fixed, finishing) + rows if run.ranks.leads else training.fixed
-    fixed += _WORD_BYTES * words + _FILE_BYTES
+def _needs(
+    words: int, config: Configuration, knowledge: Knowledge, subwords: Needs, ranks: Ranks
+) -> Needs:
+    """For the fit, and on the leader for the finishing steps, of which one needs `subwords`."""
+    dim, table = config.dim, 4 * words * config.dim
+    training = training_needs(words, config, bool(knowledge), ranks)
+    # An update sums the two sides, to measure how far the vectors have moved. The solver's rows
+    # may have to be copied into the order of the ids.
+    copy = table if knowledge.match or config.optimizer == "als" else 0
+    finishing = max(subwords.fixed + subwords.per_thread, whitening_bytes(dim), copy)
+    finishing += table if config.optimizer == "als" else 2 * table
+    fixed = max(training.fixed, finishing * ranks.leads) + _WORD_BYTES * words + _FILE_BYTES
     fixed += relation_bytes(words, dim) if knowledge.relations else 0
     what = f"a model of {counted(words, 'word')} and --dim {dim}"
-    needs = dataclasses.replace(training, what=what, fixed=fixed)
-    if isinstance(records, CountedRecords):
-        plan = records.plan_beside(needs)
-    else:
-        plan = plan_memory(run.resources, needs)
-    return plan, threads_that_fit(plan.buffers, subwords.per_thread, plan.threads)
+    return dataclasses.replace(training, what=what, fixed=fixed)
 
 
 def _steps(

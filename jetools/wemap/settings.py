@@ -5,7 +5,7 @@ import types
 from typing import Any
 
 from jetools.runtime.errors import UsageError
-from jetools.runtime.options import MAX_SEED, Settings, option
+from jetools.runtime.options import MAX_SEED, Settings, option, option_name
 from jetools.runtime.settings import MAX_DIM
 from jetools.vectors.updating.settings import anchor_field
 
@@ -14,6 +14,8 @@ VARIANTS = ("weighted-pmi", "wemap", "wemap1", "wemap2", "glove")
 PAPER_SGD_RATE = 0.001
 # Unobserved pairs have a target of log(theta), which this keeps within reason.
 SMALLEST_THETA = 1e-12
+# The options that only gradient descent has.
+DESCENT_OPTIONS = ("learning_rate", "final_rate", "forgetting", "blocks", "fresh_negatives")
 
 
 class Configuration(types.SimpleNamespace):
@@ -31,7 +33,8 @@ def by_variant(default: Any, published: Any, help: str, **details: Any) -> Any:
         shown = "on" if default else "off"
     else:
         shown = f"{default:g}" if isinstance(default, float) else default
-    declared = option(None, help, shown=f"by variant; {shown}", **details).metadata
+    details["shown"] = f"by variant; {details.get('shown', shown)}"
+    declared = option(None, help, **details).metadata
     variants = {VARIANTS[0]: default, **values}
     return dataclasses.field(default=None, metadata={**declared, "variants": variants})
 
@@ -47,20 +50,26 @@ class WemapSettings(Settings):
         choices=VARIANTS,
     )
     dim: int = option(100, "Length of the vectors.", range=(1, MAX_DIM))
-    optimizer: str = option(
+    optimizer: str | None = by_variant(
+        "als",
         "adagrad",
-        f"sgd is the paper's, and makes the default learning rate {PAPER_SGD_RATE:g}.",
-        choices=("adagrad", "sgd"),
+        "als solves each word's row in turn, and is the fastest. The others descend the gradient; "
+        f"sgd is the paper's, at a default rate of {PAPER_SGD_RATE:g}.",
+        choices=("als", "adagrad", "sgd"),
     )
     seed: int = option(0, "For all randomness.", range=(0, MAX_SEED))
-    deterministic: bool = option(False, "Give the same bytes with any threads, memory and ranks.")
+    deterministic: bool = option(
+        False, "Give the same bytes with any threads, memory and ranks, as als always does."
+    )
     blocks: int | None = option(
         None,
-        "Tiles in a round of training, and so the most threads that can work at once.",
+        "Tiles in a round of gradient descent, and so the most threads that can work at once.",
         range=(1, 4096),
         shown="from the vocabulary",
     )
-    epochs: int | None = by_variant(8, 20, "Passes over the records.", range=(1, 100_000))
+    epochs: int | None = by_variant(
+        8, 20, "Passes over the records.", range=(1, 100_000), shown="by the size of the corpus"
+    )
     learning_rate: float | None = by_variant(
         0.55, 0.1, "The rate at the start.", wemap1=0.25, glove=0.25, range=(1e-9, 1e30)
     )
@@ -115,12 +124,6 @@ class WemapSettings(Settings):
         False,
         "Move each vector towards what the word's spelling predicts.",
     )
-    triangle: bool | None = by_variant(
-        True,
-        False,
-        "With symmetric counts and --tying 1: keep one vector a word, and half of the records. "
-        "Unless given, it is left off for a small corpus.",
-    )
     anchor: float = anchor_field()
     lexicon_strength: float = option(
         1.0,
@@ -136,11 +139,25 @@ class WemapSettings(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         config = self.resolved()
+        if self.optimizer == "als" and (reason := self._descent_reason()):
+            raise UsageError(
+                f"{reason} is for gradient descent, and not for --optimizer als. Leave out either."
+            )
         if config.negative and config.theta < SMALLEST_THETA:
             raise UsageError(
                 "an unobserved pair has a count of 0, which has no logarithm. Give --theta a value "
                 f"of {SMALLEST_THETA:g} or more, or use --negative 0."
             )
+
+    def _descent_reason(self) -> str | None:
+        """The option that rules out als, if there is one."""
+        for name in DESCENT_OPTIONS:
+            # An update inherits fresh negatives, and als weighs all unobserved pairs anyway.
+            if getattr(self, name) is not None and not (
+                name == "fresh_negatives" and self.fresh_negatives
+            ):
+                return option_name(name).replace("--fresh", "--no-fresh")
+        return None if self.tying in (None, 1) else "a --tying other than 1"
 
     def resolved(self) -> Configuration:
         """These settings, with the variant's values for the options that were left to it."""
@@ -148,6 +165,11 @@ class WemapSettings(Settings):
             field.name: field.metadata.get("variants", {}).get(self.variant, field.default)
             for field in dataclasses.fields(self)
         }
-        if self.optimizer == "sgd":
+        values |= self.given
+        if self.optimizer is None and self._descent_reason():
+            values["optimizer"] = "adagrad"
+        if values["optimizer"] == "als":
+            values |= dict.fromkeys(DESCENT_OPTIONS) | {"tying": 1.0}
+        if self.optimizer == "sgd" and self.learning_rate is None:
             values["learning_rate"] = PAPER_SGD_RATE
-        return Configuration(**values | self.given)
+        return Configuration(**values)

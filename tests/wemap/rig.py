@@ -9,7 +9,6 @@ from jetools.runtime.resources import Resources
 from jetools.runtime.simd import active_build
 from jetools.wemap.settings import WemapSettings
 from jetools.wemap.tiling.grid import Grid
-from jetools.wemap.tiling.pairing import Square, Triangle
 from jetools.wemap.tiling.tiles import load_tiles
 from jetools.wemap.training import _workers
 from jetools.wemap.training.objective import alias_tables, kernel_objective, set_constants
@@ -23,22 +22,18 @@ class Rig:
     With `pulls`, each row has a prior of a random mean, and a precision of up to that in a round.
     """
 
-    def __init__(self, counts, blocks, pulls=None, triangle=False, **options):
-        self.settings = settings = WemapSettings(**options)
+    def __init__(self, counts, blocks, pulls=None, **options):
+        self.settings = settings = WemapSettings(**{"optimizer": "adagrad", **options})
         self.grid = grid = Grid.deal(np.arange(len(counts)), blocks, 0)
-        self.pairing = (Triangle if triangle else Square)(grid.blocks)
         with load_tiles(
             in_chunks([records_of(counts)]),
             grid,
-            self.pairing,
             Ranks(),
             Resources(),
             Plan(1, 1 << 30),
         ) as tiles:
             self.tiles = tiles
-        self.parameters = Parameters.zeros(
-            grid, self.pairing, tiles.stripes, settings.dim, pulls is not None
-        )
+        self.parameters = Parameters.zeros(grid, tiles.stripes, settings.dim, pulls is not None)
         set_constants(self.parameters, settings.resolved(), tiles, len(counts))
         generator = np.random.default_rng(1)
         for side in (self.parameters.word, self.parameters.context):
@@ -63,9 +58,8 @@ class Rig:
     def runs(self, shift, stream=None):
         """What a round trains on, as (context id, word ids, counts)."""
         sweep, ids = self._sweep(shift, shift if stream is None else stream, 0.0), self.grid.words
-        blocks, columns = self.pairing.tiles(self.tiles.stripes, np.array([shift]))
         return [
-            (ids[columns[stripe, 0], context], ids[blocks[stripe, 0], words], counts)
+            (ids[(stripe + shift) % len(ids), context], ids[stripe, words], counts)
             for stripe in self.tiles.stripes
             for context, words, counts in sweep.pairs(self._worker, stripe, 0)
         ]

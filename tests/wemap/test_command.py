@@ -41,7 +41,8 @@ def test_signals_and_a_kill_lose_nothing(jetools, start, records, tmp_path):
     assert (tmp_path / "model.bin").read_bytes() == expected
 
 
-def test_sigusr1_saves_and_training_goes_on(start, records, tmp_path):
+def test_sigusr1_saves_and_training_goes_on(start, symmetric_records, tmp_path):
+    records = symmetric_records
     endless = [COMMAND, "train-wemap", records, "--dim", "8", "--epochs", "100000", "-o", "m"]
     first = start(*endless, *SAVING, "0")
     first.terminate()

@@ -2,7 +2,7 @@ from jetools.runtime.arrays import AnyArray, Counts, Doubles, Ids
 from jetools.wemap.tiling.grid import Grid
 
 class Splitter:
-    def __init__(self, grid: Grid, stripes: range, triangle: bool) -> None: ...
+    def __init__(self, grid: Grid, stripes: range) -> None: ...
     def count(self, records: Ids, sizes: Counts) -> None: ...
     def split(self, records: Ids, cursors: Counts, split: Ids) -> None: ...
 
@@ -18,7 +18,6 @@ def sort_tiles(
     ends: Counts,
     scratch: Doubles,
     word_sums: Doubles,
-    word_blocks: Counts,
     context_sums: Doubles,
     sizes: Counts,
 ) -> None: ...

@@ -13,8 +13,7 @@ cdef extern from "wemap/tiles.h" nogil:
         pass
     ctypedef struct je_layout:
         const uint32_t *places
-        uint32_t blocks, block_size, first, stripes
-        int triangle
+        uint32_t block_size, first, stripes
     void je_count_stripes(const void *, size_t, je_layout, int64_t *)
     void je_split_stripes(const void *, size_t, je_layout, int64_t *, void *)
     void je_count_slots(const void *, size_t, int64_t *)
@@ -29,10 +28,9 @@ cdef class Splitter:
     cdef je_layout layout
     cdef const uint32_t[::1] places
 
-    def __init__(self, grid, stripes, bint triangle):
+    def __init__(self, grid, stripes):
         self.places = grid.places()
-        self.layout = je_layout(
-            &self.places[0], grid.blocks, grid.block_size, stripes.start, len(stripes), triangle)
+        self.layout = je_layout(&self.places[0], grid.block_size, stripes.start, len(stripes))
 
     def count(self, const uint32_t[:, ::1] records, int64_t[::1] sizes):
         with nogil:
@@ -91,14 +89,13 @@ cdef class Stripe:
 
 
 def sort_tiles(uint64_t[::1] pairs, const int64_t[:, ::1] ends, double[::1] scratch,
-               double[:, ::1] word_sums, const int64_t[::1] word_blocks,
-               double[:, ::1] context_sums, int64_t[::1] sizes):
+               double[::1] word_sums, double[:, ::1] context_sums, int64_t[::1] sizes):
     cdef int64_t start = 0, target = 0
     cdef Py_ssize_t tile, block_size = ends.shape[1]
     with nogil:
         for tile in range(ends.shape[0]):
             sizes[tile] = je_sort_tile(<void *>&pairs[0], start, &ends[tile, 0], target,
-                                       block_size, &scratch[0], &word_sums[word_blocks[tile], 0],
+                                       block_size, &scratch[0], &word_sums[0],
                                        &context_sums[tile, 0])
             start = ends[tile, block_size - 1]
             target += sizes[tile]

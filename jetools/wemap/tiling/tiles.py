@@ -1,8 +1,11 @@
 """Sorts a stream of records into tiles, in memory as far as they fit and on disk beyond that.
 
-A tile has the records of one block of words with one block of contexts, and pairing.py explains
-stripes. Records are first split into stripes, and each stripe is then sorted into its
-tiles. The result does not depend on the records' order, the threads or the memory.
+A tile has the records of one block of words with one block of contexts. A stripe is the tiles
+of one block of words. In round r, stripe p trains its tile with the contexts of block p + r, so no
+two tiles of a round share a row. A rank keeps consecutive stripes, and the contexts come to them.
+
+Records are first split into stripes, and each stripe is then sorted into its tiles. The
+result does not depend on the records' order, the threads or the memory.
 """
 
 import contextlib
@@ -24,7 +27,6 @@ from jetools.runtime.resources import Resources
 from jetools.runtime.threads import parallel_map
 from jetools.wemap.tiling import _tiling
 from jetools.wemap.tiling.grid import Grid
-from jetools.wemap.tiling.pairing import Pairing
 
 # As je_pair in csrc/wemap/tiles.h.
 PAIR = np.dtype([("context", "<u2"), ("word", "<u2"), ("count", "<f4")])
@@ -56,10 +58,9 @@ class Tiles:
 
     A tile has `sizes` pairs from pair number `starts` on, in its stripe's array in `resident`, or
     in the file `descriptor` where that is None. The sums, laid out as the grid is, and the
-    number of `records` cover all ranks, and the records that a triangle leaves out.
+    number of `records` cover all ranks.
     """
 
-    pairing: Pairing
     stripes: range
     sizes: Counts
     starts: Counts
@@ -87,24 +88,22 @@ class Tiles:
 def load_tiles(
     map_records: MapRecords,
     grid: Grid,
-    pairing: Pairing,
     ranks: Ranks,
     resources: Resources,
     plan: Plan,
 ) -> Iterator[Tiles]:
     """Keep the records of this rank's stripes, in the plan's buffers and on disk."""
-    stripes = ranks.share(pairing.stripes)
+    stripes = ranks.share(grid.blocks)
     with SpillFile(resources) as tile_file:
         with SpillFile(resources) as batch_file:
-            loader = _Loader(grid, pairing, stripes, plan, batch_file)
+            loader = _Loader(grid, stripes, plan, batch_file)
             loader.split(map_records)
             with resources.spill_errors():
                 tiles = loader.sort(tile_file)
         del loader
         ranks.add_up(tiles.word_sums)
         ranks.add_up(tiles.context_sums)
-        copies = 1 + pairing.is_triangle * (np.array(stripes) > 0)
-        tiles.records = sum(ranks.gather(int(tiles.sizes.sum(axis=1) @ copies)))
+        tiles.records = sum(ranks.gather(int(tiles.sizes.sum())))
         yield tiles
 
 
@@ -117,12 +116,10 @@ def _threads_in_sorting_share(plan: Plan, per_thread: int) -> int:
 class _Loader:
     """Call `split` with the records, and then `sort`."""
 
-    def __init__(
-        self, grid: Grid, pairing: Pairing, stripes: range, plan: Plan, spill: SpillFile
-    ) -> None:
-        self._grid, self._pairing, self._stripes = grid, pairing, stripes
+    def __init__(self, grid: Grid, stripes: range, plan: Plan, spill: SpillFile) -> None:
+        self._grid, self._stripes = grid, stripes
         self._plan, self._spill = plan, spill
-        self._splitter = _tiling.Splitter(grid, stripes, pairing.is_triangle)
+        self._splitter = _tiling.Splitter(grid, stripes)
         self._batches: list[_Batch] = []
         self._room, self._spilling = int(plan.buffers * KEPT_SHARE), False
         self._adding = threading.Lock()
@@ -174,7 +171,6 @@ class _Loader:
         lengths = np.diff(bounds.sum(axis=1))
         fits = np.cumsum(lengths) * PAIR.itemsize <= self._room
         tiles = Tiles(
-            self._pairing,
             self._stripes,
             np.zeros((count, shape[0]), np.int64),
             np.zeros((count, shape[0]), np.int64),
@@ -220,8 +216,6 @@ class _Loader:
         word_sums, context_sums = sums = np.zeros((2, *shape))
         records.count_slots(cursors.reshape(-1))
         lengths, sizes = cursors.sum(axis=1), tiles.sizes[stripe]
-        words, contexts = self._pairing.tiles(self._stripes[stripe : stripe + 1], np.arange(blocks))
-        word_blocks = words[0, np.argsort(contexts[0])]
         written = int(tiles.starts[stripe, 0])
         for group in _groups(lengths, window) if spill else [slice(0, blocks)]:
             pairs = paged_zeros(int(lengths[group].sum()), np.uint64)
@@ -229,7 +223,7 @@ class _Loader:
             counts[:] = np.cumsum(counts) - counts
             first, end = group.start * block_size, group.stop * block_size
             records.scatter_slots(first, end, cursors.reshape(-1), pairs)
-            totals = word_sums, word_blocks[group], context_sums[group], sizes[group]
+            totals = word_sums[self._stripes[stripe]], context_sums[group], sizes[group]
             _tiling.sort_tiles(pairs, cursors[group], scratch, *totals)
             if spill:
                 spill.write(written * PAIR.itemsize, pairs[: sizes[group].sum()])
@@ -238,8 +232,6 @@ class _Loader:
                 tiles.resident[stripe] = pairs
             del pairs
         tiles.starts[stripe] += np.cumsum(sizes) - sizes
-        if self._pairing.is_triangle and self._stripes[stripe]:
-            sums[:] = word_sums + context_sums
         sums /= SUM_UNIT
         np.ceil(sums, out=sums)
         sums *= SUM_UNIT

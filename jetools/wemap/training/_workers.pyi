@@ -25,7 +25,7 @@ class Sweep:
         contexts: RowBlocks,
         aliases: AnyArray | None,
         seed: int,
-        rounds: Counts,
+        shifts: Counts,
         streams: Counts,
         rates: Doubles,
         ordered: bool,

@@ -23,7 +23,7 @@ cdef extern from "alias.h" nogil:
 
 cdef extern from "wemap/wavefront.h" nogil:
     enum: JE_STAGE_STRIDE, JE_ALL_TAKEN, JE_NONE_READY
-    int je_take_tile(int32_t *stages, int stripes, int rounds, int start, int neighbors, int *round)
+    int je_take_tile(int32_t *stages, int stripes, int rounds, int start, bint ordered, int *round)
     void je_finish_tile(int32_t *stages, int stripe, int round)
 
 cdef extern from "wemap/wemap.h" nogil:
@@ -111,26 +111,26 @@ cdef class RowBlocks:
 cdef class Sweep:
     """Some rounds of training (csrc/wemap/wavefront.h), for any number of threads to `work` on.
 
-    For each of the `rounds`, `streams` has the number of its random stream under `seed`, and
-    `rates` its learning rate.
+    For each round, `shifts` says how far a stripe's block of contexts is past its block of words,
+    `streams` has the number of its random stream under `seed`, and `rates` its learning rate.
     """
 
     cdef const je_wemap_kernels *kernels
     cdef je_objective objective
     cdef RowBlocks words, contexts
     cdef const uint64_t[:, ::1] aliases
-    cdef const int64_t[:, ::1] sizes, starts, word_blocks, context_blocks
+    cdef const int64_t[:, ::1] sizes, starts
     cdef const uint64_t[::1] addresses
-    cdef const int64_t[::1] streams
+    cdef const int64_t[::1] shifts, streams
     cdef const double[::1] rates
     cdef int32_t[::1] stages
     cdef uint64_t seed
     cdef int first, descriptor
-    cdef bint ordered, by_frequency, triangle
+    cdef bint ordered, by_frequency
     cdef object tiles
 
     def __init__(self, int build, objective, tiles, RowBlocks words, RowBlocks contexts, aliases,
-                 seed, rounds, streams, rates, bint ordered):
+                 seed, shifts, streams, rates, bint ordered):
         self.kernels, self.objective = je_wemap_for(build), objective
         self.tiles, self.first, self.descriptor = tiles, tiles.stripes.start, tiles.descriptor
         self.sizes, self.starts = tiles.sizes, tiles.starts
@@ -138,8 +138,7 @@ cdef class Sweep:
         self.words, self.contexts, self.ordered = words, contexts, ordered
         self.aliases, self.by_frequency = aliases, aliases is not None
         self.seed, self.streams, self.rates = seed, streams, rates
-        self.word_blocks, self.context_blocks = tiles.pairing.tiles(tiles.stripes, rounds)
-        self.triangle = tiles.pairing.is_triangle
+        self.shifts = shifts
         self.stages = np.zeros(self.sizes.shape[0] * JE_STAGE_STRIDE, np.int32)
 
     def work(self, Worker worker, int stripe):
@@ -153,9 +152,9 @@ cdef class Sweep:
         cdef int32_t *stages = &self.stages[0]
         with nogil:
             while True:
-                taken = je_take_tile(stages, stripes, rounds, stripe, 1 + self.triangle, &round)
+                taken = je_take_tile(stages, stripes, rounds, stripe, True, &round)
                 if taken == JE_NONE_READY and not self.ordered:
-                    taken = je_take_tile(stages, stripes, rounds, stripe, 0, &round)
+                    taken = je_take_tile(stages, stripes, rounds, stripe, False, &round)
                 if taken == JE_ALL_TAKEN:
                     break
                 if taken == JE_NONE_READY:
@@ -166,8 +165,6 @@ cdef class Sweep:
                 failure = failure or self.fetch(stripe, round, &worker.buffer[0], &tile)
                 if not failure:
                     objective.rate = self.rates[round]
-                    if self.triangle and self.first + stripe == 0:
-                        objective.rate /= 2  # this tile has each pair twice
                     loss = self.kernels.train_tile(&objective, &tile, &worker.space)
                     total.loss += loss.loss
                     total.weight += loss.weight
@@ -196,8 +193,8 @@ cdef class Sweep:
 
     cdef int fetch(self, int stripe, int round, uint64_t *buffer, je_tile *tile) noexcept nogil:
         """Returns errno if the tile is on disk and cannot be read."""
-        cdef int64_t block = self.word_blocks[stripe, round]
-        cdef int64_t column = self.context_blocks[stripe, round]
+        cdef int64_t block = self.first + stripe
+        cdef int64_t column = (block + self.shifts[round]) % self.sizes.shape[1]
         cdef int64_t start = self.starts[stripe, column]
         tile.count, tile.stride = self.sizes[stripe, column], self.words.rows.shape[2]
         tile.words, tile.contexts = self.words.block(block), self.contexts.block(column)

@@ -43,6 +43,8 @@ class Knowledge:
         resources: Resources,
     ) -> "Knowledge":
         """Matches each source to the vocabulary. A file replaces the earlier model's lexicon."""
+        if any(files.values()) and not earlier and config.optimizer != "als" and config.epochs == 1:
+            raise UsageError("a lexicon acts from the second epoch on. Give --epochs 2 or more.")
         match = earlier.match(vocabulary, resources) if earlier else None
         links = {}
         for name, location in files.items():
@@ -76,8 +78,6 @@ def check_lexicons(
                 f"{earlier.label}: it was trained with --{name}, whose pairs it does not hold. "
                 f"Give that option again, or {flag} 0 to go on without it."
             )
-    if any(files.values()) and earlier is None and settings.epochs == 1:
-        raise UsageError("a lexicon acts from the second epoch on. Give --epochs 2 or more.")
 
 
 def _lexicons_of(earlier: EarlierModel | None) -> Mapping[str, Links | None]:

@@ -35,26 +35,26 @@ def kernel_objective(config: Configuration) -> dict[str, float]:
     return {**values, "rate": 0, "adagrad": config.optimizer == "adagrad"}
 
 
-def decay_precision(config: Configuration, tiles: Tiles, words: int) -> float:
+def decay_precision(config: Configuration, records: int, words: int) -> float:
     """The precision of the zero-mean prior, over a whole epoch."""
-    return float(config.weight_decay * min(1, tiles.records / words / FULL_DECAY_RECORDS))
+    return float(config.weight_decay * min(1, records / words / FULL_DECAY_RECORDS))
 
 
 def set_constants(parameters: Parameters, config: Configuration, tiles: Tiles, words: int) -> None:
     """Set each row's state, but for its bias. An epoch's decay is spread over its rounds."""
-    decay = decay_precision(config, tiles, words)
+    decay = decay_precision(config, tiles.records, words)
     for side, sums in (parameters.word, tiles.word_sums), (parameters.context, tiles.context_sums):
         side.states[:, :, [ADAGRAD_SUM, PRECISION]] = 1
         side.states[:, :, DECAY] = decay / len(sums)
-        side.set_column(MARGINAL, _marginals(config, sums, words))
-        side.set_column(DAMPING, _dampings(config, sums))
+        side.set_column(MARGINAL, marginals(config, sums, words))
+        side.set_column(DAMPING, dampings(config, sums))
 
 
 def alias_tables(config: Configuration, grid: Grid, tiles: Tiles) -> AnyArray | None:
     """For each block, the table that draws its unobserved words; None to draw them evenly."""
     if not (config.negative and config.negative_power):
         return None
-    chances = tiles.word_sums**config.negative_power * _dampings(config, tiles.word_sums)
+    chances = tiles.word_sums**config.negative_power * dampings(config, tiles.word_sums)
     tables, sizes = np.zeros(grid.words.shape, np.uint64), grid.sizes()
     for block, table in enumerate(tables):
         heights = chances[block, : sizes[block]] + np.finfo(np.float32).tiny
@@ -62,13 +62,13 @@ def alias_tables(config: Configuration, grid: Grid, tiles: Tiles) -> AnyArray | 
     return tables
 
 
-def _marginals(config: Configuration, sums: Doubles, words: int) -> Doubles:
-    """Factors m such that the target is log((x + theta) / (m_i m_j)).
+def marginals(config: Configuration, sums: Doubles, words: int, target: str = "") -> Doubles:
+    """Factors m such that the `target`, by default the model's, is log((x + theta) / (m_i m_j)).
 
     The paper's PMI divides by p_i p_j (total + words^2 theta), so each side takes its own p and
     the square root of the last factor.
     """
-    if config.target == "log":
+    if (target or config.target) == "log":
         return np.ones_like(sums)
     total = float(sums.sum())
     chances = (sums + config.theta) / (total + words * config.theta)
@@ -77,7 +77,7 @@ def _marginals(config: Configuration, sums: Doubles, words: int) -> Doubles:
     )
 
 
-def _dampings(config: Configuration, sums: Doubles) -> Doubles:
+def dampings(config: Configuration, sums: Doubles) -> Doubles:
     """The chance that word2vec's subsampling would keep each word, by the formula of its paper."""
     if not config.sample:
         return np.ones_like(sums)

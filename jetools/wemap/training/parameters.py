@@ -1,7 +1,7 @@
 """The model while it trains: rows in the grid's order, shared out among the ranks by block."""
 
 import dataclasses
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,8 +9,8 @@ from jetools.runtime.arrays import AnyArray, Counts, Floats, paged_zeros, row_st
 from jetools.runtime.mpi import Ask, Ranks
 from jetools.wemap.settings import Configuration
 from jetools.wemap.tiling.grid import Grid
-from jetools.wemap.tiling.pairing import Move, Pairing
 from jetools.wemap.training import _workers
+from jetools.wemap.training.priors import Terms, joint_prior
 
 # The numbers kept beside each row, as in je_state of csrc/wemap/wemap.h.
 BIAS, ADAGRAD_SUM, MARGINAL, DAMPING, DECAY, PRECISION, SQUARED_ERROR, WEIGHT = range(
@@ -18,8 +18,6 @@ BIAS, ADAGRAD_SUM, MARGINAL, DAMPING, DECAY, PRECISION, SQUARED_ERROR, WEIGHT = 
 )
 # A larger value in a row means divergence: its square is far beyond any logarithm of a count.
 LARGEST_WEIGHT = 1e3
-# The name of a side that serves for words and for contexts.
-BOTH = "both"
 # A selection of word ids.
 Words = slice | Counts
 
@@ -67,13 +65,16 @@ class Side:
         """`values` has the grid's shape."""
         self.states[:, :, column] = values[self.held]
 
-    def move(self, ranks: Ranks, move: Move) -> None:
-        """Send one block to a neighbouring rank, and receive another in its place."""
-        place = self._places[move.leaving]
+    def rotate(self, ranks: Ranks, arriving: int) -> None:
+        """Send the block that has been here longest to the rank below, and receive `arriving`."""
+        leaving = (arriving - len(self.held)) % len(self._places)
+        place = self._places[leaving]
         for array in self._arrays.values():
-            ranks.pass_on(array[place], move.to, move.source)
-        self._places[move.leaving], self._places[move.arriving] = -1, place
-        self.held[place] = move.arriving
+            ranks.pass_on(
+                array[place], (ranks.rank - 1) % ranks.size, (ranks.rank + 1) % ranks.size
+            )
+        self._places[leaving], self._places[arriving] = -1, place
+        self.held[place] = arriving
 
     def read(self, part: str, words: Words) -> tuple[AnyArray, Floats]:
         """Which of these word ids this rank holds, and a part of them, such as "biases"."""
@@ -101,24 +102,18 @@ class Side:
 
 @dataclasses.dataclass(frozen=True)
 class Parameters:
-    """Both sides of the model, for the blocks that this rank holds. A triangle's are one."""
+    """Both sides of the model, for the blocks that this rank holds."""
 
     grid: Grid
     word: Side
     context: Side
 
     @classmethod
-    def zeros(
-        cls, grid: Grid, pairing: Pairing, stripes: range, dim: int, has_prior: bool = False
-    ) -> "Parameters":
-        held = pairing.held(stripes, 0).tolist()
-        word = Side(grid, held, dim, has_prior)
-        return cls(grid, word, word if pairing.is_triangle else Side(grid, held, dim, has_prior))
+    def zeros(cls, grid: Grid, stripes: range, dim: int, has_prior: bool = False) -> "Parameters":
+        return cls(grid, Side(grid, stripes, dim, has_prior), Side(grid, stripes, dim, has_prior))
 
     @property
     def sides(self) -> dict[str, Side]:
-        if self.word is self.context:
-            return {BOTH: self.word}
         return {"word": self.word, "context": self.context}
 
     def end_epoch(self, block: int, config: Configuration) -> bool:
@@ -128,7 +123,7 @@ class Parameters:
             if not -LARGEST_WEIGHT < rows.min() <= rows.max() < LARGEST_WEIGHT:
                 return False
             squares -= config.forgetting * (squares - 1)
-        if config.tying and self.word is not self.context:
+        if config.tying:
             words, contexts = self.word.block_rows(block), self.context.block_rows(block)
             gap = words - contexts
             gap *= config.tying / 2
@@ -136,30 +131,36 @@ class Parameters:
             contexts += gap
         return True
 
-    def multiply(self, block: int, transform: Floats) -> None:
-        for side in self.sides.values():
-            rows = side.block_rows(block)
-            rows[:] = rows @ transform
+    def mean_rows(self, ranks: Ranks) -> Floats:
+        """The mean of both sides by word id. Call it between epochs, on all ranks together."""
+        vectors = np.zeros(self.word.shape("rows"), np.float32)
+        for block in self.word.held.tolist():
+            word, context = self.word.block_rows(block), self.context.block_rows(block)
+            vectors[self.grid.block_words(block)] = (word + context) / 2
+        ranks.add_up(vectors)
+        return vectors
 
-    def views(
-        self,
-        parts: Sequence[str],
-        ask: Ask | None = None,
-        sides: Collection[str] = ("word", "context"),
-    ) -> dict[str, "InWordOrder"]:
+    def set_priors(self, block: int, all_terms: Sequence[Terms]) -> None:
+        """An epoch's precision is spread over its rounds."""
+        rows = {name: side.block_rows(block) for name, side in self.sides.items()}
+        precisions, means = joint_prior(all_terms, self.grid.block_words(block), rows)
+        for side, side_means in zip(self.sides.values(), means, strict=True):
+            side.block_part("means", block)[:] = side_means
+            side.block_part("pulls", block)[:] = precisions / self.grid.blocks
+
+    def views(self, parts: Sequence[str], ask: Ask | None = None) -> dict[str, "InWordOrder"]:
         """Arrays for a file, named as "word.rows". Reading them asks every rank to `answer`."""
         ask = ask or (lambda question: [self.answer(question)])
         return {
-            f"{side}.{part}": InWordOrder(self, side, part, ask) for part in parts for side in sides
+            f"{side}.{part}": InWordOrder(self, side, part, ask)
+            for part in parts
+            for side in self.sides
         }
 
     def answer(self, question: tuple[str, str, Words]) -> tuple[AnyArray, Floats]:
         """This rank's share of the reply to an `InWordOrder`."""
         side, part, words = question
-        return self.side(side).read(part, words)
-
-    def side(self, name: str) -> Side:
-        return self.word if name == "word" else self.context
+        return self.sides[side].read(part, words)
 
 
 class InWordOrder:
@@ -168,7 +169,7 @@ class InWordOrder:
     dtype = np.dtype(np.float32)
 
     def __init__(self, parameters: Parameters, side: str, part: str, ask: Ask) -> None:
-        self._side, self._name, self._part, self._ask = parameters.side(side), side, part, ask
+        self._side, self._name, self._part, self._ask = parameters.sides[side], side, part, ask
         self.shape = self._side.shape(part)
 
     def __getitem__(self, words: Words) -> Floats:

@@ -58,24 +58,18 @@ class Relations:
             settle(vectors, self._vocabulary, self._forces, threads)
 
     def terms(self, state: EpochState) -> Terms:
-        parameters = state.parameters
-        vectors = np.zeros(parameters.word.shape("rows"), np.float32)
-        for block in parameters.word.held.tolist():
-            word, context = parameters.word.block_rows(block), parameters.context.block_rows(block)
-            vectors[parameters.grid.block_words(block)] = (word + context) / 2
-        state.ranks.add_up(vectors)
+        vectors = state.vectors()
         centre, variance = spread_of(vectors[self._commonest])
         vectors -= centre
 
-        def of_block(block: int) -> tuple[Doubles, list[Floats]]:
-            ids = parameters.grid.block_words(block)
+        def of_words(ids: Counts, sides: Mapping[str, Floats]) -> tuple[Doubles, list[Floats]]:
             strengths, turn = self._turn(vectors, ids)
             # Half the step at twice the precision: with whole steps, two words would swap places.
             turn *= np.linalg.norm(vectors[ids], axis=1, keepdims=True) / 2
             precisions = 2 * strengths * (variance * state.weights[ids] + state.decay)
-            return precisions, [side.block_rows(block) + turn for side in parameters.sides.values()]
+            return precisions, [rows + turn for rows in sides.values()]
 
-        return of_block
+        return of_words
 
     def _turn(self, vectors: Floats, ids: Counts) -> tuple[Doubles, Floats]:
         """Each word's strength, and the step from its unit vector to the prior's mean."""

@@ -6,7 +6,8 @@ from typing import Protocol
 
 import numpy as np
 
-from jetools.wemap.training.parameters import Parameters
+from jetools.wemap.training.parameters import BIAS, DECAY, Parameters
+from jetools.wemap.training.updating import Update
 
 
 class Start(Protocol):
@@ -40,3 +41,19 @@ class RandomStart:
                 continue
             rows[:] = random.random(rows.shape, np.float32) - 0.5
             rows *= 2 / math.sqrt(rows.shape[1]) if self.tied else 1 / rows.shape[1]
+
+
+@dataclasses.dataclass(frozen=True)
+class EarlierStart:
+    """The rows of the earlier model of an `update`, and the `fallback`'s for other words."""
+
+    update: Update
+    fallback: Start
+
+    def fill(self, parameters: Parameters, block: int) -> None:
+        self.fallback.fill(parameters, block)
+        ids = parameters.grid.block_words(block)
+        for name, side in parameters.sides.items():
+            states = side.block_states(block)
+            self.update.start(ids, name, side.block_rows(block), states[:, BIAS])
+            states[:, DECAY] *= self.update.decay_shares(ids)

@@ -1,4 +1,4 @@
-"""The training loop: epochs, learning rates, variances and checkpoints."""
+"""The loop of gradient descent: epochs, learning rates, variances and checkpoints."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -7,11 +7,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from jetools.checkpoint import Checkpointer, Snapshot
+from jetools.checkpoint import Checkpointer, Snapshot, check_same_checkpoint
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import Arrays, Container, corrupt
 from jetools.runtime.arrays import Doubles, Floats, row_stride
-from jetools.runtime.errors import JetoolsError, diverged
+from jetools.runtime.errors import diverged
 from jetools.runtime.mpi import Ask, Ranks
 from jetools.runtime.progress import Progress
 from jetools.runtime.simd import active_build
@@ -33,7 +33,7 @@ from jetools.wemap.training.parameters import (
     SQUARED_ERROR,
     Parameters,
 )
-from jetools.wemap.training.priors import EpochState, Prior, set_priors
+from jetools.wemap.training.priors import EpochState, Prior
 from jetools.wemap.training.start import Start
 from jetools.wemap.training.variances import (
     LARGEST_SGD_PRECISION,
@@ -55,7 +55,7 @@ GATHERED_FLOATS = 1 << 18
 
 
 class Trainer:
-    """Trains in rounds. In each, every stripe has one tile trained (tiling/pairing.py).
+    """Trains in rounds. In each, every stripe has one tile trained (tiling/tiles.py).
 
     Between rounds the ranks pass blocks on, and after a whole epoch each holds its first blocks
     again.
@@ -82,9 +82,7 @@ class Trainer:
         self._objective = kernel_objective(config)
         self._aliases = alias_tables(self._config, grid, tiles)
         self._round, self._priors = 0, priors
-        self.parameters = Parameters.zeros(
-            grid, tiles.pairing, tiles.stripes, config.dim, bool(priors)
-        )
+        self.parameters = Parameters.zeros(grid, tiles.stripes, config.dim, bool(priors))
         self.losses: list[float] = []
         self.variances = np.ones(len(vocabulary), np.float32)
 
@@ -119,7 +117,7 @@ class Trainer:
         arrays: dict[str, Floats] = {}
 
         def collect(ask: Ask) -> None:
-            views = self.parameters.views(["rows", "biases"], ask, self.parameters.sides)
+            views = self.parameters.views(["rows", "biases"], ask)
             for name, view in views.items():
                 arrays[name] = np.empty(view.shape, np.float32)
                 for piece in spans(view.shape[0], max(GATHERED_FLOATS // self._config.dim, 1)):
@@ -144,8 +142,8 @@ class Trainer:
             rounds = range(self._round, end if self._ranks.size == 1 else self._round + 1)
             totals += self._sweep(rounds, rate)
             if self._ranks.size > 1:
-                for move in self._tiles.pairing.moves(self._ranks, self._round):
-                    self.parameters.context.move(self._ranks, move)
+                arriving = (self._tiles.stripes.stop + self._round) % self._grid.blocks
+                self.parameters.context.rotate(self._ranks, arriving)
             self._round = rounds.stop
         self._ranks.add_up(totals)
         loss, weight = totals.tolist()
@@ -216,12 +214,10 @@ class Trainer:
         return self._take_statistics()[:, -1]
 
     def _renew_priors(self, weights: Doubles) -> None:
-        decay = decay_precision(self._config, self._tiles, len(self.vocabulary))
-        # In a triangle, a word is the context in only half of its pairs.
-        weights = weights * (1 + self._tiles.pairing.is_triangle)
-        state = EpochState(self.parameters, self._ranks, weights, decay)
+        decay = decay_precision(self._config, self._tiles.records, len(self.vocabulary))
+        state = EpochState(lambda: self.parameters.mean_rows(self._ranks), weights, decay)
         terms = [prior.terms(state) for prior in self._priors]
-        self._each_block(lambda block: set_priors(self.parameters, block, terms))
+        self._each_block(lambda block: self.parameters.set_priors(block, terms))
 
     def _snapshot(self, ask: Ask) -> Snapshot:
         return {"round": self._round, "losses": self.losses}, self._state(ask)
@@ -237,7 +233,7 @@ class Trainer:
                 and [type(loss) for loss in self.losses] == [float] * (self._round // blocks)
             ):
                 raise corrupt(state.label, "its place in the training is impossible")
-            self.parameters.context.hold(self._tiles.pairing.held(self._tiles.stripes, self._round))
+            self.parameters.context.hold((np.array(self._tiles.stripes) + self._round) % blocks)
             return self._state()
 
         saved = checkpointer.restore(prepare)
@@ -249,15 +245,12 @@ class Trainer:
             np.isfinite(states).all() and states[..., DAMPING].min() >= 0
         ):
             raise corrupt(saved.label, "a word's state is impossible")
-        if len(set(self._ranks.gather(self._round))) > 1:
-            raise JetoolsError(
-                "the ranks see different checkpoints. Put --checkpoint on a shared file system."
-            )
+        check_same_checkpoint(self._ranks, self._round)
         return saved is not None
 
     def _state(self, ask: Ask | None = None) -> Arrays:
         parts = ["rows", "states", *(["means", "pulls"] if self._priors else [])]
-        views = self.parameters.views(parts, ask, self.parameters.sides)
+        views = self.parameters.views(parts, ask)
         return {**views, "variances": self.variances}
 
     def _each_block(self, work: Callable[[int], Result]) -> list[Result]:

@@ -1,5 +1,7 @@
 """--init-from: an earlier model as the start of training, and as a prior on it."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from jetools.cooccur.stream import RecordsHeader
@@ -10,9 +12,7 @@ from jetools.vectors.updating.earlier import EarlierModel, Match
 from jetools.vectors.whitening import Whitening
 from jetools.wemap.model import WemapModel
 from jetools.wemap.settings import Configuration, WemapSettings
-from jetools.wemap.training.parameters import BIAS, BOTH, DECAY, Parameters
-from jetools.wemap.training.priors import SAMPLED_WORDS, EpochState, Terms, spread_of
-from jetools.wemap.training.start import Start
+from jetools.wemap.training.priors import BOTH, SAMPLED_WORDS, EpochState, Terms, spread_of
 
 # The commonest words' rows lie about this far from their mean in the default variant. Vectors of
 # another objective are scaled to it, so that their products have the size of the targets.
@@ -22,7 +22,7 @@ PINNED = 1e20
 # An update does not inherit these, which say how to reach the optimum and not where it is.
 _OF_ONE_RUN = (
     *("optimizer", "epochs", "learning_rate", "final_rate", "forgetting"),
-    *("triangle", "blocks", "seed", "deterministic", "anchor"),
+    *("blocks", "seed", "deterministic", "anchor"),
 )
 
 
@@ -65,7 +65,7 @@ def _of_side(side: str, words: Floats, contexts: Floats, ids: Counts) -> Floats:
 
 
 class Update:
-    """The `Start` and the `Prior` that an earlier model gives.
+    """The start and the `Prior` that an earlier model gives.
 
     Training works on rows as they were before whitening, and `whitening` takes the result back to
     the earlier model's space. Vectors from another objective are scaled to the length that rows
@@ -74,8 +74,8 @@ class Update:
 
     is_start, follows_rows = True, False
 
-    def __init__(self, match: Match, config: Configuration, fallback: Start) -> None:
-        self.match, self._anchor, self._fallback = match, config.anchor, fallback
+    def __init__(self, match: Match, config: Configuration) -> None:
+        self.match, self._anchor = match, config.anchor
         self._model = model = same_objective(match.earlier, config.variant, config.target)
         identity = np.eye(config.dim, dtype=np.float32)
         self.whitening: Whitening | None = None
@@ -92,25 +92,26 @@ class Update:
             self.whitening = Whitening(transform, np.array(model.metric))
         self._centre, self._variance = self._spread()
 
-    def fill(self, parameters: Parameters, block: int) -> None:
-        """A new word starts from its spelling, or at random if that gives no guess."""
-        self._fallback.fill(parameters, block)
-        ids = parameters.grid.block_words(block)
+    def start(self, ids: Counts, side: str, rows: Floats, biases: Floats) -> None:
+        """Overwrites the random `rows` and the `biases` of these words on one side.
+
+        A new word starts from its spelling, and keeps its random row if that gives no guess.
+        """
         known = self.match.known[ids]
         guesses = self.match.vectors(ids[~known]) / 2 @ self._to_training
         guessed = guesses.any(axis=1)
-        for name, side in parameters.sides.items():
-            rows, states = side.block_rows(block), side.block_states(block)
-            rows[np.flatnonzero(~known)[guessed]] = guesses[guessed]
-            rows[known] = self._rows(name, self.match.old_ids[ids[known]])
-            # The old rows already reflect --weight-decay, so it becomes a part of their prior.
-            states[known, DECAY] *= 1 - min(self._anchor, 1)
-            if self._model is None:
-                # These cancel what a common offset of the vectors adds to their products.
-                states[:, BIAS] = self._centre @ self._centre / 2 - rows @ self._centre
-            else:
-                biases = self._model.word_biases, self._model.context_biases
-                states[known, BIAS] = _of_side(name, *biases, self.match.old_ids[ids[known]])
+        rows[np.flatnonzero(~known)[guessed]] = guesses[guessed]
+        rows[known] = self._rows(side, self.match.old_ids[ids[known]])
+        if self._model is None:
+            # These cancel what a common offset of the vectors adds to their products.
+            biases[:] = self._centre @ self._centre / 2 - rows @ self._centre
+        else:
+            old = self._model.word_biases, self._model.context_biases
+            biases[known] = _of_side(side, *old, self.match.old_ids[ids[known]])
+
+    def decay_shares(self, ids: Counts) -> Doubles:
+        """What is left of --weight-decay. Old rows already reflect it, so it joins their prior."""
+        return np.asarray(1 - min(self._anchor, 1) * self.match.known[ids], np.float64)
 
     def terms(self, state: EpochState) -> Terms:
         """The old text weighs as much for each token as the new text is measured to."""
@@ -122,12 +123,10 @@ class Update:
         )
         precisions = np.where(seen, np.minimum(precisions, PINNED), PINNED) * match.known
 
-        def of_block(block: int) -> tuple[Doubles, list[Floats]]:
-            ids = state.parameters.grid.block_words(block)
-            old_ids = match.old_ids[ids]
-            return precisions[ids], [self._rows(side, old_ids) for side in state.parameters.sides]
+        def of_words(ids: Counts, sides: Mapping[str, Floats]) -> tuple[Doubles, list[Floats]]:
+            return precisions[ids], [self._rows(side, match.old_ids[ids]) for side in sides]
 
-        return of_block
+        return of_words
 
     def kept_variances(self, fitted: Floats) -> Floats:
         """The `fitted` variances, with the old ones for the words that the new text lacks."""

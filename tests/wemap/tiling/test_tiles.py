@@ -9,16 +9,15 @@ from jetools.runtime.mpi import Ranks
 from jetools.runtime.planner import Plan
 from jetools.runtime.resources import Resources
 from jetools.wemap.tiling.grid import LARGEST_BLOCK, Grid, choose_blocks
-from jetools.wemap.tiling.pairing import Square, Triangle
 from jetools.wemap.tiling.tiles import PAIR, load_tiles
 from tests.wemap.synthetic import in_chunks, records_of, zipf_counts
 
 
-def tiled(records, grid, budget, folder, threads=1, shape=Square):
+def tiled(records, grid, budget, folder, threads=1):
     """All the tiles as one array of records, the sums, and how many stripes were in memory."""
-    chunks, pairing = in_chunks(np.array_split(records, 7)), shape(grid.blocks)
+    chunks = in_chunks(np.array_split(records, 7))
     with load_tiles(
-        chunks, grid, pairing, Ranks(), Resources(temp_dir=folder), Plan(threads, budget)
+        chunks, grid, Ranks(), Resources(temp_dir=folder), Plan(threads, budget)
     ) as tiles:
         pieces = []
         for (block, column), size in np.ndenumerate(tiles.sizes):
@@ -29,8 +28,7 @@ def tiled(records, grid, budget, folder, threads=1, shape=Square):
                 pairs = tiles.resident[block][start : start + size].view(PAIR)
             order = pairs["context"].astype(int) << 16 | pairs["word"]
             assert (np.diff(order) > 0).all()
-            rows = (block + column * pairing.is_triangle) % grid.blocks
-            ids = grid.words[rows, pairs["word"]], grid.words[column, pairs["context"]]
+            ids = grid.words[block, pairs["word"]], grid.words[column, pairs["context"]]
             pieces.append(np.rec.fromarrays([*ids, pairs["count"]], RECORD))
         sums = grid.by_word(tiles.word_sums), grid.by_word(tiles.context_sums)
         assert tiles.records == len(np.unique(records[["word", "context"]]))
@@ -54,18 +52,6 @@ def test_tiles_are_the_same_in_any_order_and_budget(tmp_path, bytes_per_record, 
     np.testing.assert_array_equal(sums, [counts.sum(axis=1), counts.sum(axis=0)])
     assert in_memory in resident
     assert not list(tmp_path.iterdir())
-
-
-@pytest.mark.parametrize(("bytes_per_record", "threads"), [(100, 3), (0.9, 1)])
-def test_a_triangle_has_each_pair_once_and_the_sums_of_all(tmp_path, bytes_per_record, threads):
-    counts, grid = zipf_counts(400), Grid.deal(np.arange(400), 11, 0)
-    budget = int(bytes_per_record * np.count_nonzero(counts))
-    found, sums, _ = tiled(records_of(counts), grid, budget, tmp_path, threads, Triangle)
-    kept = np.zeros_like(counts)
-    np.add.at(kept, (found["word"], found["context"]), found["value"])
-    blocks = grid.places() >> 16
-    np.testing.assert_array_equal(kept + kept.T, counts * (1 + (blocks[:, None] == blocks)))
-    np.testing.assert_array_equal(sums, [counts.sum(axis=1)] * 2)
 
 
 def test_repeated_pairs_are_summed_in_the_largest_blocks(tmp_path):

@@ -38,23 +38,6 @@ def test_each_build_matches_the_twin(build, options):
     assert not rig.parameters.word.rows[:, :, options["dim"] :].any()
 
 
-def test_a_triangle_matches_the_twin_on_one_table(build):
-    counts, rate = 16 * zipf_counts(75), 0.003
-    rig = Rig(counts, 5, triangle=True, dim=100, weight_decay=0)
-    blocks = rig.grid.places() >> 16
-    for shift in range(5):
-        before, expected, runs = rig.state(), rig.state(), rig.runs(shift)
-        expected["context.rows"] = expected["word.rows"]
-        expected["context.states"] = expected["word.states"]
-        others = [run for run in runs if blocks[run[0]] != blocks[run[1][0]]]
-        twin.train_round(expected, others, counts, rig.settings, 5, rate)
-        twin.train_round(expected, runs[: -len(others)], counts, rig.settings, 5, rate / 2)
-        rig.train_round(shift, rate)
-        change = expected["word.rows"] - before["word.rows"]
-        found = rig.state()["word.rows"] - before["word.rows"]
-        np.testing.assert_allclose(found, change, rtol=1e-3, atol=5e-6)
-
-
 def test_a_prior_of_no_strength_changes_nothing(build):
     plain, idle = (Rig(lopsided_counts(40), 2, pulls, dim=20) for pulls in (None, 0))
     for shift in range(2):

@@ -14,7 +14,7 @@ from tests.wemap.synthetic import family_name, load, records_of, write_records, 
 MPIEXEC = str(Path(sys.executable).with_name("mpiexec"))
 TRAIN = [COMMAND, "train-wemap", "--dim", "8", "--deterministic", "--threads", "2"]
 SAVING = ["--checkpoint", "state.bin", "--resume", "--checkpoint-interval", "0"]
-SHAPES = pytest.mark.parametrize("counting", [{}, {"symmetric": True}], ids=["square", "triangle"])
+OPTIMIZERS = pytest.mark.parametrize("counting", [{}, {"symmetric": True}], ids=["adagrad", "als"])
 
 
 def launch(folder, *arguments):
@@ -25,7 +25,7 @@ def launch(folder, *arguments):
     return result
 
 
-@SHAPES
+@OPTIMIZERS
 def test_ranks_write_the_model_of_one_process(jetools, tmp_path, counting):
     records = tmp_path / "records.bin"
     write_records(records, records_of(zipf_counts(500)), 500, name=family_name, counting=counting)
@@ -37,7 +37,7 @@ def test_ranks_write_the_model_of_one_process(jetools, tmp_path, counting):
     assert load(tmp_path / "ranks.bin").vectors is not None
 
 
-@SHAPES
+@OPTIMIZERS
 def test_ranks_update_with_a_lexicon_as_one_process_does(jetools, tmp_path, counting):
     write_records(tmp_path / "old", records_of(zipf_counts(400)), 400, name=family_name)
     new = records_of(zipf_counts(500, seed=1))
@@ -64,7 +64,7 @@ def test_ranks_update_with_a_lexicon_as_one_process_does(jetools, tmp_path, coun
     assert (tmp_path / "ranks.bin").read_bytes() == (tmp_path / "alone.bin").read_bytes()
 
 
-@SHAPES
+@OPTIMIZERS
 def test_a_stopped_or_killed_rank_ends_the_job_and_any_ranks_resume_it(
     jetools, start, tmp_path, counting
 ):

@@ -13,7 +13,6 @@ from jetools.runtime.settings import Checkpointing
 from jetools.train import wemap
 from jetools.wemap.settings import VARIANTS, WemapSettings
 from jetools.wemap.tiling import tiles
-from jetools.wemap.training import fit
 from jetools.wemap.training import trainer as training
 from tests.wemap import twin
 from tests.wemap.synthetic import group_accuracy, load, records_of, write_records, zipf_counts
@@ -110,25 +109,6 @@ def test_deterministic_bytes_whatever_the_threads_memory_and_order(train, tmp_pa
     source = write_records(tmp_path / "shuffled.bin", shuffled, 500)
     monkeypatch.setattr(tiles, "KEPT_SHARE", 0)
     assert train(source, 3, deterministic=True, blocks=16).read_bytes() == expected
-
-
-def test_a_triangle_fits_as_well_as_all_records_and_as_repeatably(train, tmp_path, monkeypatch):
-    records, counting = records_of(zipf_counts(500)), {"symmetric": True}
-    source = write_records(tmp_path / "symmetric.bin", records, 500, counting=counting)
-    options = {"deterministic": True, "epochs": 20, "dim": 16}
-    square = load(train(source, triangle=False, **options))
-    loss, was_triangle = square.losses[-1], square.options["triangle"]
-    expected = (path := train(source, **options)).read_bytes()
-    model = load(path)
-    assert model.options["triangle"] and not was_triangle
-    assert model.losses[-1] <= loss
-    assert group_accuracy(model) > 0.9
-    monkeypatch.setattr(tiles, "KEPT_SHARE", 0)
-    assert train(source, 5, **options).read_bytes() == expected
-    monkeypatch.setattr(fit, "TRIANGLE_TOKENS", 1 << 40)
-    assert not load(train(source)).options["triangle"]
-    assert load(train(source, triangle=True)).options["triangle"]
-    assert not load(train(source, triangle=True, tying=0.5, **options)).options["triangle"]
 
 
 @pytest.mark.parametrize("variant", ["weighted-pmi", "wemap2"])

@@ -1,0 +1,1 @@
+"""Solves WeMAP row by row, as in implicit alternating least squares (--optimizer als)."""
