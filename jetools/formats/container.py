@@ -36,6 +36,7 @@ FEATURES: frozenset[str] = frozenset(
         "aliases",
         "phrases",
         "spaced-tokens",
+        "spellings",
         "stop-phrases",
         "stopword-digests",
         "text-fields",

@@ -29,15 +29,17 @@ _OBJECT_PRONOUNS = frozenset(["me", "you", "him", "it", "us", "them"])
 class PhraseWords:
     """The first `edges` of `words` may start or end a phrase. `tokens` is the corpus's size.
 
-    Of those, the ids in `negations` may only start one, and those in `pronouns` only end one.
+    Of those, a negation `only_starts` one, and a pronoun `only_ends` one. A word that
+    `is_possessive` ends none: "Pink Floyd's" is a form of a phrase, not another one.
     """
 
     words: list[str]
     counts: Counts
     edges: int
     tokens: int
-    negations: AnyArray
-    pronouns: AnyArray
+    only_starts: AnyArray
+    only_ends: AnyArray
+    is_possessive: AnyArray
 
 
 def given_stop_list(settings: PhraseSettings, tokenizer: Tokenizer) -> StopList:
@@ -76,6 +78,9 @@ def choose_words(
         edges.append(number)
     order = edges + inner
     chosen = [words[number] for number in order]
+    only_starts, only_ends = np.zeros((2, len(edges)), np.bool_)
+    only_starts[negations] = only_ends[pronouns] = True
+    possessive = np.array([word.endswith(("'s", "’s")) for word in chosen], np.bool_)
     return PhraseWords(
-        chosen, counts[order], len(edges), tokens, np.array(negations), np.array(pronouns)
+        chosen, counts[order], len(edges), tokens, only_starts, only_ends, possessive
     )

@@ -7,10 +7,9 @@ import numpy as np
 from jetools.corpus.phrases.candidates import PhraseWords, choose_words, given_stop_list
 from jetools.corpus.phrases.ngrams import (
     TOKENS_PER_COUNTER,
+    NgramCounter,
     Ngrams,
-    count_ngrams,
     longest_counted,
-    spill_ids,
 )
 from jetools.corpus.phrases.ranking import Phrase, rank_phrases, ranking_bytes
 from jetools.corpus.reading.blocks import Blocks
@@ -39,25 +38,28 @@ def find_phrases(
 ) -> Iterator[Phrase]:
     """Best first. The corpus is read once; later passes read its stored tokens."""
     longest = longest_counted(settings)
-    with TokenizedCorpus(resources) as tokens, TokenizedCorpus(resources) as ids:
+    with TokenizedCorpus(resources) as tokens:
         words = _count_words(Blocks(corpus, text, resources), settings, resources, tokens)
         needs = Needs(
             f"finding phrases among {counted(len(words.words), 'word')}",
-            fixed=IdTable.memory(len(words.words)) + ids.room,
+            fixed=IdTable.memory(len(words.words)) + tokens.room,
             per_thread=_THREAD_BYTES + SMALLEST_BUDGET,
             buffers=SMALLEST_BUDGET,
         )
         plan = plan_memory(resources, needs)
-        spill_ids(tokens, words, longest, ids, plan.threads)
-        tokens.close()
         counters = min(words.tokens // TOKENS_PER_COUNTER + 1, plan.buffers // 2)
         budget = plan.buffers - counters + plan.threads * SMALLEST_BUDGET
-        with Tally(budget, plan.threads, resources) as tally:
-            found = count_ngrams(ids, words, settings, counters, tally)
+        with (
+            NgramCounter(words, settings, counters, tokens.room, resources) as counter,
+            Tally(budget, plan.threads, resources) as tally,
+        ):
+            counter.sift(tokens, plan.threads)
+            tokens.close()
+            found = counter.count(tally)
             needed = ranking_bytes(len(found), longest)
             _check_room(resources, needed, counted(len(found), "candidate"), settings)
             ngrams = Ngrams.unpack(found, longest)
-    return rank_phrases(ngrams, words, settings)
+    return rank_phrases(ngrams, words, settings, plan.threads)
 
 
 def _count_words(
