@@ -31,6 +31,9 @@ from jetools.runtime.resources import Resources
 _WORD_BYTES = 160
 # What a thread holds in the later passes: blocks as text and as ids, and a list of n-grams.
 _THREAD_BYTES = 8 * MIB
+# Each thread's table comes to hold most of the n-grams. With more, making and summing the tables
+# costs more than the counting, which is a small part of the work.
+_MOST_TABLES = 8
 
 
 def find_phrases(
@@ -51,7 +54,7 @@ def find_phrases(
         budget = plan.buffers - counters + plan.threads * SMALLEST_BUDGET
         with (
             NgramCounter(words, settings, counters, tokens.room, resources) as counter,
-            Tally(budget, plan.threads, resources) as tally,
+            Tally(budget, min(plan.threads, _MOST_TABLES), resources) as tally,
         ):
             counter.sift(tokens, plan.threads)
             tokens.close()
