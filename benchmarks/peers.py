@@ -103,10 +103,15 @@ def _word_chances(model: Any) -> Any:
 
 def save_topics(output: str, model: Any) -> None:
     """Write each LDA topic's top words, ranked by relevance as in `jetools topics`."""
-    from jetools.ste.core.ranking import frequency_discounts, relevance
+    import numpy as np
+
+    from jetools.corpus.vocabulary.function_words import function_words
+    from jetools.ste.core.ranking import RELEVANCE, frequency_discounts
 
     words, counts, chances = list(model.used_vocabs), model.used_vocab_freq, _word_chances(model)
-    scores = relevance(chances * frequency_discounts(counts, model.used_vocab_df), chances / counts)
+    listed = function_words(words, counts)
+    discounts = frequency_discounts(counts, model.used_vocab_df * [w not in listed for w in words])
+    scores = RELEVANCE * np.log(chances * discounts) + (1 - RELEVANCE) * np.log(chances / counts)
     ranks = (-scores).argsort(axis=1)
     rows = (" ".join(words[word] for word in row[:TOP_WORDS]) + "\n" for row in ranks)
     Path(output).write_text("".join(rows), encoding="utf-8")

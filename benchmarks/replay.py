@@ -37,7 +37,7 @@ class Simulation:
         self._spent, self._before = spent, (0.0, 0.0)
         self._gil_free_at, self._depth, self._charged = 0.0, 0, 0.0
         self.now = 0.0
-        self.places: collections.Counter[str] = collections.Counter()
+        self.places: dict[str, float] = collections.defaultdict(float)
 
     def advance(self) -> float:
         """Adds the work since the last call to the running thread, and returns its time."""
@@ -167,7 +167,7 @@ def main(cores: int, places: int, arguments: tuple[str, ...]) -> None:
     simulation, cpu = _replay(cores, list(arguments))
     # Pools that overlap each count on all the cores, so their sum is bounded here.
     seconds = max(simulation.now, cpu / cores)
-    for place, spent in simulation.places.most_common(places):
+    for place, spent in sorted(simulation.places.items(), key=lambda item: -item[1])[:places]:
         click.echo(f"{spent:8.3f} s  {place or 'start-up'}", err=True)
     click.echo(json.dumps({"cpu_seconds": cpu, "simulated": seconds, "gain": cpu / seconds}))
 

@@ -11,20 +11,27 @@ from jetools.api.cooccur import count_cooccurrences
 from jetools.api.earlier_results import EarlierResults
 from jetools.api.phrases import phrases
 from jetools.api.report import check_report_options, write_report
-from jetools.api.training import train_ste, train_wemap
 from jetools.api.vocab import vocab
 from jetools.cooccur.settings import CooccurSettings
-from jetools.corpus.reading.sources import corpus_files
+from jetools.corpus.reading.sources import as_sources, corpus_files
 from jetools.corpus.settings import PhraseSettings, TextOptions, VocabSettings, stop_lists
 from jetools.corpus.tokens.sharing import SharedCorpus
 from jetools.corpus.vocabulary.stopwords import stopword_files
-from jetools.report.word_map import has_tsne
+from jetools.models import Model, load_model
 from jetools.runtime.errors import JetoolsError, UsageError, file_error
 from jetools.runtime.io.locations import STANDARD_STREAM, Location, display_name, is_remote
-from jetools.runtime.messages import note
+from jetools.runtime.messages import note, warn
 from jetools.runtime.resources import Resources
 from jetools.runtime.stamps import Stamps, corpus_fingerprint, fingerprint, stamped_folder
+from jetools.ste.model import SteModel
 from jetools.ste.settings import SteSettings
+from jetools.topic_analysis.matching import compared_words
+from jetools.topic_analysis.renumbering import with_earlier_numbers
+from jetools.train import ste as ste_run
+from jetools.train import wemap as wemap_run
+from jetools.train.run import Request
+from jetools.train.steps import Step
+from jetools.vectors.settings import ModelOptions
 from jetools.vectors.updating.settings import check_anchor
 from jetools.wemap.settings import WemapSettings
 
@@ -66,13 +73,8 @@ def run_pipeline(
     ):
         stages = _Stages(shared, settings, earlier, stamps, text, resources)
         words = stages.vocabulary()
-        wemap, ste = stages.wemap(words), stages.ste(words)
-        page = stages.report(ste)
-        stamps.make(
-            "wemap.html",
-            [fingerprint([wemap]), has_tsne()],
-            lambda path: write_report(wemap, path, resources=resources),
-        )
+        stages.wemap_report(wemap := stages.wemap(words))
+        page = stages.report(stages.ste(words, wemap))
     note(f"done. Open {page} in a browser.")
 
 
@@ -81,7 +83,7 @@ class _Stages:
 
     def __init__(
         self,
-        corpus: Sequence[Location],
+        corpus: SharedCorpus,
         settings: PipelineSettings,
         earlier: EarlierResults,
         stamps: Stamps,
@@ -92,6 +94,8 @@ class _Stages:
         self._stamps, self._text, self._resources = stamps, text, resources
         self._reading: dict[str, Any] = {"text": text, "resources": resources}
         self._corpus_state = self._state_now()
+        # The model that this run trained last, by its path, so that it need not be loaded again.
+        self._trained: dict[Path, Model | None] = {}
 
     def vocabulary(self) -> Path:
         settings = self._settings.vocab.inheriting({"extend": self._earlier.vocabulary})
@@ -123,24 +127,18 @@ class _Stages:
         counting = [fingerprint([words]), settings.cooccur]
         recipe = [settings.wemap, fingerprint([start])]
 
-        def train(records: Path | None, path: Path, **source: Any) -> None:
-            train_wemap(
-                records,
-                path,
-                settings=settings.wemap,
-                resources=self._resources,
-                checkpointing=self._stamps.checkpointing,
-                init_from=start,
-                **source,
-            )
+        def train(path: Path, records: Path | None = None) -> None:
+            request = self._request(path, words, start)
+            if records:
+                request = dataclasses.replace(
+                    request, sources=[records], vocab=None, text=TextOptions()
+                )
+            counting = CooccurSettings() if records else settings.cooccur
+            model = wemap_run.train(request, settings.wemap, counting, {}, is_text=not records)
+            self._trained = {path: model}
 
         if not settings.keep_records:
-            source = {"corpus": self._corpus, "counting": settings.cooccur, "text": self._text}
-            return self._from_text(
-                "wemap.bin",
-                [counting, recipe],
-                lambda path: train(None, path, vocab=words, **source),
-            )
+            return self._from_text("wemap.bin", [counting, recipe], train)
         records = self._from_text(
             "records.bin",
             counting,
@@ -149,37 +147,49 @@ class _Stages:
             ),
         )
         return self._stamps.make(
-            "wemap.bin", [fingerprint([records]), recipe], lambda path: train(records, path)
+            "wemap.bin", [fingerprint([records]), recipe], lambda path: train(path, records)
         )
 
-    def ste(self, words: Path) -> Path:
+    def ste(self, words: Path, wemap: Path) -> Path:
         settings, start = self._settings, self._earlier.ste
-        return self._from_text(
-            "ste.bin",
-            [settings.ste, fingerprint([words, start, settings.seed_topics])],
-            lambda path: train_ste(
-                self._corpus,
-                path,
-                vocab=words,
-                settings=settings.ste,
-                checkpointing=self._stamps.checkpointing,
-                seed_topics=settings.seed_topics,
-                init_from=start,
-                **self._reading,
-            ),
+
+        def train(path: Path) -> None:
+            request = self._request(path, words, start)
+            # An update keeps its start's numbers instead.
+            if start is None and (former := self._stamps.former):
+                steps = _keeping_numbers(former, self._resources)
+                request = dataclasses.replace(request, last_steps=steps)
+            self._trained = {path: ste_run.train(request, settings.ste, settings.seed_topics)}
+
+        recipe = [settings.ste, fingerprint([words, start, settings.seed_topics])]
+        return self._from_text("ste.bin", recipe, train)
+
+    def wemap_report(self, wemap: Path) -> Path:
+        return self._stamps.make(
+            "wemap.html",
+            fingerprint([wemap]),
+            lambda path: write_report(self._model(wemap), path, resources=self._resources),
         )
 
     def report(self, ste: Path) -> Path:
         findings = self._settings.findings
+        options = {"corpus": self._corpus, **findings, **self._reading}
         return self._from_text(
             "report.html",
             [
                 sorted((findings | {"labels": None}).items()),
-                fingerprint([ste, findings.get("labels")]),
-                has_tsne(),
+                fingerprint([ste, options.get("labels")]),
             ],
-            lambda path: write_report(ste, path, corpus=self._corpus, **findings, **self._reading),
+            lambda path: write_report(self._model(ste), path, **options),
         )
+
+    def _model(self, path: Path) -> Model | Path:
+        return self._trained.get(path) or path
+
+    def _request(self, output: Path, words: Path, start: Location | None) -> Request:
+        reading = VocabSettings(), self._text, self._resources.beside(output)
+        sources = as_sources(self._corpus)
+        return Request(sources, output, words, start, False, *reading, self._stamps.checkpointing)
 
     def _from_text(
         self, name: str, recipe: object, build: Callable[[Path], object], editable: bool = False
@@ -194,6 +204,24 @@ class _Stages:
 
     def _state_now(self) -> str:
         return corpus_fingerprint(corpus_files(self._corpus, self._text))
+
+
+def _keeping_numbers(former: Path, resources: Resources) -> dict[str, Step[SteModel]]:
+    """The step that gives a new model's topics the numbers that they have in the `former` one."""
+    try:
+        earlier = load_model(former, ModelOptions(), resources).ste
+    except JetoolsError as error:
+        warn(f"the topics get new numbers, so check any labels that go by number. {error}")
+        return {}
+    if earlier is None:
+        return {}
+    words = compared_words(earlier)
+
+    def renumber(model: SteModel) -> SteModel | None:
+        renumbered = with_earlier_numbers(model, words)
+        return None if renumbered is model else renumbered
+
+    return {"numbering": renumber}
 
 
 def _following(settings: PipelineSettings, earlier: EarlierResults) -> PipelineSettings:

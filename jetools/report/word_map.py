@@ -14,10 +14,6 @@ MAP_WORDS = 500
 MAX_POINTS = 2500
 
 
-def has_tsne() -> bool:
-    return True
-
-
 def word_map(candidates: Candidates, view: TopicModel | None) -> dict[str, Any]:
     """Each point is [word's rank, topic, p(z|w) in percent, x, y], with x and y up to GRID."""
     topics = view.numbers[candidates.topics] if view else candidates.topics

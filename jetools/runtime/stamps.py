@@ -44,12 +44,16 @@ def _digest(facts: object) -> str:
 
 @dataclasses.dataclass
 class Stamps:
-    """Records how each file of a folder was made. `checkpointing` is for the one being made."""
+    """Records how each file of a folder was made.
+
+    While a file is being made, `checkpointing` is for it, and `former` is its last version.
+    """
 
     folder: Path
     version: str
     force: bool
-    checkpointing: Checkpointing | None = None
+    checkpointing: Checkpointing = dataclasses.field(default_factory=Checkpointing)
+    former: Path | None = None
 
     def make(
         self, name: str, recipe: object, build: Callable[[Path], object], editable: bool = False
@@ -74,8 +78,9 @@ class Stamps:
             note(f"{path} is {'used as you edited it' if edited else 'up to date'}")
             return path
         note(f"making {path}")
+        self.former = _set_aside(path) if edited else path if path.exists() else None
         if edited:
-            warn(f"{path} may hold your own work, so it is kept as {_set_aside(path)}")
+            warn(f"{path} may hold your own work, so it is kept as {self.former}")
         checkpoint = state / f"{name}.{wanted}.checkpoint"
         if self.force:
             checkpoint.unlink(missing_ok=True)

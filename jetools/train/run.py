@@ -41,6 +41,7 @@ class Request:
     """What a user asks of either trainer, apart from the model's own settings.
 
     Without a `vocab`, `words` says how to count one. Without an `output`, nothing is written.
+    The leader takes the `last_steps` after the trainer's own.
     """
 
     sources: list[Source]
@@ -52,6 +53,7 @@ class Request:
     text: TextOptions
     resources: Resources
     checkpointing: Checkpointing
+    last_steps: Mapping[str, Step[Any]] = dataclasses.field(default_factory=dict)
 
     def inputs(self) -> list[Location | None]:
         lists = [*stopword_files(stop_lists(self.words.stopwords)), self.words.phrases]
@@ -109,6 +111,7 @@ class Run:
             model = apply_steps(model, steps)
             if not self.ranks.leads:
                 return None
+            model = apply_steps(model, self.request.last_steps)
             if self.output is None or (location := self.request.output) is None:
                 return Model(model, self.kind)
             finished = Model(model, self.kind, display_name(location, "the model"))

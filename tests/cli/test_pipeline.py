@@ -9,7 +9,6 @@ from click.testing import CliRunner
 import jetools
 from jetools.api import pipeline as stages
 from jetools.cli.pipeline import command
-from jetools.report import word_map
 from jetools.runtime.stamps import stamped_folder
 from tests.ste import planted
 
@@ -20,10 +19,8 @@ SMALL = ["--topics", "2", "--dim", "8", "--window", "2", "--threads", "1"]
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
-    """Runs the pipeline on corpus/ without t-SNE, and returns the outputs that it wrote."""
+    """Runs the pipeline on corpus/, and returns the outputs that it wrote."""
     monkeypatch.chdir(tmp_path)
-    for module in (stages, word_map):
-        monkeypatch.setattr(module, "has_tsne", lambda: False)
     (tmp_path / "corpus").mkdir()
     planted.write(tmp_path / "corpus/a.txt", 12, seed=0, phrases=8)
 
@@ -66,7 +63,7 @@ def test_changed_files_are_noticed(run, tmp_path):
 def test_a_failed_stage_is_the_first_to_be_redone(run):
     with pytest.raises(jetools.JetoolsError, match="too few"):
         run("--topics", "4000")
-    assert run() == {"ste.bin", "report.html", "wemap.html"}
+    assert run() == {"ste.bin", "report.html"}
 
 
 @pytest.mark.parametrize(
@@ -110,7 +107,7 @@ def test_stopped_training_goes_on(run, tmp_path, monkeypatch, caplog):
         with pytest.raises(jetools.Stopped, match="SIGTERM; run the same command"):
             run()
     with caplog.at_level("INFO", "jetools"):
-        assert run() == {"ste.bin", "report.html", "wemap.html"}
+        assert run() == {"ste.bin", "report.html"}
     assert "resuming from" in caplog.text
     assert not list(tmp_path.rglob("*.checkpoint"))
 
@@ -155,7 +152,7 @@ def test_a_stopped_forced_run_advises_a_command_that_keeps_its_work(run, monkeyp
     def stop(*_arguments, **_options):
         raise jetools.Stopped(signal.SIGTERM)
 
-    monkeypatch.setattr(stages, "train_ste", stop)
+    monkeypatch.setattr(stages.ste_run, "train", stop)
     with pytest.raises(jetools.Stopped, match="same command without --force"):
         run("--force")
 
@@ -181,11 +178,27 @@ def test_a_removed_name_is_in_no_file(run, tmp_path):
     text = planted.write(tmp_path / "corpus/a.txt", 80, seed=0)
     text.write_text(text.read_text().translate(str.maketrans("0123456789", "abcdefghij")))
     (tmp_path / "names.txt").write_text("firsta\n")
-    run("--stopwords", "names.txt")
+    run("--stopwords", "names.txt", "--no-quotes")
     assert "firstb_lastb" in jetools.load("out/ste.bin")
     assert [
-        path.name for path in tmp_path.glob("out/*.[bt]*") if b"firsta" in path.read_bytes()
+        path.name for path in tmp_path.glob("out/[!.]*") if b"firsta" in path.read_bytes()
     ] == []
+
+
+def test_topics_keep_their_numbers_when_the_corpus_grows(run, tmp_path):
+    def subjects():
+        return [set(topic.words) for topic in jetools.load("out/ste.bin").topics(top=10)]
+
+    planted.write(tmp_path / "corpus/a.txt", 80, seed=0)
+    run("--topics", "4")
+    before, steps = subjects(), set()
+    for seed in 1, 2:
+        planted.write(tmp_path / f"corpus/{seed}.txt", 8, seed=seed)
+        run("--topics", "4", "--seed", str(seed), "--documents", "line")
+        closest = [max(range(4), key=lambda z: len(before[z] & words)) for words in subjects()]
+        assert closest == [0, 1, 2, 3]
+        steps |= set(jetools.load("out/ste.bin").ste.steps)
+    assert "numbering" in steps
 
 
 def test_one_line_goes_from_a_table_to_a_page_of_findings(run, tmp_path):
