@@ -3,6 +3,7 @@
 import collections
 import itertools
 import re
+import statistics
 from collections.abc import Iterator
 
 import numpy as np
@@ -28,7 +29,7 @@ def table_separator(head: bytes) -> str | None:
     if not lines or TSV_HEADER.match(f"{lines[0]}\n".encode()):
         return None
     for separator in "\t; ,":
-        values = re.compile(f"{separator}{_NUMBER}{separator} ?{_NUMBER}(?:{separator}|$)")
+        values = re.compile(f"(?:^|{separator}) ?{_NUMBER}{separator} ?{_NUMBER}(?:{separator}|$)")
         if 3 * sum(bool(values.search(line)) for line in lines) >= len(lines):
             titled = separator in lines[0] and _are_titles(lines[0].rstrip().split(separator))
             quoted = all(re.match(f'"[^"]+"{separator}', line) for line in lines)
@@ -38,10 +39,14 @@ def table_separator(head: bytes) -> str | None:
 
 def _are_titles(cells: list[str]) -> bool:
     """Whether the row has no values, or only the numbers with which pandas names its columns."""
-    first, *others = (cell.strip('"') for cell in cells)
-    values = [cell for cell in others if as_number(cell) is not None or cell.lower() == "nan"]
+    first, *others = (cell.strip(' "') for cell in cells)
+    values = [cell for cell in others if _is_number(cell) or cell.lower() == "nan"]
     is_counting = values == list(map(str, range(len(values))))
     return not values or (is_counting and first.lower() in ("", *_WORD_TITLES))
+
+
+def _is_number(cell: str | None) -> bool:
+    return as_number(cell or "") is not None
 
 
 class VectorTableReader:
@@ -55,19 +60,21 @@ class VectorTableReader:
         head, names = list(itertools.islice(rows, _ROWS_AT_ONCE)), list[str]()
         while head[1:] and _are_titles(head[0][1]):
             names = head.pop(0)[1]
-        self._rows, first = itertools.chain(head, rows), head[0][1]
-        self._width = len(first)
+        self._rows = itertools.chain(head, rows)
+        columns = list(itertools.zip_longest(*(cells for _, cells in head[:_SAMPLED_LINES])))
+        self._width = len(head[0][1])
         # R gives the column of words no title.
-        names = [""] * (len(first) - len(names)) + names
-        numeric = [n for n, cell in enumerate(first) if n and as_number(cell) is not None]
+        names = [""] * (self._width - len(names)) + names
+        shares = [statistics.mean(map(_is_number, cells)) for cells in columns[: self._width]]
+        named = (find_column(names[: self._width], name) for name in _WORD_TITLES)
+        texts = (n for n, share in enumerate(shares) if share <= 0.5 and any(columns[n]))
+        self._word = next(n for n in (*named, *texts, 0) if n is not None)
+        # One number makes a column numeric, so that a damaged value is named, not left out.
+        numeric = [n for n, share in enumerate(shares) if share and n != self._word]
         # The vector's columns have titles such as V1 and V2. Others may hold a count.
-        stems = [re.sub(r"\d+$", "#", name) for name in names]
-        stem, uses = collections.Counter(stems[n] for n in numeric or [0]).most_common(1)[0]
-        self._values = [n for n in numeric if stems[n] == stem or uses == 1]
-        texts = [n for n, cell in enumerate(first) if cell and as_number(cell) is None]
-        named = (find_column(names, name) for name in _WORD_TITLES)
-        self._word = next((n for n in (*named, *texts) if n is not None), 0)
-        self._values = [n for n in self._values if n != self._word]
+        stems = collections.Counter(re.sub(r"\d+$", "#", names[n]) for n in numeric)
+        stem = next((stem for stem, uses in stems.most_common(1) if uses > 1), None)
+        self._values = [n for n in numeric if stem in (None, re.sub(r"\d+$", "#", names[n]))]
         self.dim = len(self._values)
 
     def rows(self, threads: int = 1) -> Iterator[VectorRows]:

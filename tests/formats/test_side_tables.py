@@ -59,7 +59,8 @@ def test_a_row_that_does_not_fit_is_named(text, columns, message, saved):
         ",0,1\nbank,0.5,-1\nnew york,2,0.1\n",
         ",word,count,0,1\n0,bank,9,0.5,-1\n1,new york,7,2,0.1\n",
         "Vectors;;\nterm;dim1;dim2;note\nbank;0,5;-1;x\nnew york;2;0,1;\n",
-        "bank,0.5,-1\nnew york,2,0.1\n",
+        "bank, 0.5, -1\nnew york, 2, 0.1\n",
+        "v1,v2,word\n0.5,-1,bank\n2,0.1,new york\n",
     ],
 )
 def test_vectors_as_r_pandas_and_spreadsheets_save_them(text, saved):
@@ -72,3 +73,8 @@ def test_vectors_as_r_pandas_and_spreadsheets_save_them(text, saved):
 def test_a_bad_row_of_vectors_is_named(row, saved):
     with pytest.raises(JetoolsError, match="line 3: a word and 2 finite numbers"):
         jetools.load(saved(f"bank,0.5,-1\nriver,2,0.1\n{row}\n"))
+
+
+def test_a_bad_value_in_the_first_row_does_not_cost_a_dimension(saved):
+    with pytest.raises(JetoolsError, match="line 2: a word and 3 finite numbers"):
+        jetools.load(saved("word,a,b,c\nbank,NA,1,2\nriver,2,1,0\nloan,3,1,0\n"))

@@ -79,7 +79,7 @@ def _find(entry: str, vocabulary: Vocabulary) -> int:
 
 
 def _is_sign(character: str) -> bool:
-    return unicodedata.category(character)[0] in "PS"
+    return unicodedata.category(character)[0] in "PS" and character not in ".,!?"
 
 
 def _entries(table: Table) -> Iterator[tuple[list[str], float]]:
