@@ -4,6 +4,7 @@ import itertools
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 from jetools.formats import tables
 from jetools.formats.lines import read_lines
@@ -40,14 +41,12 @@ class Table:
         self.separator: str | None = "\t"
         numbered = enumerate(lines, 1)
         head = list(itertools.islice(numbered, SAMPLED_LINES))
-        if next((line for _, line in head if line.strip()), "").lstrip().startswith('{"'):
+        if next((line for _, line in head if line.strip()), "").lstrip().startswith(('{"', '[{"')):
             rows = self._json_rows(itertools.chain(head, numbered))
         else:
             start = self._find_layout([line for _, line in head], width)
             body = itertools.chain(head[start:], numbered)
-            rows = tables.read_table(
-                (line for line in body if not _NO_ROW.match(line[1])), self.separator, label
-            )
+            rows = filter(self._is_row, tables.read_table(body, self.separator, label))
         self.sample = list(itertools.islice(rows, SAMPLED_LINES))
         self._rest = rows
 
@@ -71,6 +70,11 @@ class Table:
     def error(self, line: int, problem: str, remedy: str = "Mend or remove it") -> JetoolsError:
         return JetoolsError(f"{self.label}, line {line}: {problem}. {remedy}.")
 
+    def _is_row(self, row: NumberedRow) -> bool:
+        """A row with a cell for every title is data, even if it starts as a comment does."""
+        is_full = len(self.names) > 1 and self.separator and len(row[1]) == len(self.names)
+        return bool(is_full or not _NO_ROW.match((self.separator or " ").join(row[1])))
+
     def _find_layout(self, lines: list[str], width: int) -> int:
         """Sets `names` and `separator`, and returns the number of lines before the rows."""
         filled = [line for line in lines if line and not _NO_ROW.match(line)]
@@ -86,7 +90,8 @@ class Table:
                 return lines.index(filled[0]) + 1
         if tables.has_separator_line(lines):
             (self.separator,) = tables.samples_by_separator(lines)
-        elif width > 1:
+            return 1
+        if width > 1:
             self.separator = tables.list_separator(filled, width)
         return 0
 
@@ -97,17 +102,19 @@ class Table:
         return tuple(found) if len(found) == len(self._required) else None
 
     def _json_rows(self, lines: Iterable[tuple[int, str]]) -> Iterator[NumberedRow]:
-        """The first object's keys are the header."""
-        for number, line in lines:
-            if not line.strip():
-                continue
+        """The first object's keys are the header. A nested one is named as in meta.year."""
+        needed: Sequence[int] = ()
+        for number, line in (line for line in lines if line[1].strip()):
             try:
-                record = json.loads(line, strict=False)
-                self.names = self.names or list(record)
-                yield number, [_json_cell(record[name]) for name in self.names]
-            except (ValueError, KeyError, TypeError, RecursionError):
-                problem = "a JSON object with the first one's keys was expected"
-                raise self.error(number, problem) from None
+                record = dict(_flattened(json.loads(line, strict=False), ""))
+            except (ValueError, AttributeError, RecursionError):
+                raise self.error(number, "expected one JSON object on the line") from None
+            if not self.names:
+                self.names = list(record)
+                needed = self._required_columns(self.names) or ()
+            if lacking := [self.names[n] for n in needed if self.names[n] not in record]:
+                raise self.error(number, f"it lacks the key {lacking[0]!r:.60}")
+            yield number, [record.get(name, "") for name in self.names]
 
 
 def read_columns(
@@ -122,15 +129,15 @@ def read_columns(
     places = dict(zip(columns, itertools.count()))
     if table.names:
         places = {name: found[0] for name in columns if (found := table.columns(columns[name]))}
-    titled = " and ".join(required)
+    wanted = " and ".join(required)
     if missing := [name for name in required if name not in places]:
-        raise JetoolsError(f"{table.label}: it has no {missing[0]}. Name the columns {titled}.")
+        raise JetoolsError(f"{table.label}: it has no {missing[0]}. Name the columns {wanted}.")
     rows = []
     for line, cells in table:
         if table.separator is None:
             cells[len(places) - 1 :] = [" ".join(cells[len(places) - 1 :])]
         if not table.names and any(cells[len(places) :]):
-            remedy = f"Add a header that names {titled}, and quote any cell that holds a separator"
+            remedy = f"Add a header that names {wanted}, and quote any cell that holds a separator"
             raise table.error(line, f"it has {len(cells)} columns, not {len(places)}", remedy)
         found_cells = zip(places, table.cells((line, cells), places.values()), strict=True)
         rows.append((line, dict.fromkeys(columns, "") | dict(found_cells)))
@@ -142,13 +149,26 @@ def as_number(cell: str) -> float | None:
     return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
 
 
+def titled(name: str) -> Titles:
+    """The titles of a column that a user has named."""
+    return [re.escape(_plain(name))]
+
+
+def _plain(name: str) -> str:
+    return re.sub(r'^[#"]+|[\s_]|"$', "", name.strip().casefold())
+
+
 def _columns(names: Sequence[str], titles: Titles) -> list[int]:
-    plain = [re.sub(r'^[#"]+|[\s_]|"$', "", name.strip().casefold()) for name in names]
+    plain = list(map(_plain, names))
     found = (n for title in titles for n, name in enumerate(plain) if re.fullmatch(title, name))
     return list(dict.fromkeys(found))
 
 
-def _json_cell(value: object) -> str:
-    if isinstance(value, list):
-        return ", ".join(map(_json_cell, value))
-    return "" if value is None else str(value).strip()
+def _flattened(record: dict[str, Any], prefix: str) -> Iterator[tuple[str, str]]:
+    """The items of a list have tabs between them."""
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            items = value if isinstance(value, list) else [value]
+            yield prefix + key, "\t".join(str(item).strip() for item in items if item is not None)

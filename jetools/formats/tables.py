@@ -123,8 +123,10 @@ def list_separator(lines: Sequence[str], columns: int) -> str | None:
 
     None stands for any white space. The comma is tried last, as it may be a decimal mark.
     """
+    bare = [_QUOTED_CELL.sub("", line) for line in lines]
     for separator in "\t;|,":
-        if 2 * sum(line.count(separator) >= columns - 1 for line in lines) >= len(lines):
+        counted = lines if separator == "\t" else bare
+        if 2 * sum(line.count(separator) >= columns - 1 for line in counted) >= len(lines):
             return separator
     return None
 

@@ -2,9 +2,8 @@
 
 import collections
 import dataclasses
-import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from jetools.corpus.reading.sources import walk
@@ -38,17 +37,6 @@ class DataFile:
     def listed(self) -> list[Line]:
         """The lines of a list of words: no comment, empty row, or `sep=;` line of Excel's."""
         return [(number, line) for number, line in self.numbered() if not _NO_ROW.match(line)]
-
-    def records(self) -> Iterator[tuple[int, dict[str, object]]]:
-        """The object on each line of JSON Lines."""
-        for number, line in self.numbered():
-            try:
-                record = json.loads(line, strict=False)
-            except (ValueError, RecursionError):
-                record = None
-            if not isinstance(record, dict):
-                raise self.error(number, "expected one JSON object on the line")
-            yield number, record
 
     def error(self, line: int, problem: str) -> JetoolsError:
         return JetoolsError(f"{self.label}, line {line}: {problem}. Mend or remove the line.")

@@ -6,18 +6,15 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from jetools.corpus.reading.documents import FIELD_SEPARATOR
-from jetools.corpus.reading.records import look_up, paths, record_text
 from jetools.evaluation.datasets.files import DataFile
-from jetools.formats import tables
-from jetools.formats.tables import TableHeader, unquoted
+from jetools.formats.side_tables import Table, titled
+from jetools.formats.tables import unquoted
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.messages import note, warn
 
 LABEL_NAMES = ("label", "class", "category", "target", "topic", "sentiment")
 TEXT_NAMES = ("text", "sentence", "content", "body", "document", "review")
 FASTTEXT_PREFIX = "__label__"
-# A spreadsheet may have a title, and Excel a `sep=;` line, above the header.
-_HEADER_SEARCH_LINES = 10
 # A first cell that is longer than a line of a terminal is text, not a label.
 _MAX_LABEL_LENGTH = 80
 # Labels repeat. A first column with a larger share of distinct values holds ids or texts.
@@ -28,6 +25,7 @@ _FEW_ROWS = 10
 # first words are labels.
 _MAX_SINGLE_SHARE = 0.05
 _FASTTEXT_LABEL = re.compile(rf"(?<!\S){FASTTEXT_PREFIX}(\S*)")
+_SEPARATED = re.compile(r'("[^"]*"|[^ ]*)[\t,;|]')
 # A whole number as a float column prints it.
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:\.0+)?")
 
@@ -44,43 +42,32 @@ class Fields(NamedTuple):
     texts: tuple[str, ...] = ()
 
     @property
-    def are_numbers(self) -> bool:
+    def numbers(self) -> list[int]:
         given = list(filter(None, [self.label, *self.texts]))
-        return bool(given) and all(map(str.isdecimal, given))
-
-    def find(self, names: Sequence[str]) -> tuple[int, ...] | None:
-        """The places of the label and then of the texts among `names`."""
-        wanted = [[self.label] if self.label else LABEL_NAMES]
-        wanted += [[name] for name in self.texts] or [TEXT_NAMES]
-        found = [_first_column(names, choices) for choices in wanted]
-        places = tuple(place for place in found if place is not None)
-        return places if len(places) == len(wanted) else None
-
-
-def _first_column(names: Sequence[str], choices: Sequence[str]) -> int | None:
-    places = (tables.find_column(names, choice) for choice in choices)
-    return next((place for place in places if place is not None), None)
+        return list(map(int, given)) if all(map(str.isdecimal, given)) else []
 
 
 def read_table(file: DataFile, fields: Fields) -> list[Example] | None:
     """None for plain lines of text. `read_spaced` can tell whether those start with labels."""
-    lines = file.numbered()
-    if not lines:
+    if not (lines := file.numbered()):
         raise JetoolsError(f"{file.label}: it is empty. Check the path.")
-    first = lines[0][1].lstrip()
-    if first.startswith(('{"', '[{"')) or ".json" in file.path.lower():
-        return list(_json_rows(file, fields))
-    if _FASTTEXT_LABEL.search(first):
+    if _FASTTEXT_LABEL.search(lines[0][1]) and not lines[0][1].startswith("{"):
         return list(_fasttext_rows(file))
-    if fields.are_numbers:
+    if fields.numbers:
         return _numbered_rows(file, fields)
-    last_searched, _ = lines[:_HEADER_SEARCH_LINES][-1]
-    if header := tables.find_header(file.lines[:last_searched], fields.find):
-        _say_choice(file, [tables.bare_name(header.names[c]) for c in header.columns], header.names)
-        return list(_csv_rows(file, header))
+    titles = [titled(fields.label) if fields.label else LABEL_NAMES]
+    titles += map(titled, fields.texts) if fields.texts else [TEXT_NAMES]
+    table = Table(file.label, file.lines, titles, 1)
+    if all(found := [table.columns(one) for one in titles]):
+        columns = [places[0] for places in found]
+        if len(table.names) > len(columns):
+            label, *texts = (repr(table.names[column][:40]) for column in columns)
+            note(f"{file.label}: labels from {label}, texts from {' and '.join(texts)}")
+        return _examples(file, table, columns)
     tabbed = sum("\t" in line.lstrip() for _, line in lines) > len(lines) / 2
-    if any(fields) or (not tabbed and (".csv" in file.path.lower() or ".tsv" in file.path.lower())):
-        raise _no_fields(file, lines[0][0], first)
+    is_named_table = re.search(r"\.([ct]sv|json)", file.path, re.IGNORECASE)
+    if table.names or any(fields) or (is_named_table and not tabbed):
+        raise _no_fields(file, lines[0][0], ", ".join(table.names) or lines[0][1])
     return list(_tabbed_rows(file)) if tabbed else None
 
 
@@ -88,7 +75,8 @@ def read_spaced(file: DataFile) -> list[Example]:
     """Lines of a label, a space and the text."""
     rows = ((number, [*line.split(maxsplit=1), ""]) for number, line in file.numbered())
     examples = [_example(file, number, row[0], row[1]) for number, row in rows]
-    return examples[1:] if Fields().find(examples[0]) else examples  # without a header
+    label, text = map(str.casefold, examples[0])
+    return examples[1:] if label in LABEL_NAMES and text in TEXT_NAMES else examples
 
 
 def labels_repeat(examples: Sequence[Example]) -> bool:
@@ -104,34 +92,37 @@ def warn_of_textless_labels(file: DataFile, examples: Sequence[Example]) -> None
         warn(f"{file.label}: the class {textless[0][:40]!r} has no text. Is it a title or a total?")
 
 
-def _say_choice(file: DataFile, taken: Sequence[str], names: Sequence[str]) -> None:
-    if len(names) > len(taken):
-        label, *texts = (repr(name[:40]) for name in taken)
-        note(f"{file.label}: labels from {label}, texts from {' and '.join(texts)}")
-
-
 def _numbered_rows(file: DataFile, fields: Fields) -> list[Example]:
-    samples = {s: tables.sample_rows(file.lines, s) for s in tables.SEPARATORS}
-    separator = max(samples, key=lambda s: tables.regularity(samples[s]))
-    line, first = samples[separator][0]
-    is_table = tables.regularity(samples[separator]) > 0.5
-    if not is_table and fields.label == "1" and fields.texts in ((), ("2",)):
+    if fields.label == "1" and fields.texts in ((), ("2",)) and not _SEPARATED.match(file.lines[0]):
         return read_spaced(file)
-    names = [str(number) for number in range(1, len(first) + 1)]
-    if len(names) == 2:  # one number settles both
-        label = fields.label or ("1" if "2" in fields.texts else "2")
-        fields = Fields(label, fields.texts or ("1" if label == "2" else "2",))
-    if (columns := fields.find(names)) is None:
+    table = Table(file.label, file.lines, [], 2)
+    line, first = table.sample[0] if table.sample else (1, [])
+    columns = [number - 1 for number in fields.numbers]
+    if len(first) == 2 and len(columns) == 1:  # one number settles both
+        columns.insert(bool(fields.label), 1 - columns[0])
+    elif not (fields.label and fields.texts):
+        columns = []
+    if not columns or not all(0 <= column < len(first) for column in columns):
         raise JetoolsError(
-            f"{file.label}: it has {len(names)} columns. Give both --label-field and --text-field "
-            f"a number from 1 to {len(names)}."
+            f"{file.label}: it has {len(first)} columns. Give both --label-field and --text-field "
+            f"a number from 1 to {len(first)}."
         )
-    examples = list(_csv_rows(file, TableHeader(separator, 0, names, columns, 1.0)))
+    examples = _examples(file, table, columns, len(first))
     title = examples[0].label
     is_unique = sum(example.label == title for example in examples) == 1
     if is_unique and (title.casefold() in LABEL_NAMES or labels_repeat(examples[1:])):
         note(f"{file.label}: took line {line}, whose label no other has, for a header.")
         return examples[1:]
+    return examples
+
+
+def _examples(file: DataFile, table: Table, columns: list[int], width: int = 0) -> list[Example]:
+    examples = []
+    for row in table:
+        if len(row[1]) <= max(columns):
+            raise file.error(row[0], f"it has only {len(row[1])} columns")
+        label, *texts = table.cells(row, columns, width)
+        examples.append(_example(file, row[0], label, FIELD_SEPARATOR.join(texts)))
     return examples
 
 
@@ -142,26 +133,10 @@ def _no_fields(file: DataFile, line: int, found: str) -> JetoolsError:
     )
 
 
-def _example(file: DataFile, line: int, label: object, text: object) -> Example:
-    if not isinstance(label, str | int | float) or not (name := str(label).strip()):
+def _example(file: DataFile, line: int, label: str, text: str) -> Example:
+    if not (name := label.strip()) or "\t" in name:
         raise file.error(line, "each text needs one label")
-    if not isinstance(text, str):
-        raise file.error(line, "the text is missing, or not a string")
     return Example(whole[1] if (whole := _WHOLE_NUMBER.fullmatch(name)) else name, text)
-
-
-def _json_rows(file: DataFile, fields: Fields) -> Iterator[Example]:
-    """The keys are chosen once, by the first object."""
-    keys: list[str] = []
-    for number, record in file.records():
-        if not keys:
-            given = [key for key in (fields.label, *fields.texts) if key]
-            names = list(dict.fromkeys([*paths(record), *record]))
-            names += [key for key in given if key not in names and look_up(record, key) is not None]
-            if (places := fields.find(names)) is None:
-                raise _no_fields(file, number, ", ".join(names))
-            _say_choice(file, keys := [names[place] for place in places], names)
-        yield _example(file, number, look_up(record, keys[0]), record_text(record, keys[1:]))
 
 
 def _fasttext_rows(file: DataFile) -> Iterator[Example]:
@@ -192,16 +167,3 @@ def _tabbed_rows(file: DataFile) -> Iterator[Example]:
         if is_title or is_bare or len(label) > _MAX_LABEL_LENGTH:
             raise file.error(number, f"expected a label, a tab and the text, not {line[:60]!r}")
         yield _example(file, number, unquoted(label), unquoted(text))
-
-
-def _csv_rows(file: DataFile, header: TableHeader) -> Iterator[Example]:
-    body, width = list(enumerate(file.lines, 1))[header.line :], len(header.names)
-    # Files that were joined with cat repeat their header.
-    repeated_header = list(map(tables.bare_name, header.names))
-    label_column, *text_columns = header.columns
-    for line, row in tables.read_table(body, header.separator, file.label, strip=False):
-        if len(row) <= max(header.columns) or any(map(str.strip, row[width:])):
-            raise file.error(line, f"it has {len(row)} columns, not {width}")
-        if row != repeated_header:
-            text = FIELD_SEPARATOR.join(row[column] for column in text_columns)
-            yield _example(file, line, row[label_column], text)

@@ -27,7 +27,7 @@ _CHECKED_PAIRS = 1 << 16
 _WORD = ["(word|term|source|head(word)?|lemma)[1a]?"]
 _RELATED = [r"(related(word)?|relative|synonym|antonym|opposite|target)s?\d*|(word|term)[2-9b]"]
 _WEIGHT = ["weight|strength|score|similarity"]
-_LIST_SEPARATOR = re.compile("[,;|]")
+_LIST_SEPARATOR = re.compile("[\t,;|]")
 _FRACTION = re.compile(r"[-+]?\d*[.,]\d+")
 _LAYOUT = "Write a word and its related words on each line, as the corpus spells them"
 

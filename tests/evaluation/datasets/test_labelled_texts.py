@@ -77,6 +77,11 @@ def test_a_class_named_like_documentation_is_not_dropped_silently(tmp_path, capl
     assert "left out 1 file named like documentation: instructions.txt" in caplog.text
 
 
+def test_a_text_may_start_like_a_comment(tmp_path):
+    write_files(tmp_path, {"x.csv": 'text,label\n# One,a\n"two\n# Three\n,\nfour",b\n'})
+    assert read(tmp_path / "x.csv")[0].train == [("a", "# One"), ("b", "two\n# Three\n,\nfour")]
+
+
 def test_a_row_of_totals_gets_a_warning(tmp_path, caplog):
     read(write_files(tmp_path, {"x.csv": "label,text\na,one\nb,two\nTotal,\n"}))
     assert "the class 'Total' has no text" in caplog.text

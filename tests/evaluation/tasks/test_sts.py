@@ -69,7 +69,7 @@ def test_two_columns_of_ratings_need_a_choice():
         ("It is not rated.\tNor is this.\tn/a\n" + lines("{0}\t{1}\t{2}"), "line 1: .* 'n/a'"),
         (lines("{0}\t{1}\t{2}") + "Total\t\t8.5\n", "line 4: .* not 'Total', ''"),
         ("score,s1,s2\n1,a b,c d\n2,a, b,c d\n3,a b,c d", "line 3: it has 4 columns"),
-        ('{"a": "x", "b": "y", "score": 1}\n{"a": "x"}', "line 2: a JSON object"),
+        ('{"a": "x", "b": "y", "score": 1}\n{"a": "x"}', "line 2: two texts"),
     ],
 )
 def test_bad_files(text, message):
