@@ -105,7 +105,7 @@ def excerpt(text: str, keywords: Collection[str], tokenizer: Tokenizer) -> list[
         complete = opens[end] and words[end - 1][-1] in " 。！？"
     parts = ["" if opens[first] else f"{ELLIPSIS} "]
     for word, hit in zip(words[first:end], hits[first:end], strict=True):
-        plain, *marked = _mark(word, hit)
+        plain, *marked = _mark(word, hit) if hit else [word]
         parts[-1] += plain
         parts += marked
     parts[-1] = parts[-1].rstrip() + ("" if complete else f" {ELLIPSIS}")
@@ -131,8 +131,6 @@ def _keywords_of_words(
 
 def _mark(word: str, tokens: set[str]) -> list[str]:
     """Alternating plain and marked parts. A token that was respelled marks all of its word."""
-    if not tokens:
-        return [word]
     longest_first = "|".join(map(re.escape, sorted(tokens, key=len, reverse=True)))
     parts = re.split(f"({longest_first})", word, flags=re.IGNORECASE)
     return parts if len(parts) > 1 else re.split(r"(\S+)", word)

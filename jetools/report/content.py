@@ -32,7 +32,7 @@ Json = dict[str, Any]
 # About a screenful of cards, in full rows of two, three or four.
 AMBIGUOUS_WORDS = 12
 # The senses of so many of the most ambiguous words get a line of the corpus each.
-QUOTED_WORDS = 300
+QUOTED_WORDS = 100
 # The line of medians has a point for each of so many equal ranges of the log count.
 VARIANCE_BINS = 24
 # These bound the page's size, whatever the model's.
@@ -59,9 +59,10 @@ def gather(
         lexicon = build_lexicon(senses, candidates, threads)
         ambiguous = lexicon.most_ambiguous(model, QUOTED_WORDS) if view else []
         sizes, finder = np.bincount(senses.owners).tolist(), None
-        if quotes and ambiguous:
+        if view and quotes and ambiguous:
             sought = {int(searched[rank]): sizes[rank] for rank in ambiguous}
-            finder = ExampleFinder(model.vocabulary, model.sense_rule.tagger, sought, 1, threads)
+            tagger = model.sense_rule.tagger
+            finder = ExampleFinder(model.vocabulary, tagger, sought, 1, threads, view.encoder)
         findings, changes = (
             topic_findings(view, texts, resources, finder) if view else ({"topics": None}, None)
         )

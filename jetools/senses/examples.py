@@ -6,6 +6,7 @@ from jetools.corpus.batches import TokenBatch
 from jetools.corpus.excerpts import excerpt, line_bounds, sentence_lines
 from jetools.corpus.reading.blocks import BLOCK_BYTES
 from jetools.corpus.reading.documents import Piece
+from jetools.corpus.tokens.encoder import Encoder
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.runtime.arrays import Counts
 from jetools.runtime.threads import parallel_map
@@ -29,6 +30,7 @@ class ExampleFinder:
     """Observes the blocks of a corpus, and keeps the sentences in which each sense is most certain.
 
     `senses` has the number of senses of each word that is sought. Each gets `count` examples.
+    A caller that has the vocabulary's `encoder` saves making another.
     """
 
     def __init__(
@@ -38,9 +40,10 @@ class ExampleFinder:
         senses: dict[int, int],
         count: int = EXAMPLES,
         threads: int = 1,
+        encoder: Encoder | None = None,
     ) -> None:
-        self._vocabulary, self._tagger, self._encoder = vocabulary, tagger, vocabulary.encoder()
-        self._count, self._threads = count, threads
+        self._vocabulary, self._encoder = vocabulary, encoder or vocabulary.encoder()
+        self._tagger, self._count, self._threads = tagger, count, threads
         # The senses of all the words are numbered through. `_first` has each word's first number.
         sizes = np.zeros(len(vocabulary), np.int64)
         sizes[list(senses)] = list(senses.values())

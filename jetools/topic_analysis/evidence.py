@@ -53,7 +53,7 @@ def read_evidence(
 
     def batches() -> Iterator[TokenBatch]:
         pieces = with_advice(blocks, vocabulary.tokenization)
-        for block, ids, ends in vocabulary.encoder().blocks(pieces, blocks.plan.workers):
+        for block, ids, ends in view.encoder.blocks(pieces, blocks.plan.workers):
             batch = TokenBatch(ids, ends, block.names, block.fields)
             for observe in (finder.observe, *observers):
                 observe(block, batch)

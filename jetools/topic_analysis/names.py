@@ -2,6 +2,7 @@
 
 import functools
 import re
+import string
 from collections.abc import Sequence
 
 import numpy as np
@@ -26,6 +27,9 @@ class TopicNamer:
         self._model, vocabulary = model, model.vocabulary
         self._words, self._holds_ids = vocabulary.words, vocabulary.holds_ids
         self._function_words = function_words(vocabulary.words, vocabulary.counts)
+        if self._function_words:
+            # In prose, a lone letter is a slip or an abbreviation that names nothing.
+            self._function_words |= {*NEGATIONS, *string.ascii_lowercase}
         self._taken: set[str] = set()
 
     def name(self, members: list[int], top: Counts, uses: AnyArray) -> str:
@@ -38,6 +42,8 @@ class TopicNamer:
         for word, count in zip(top.tolist(), uses.tolist(), strict=True):
             parts = [self._words[word]] if self._holds_ids else self._words[word].split("_")
             content = [part.lower() for part in parts if part.lower() not in self._function_words]
+            if self._function_words:
+                content = [part for part in content if any(map(str.isalpha, part))]
             if not any(content) or any(_share_a_stem(a, b) for a in content for b in used):
                 continue
             used += content

@@ -53,7 +53,7 @@ class QuoteFinder:
     def __init__(self, view: TopicModel, count: int) -> None:
         self.typical = typical_documents(view, count)
         vocabulary = view.vocabulary
-        self._encoder, self._tokenizer = vocabulary.encoder(), vocabulary.tokenization
+        self._encoder, self._tokenizer = view.encoder, vocabulary.tokenization
         self._keywords = [{vocabulary.words[w] for w in top} for top in view.top_words(KEYWORDS)]
         self._by_number: dict[int, set[Typical]] = {}
         self._topics_by_name: dict[str, set[int]] = {}

@@ -8,6 +8,7 @@ import numpy as np
 from jetools.corpus.batches import TokenBatch
 from jetools.corpus.reading.sources import Source
 from jetools.corpus.settings import TextOptions
+from jetools.corpus.tokens.encoder import Encoder
 from jetools.runtime.arrays import AnyArray, Counts, Doubles, Floats
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.resources import Resources
@@ -178,6 +179,10 @@ class TopicModel:
     def context_space(self) -> ContextSpace:
         """The word vectors in which contexts are compared between groups of documents."""
         return ContextSpace(self.vocabulary, self.ste.word_vectors())
+
+    @functools.cached_property
+    def encoder(self) -> Encoder:
+        return self.vocabulary.encoder()
 
     @functools.cached_property
     def inferencer(self) -> Inferencer:

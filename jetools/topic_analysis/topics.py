@@ -20,6 +20,8 @@ from jetools.vectors.top_k import top_k
 # Eq. 9 alone favours rare names, so it only chooses among the topic's most relevant bigrams: so
 # many for each one shown.
 BIGRAM_SHORTLIST = 3
+# A topic lists only bigrams that it uses so often, and at least as much as the corpus does.
+FEWEST_BIGRAM_USES = 3
 
 
 @dataclasses.dataclass(frozen=True)
@@ -99,18 +101,19 @@ def _top_bigrams(view: TopicModel, count: int, ranking: str) -> list[Counts]:
         keys = bigrams * model.topic_count + view.merged_numbers[topics]
         keys, entries = np.unique(keys, return_inverse=True)
         (bigrams, topics), counts = divmod(keys, model.topic_count), np.bincount(entries, counts)
-        words, discounts = pairs[bigrams], view.ranking.discounts
-        # A bigram is discounted like the weaker of its words, but a negation does not weaken it.
-        factors = discounts[words]
-        factors[starts_with_negation(model.vocabulary.words, words[:, 0]), 0] = 1
-        log_counts = np.log(counts * factors.min(axis=1))
-        log_lifts = np.log(counts / np.bincount(bigrams, counts)[bigrams])
-        scores = RELEVANCE * log_counts + (1 - RELEVANCE) * log_lifts
-        scores[words[:, 0] == words[:, 1]] = -np.inf
-        shortlists = [
-            bigrams[rows[top_k(scores[rows], BIGRAM_SHORTLIST * count)]]
-            for rows in entries_by_topic(topics, model.topic_count)
-        ]
+        shares, words = counts / np.bincount(bigrams, counts)[bigrams], pairs[bigrams]
+        # A bigram counts as its weaker word does, but a negation does not weaken it.
+        words[:, 0] = np.where(
+            starts_with_negation(model.vocabulary.words, words[:, 0]), *words.T[::-1]
+        )
+        discounted = counts * view.ranking.discounts[words].min(axis=1)
+        scores = RELEVANCE * np.log(discounted) + (1 - RELEVANCE) * np.log(shares)
+        totals = view.usage.topic_totals
+        is_typical = (counts >= FEWEST_BIGRAM_USES) & (shares >= (totals / totals.sum())[topics])
+        is_typical &= model.naming_frequencies[words].all(axis=1)
+        is_typical &= (pairs[:, 0] != pairs[:, 1])[bigrams]
+        groups = (rows[is_typical[rows]] for rows in entries_by_topic(topics, model.topic_count))
+        shortlists = [bigrams[g[top_k(scores[g], BIGRAM_SHORTLIST * count)]] for g in groups]
     ranked = []
     for topic, members in view.members.items():
         listed = pairs[shortlists[topic]]

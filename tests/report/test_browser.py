@@ -1,11 +1,13 @@
 """The page in headless Chromium. Needs the `browser` extra, and chromium on the PATH."""
 
 import csv
+import json
 import shutil
 
 import pytest
 
 import jetools
+from jetools.formats.tsv import without_formulas
 from tests.report.pages import FORMULA, HOSTILE
 
 pytestmark = pytest.mark.full
@@ -38,7 +40,7 @@ def visit(browser, tmp_path):
 
     yield visit
     page.close()
-    assert events == [path.as_uri()]
+    assert set(events) == {path.as_uri()}
 
 
 def texts(page, selector):
@@ -164,6 +166,37 @@ def test_downloads_are_safe_in_spreadsheets_and_feed_back_as_labels(findings, fo
     assert [topic.members for topic in again] == [[0], [1, 2], [3]]
 
 
+def test_the_page_says_what_it_quotes_and_shows_a_documents_text(visit, folder):
+    corpus = folder / "corpus.jsonl"
+    page = visit(folder / "ste.bin", corpus=corpus)
+    assert "12 typical passages" in page.inner_text("#scope")
+    assert "first lines of 400 documents" in page.inner_text("#scope")
+    page.locator("#document-plot circle").last.dispatch_event("pointerenter")
+    last = json.loads(corpus.read_text().splitlines()[-1])
+    assert last["text"].startswith(page.text_content("#document blockquote").removesuffix(" …"))
+    assert not page.is_visible("#map-plot")
+    page.click("nav >> text=Word map")
+    page.wait_for_selector("#map-plot text")
+    page = visit(folder / "ste.bin", corpus=corpus, quotes=False)
+    assert "quotes no passage" in page.inner_text("#scope")
+    assert page.locator("blockquote, figcaption").count() == 0
+
+
+def test_downloads_guard_the_same_cells_as_the_commands(visit, folder, tmp_path):
+    cells = ["=1+1", "-2+3", "+A1", "@A1", "@user", "-1.5", "--", "'=1", " =1", "a=1", "\uff1d1"]
+    corpus = tmp_path / "cells.jsonl"
+    corpus.write_text("".join(json.dumps({"id": cell, "text": "bank"}) + "\n" for cell in cells))
+    page = visit(folder / "ste.bin", corpus=corpus)
+    with page.expect_download() as download:
+        page.click("#download-list >> text=documents.csv")
+    with open(download.value.path(), encoding="utf-8-sig", newline="") as file:
+        names = [row[0] for row in csv.reader(file)][1:]
+    assert names == without_formulas(
+        [row.document for row in jetools.infer(folder / "ste.bin", corpus)]
+    )
+    assert names[:2] == ["'=1+1", "'-2+3"]
+
+
 def test_findings_fit_a_narrow_screen(findings):
     findings.set_viewport_size({"width": 320, "height": 600})
     assert findings.evaluate("document.documentElement.scrollWidth") == 320
@@ -185,6 +218,8 @@ def test_any_number_of_topics(visit, train, topics):
 def test_a_narrow_dark_screen(visit, folder, model):
     page = visit(folder / model)
     assert page.is_visible("#variance-plot") == (model == "wemap.bin")
+    page.click("nav >> text=Training")
+    page.wait_for_selector("#loss-plot circle")
     assert page.locator("#loss-plot circle").count() == len(jetools.info(folder / model)["losses"])
     background = "getComputedStyle(document.body).backgroundColor"
     light = page.evaluate(background)

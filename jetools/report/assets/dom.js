@@ -58,17 +58,21 @@ function table(headings, rows) {
     rows.map((row) => html("tr", {}, row.map((cell) => html("td", {}, String(cell))))));
 }
 
-// Shows a section, sets its opening sentence, and adds it to the table of contents.
-function reveal(id, lead) {
+// Shows a section, sets its opening sentence, and adds it to the table of contents. A section that
+// few readers need is `folded` under its heading until it is asked for.
+function reveal(id, lead, folded = false) {
   const section = byId(id);
   section.hidden = false;
   if (lead) byId(`${id}-lead`).textContent = lead;
-  const title = section.querySelector("h2").textContent;
-  byId("contents").append(html("li", {}, html("a", { href: `#${id}` }, title)));
+  const [heading, ...rest] = section.children;
+  const fold = folded && section.appendChild(html("details", { class: "fold" }, html("summary", {}, heading), rest));
+  const click = () => fold && (fold.open = true);
+  byId("contents").append(html("li", {}, html("a", { href: `#${id}`, click }, heading.textContent)));
 }
 
 // Plots are drawn in pixels, so that their text keeps its size on a narrow screen.
 function drawOnResize(element, draw) {
-  draw();
-  new ResizeObserver(draw).observe(element.parentElement);
+  const drawIfShown = () => element.parentElement.clientWidth && draw();
+  drawIfShown();
+  new ResizeObserver(drawIfShown).observe(element.parentElement);
 }

@@ -14,7 +14,7 @@ function quotedText() {
     documentPoints.length && `the first lines of ${counted(documentPoints.length, "document")}`,
   ].filter(Boolean);
   const quotes = parts.length ? `quotes ${new Intl.ListFormat("en-GB").format(parts)}, and ` : "";
-  return `This page ${quotes}names documents. Anyone who gets it can read those; --no-quotes leaves them out.`;
+  return [`This page ${quotes}names documents. Anyone who gets it can read those. To leave them out, make it with `, html("code", {}, "--no-quotes"), "."];
 }
 
 const facts = {

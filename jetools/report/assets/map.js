@@ -148,7 +148,7 @@ function setUpMap() {
     hasTopics && "A point is one word's vector in one topic; the larger it is, the more of the word's uses are in that topic.",
     pairs > mapPoints.length && `Of ${number(pairs)} such points, the ${number(mapPoints.length)} largest are shown.`,
     "Close points are similar; long distances mean little.",
-  ].filter(Boolean).join(" "));
+  ].filter(Boolean).join(" "), data.hasCorpus);
   for (const point of mapPoints) {
     const { word, topic, share } = point;
     const look = hasTopics ? { r: 2.5 + 0.3 * Math.sqrt(share), style: topicColour(topic) } : { r: 3.5 };

@@ -135,7 +135,7 @@ function setUpWords() {
 }
 
 function setUpAmbiguous() {
-  reveal("ambiguous", "Frequent words with two senses that are both common and have very different neighbours.");
+  reveal("ambiguous", "Frequent words with two senses that are both common and have very different neighbours.", data.hasCorpus);
   const line = ({ topics, share, neighbors }) =>
     html("p", {}, topicDot(topics[0]), html("span", { class: "muted" }, `${share}% `),
       joined(neighbors.slice(0, 4).map((id) => spelt(data.words[id])), ", "));
