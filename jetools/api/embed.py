@@ -30,11 +30,16 @@ def embed(
     text: TextOptions | None = None,
     resources: Resources | None = None,
 ) -> Floats | None:
-    """A unit row for each document of `corpus`, in order, from `model` or the model at that path.
+    """A unit row for each document, in order, as `jetools embed` makes them.
 
-    The rows are streamed to the .npy file `output`, or returned if that is None. `settings` sets
-    the columns for spelling, `loading` says how to open the model, `text` how to read the corpus,
-    and `resources` bounds threads and memory.
+    Args:
+        model: A model, or the path of one or of another tool's vectors.
+        corpus: One or more paths or URIs, or an iterable of token lists.
+        output: A .npy file to stream the rows to. Without it, they are returned.
+        settings: The columns for spelling.
+        loading: How to open the model.
+        text: How files are read.
+        resources: The threads, memory and temporary folder.
     """
     text, resources = text or TextOptions(), (resources or Resources()).beside(output)
     sources, settings = as_sources(corpus), settings or EmbedSettings()
@@ -44,7 +49,7 @@ def embed(
         embedder, threads = plan_embedder(loaded.table, loaded.vocabulary, settings, resources)
         yield np.empty((0, embedder.width), np.float32)  # gives even an empty corpus its width
         blocks = Blocks(sources, text, resources, loaded.vocabulary.text_field)
-        yield from (rows for _, rows in embed_corpus(embedder, blocks, threads))
+        yield from embed_corpus(embedder, blocks, threads)
 
     if output is None:
         return np.concatenate(list(batches()))

@@ -19,6 +19,7 @@ from jetools.runtime.io.inputs import Input, open_input
 from jetools.runtime.io.locations import Location
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
+from jetools.text_search.index import Index
 from jetools.vectors.settings import ModelOptions
 
 Facts = dict[str, Any]
@@ -103,5 +104,7 @@ def _container(source: Input) -> Facts:
         return {key: container.field(key, dict) for key in ("identity", "state")}
     if container.kind == "vocabulary":
         return _words(Vocabulary.from_container(container))
+    if container.kind == "index":
+        return Index(container).facts()
     model = model_from_container(container)
     return {**_words(model.vocabulary), **model.facts()}

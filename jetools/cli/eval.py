@@ -197,7 +197,7 @@ _add_task(
     settings.RetrievalTask,
     ...,
     "baseline",
-    help="""MAP and nDCG of BM25 mixed with the cosine of query and document.
+    help="""MAP and nDCG of the ranking that `jetools search` gives with MODEL.
 
     DATA is the documents, topics and judgements of a collection in TREC's formats, in any order,
     or a folder that holds them.

@@ -23,7 +23,7 @@ from jetools.runtime.signals import outlive_save_requests, raise_on_stop_signals
 # Each command has a module of its name, which imports NumPy only when it runs, for a quick --help.
 COMMANDS = {
     "Train on text": ("train-wemap", "train-ste", "pipeline", "scan-topics"),
-    "Use a model": ("neighbors", "embed", "search", "topics", "infer", "trends", "report"),
+    "Use a model": ("neighbors", "embed", "index", "search", "topics", "infer", "trends", "report"),
     "Check or convert a model": ("eval", "info", "export"),
     "Run one stage of training": ("phrases", "vocab", "cooccur", "shuffle", "merge"),
 }

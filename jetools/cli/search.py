@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -27,16 +26,20 @@ if TYPE_CHECKING:
 
 
 @click.command(
-    "search", epilog='\b\nExample:\n  jetools search wemap.bin tickets.csv --query "lost my card"'
+    "search", epilog='\b\nExample:\n  jetools search tickets.index --query "lost my card"'
 )
-@click.argument("model")
-@click.argument("corpus", nargs=-1, required=True)
+@click.argument("model", metavar="INDEX")
+@click.argument("corpus", nargs=-1)
 @click.option("--query", metavar="TEXT", multiple=True, help="What to find. May be repeated.")
-@click.option("--queries", metavar="FILE", multiple=True, help="A query on each line.")
+@click.option(
+    "--queries",
+    metavar="FILE",
+    multiple=True,
+    help="A query on each line, or in a column `query` or `text`.",
+)
 @click.option(
     "--like", metavar="ID", multiple=True, help="Find documents like this one. May be repeated."
 )
-@click.option("--vectors", metavar="FILE.npy", help="What `jetools embed` wrote for CORPUS.")
 @click.option("--top", type=int, default=10, help="Documents to show for each query.")
 @json_option
 @settings_options("settings", EmbedSettings)
@@ -52,27 +55,34 @@ def command(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Find the documents nearest to a query or to a document.
+    """Find the documents that best match a query or a document.
 
-    Prints each query, and under it the cosine, name and start of its best documents. A document's
+    INDEX is from `jetools index`. With CORPUS, it is first checked against that. A model and a
+    CORPUS will also do, and are indexed for this search alone.
+
+    Prints each query, and under it the score, name and start of its best documents. A document's
     name, which --like takes, is its id, or else its file and line.
     """
     from jetools.api.search import search
 
-    if [*corpus, *queries, options["vectors"]].count(STANDARD_STREAM) > 1:
+    if [model, *corpus, *queries].count(STANDARD_STREAM) > 1:
         raise UsageError("only one input can be standard input. Give the others as files.")
     texts = [*query, *(line for file in queries for line in _read_queries(file))]
-    matches = search(model, corpus, texts, **options)
+    matches = search(model, corpus or None, texts, **options)
     if as_json:
-        print_json({**dataclasses.asdict(m), "similarity": round(m.similarity, 6)} for m in matches)
+        print_json(
+            {**vars(m), "similarity": round(m.similarity, 6), "score": round(m.score, 6)}
+            for m in matches
+        )
     else:
         print_lines(_as_lines(matches))
 
 
 def _read_queries(file: str) -> list[str]:
-    from jetools.formats.lines import read_lines
+    from jetools.formats.side_tables import read_columns
 
-    if not (lines := list(filter(str.strip, read_lines(file)))):
+    cells = (row["query"] for _, row in read_columns(file, {"query": ("query", "text")}))
+    if not (lines := list(filter(str.strip, cells))):
         raise JetoolsError(f"{display_name(file)}: it has no queries. Write one on each line.")
     return lines
 
@@ -83,4 +93,4 @@ def _as_lines(matches: list[Match]) -> Iterator[str]:
         if not place or match.query != matches[place - 1].query:
             yield printable(match.query)
         name, text = printable(match.document), printable(match.text)
-        yield f"  {match.similarity:6.3f}  {name:{width}}  {text}"
+        yield f"  {match.score:6.2f}  {name:{width}}  {text}"

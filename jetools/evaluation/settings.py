@@ -12,6 +12,7 @@ from typing import Any, ClassVar, TypeVar
 from jetools.runtime.errors import UsageError, import_extra
 from jetools.runtime.io.locations import Location
 from jetools.runtime.options import Settings, option
+from jetools.text_search.settings import VECTOR_SHARE
 from jetools.topic_analysis.settings import RANKINGS
 
 Item = TypeVar("Item")
@@ -303,19 +304,11 @@ class RetrievalTask(DownstreamTask):
         "num: by <num>, leaving out those that do not match. position: 1, 2, 3, ... in file order.",
         choices=("auto", "num", "position"),
     )
-    weight: float | None = option(
-        None,
-        "The cosine's share of the score, from 0 to 1. If it is given, every query is scored.",
-        range=(0, 1),
-        shown="tuned on a fifth of the queries",
+    weight: float = option(
+        VECTOR_SHARE, "The vectors' share of the score that they divide with BM25.", range=(0, 1)
     )
     run: Location | None = option(
         None, "Also write MODEL's ranking here, for trec_eval.", metavar="FILE"
-    )
-    features: str = option(
-        "mean",
-        "mean: the TF-IDF-weighted mean of the word vectors. embed: the vector of `jetools embed`.",
-        choices=("mean", "embed"),
     )
 
     def __post_init__(self) -> None:

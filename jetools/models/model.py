@@ -19,7 +19,6 @@ from jetools.runtime.errors import JetoolsError, UsageError, import_extra
 from jetools.runtime.io.locations import Location
 from jetools.runtime.io.outputs import open_output
 from jetools.runtime.messages import warn
-from jetools.runtime.options import check_range
 from jetools.runtime.threads import available_cpus
 from jetools.senses.neighbors import Candidates
 from jetools.senses.sense import Sense, SenseRule
@@ -28,6 +27,7 @@ from jetools.ste.core.topic_map import inverse_frequencies
 from jetools.ste.inference.inferencer import Inferencer
 from jetools.ste.model import SteModel
 from jetools.text_search.embedder import Embedder, Text
+from jetools.text_search.index import check_top
 from jetools.topic_analysis.labels import Labels
 from jetools.topic_analysis.topic_model import TopicModel
 from jetools.topic_analysis.topics import Topic, describe_topics
@@ -137,7 +137,7 @@ class Model:
 
     def neighbors(self, word: Word | ArrayLike, top: int = 10) -> list[tuple[str, float]]:
         """The `top` words nearest to `word`, which may be a vector, with their cosines."""
-        _check_top(top)
+        check_top(top)
         if not is_word(word):
             return self.table.nearest(self._as_query(word), top)
         number = self._id(word)
@@ -149,7 +149,7 @@ class Model:
 
     def analogy(self, a: Word, b: Word, c: Word, top: int = 1) -> list[tuple[str, float]]:
         """The `top` answers to "`a` is to `b` as `c` is to what?" by 3CosAdd, with cosines."""
-        _check_top(top)
+        check_top(top)
         ids = np.array([self._id(word) for word in (a, b, c)])
         from_a, from_b, from_c = self.table.unit(ids)
         return self.table.nearest(from_b - from_a + from_c, top, self.table.spellings_of(ids))
@@ -163,7 +163,7 @@ class Model:
         `topic`, a topic's number, gives only the word's vector in that topic. `context`, a text,
         gives only the sense that the word has there.
         """
-        _check_top(top)
+        check_top(top)
         if topic is not None and context is not None:
             raise UsageError("--topic and --context both pick a sense. Give one of them.")
         rule, number = self.sense_rule, self._id(word)
@@ -188,7 +188,7 @@ class Model:
     @one_blas_thread()
     def topics(self, top: int = 10) -> list[Topic]:
         """STE: each topic's share of the corpus, with its `top` words, bigrams and documents."""
-        _check_top(top)
+        check_top(top)
         return describe_topics(self.topic_model("listing topics"), top)
 
     @one_blas_thread()
@@ -347,9 +347,3 @@ class Model:
         if not (np.isfinite(query).all() and query.any()):
             raise UsageError("the vector is all zeros or not finite, so no word is nearest to it.")
         return np.asarray(query / np.abs(query).max(), np.float32)
-
-
-def _check_top(top: object) -> None:
-    if not isinstance(top, int | np.integer):
-        raise UsageError(f"top is the number of results, as in top=10, not {top!r:.60}.")
-    check_range("--top", int(top), 1, 2**31)

@@ -71,9 +71,16 @@ class Embedder:
         self._numbers, self._ids = IdTable(words, keep_unknown=True), np.append(order, MISSING)
 
     @staticmethod
+    def widest(table: WordVectors, settings: EmbedSettings) -> int:
+        """The most columns that a text's vector can have."""
+        return table.dim + (
+            SPELLING_DIM if settings.spelling_dim is None else settings.spelling_dim
+        )
+
+    @staticmethod
     def memory(table: WordVectors, settings: EmbedSettings) -> int:
         """The bytes that making one takes, and filling its cache."""
-        cache = min(len(table), CACHED_WORDS) * (4 * settings.widest(table.dim) + 80)
+        cache = min(len(table), CACHED_WORDS) * (4 * Embedder.widest(table, settings) + 80)
         return 56 * len(table) + IdTable.memory(len(table)) + cache + whitening_bytes(table.dim)
 
     def texts(self, texts: Iterable[Text], threads: int = 1) -> Floats:

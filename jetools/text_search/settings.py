@@ -8,6 +8,8 @@ from jetools.runtime.options import Settings, option
 MAX_SPELLING_DIM = 4096
 # The columns for spelling that a row of prose has by default.
 SPELLING_DIM = 200
+# In a search, the vectors' share of the score that they divide with BM25.
+VECTOR_SHARE = 0.7
 
 
 @dataclasses.dataclass(frozen=True)
@@ -24,7 +26,3 @@ class EmbedSettings(Settings):
         metavar="N",
         shown=f"{SPELLING_DIM}; 0 for ids",
     )
-
-    def widest(self, dim: int) -> int:
-        """The most columns that a text's vector can have under a model of `dim` dimensions."""
-        return dim + (SPELLING_DIM if self.spelling_dim is None else self.spelling_dim)

@@ -2,15 +2,14 @@
 
 import dataclasses
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 import numpy as np
 
 from jetools.corpus.reading.blocks import BLOCK_BYTES, Blocks, ReadingPlan
-from jetools.corpus.reading.documents import Piece
+from jetools.corpus.reading.documents import Piece, on_one_line
 from jetools.corpus.tokens.advice import with_advice
-from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.lines import record_too_long
 from jetools.runtime.arrays import Floats
@@ -23,6 +22,7 @@ from jetools.text_search.embedder import BATCH_DOCUMENTS, PIECE_WORDS, Embedder
 from jetools.text_search.settings import EmbedSettings
 from jetools.vectors.table import WordVectors
 
+Batch = TypeVar("Batch")
 Result = TypeVar("Result")
 
 # Memory for each byte of text that is being embedded: its copies, its ids and terms, and Python's
@@ -39,7 +39,7 @@ class DocumentBatch:
     first: int
     count: int
     text: bytes
-    names: list[str]
+    names: Sequence[str]
 
 
 def plan_embedder(
@@ -53,13 +53,10 @@ def plan_embedder(
 
     Both fit `resources` beside `reserved` bytes that the caller needs.
     """
-    # Two batches of results wait for each thread, and making words' rows takes a few copies.
-    rows = 2 * BATCH_DOCUMENTS + 4 * PIECE_WORDS
     needs = Needs(
         f"embedding with {table.label}",
         fixed=Embedder.memory(table, settings) + table.guess_bytes() + reserved,
-        per_thread=4 * rows * settings.widest(table.dim)
-        + _BYTES_PER_TEXT_BYTE * _USUAL_BATCH_BYTES,
+        per_thread=thread_bytes(Embedder.widest(table, settings)),
         reading=lambda limits: ReadingPlan.within(limits).memory,
     )
     threads = plan_memory(resources, needs).threads
@@ -69,43 +66,52 @@ def plan_embedder(
     return Embedder(table, vocabulary, settings), threads
 
 
-def embed_corpus(
-    embedder: Embedder, blocks: Blocks, threads: int
-) -> Iterator[tuple[DocumentBatch, Floats]]:
-    """Each batch of `blocks` with its rows from `embedder`, in order, on `threads` threads."""
+def thread_bytes(width: int) -> int:
+    """The memory of a thread that makes text vectors of `width` values."""
+    # Two batches of results wait for each thread, and making words' rows takes a few copies.
+    rows = 2 * BATCH_DOCUMENTS + 4 * PIECE_WORDS
+    return 4 * rows * width + _BYTES_PER_TEXT_BYTE * _USUAL_BATCH_BYTES
 
-    def embed(batch: DocumentBatch) -> tuple[DocumentBatch, Floats, int]:
+
+def embed_corpus(embedder: Embedder, blocks: Blocks, threads: int) -> Iterator[Floats]:
+    """The rows of each batch of `blocks`, in order, made on `threads` threads."""
+
+    def embed(batch: DocumentBatch) -> tuple[Floats, int]:
         rows = embedder.block(batch.text)
-        return batch, rows, int((np.einsum("ij,ij->i", rows, rows) == 0).sum())
+        return rows, int((np.einsum("ij,ij->i", rows, rows) == 0).sum())
 
-    empty = 0
-    for batch, rows, zeros in map_batches(embed, blocks, embedder.tokenizer, threads, "embedding"):
-        empty += zeros
-        yield batch, rows
+    pieces, empty = with_advice(blocks, embedder.tokenizer), 0
+    batches = document_batches(pieces, blocks.label, blocks.plan.record_limit)
+    with Progress("embedding", None, "documents") as progress:
+        for rows, zeros in alone_or_together(embed, batches, lambda b: len(b.text), threads):
+            empty += zeros
+            yield rows
+            progress.advance(len(rows))
     if empty:
         warn(f"{counted(empty, 'document')} had no word to go by, and got a vector of zeros.")
 
 
-def map_batches(
-    work: Callable[[DocumentBatch], Result],
-    blocks: Blocks,
-    tokenizer: Tokenizer,
+def alone_or_together(
+    work: Callable[[Batch], Result],
+    batches: Iterable[Batch],
+    size: Callable[[Batch], int],
     threads: int,
-    label: str,
 ) -> Iterator[Result]:
-    """`work` on each batch of a corpus, in order, with progress shown under `label`."""
-    pieces = with_advice(blocks, tokenizer)
-    limit = blocks.plan.record_limit
+    """`parallel_map`, but a batch whose text has an unusual `size` has no other beside it."""
+    for alone, run in itertools.groupby(batches, lambda batch: size(batch) > _USUAL_BATCH_BYTES):
+        yield from parallel_map(work, run, 1 if alone else threads)
 
-    def counting(progress: Progress) -> Iterator[DocumentBatch]:
-        for batch in document_batches(pieces, blocks.label, limit):
-            yield batch
-            progress.advance(batch.count)
 
-    with Progress(label, None, "documents") as progress:
-        runs = itertools.groupby(counting(progress), lambda b: len(b.text) > _USUAL_BATCH_BYTES)
-        for alone, batches in runs:
-            yield from parallel_map(work, batches, 1 if alone else threads)
+def text_batches(documents: Mapping[str, str]) -> Iterator[DocumentBatch]:
+    """The batches of texts that are in memory, by their names."""
+    first, size, names, lines = 0, 0, [], []
+    for number, (name, text) in enumerate(documents.items(), 1):
+        names.append(name)
+        lines.append(on_one_line(text.encode(errors="replace")) + b"\n")
+        size += len(lines[-1])
+        if size > BLOCK_BYTES or len(names) == BATCH_DOCUMENTS or number == len(documents):
+            yield DocumentBatch(first, len(names), b"".join(lines), names)
+            first, size, names, lines = number, 0, [], []
 
 
 def document_batches(pieces: Iterable[Piece], label: str, limit: int) -> Iterator[DocumentBatch]:

@@ -41,7 +41,7 @@ class WordRows:
 
     def __init__(self, table: WordVectors, vocabulary: Vocabulary, spelling_dim: int) -> None:
         self._table, self.dim, self.width = table, table.dim, table.dim + spelling_dim
-        self._spelling_share = SPELLING_SHARE if spelling_dim else 0
+        self.spelling_share = SPELLING_SHARE if spelling_dim else 0
         # An unseen word, whose id is -1, weighs as much as the rarest.
         counts = np.maximum(vocabulary.counts, 1).astype(np.float64)
         chances = np.append(counts, counts.min()) / counts.sum()
@@ -89,10 +89,10 @@ class WordRows:
             dropped = dropped[[*map(self._is_left_out, words.strings(places[dropped]))]]
             weights[dropped] = spelling_weights[dropped] = 0
         rows = np.zeros((len(ids), self.width), np.float32)
-        lengths = math.sqrt(1 - self._spelling_share) * weights
+        lengths = math.sqrt(1 - self.spelling_share) * weights
         _kernels.meanings(build, vectors, self._mean, self._whitening, lengths, rows, 0)
-        if self._spelling_share:
-            lengths = math.sqrt(self._spelling_share) * spelling_weights
+        if self.spelling_share:
+            lengths = spelling_weights * np.float32(math.sqrt(self.spelling_share))
             _kernels.spellings(build, folded.characters, folded.starts, lengths, rows, self.dim)
         return rows
 

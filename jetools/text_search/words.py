@@ -45,7 +45,7 @@ class Words:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
-    def strings(self, places: Counts) -> list[str]:
+    def strings(self, places: Counts | Ids) -> list[str]:
         bounds = zip(self.starts[places].tolist(), self.starts[places + 1].tolist(), strict=True)
         return [self.text[a : b - 1].decode().replace(INNER_SPACE, " ") for a, b in bounds]
 

@@ -13,6 +13,7 @@ from tests.faults.files import TRAIN
 WRITERS = {
     "phrases": "phrases text.txt --min-count 1 --top 5 -o",
     "embed": "embed wemap.bin text.txt -o",
+    "index": "index text.txt --model wemap.bin -o",
     "infer-table": "infer ste.bin text.txt --format csv -o",
     "vocab": "vocab text.txt --min-count 1 -o",
     "cooccur": "cooccur text.txt --vocab vocab.bin -o",

@@ -6,6 +6,7 @@ import pytest
 import pytrec_eval
 
 from jetools.api.evaluate import evaluate
+from jetools.api.search import search
 from jetools.corpus.settings import TextOptions
 from jetools.evaluation.datasets.trec import read_collections
 from jetools.evaluation.settings import RetrievalTask
@@ -54,22 +55,24 @@ def test_map_and_ndcg_of_a_case_worked_on_paper(tmp_path):
     scores = evaluate(RetrievalTask(weight=0), planted_model(), data)
     ideal = 2 + 1 / math.log2(3) + 1 / 2
     wanted = {"map": (1 / 1 + 2 / 3) / 3 / 2, "ndcg": (1 + 2 / 2) / ideal / 2}
-    assert values(scores) == values(scores, "bm25") == pytest.approx(wanted)
+    wanted["ndcg@10"] = wanted["ndcg"]
+    assert values(scores, "bm25") == pytest.approx(wanted)
     assert (scores[0].covered, scores[0].total) == (1, 2)
 
 
-def test_a_query_of_stop_words_and_an_empty_document_score_nothing(tmp_path):
+def test_an_empty_query_and_an_empty_document_score_nothing(tmp_path):
     queries, judged = {1: "filler0", 2: "the", 3: ""}, [(topic, "d", 1) for topic in (1, 2, 3)]
     data = collection(tmp_path, {"d": "filler0", "e": ""}, queries, judged)
     scores = evaluate(RetrievalTask(weight=0.5), planted_model(), data)
-    assert values(scores)["map"] == values(scores, "bm25")["map"] == pytest.approx(1 / 3)
+    assert values(scores, "bm25")["map"] == pytest.approx(1 / 3)
+    # By its spelling, any word has a vector, and so finds the only document that has one.
+    assert values(scores)["map"] == pytest.approx(2 / 3)
 
 
 def test_vectors_find_what_bm25_misses(planted):
     scores = evaluate(RetrievalTask(), planted_model(), planted)
     assert values(scores)["map"] > 0.9 > 0.3 > values(scores, "bm25")["map"]
-    assert scores[0].details["weight"] > 0
-    assert scores[0].total == 12
+    assert scores[0].total == 15
 
 
 def test_the_run_file_gets_the_same_scores_from_trec_eval(jetools, tmp_path, planted):
@@ -142,17 +145,19 @@ def test_negative_grades_are_not_relevant(tmp_path):
     judged = [(1, "d1", -2), (1, "d2", 1), (2, "d1", -1), (2, "d2", -2)]
     data = collection(tmp_path, documents, queries, judged)
     scores = evaluate(RetrievalTask(weight=0), planted_model(), data)
-    assert values(scores) == pytest.approx({"map": 1 / 2 / 2, "ndcg": 1 / math.log2(3) / 2})
+    ndcg = 1 / math.log2(3) / 2
+    assert values(scores) == pytest.approx({"map": 1 / 2 / 2, "ndcg": ndcg, "ndcg@10": ndcg})
     collection(tmp_path, documents, queries, [(1, "d1", 999_999_999)])
     with pytest.raises(JetoolsError, match="grade of 999,999,999, above the limit"):
         evaluate(RetrievalTask(weight=0), planted_model(), data)
 
 
-def test_only_the_embedding_finds_a_misspelt_query(tmp_path):
-    documents = dict(enumerate(WORDS_OF["fruit"]))
-    data = collection(tmp_path, documents, {1: f"{documents[7][:-1]} filler0"}, [(1, 7, 1)])
-    mean, embedded = (
-        values(evaluate(RetrievalTask(weight=1, features=features), planted_model(), data))["map"]
-        for features in ("mean", "embed")
-    )
-    assert mean < embedded == 1
+def test_the_ranking_is_that_of_search(tmp_path, planted):
+    (found,) = read_collections([planted], TextOptions())
+    rows = (json.dumps({"id": name, "text": text}) for name, text in found.documents.items())
+    (tmp_path / "corpus.jsonl").write_text("\n".join(rows))
+    matches = search(planted_model(), tmp_path / "corpus.jsonl", found.queries["4"], top=1000)
+    evaluate(RetrievalTask(run=tmp_path / "run"), planted_model(), planted)
+    with open(tmp_path / "run") as run:
+        scored = pytrec_eval.parse_run(run)["4"]
+    assert scored == pytest.approx({match.document: match.score for match in matches})

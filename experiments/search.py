@@ -1,0 +1,159 @@
+"""How well `jetools search` ranks, from a collection's own text, beside BM25 and n-grams.
+
+The ranking was tuned on Cranfield, Amazon-Google and Abt-Buy. No choice rests on the others.
+"""
+
+import collections
+import re
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import bm25s
+import click
+import numpy as np
+import pytrec_eval
+import Stemmer
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+import jetools
+from experiments.study import ONE_THREAD, Study, seeds_option, show_means, study_group
+from jetools.api.index import index as make_index
+from jetools.evaluation.datasets.trec import Collection, read_collections
+
+TOP = 10
+main = study_group(__doc__)
+
+
+def read_lisa(folder: Path) -> Collection:
+    """LISA has its own layout. Of a document that is there twice, the last copy counts."""
+    texts, asked, judged = (
+        (folder / name).read_text("latin-1") for name in ("LISA", "LISA.QUE", "LISA.REL")
+    )
+    documents = dict(re.findall(r"^Document +(\d+)\s(.*?)^\*{9}", texts, re.M | re.S))
+    lists = re.findall(r"Query (\d+)\s+\d+ Relevant Refs:([\d\s]+)", judged)
+    judgements = {topic: dict.fromkeys(numbers.split(), 1) for topic, numbers in lists}
+    return Collection("lisa", documents, dict(re.findall(r"(\d+)\s([^#]*)#", asked)), judgements)
+
+
+def read_titles(folder: Path) -> Collection:
+    """From labelled pairs of records: each left title asks for its matches among the right ones."""
+    numbers: dict[str, str] = {}
+    matches: dict[str, dict[str, int]] = collections.defaultdict(dict)
+    for file in sorted(folder.glob("*.txt")):
+        for *records, label in (line.split("\t") for line in file.read_text("utf-8").splitlines()):
+            left, right = (re.split(r"\s*COL \w+ VAL\s*", record)[1] for record in records)
+            number = numbers.setdefault(right, str(len(numbers)))
+            if label == "1":
+                matches[left][number] = 1
+    documents = {number: title for title, number in numbers.items()}
+    topics = {str(n): title for n, title in enumerate(matches)}
+    return Collection(folder.name, documents, topics, {n: matches[t] for n, t in topics.items()})
+
+
+def with_typos(collection: Collection) -> Collection:
+    """Half of the queries' words of four letters or more lose a letter, or get a wrong one."""
+    random = np.random.default_rng(0)
+
+    def typo(found: re.Match[str]) -> str:
+        word, place = found[0], int(random.integers(1, len(found[0])))
+        wrong = word[:place] + str(random.choice(["", "e", "x"])) + word[place + 1 :]
+        return wrong if random.random() < 0.5 else word
+
+    queries = {n: re.sub(r"\S{4,}", typo, text) for n, text in collection.queries.items()}
+    return Collection(collection.name, collection.documents, queries, collection.judgements)
+
+
+def ndcg(collection: Collection, rankings: Any) -> float:
+    """nDCG@10, from the rows of each query's best documents."""
+    names, topics = list(collection.documents), collection.queries
+    run = {
+        topic: {names[row]: -float(rank) for rank, row in enumerate(rows)}
+        for topic, rows in zip(topics, rankings, strict=True)
+    }
+    grades = {t: {d: max(g, 0) for d, g in js.items()} for t, js in collection.judgements.items()}
+    scores = pytrec_eval.RelevanceEvaluator(grades, {"ndcg_cut_10"}).evaluate(run)
+    return 100 * float(sum(score["ndcg_cut_10"] for score in scores.values())) / len(grades)
+
+
+def stemmed_bm25(collection: Collection) -> float:
+    """With Snowball stems and a stop list, at the better of Lucene's and bm25s's constants."""
+    documents, queries = (
+        bm25s.tokenize(
+            list(texts.values()),
+            stopwords="en",
+            stemmer=Stemmer.Stemmer("english"),
+            return_ids=False,
+            show_progress=False,
+        )
+        for texts in (collection.documents, collection.queries)
+    )
+    scores = []
+    for k1 in (1.2, 1.5):
+        (index := bm25s.BM25(k1=k1)).index(documents, show_progress=False)
+        scores.append(ndcg(collection, index.retrieve(queries, k=TOP, show_progress=False)[0]))
+    return max(scores)
+
+
+def ngram_tfidf(collection: Collection) -> float:
+    vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5), sublinear_tf=True)
+    rows = vectorizer.fit_transform(collection.documents.values())
+    cosines = (vectorizer.transform(collection.queries.values()) @ rows.T).toarray()
+    return ndcg(collection, np.argsort(-cosines, axis=1, kind="stable")[:, :TOP])
+
+
+def ours(
+    study: Study, variants: dict[str, Collection], seed: int, model: Path | None
+) -> dict[str, float]:
+    """nDCG@10 for each of the `variants` of one collection's queries."""
+    first = next(iter(variants.values()))
+    corpus, began = study.corpus(first.name, first.documents.values()), time.process_time()
+    index = make_index(corpus, model=model, seed=seed, resources=ONE_THREAD)
+    scores = {"seconds to index": time.process_time() - began}
+    for name, collection in variants.items():
+        found = (index.search(query, TOP) for query in collection.queries.values())
+        scores[name] = ndcg(collection, ([match.row for match in each] for each in found))
+    return scores
+
+
+model_option = click.option(
+    "--model", type=click.Path(path_type=Path), help="Index with this model, and train none."
+)
+
+
+@main.command()
+@click.argument("names", nargs=-1)
+@seeds_option
+@model_option
+@click.pass_obj
+def questions(study: Study, names: Sequence[str], seeds: Sequence[int], model: Path | None) -> None:
+    """Abstracts for written questions: cranfield, vaswani and lisa."""
+    for name in names or ("cranfield", "vaswani", "lisa"):
+        folder = study.data / "eval/retrieval" / name
+        if name == "lisa":
+            collection = read_lisa(folder)
+        else:
+            [collection] = read_collections([folder], jetools.TextOptions(), "position")
+        sizes = f"{len(collection.documents)} documents, {len(collection.judgements)} queries"
+        click.echo(f"{name}, {sizes}: stemmed BM25 {stemmed_bm25(collection):.1f}")
+        show_means(name, (ours(study, {"nDCG@10": collection}, seed, model) for seed in seeds))
+
+
+@main.command()
+@click.argument("names", nargs=-1)
+@seeds_option
+@model_option
+@click.pass_obj
+def titles(study: Study, names: Sequence[str], seeds: Sequence[int], model: Path | None) -> None:
+    """The same product or paper in another catalogue, by its title alone."""
+    for name in names or ("Amazon-Google", "Abt-Buy", "Walmart-Amazon", "DBLP-ACM"):
+        clean = read_titles(study.data / "eval/titles" / name)
+        variants = {"clean": clean, "typos": with_typos(clean)}
+        peer = "; ".join(f"{kind} {ngram_tfidf(each):.1f}" for kind, each in variants.items())
+        click.echo(f"{name}, TF-IDF of character n-grams: {peer}")
+        show_means(name, (ours(study, variants, seed, model) for seed in seeds))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,55 @@
+"""The part of a model that an index keeps, so that it can embed a query with no other file."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
+from jetools.formats.container import Container, Header, corrupt
+from jetools.runtime.arrays import AnyArray, Floats
+from jetools.vectors.subwords.guesser import MOST_WORDS
+from jetools.vectors.table import WordVectors
+
+
+class NoGuesses:
+    """Stands in for subwords that the model's file lacked, as fitting them would delay a query."""
+
+    def __init__(self, dim: int) -> None:
+        self._dim = dim
+
+    def guess(self, words: Sequence[str]) -> Floats:
+        return np.zeros((len(words), self._dim), np.float32)
+
+    def memory_bytes(self) -> int:
+        return 0
+
+
+def model_parts(table: WordVectors, vocabulary: Vocabulary) -> tuple[Header, dict[str, AnyArray]]:
+    """What to add to an index's header and to its arrays."""
+    facts = {"counted": table.counts is not None, "lengths_inform": table.lengths_inform}
+    arrays = {**vocabulary.arrays(), "model.vectors": table.vectors}
+    if table.subword_weights is not None:
+        arrays["model.subwords"] = table.subword_weights.view(np.uint16)
+    return {**vocabulary.header(), "model": facts}, arrays
+
+
+def read_model_parts(container: Container) -> tuple[WordVectors, Vocabulary]:
+    vocabulary = Vocabulary.from_container(container)
+    vectors = container.array("model.vectors", np.float32, len(vocabulary), None)
+    if not vectors.size:
+        raise corrupt(container.label, "its model has no vectors")
+    weights, dim = None, vectors.shape[1]
+    if "model.subwords" in container.arrays:
+        weights = container.array("model.subwords", np.uint16, None, dim).view(np.float16)
+        if len(weights) != min(len(vocabulary), MOST_WORDS):
+            raise corrupt(container.label, "its subwords are not those of its words")
+    table = WordVectors(
+        vocabulary.words,
+        vectors,
+        container.label,
+        vocabulary.counts if container.field("model.counted", bool) else None,
+        NoGuesses(dim) if weights is None else None,
+        weights,
+        container.field("model.lengths_inform", bool),
+    )
+    return table, vocabulary
