@@ -197,8 +197,8 @@ class _Stages:
         path = self._stamps.make(name, [self._text, self._corpus_state, recipe], build, editable)
         if self._state_now() != self._corpus_state:
             raise JetoolsError(
-                f"{display_name(self._corpus[0])}: the corpus changed while {path} was made, so "
-                "the results would not belong together. Run the command again once it is complete."
+                f"{self._corpus[0]}: the corpus changed while {path} was made, so the results "
+                "would not belong together. Run the command again once it is complete."
             )
         return path
 

@@ -7,7 +7,7 @@ import queue
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from typing import Generic, TypeVar
 
 from jetools.runtime import cgroup
@@ -25,27 +25,39 @@ def available_cpus() -> int:
 
 
 def parallel_map(
-    work: Callable[[Item], Result], items: Iterable[Item], threads: int, ahead: int | None = None
+    work: Callable[[Item], Result],
+    items: Iterable[Item],
+    threads: int,
+    ahead: int | None = None,
+    pool: Executor | None = None,
 ) -> Iterator[Result]:
     """Like `map`, in order, with at most `ahead` items (default: two a thread) under way.
 
-    `items` is drawn in the caller's thread. `work` gains only if it releases the GIL.
+    `items` is drawn in the caller's thread. `work` gains only if it releases the GIL. A caller
+    that makes many short calls can lend its own `pool`, so that the threads start only once.
     """
     if threads == 1:
         yield from map(work, items)
         return
     work = one_blas_thread()(work)  # Some builds of BLAS have a setting for each thread.
     pending: deque[Future[Result]] = deque()
-    pool = ThreadPoolExecutor(threads)
-    try:
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) >= (ahead or 2 * threads):
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with contextlib.nullcontext(pool) if pool else ThreadPoolExecutor(threads) as workers:
+        try:
+            for item in items:
+                pending.append(workers.submit(work, item))
+                if len(pending) >= (ahead or 2 * threads):
+                    yield _first_result(pending)
+            while pending:
+                yield _first_result(pending)
+        finally:
+            wait([future for future in pending if not future.cancel()])
+
+
+def _first_result(pending: deque[Future[Result]]) -> Result:
+    """The task stays in `pending` until it is done, so that an interrupted wait still awaits it."""
+    result = pending[0].result()
+    pending.popleft()
+    return result
 
 
 def chain_ahead(streams: Iterable[Iterator[Item]], width: int, depth: int) -> Iterator[Item]:

@@ -25,7 +25,7 @@ HERE = Path(__file__).parent
 CONTEXTS = {c.command_path: c for c in [*all_commands(cli), *all_commands(pipeline.command)]}
 # CHANGELOG.md gives the upgrade step for each of these.
 BREAKS = {
-    "jetools train-wemap": {"--spelling"},
+    "jetools train-wemap": {"--spelling", "--triangle", "--no-triangle"},
     "jetools train-ste": {"--even-start", "--no-even-start"},
     "jetools export": {"--senses", "--encoding"},
 }
