@@ -26,6 +26,14 @@ JE_INLINE uint32_t needed_after(uint32_t previous, uint32_t punctuation) {
     return previous == JE_WB_HEBREW && punctuation == JE_WB_DOUBLE_QUOTE ? BIT(HEBREW) : 0;
 }
 
+JE_INLINE bool is_capital(uint8_t byte) { return byte >= 'A' && byte <= 'Z'; }
+
+/* Whether folding changes the character at `at`, whose entry this is. */
+JE_INLINE bool was_changed(const reader *run, size_t at, uint32_t entry) {
+    uint32_t code;
+    return !decode(run->text + at, run->size - at, &code) || code != code_of(entry);
+}
+
 /* Writes the word at `*at`, which ends at the next boundary. `flags` gets its entries, ORed. */
 JE_INLINE uint8_t *fold_word(reader *run, size_t *at, uint8_t *out, uint32_t *flags, bool *elided) {
     const uint8_t *word = out;
@@ -51,6 +59,10 @@ JE_INLINE uint8_t *fold_word(reader *run, size_t *at, uint8_t *out, uint32_t *fl
             size_t ahead = next;
             while (1u << class_of(after = take(run, &ahead)) & MARKS) {}
             if (needed >> class_of(after) & 1) {
+                /* A capital after a full stop may start a sentence, which Python then judges. */
+                if (code_of(entry) == '.' && !is_capital(run->text[*at - 1]) &&
+                    was_changed(run, next, after))
+                    run->seen |= JE_CONTEXTUAL;
                 *elided = class == JE_WB_SINGLE_QUOTE &&
                           is_elision(word, (size_t)(out - word), code_of(after));
                 if (*elided) break;
@@ -150,13 +162,14 @@ JE_INLINE vbyte fold_ascii(const uint8_t *text, uint64_t *hard) {
     vbyte in_digits = are_digits(before) & are_digits(after);
     vbyte stops = (vbyte)(bytes == '.'), quotes = (vbyte)(bytes == '\'');
     vbyte colons = (vbyte)(bytes == ':');
-    vbyte kept = (in_letters & (stops | quotes | colons)) |
+    vbyte kept = (in_letters & (stops | quotes)) |
                  (in_digits & (stops | quotes | (vbyte)((bytes == ',') | (bytes == ';'))));
     vbyte signs = (vbyte)((bytes == '@') | (bytes == '#') | (bytes == '_') | (bytes == '+'));
     vbyte urls = (colons & (vbyte)(after == '/')) |
                  (stops & (vbyte)(((before | 0x20) == 'w') & (after > ' ')));
     vbyte elisions = quotes & in_letters & (vbyte)((after != 's') & (after != 't'));
-    *hard = top_bits(bytes | signs | urls | elisions);
+    vbyte sentences = stops & (vbyte)((before - 'a' < 26) & (after - 'A' < 26));
+    *hard = top_bits(bytes | signs | urls | elisions | sentences);
     vbyte hyphens = (vbyte)(bytes == '-') & are_alphanumeric(before) & are_alphanumeric(after);
     return lower_or_blank(bytes, kept, hyphens);
 }

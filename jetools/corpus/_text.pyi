@@ -13,6 +13,12 @@ def fold(
     deferred: AnyArray,
 ) -> tuple[int, int, bool]: ...
 def splice(build: int, text: _Bytes, lines: _Bytes, out: AnyArray) -> int: ...
+def replace(text: bytes | AnyArray, table: bytes, out: AnyArray) -> int:
+    """`table` has old and new strings in turn, each padded with NULs to 8 bytes.
+
+    A space at the end of an old one matches the end of a token. Returns the size written.
+    """
+
 def keep_ids(
     ids: AnyArray, ends: AnyArray, below: int, highest: int, kept: AnyArray, kept_ends: AnyArray
 ) -> int:

@@ -75,6 +75,38 @@ def splice(int build, const uint8_t[::1] text, const uint8_t[::1] lines, uint8_t
     return size
 
 
+cdef inline Py_ssize_t match(const uint8_t *old, const uint8_t *text, Py_ssize_t size) noexcept nogil:
+    cdef Py_ssize_t k = 0
+    while old[k] > 32 and k < size and text[k] == old[k]:
+        k += 1
+    return k if not old[k] or (old[k] == 32 and (k == size or text[k] <= 32)) else 0
+
+
+def replace(const uint8_t[::1] text, const uint8_t[::1] table, uint8_t[::1] out):
+    cdef Py_ssize_t at = 0, size = 0, row, length, count = table.shape[0] // 16
+    cdef const uint8_t *new
+    cdef uint8_t starts[256]
+    for row in range(256):
+        starts[row] = False
+    for row in range(count):
+        starts[table[16 * row]] = True
+    with nogil:
+        while at < text.shape[0]:
+            row = length = 0
+            while starts[text[at]] and row < count and not length:
+                length = match(&table[16 * row], &text[at], text.shape[0] - at)
+                row += 1
+            if not length:
+                out[size] = text[at]
+                at, size = at + 1, size + 1
+                continue
+            new, at = &table[16 * row - 8], at + length
+            while new[0]:
+                out[size] = new[0]
+                new, size = new + 1, size + 1
+    return size
+
+
 def keep_ids(const uint32_t[::1] ids, const int64_t[::1] ends, uint32_t below, uint32_t highest,
              uint32_t[::1] kept, int64_t[::1] kept_ends):
     cdef Py_ssize_t at = 0, size = 0, document, end

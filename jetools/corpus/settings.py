@@ -14,7 +14,17 @@ from jetools.runtime.options import Settings, check_choice, option
 TOKENIZERS = ("whitespace", "words", "unicode")
 AUTO = "auto"
 DROPPABLE = ("numbers", "urls", "emoji")
-INPUT_FORMATS = ("auto", "text", "jsonl", "csv", "wikiextractor", "html", "mediawiki", "parquet")
+INPUT_FORMATS = (
+    "auto",
+    "text",
+    "jsonl",
+    "csv",
+    "wikiextractor",
+    "html",
+    "mediawiki",
+    "parquet",
+    "excel",
+)
 MAX_WORDS = 2**31 - 1
 # Longer runs that recur are quotations or boilerplate, not terms.
 MAX_PHRASE_WORDS = 8
@@ -99,8 +109,13 @@ class TextOptions(Settings):
     quoting: str = option(
         "auto",
         "What a double quote at the start of a table's cell means. csv: the cell is quoted. "
-        "none: it is text. auto: csv, but stop where a tab-separated file leaves doubt.",
+        "none: it is text. auto: csv, but text in a tab-separated file where it must be.",
         choices=("auto", "csv", "none"),
+    )
+    strip_html: bool | None = option(
+        None,
+        "Remove HTML's tags and entities from every document, or from none.",
+        shown="from the cells and fields that clearly hold them",
     )
 
     def __post_init__(self) -> None:

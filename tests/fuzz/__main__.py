@@ -29,9 +29,8 @@ with atheris.instrument_imports(include=["jetools"]):
     from tests.fuzz.targets import GIVEN, ROOT, TARGETS
 
 SECONDS_FOR_ONE_INPUT = 120
-# libFuzzer's own limit on memory, in MiB. pyarrow allocates what a page's header claims, up to 2G
-# before and 2G after decompressing, and only then finds it damaged (docs/text.md).
-MEMORY, PARQUET_MEMORY = 2048, 2048 + 4096
+# libFuzzer's own limit on memory, in MiB.
+MEMORY = 2048
 LIBRARIES = (sys.prefix, sys.base_prefix)
 
 
@@ -75,7 +74,7 @@ def fuzz(name, seconds):
 
     options = [f"-timeout={SECONDS_FOR_ONE_INPUT}", "-max_len=32768"]
     options += ["-artifact_prefix=findings/", "-print_final_stats=1", "-len_control=0"]
-    options += [f"-rss_limit_mb={PARQUET_MEMORY if name == 'parquet' else MEMORY}"]
+    options += [f"-rss_limit_mb={MEMORY}"]
     # Coverage cannot see the C code's blocks of 64 bytes, so long inputs must not be cut down.
     options += [f"-report_slow_units={SECONDS_FOR_ONE_INPUT}", "-reduce_inputs=0"]
     hooks = {"custom_mutator": mutate} if target.is_container else {}

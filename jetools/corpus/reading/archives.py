@@ -1,11 +1,9 @@
 """The files inside tar and zip archives. A damaged archive is an error, never a shorter one."""
 
-import bz2
 import contextlib
 import copy
 import functools
 import io
-import lzma
 import shutil
 import stat
 import tarfile
@@ -16,6 +14,7 @@ from typing import IO, Any
 
 from jetools.corpus.reading.findings import UnreadableError
 from jetools.runtime.errors import JetoolsError
+from jetools.runtime.io.compression import codec
 from jetools.runtime.io.inputs import Input
 from jetools.runtime.resources import Resources
 
@@ -49,7 +48,9 @@ class _Member:
     def _checked(self, read: Callable[[Any], Any], argument: Any) -> Any:
         try:
             return read(argument)
-        except (tarfile.TarError, zipfile.BadZipFile) as error:
+        except (JetoolsError, MemoryError):
+            raise
+        except Exception as error:  # each decompressor has a class of its own
             raise _damaged(self._label, error) from error
 
 
@@ -104,7 +105,7 @@ def zip_entries(source: Input, resources: Resources) -> Iterator[Entry]:
             if member.compress_type in (zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA):
                 return _Member(io.BufferedReader(_BoundedMember(archive, member)), source.label)
             return _Member(archive.open(member), source.label)
-        except (zipfile.BadZipFile, ValueError, OSError, EOFError, lzma.LZMAError) as error:
+        except (zipfile.BadZipFile, ValueError, OSError, EOFError) as error:
             raise _damaged(source.label, error) from error
         except RuntimeError as error:
             cause = "is encrypted" if member.flag_bits & 1 else "has an unusual compression"
@@ -123,7 +124,7 @@ def zip_entries(source: Input, resources: Resources) -> Iterator[Entry]:
             raise _damaged(source.label, "no table of contents") from error
         if _OFFICE_PARTS.intersection(archive.namelist()):
             raise UnreadableError(
-                f"{source.label}: it is a binary office file or e-book. Save it as text or CSV."
+                f"{source.label}: it is a binary office file or e-book. Save it as text."
             )
         named = [(_member_path(member), member) for member in archive.infolist()]
         for path, member in sorted(named, key=lambda entry: entry[0].split("/")):
@@ -154,12 +155,15 @@ class _BoundedMember(io.RawIOBase):
         as_stored.CRC = None  # it is that of the decompressed bytes
         self._stream, self._member = archive.open(as_stored), member
         self._left, self._checksum = member.file_size, 0
-        self._decompressor: bz2.BZ2Decompressor | lzma.LZMADecompressor = bz2.BZ2Decompressor()
+        # Four bytes of version and length precede LZMA's five properties. In a .lzma file, these
+        # are followed by the size, for which all ones mean unknown.
+        self._start = b""
         if member.compress_type == zipfile.ZIP_LZMA:
-            # Four bytes of version and length precede the five properties. In a .lzma file,
-            # these are followed by the size, for which all ones mean unknown.
+            lzma = codec("lzma", member.filename)
             self._decompressor = lzma.LZMADecompressor(lzma.FORMAT_ALONE)
-            self._decompressor.decompress(self._stream.read(9)[4:] + b"\xff" * 8)
+            self._start = self._stream.read(9)[4:] + b"\xff" * 8
+        else:
+            self._decompressor = codec("bz2", member.filename).BZ2Decompressor()
 
     def readable(self) -> bool:
         return True
@@ -169,7 +173,8 @@ class _BoundedMember(io.RawIOBase):
         while self._left and not data:
             hungry = self._decompressor.needs_input
             compressed = self._stream.read(_COMPRESSED_READ_BYTES) if hungry else b""
-            data = self._decompressor.decompress(compressed, min(len(buffer), self._left))
+            given, self._start = self._start + compressed, b""
+            data = self._decompressor.decompress(given, min(len(buffer), self._left))
             if hungry and not compressed and not data:
                 raise zipfile.BadZipFile(f"{self._member.filename} ends early")
         self._left, self._checksum = self._left - len(data), zlib.crc32(data, self._checksum)

@@ -36,8 +36,9 @@ RECORD_COPIES = 8
 # Decompressing and parsing get one of this many shares of --memory.
 MEMORY_SHARES = 4
 # How many of a file's fields an error lists, and how much of each, to stay a readable length.
-_LISTED_FIELDS = 12
+_LISTED_FIELDS = 80
 _LISTED_CHARACTERS = 40
+_LISTED_UNUSED = 12
 
 
 @dataclasses.dataclass(frozen=True)
@@ -196,7 +197,7 @@ class CorpusFile:
         parts.append(f"names from {name!r}" if name is not None and self.request.named else "")
         used = {field.casefold() for field in (*text, name or "", *self.request.fields)}
         unused = [field for field in known if field and field.casefold() not in used]
-        parts.append(f"left out: {listed(unused)}" if unused else "")
+        parts.append(f"left out: {listed(unused, _LISTED_UNUSED)}" if unused else "")
         self.findings.decided("; ".join(filter(None, parts)), self.label)
 
     def offer_fields(self, known: Sequence[str] = ()) -> None:
@@ -235,6 +236,6 @@ def folder_fields(path: str, wanted: Sequence[str]) -> dict[str, str]:
     return {field: found[field] for field in wanted if field in found}
 
 
-def listed(fields: Sequence[str]) -> str:
-    shown = ", ".join(field[:_LISTED_CHARACTERS] for field in fields[:_LISTED_FIELDS])
-    return shown + (", ..." if len(fields) > _LISTED_FIELDS else "")
+def listed(fields: Sequence[str], most: int = _LISTED_FIELDS) -> str:
+    shown = ", ".join(field[:_LISTED_CHARACTERS] for field in fields[:most])
+    return shown + (", ..." if len(fields) > most else "")

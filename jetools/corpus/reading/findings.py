@@ -34,6 +34,7 @@ class Findings(Oddities):
         self.decisions: dict[str, tuple[int, str]] = {}
 
     def decided(self, decision: str, label: str, files: int = 1) -> None:
+        """With `files` of 0, the summary names only the first file."""
         if decision in self.decisions or len(self.decisions) < _MOST_DECISIONS:
             so_far, first = self.decisions.get(decision, (0, label))
             self.decisions[decision] = so_far + files, first

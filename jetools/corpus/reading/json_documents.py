@@ -9,6 +9,7 @@ from typing import Any
 from jetools.corpus.reading._plain_rows import RowLayout
 from jetools.corpus.reading.corpus_file import CorpusFile
 from jetools.corpus.reading.documents import Document, Piece
+from jetools.corpus.reading.findings import UnreadableError
 from jetools.corpus.reading.markup import without_leftovers
 from jetools.corpus.reading.records import Gathered, Record, look_up, paths, record_document
 from jetools.corpus.reading.row_cursor import RowCursor
@@ -29,6 +30,7 @@ _NOT_JSON = Oddity(
     "plain text. Mend its start, or leave it out with --include.",
 )
 _OBJECT_START = re.compile(rb'\s*(\[\s*)?(\{\s*\}[\s,]*)*\{\s*"[^"\n]*"\s*:')
+_ASSIGNMENT = re.compile(rb'([\w.$ ]{1,80}[=(])\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 _ARRAY_OF_TEXTS = re.compile(rb'\s*\[[\s\[\],]*"')
 # An array, or objects spread over lines, as opposed to one item per line.
 _SPREAD_OUT = re.compile(rb"\s*(\[|\{[ \t]*\n)")
@@ -63,6 +65,11 @@ def open_json(file: CorpusFile, guessing: bool) -> Iterator[Document | Piece] | 
     )
     if is_json or not guessing:
         return _documents(file)
+    if prefix := _ASSIGNMENT.match(head):
+        raise UnreadableError(
+            f"{file.label}: it is JSON inside a script. Remove {prefix[1].decode()!r} from its "
+            "start, or read it as it is with --input-format text."
+        )
     if file.has_extension("json") and head.strip():
         file.findings.add(_NOT_JSON, file.label)
     return None

@@ -18,6 +18,7 @@ from jetools.corpus.reading.documents import (
     fields_memory,
     on_one_line,
 )
+from jetools.corpus.reading.excel import open_excel
 from jetools.corpus.reading.findings import SKIPPED_TOKEN, Findings, UnreadableError
 from jetools.corpus.reading.html_pages import open_html
 from jetools.corpus.reading.json_documents import open_json
@@ -26,9 +27,9 @@ from jetools.corpus.reading.parquet import open_parquet
 from jetools.corpus.reading.plain_text import lines_stand_alone, plain_pieces
 from jetools.corpus.reading.small_files import plain_small_files
 from jetools.corpus.reading.sources import Source, Walker, is_folder
+from jetools.corpus.reading.stray_syntax import check_plain, without_syntax
 from jetools.corpus.reading.table_documents import open_table
 from jetools.corpus.reading.token_lists import token_list_documents
-from jetools.corpus.reading.unread_structure import warn_of_structure
 from jetools.corpus.reading.wikiextractor import open_wikiextractor
 from jetools.formats import decoding
 from jetools.runtime.io.inputs import Input
@@ -53,6 +54,7 @@ class Layout(NamedTuple):
 
 # By their names in --input-format, in the order in which they are tried. Plain text is the rest.
 LAYOUTS = {
+    "excel": Layout("spreadsheet row", open_excel),
     "parquet": Layout("Parquet row", open_parquet),
     "wikiextractor": Layout("<doc>", open_wikiextractor),
     "mediawiki": Layout("article", open_mediawiki, is_markup=True),
@@ -108,7 +110,10 @@ class DocumentReader:
         self._plain_unit = plain_unit
         for kind, run in itertools.groupby(files, type):
             if kind is Document:
-                yield from self._small_files(cast(Iterator[Document], run), display_name(source))
+                pieces = self._packed(cast(Iterator[Document], run))
+                for piece in self._finished(pieces, "file", display_name(source), is_plain=True):
+                    self.findings.files += piece.lines
+                    yield piece
                 continue
             for opened in cast(Iterator[_OpenedFile], run):
                 try:
@@ -127,29 +132,34 @@ class DocumentReader:
             pieces, unit = plain_pieces(file, self._plain_unit), self._plain_unit
         else:
             pieces = self._packed(documents)
-        if not is_markup and self.request.options.input_format != "text":
-            pieces = warn_of_structure(pieces, file.label, documents is None, self.findings)
-        for piece in self._cut_at_blanks(pieces, unit, file.label):
+        for piece in self._finished(pieces, unit, file.label, documents is None, is_markup):
             if file.folder_fields:
                 given = {field: value for field, value in file.folder_fields.items() if value}
                 piece.fields = [{**given, **own} for own in piece.fields] or [given] * piece.lines
             yield piece
         self.findings.files += 1
 
-    def _small_files(self, documents: Iterator[Document], label: str) -> Iterator[Piece]:
-        pieces = self._packed(documents)
-        if self.request.options.input_format != "text":
-            pieces = warn_of_structure(pieces, label, True, self.findings)
-        for piece in self._cut_at_blanks(pieces, "file", label):
-            self.findings.files += piece.lines
-            yield piece
+    def _finished(
+        self,
+        pieces: Iterator[Piece],
+        unit: str,
+        label: str,
+        is_plain: bool,
+        is_markup: bool = False,
+    ) -> Iterator[Piece]:
+        pieces = self._cut_at_blanks(pieces, unit, label)
+        options = self.request.options
+        return (
+            pieces if is_markup else without_syntax(pieces, label, is_plain, options, self.findings)
+        )
 
     def _files(
         self, location: Location, name: str, quick: bool
     ) -> Iterator[_OpenedFile | Document]:
         """A Document is a whole small file of plain text, which needs no reader."""
         ahead = (1, 0) if quick else self.ahead
-        walker = Walker(self.request.options.include, self.findings, self.resources, quick, ahead)
+        options = self.request.options
+        walker = Walker(options.include, self.findings, self.resources, quick, ahead, True)
         if not is_folder(location):
             yield from self._opened(walker.files(location), location, name)
             return
@@ -280,6 +290,8 @@ def _open(file: CorpusFile) -> _OpenedFile:
             return _OpenedFile(file, documents, layout.unit, layout.is_markup)
     if file.text.head.strip():
         file.offer_fields()
+    if chosen == "auto":
+        check_plain(file.text.head, file.label, file.findings)
     return _OpenedFile(file)
 
 

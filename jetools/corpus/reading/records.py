@@ -50,6 +50,8 @@ def _text(file: CorpusFile, number: int, record: Record, noun: str) -> str | Non
         if (text := _joined(value)) is None:
             inside = listed([path for path in paths(record) if path.startswith(f"{field}.")])
             remedy = f"Give --text-field one of: {inside}" if inside else "Check --text-field"
+            if isinstance(value, dict) and value and all(map(str.isdecimal, value)):
+                remedy = 'It holds a whole column. In pandas, write it with orient="records"'
             file.skip_record(number, f"has no text in {field!r}. {remedy}.", noun)
             return None
         if _is_token_list(value) and has_split_tokens(text, len(value)):

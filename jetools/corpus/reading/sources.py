@@ -12,7 +12,7 @@ import stat
 import sys
 import unicodedata
 from collections.abc import Iterable, Iterator
-from typing import TypeGuard
+from typing import Any, TypeGuard
 
 from jetools.corpus.reading.findings import Findings, UnreadableError
 from jetools.corpus.reading.read_ahead import read_ahead
@@ -30,9 +30,16 @@ Corpus = Source | Iterable[Source]
 # Real archives nest two or three deep. The bound stops one that contains itself.
 MAX_ARCHIVE_DEPTH = 8
 _LINK = Oddity("link", "did not follow {count} in an archive (first: {first}).")
-# Dot files, and what macOS, Windows and Spark leave in folders.
+# Dot files, and what macOS, Windows, Office and Spark leave in folders.
 _HIDDEN = re.compile(
-    r"(^|/)(\.(?!\.?/)|(__MACOSX|Thumbs\.db|desktop\.ini|_SUCCESS|(_common)?_metadata)(/|$))"
+    r"(^|/)(\.(?!\.?/)|~\$|(__MACOSX|Thumbs\.db|desktop\.ini|_SUCCESS|_temporary|(_common)?_metadata)"
+    r"(/|$))"
+)
+_IN_DATA_SET = re.compile(r"\.parquet$|^\w+=", re.MULTILINE)
+_WORKBOOK_NAME = re.compile(r"\.(xls[xmb]?|ods)(\.\w+)?$", re.IGNORECASE)
+# A zip archive names its first member at byte 30.
+_WORKBOOK_START = re.compile(
+    rb"PK.{28}(xl/|(\[Content_Types|_rels/|docProps/).*xl/work)", re.DOTALL
 )
 # A line end, or a space in what has neither a folder nor an extension.
 _TEXT = re.compile(r"\n|^(?!.*(/|\.\w+$)).* ")
@@ -40,7 +47,7 @@ _ARCHIVE_NAME = re.compile(r"\.(zip|tar(\.\w+)?|tgz|tbz2?|txz|tzst)$", re.IGNORE
 _COMPRESSED_NAME = re.compile(r"\.(t?gz|t?bz2|t?xz|t?zst)$", re.IGNORECASE)
 
 
-class Sources(list[Source]):
+class Sources(list[Any]):
     """Sources that `as_sources` hands on as they are, so that a subclass can carry more."""
 
 
@@ -113,6 +120,7 @@ class Walker:
 
     With `quick`, it passes over archives that cannot be listed without reading them through.
     `ahead` has the threads that decompress a folder's files, and the bytes that they may queue.
+    With `keeps_workbooks`, a spreadsheet is a file, and not the zip archive that it also is.
     """
 
     include: tuple[str, ...]
@@ -120,6 +128,7 @@ class Walker:
     resources: Resources | None = None
     quick: bool = False
     ahead: tuple[int, int] = 1, 0
+    keeps_workbooks: bool = False
 
     def files(self, location: Location) -> Iterator[tuple[str, Input]]:
         if is_folder(location):
@@ -161,8 +170,11 @@ class Walker:
         except OSError as error:
             self.findings.skip(UnreadableError(file_error(full, "list it", error)))
             return
+        # In a Parquet data set, pyarrow and Spark take any name that starts with _ for their own.
+        names = "\n".join(name for name, _ in entries)
+        skips_underscores = "\n_" in f"\n{names}" and _IN_DATA_SET.search(names)
         for name, has_files in entries:
-            if _HIDDEN.match(name):
+            if _HIDDEN.match(name) or (skips_underscores and name[0] == "_" and "=" not in name):
                 continue
             if has_files:
                 yield from self.listing(root, f"{folder}{name}/", (*above, real))
@@ -172,7 +184,7 @@ class Walker:
     def _unpacked(self, path: str, source: Input, depth: int) -> Iterator[tuple[str, Input]]:
         is_zip = source.head.startswith((b"PK\x03\x04", b"PK\x05\x06"))
         is_tar = source.head[257:263] in (b"ustar\0", b"ustar ")
-        if not is_zip and not is_tar:
+        if not (is_zip or is_tar) or (self.keeps_workbooks and is_workbook(source)):
             if not path or self._included(path):
                 yield path, source
             return
@@ -247,6 +259,13 @@ def _file_status(location: Location) -> os.stat_result | None:
     except (OSError, ValueError, AttributeError):  # the last two: no standard input
         return None
     return status if stat.S_ISREG(status.st_mode) else None
+
+
+def is_workbook(source: Input) -> bool:
+    """Programs also save text and HTML as .xls, so the name alone does not tell."""
+    is_binary = source.head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+    named = _WORKBOOK_NAME.search(source.label) and not _ARCHIVE_NAME.search(source.label)
+    return is_binary and bool(named or _WORKBOOK_START.match(source.head))
 
 
 def is_folder(location: Location) -> bool:

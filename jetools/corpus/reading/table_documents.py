@@ -23,16 +23,8 @@ _NO_SEPARATOR = "\x1f"
 _ASCII_BLANKS = " \t\n\r\v\f"
 # How far down an error looks for the names of the columns.
 _TITLE_ROWS = 5
-# A first line of several cells, one of which is "text".
-_TEXT_IN_FIRST_LINE = re.compile(
-    rb'[^\n]{0,500}[\t,;|]"?text"?[\t,;|\n]|"?text"?[\t,;|][^ ]', re.IGNORECASE
-)
+_JSON_OBJECT = re.compile(r'\{".*\}')
 
-_LOOKS_LIKE_TABLE = Oddity(
-    "file",
-    "{count} (first: {first}) seems to be a table with a column 'text', but was read as plain "
-    "text. To read that column alone, give --text-field text.",
-)
 _CELL_SPANS_ROWS = Oddity(
     "cell",
     "lines that look like rows were read as part of {count} in quotes (first at {first}). If the "
@@ -64,8 +56,6 @@ def open_table(file: CorpusFile, guessing: bool) -> Iterator[Document | Piece] |
         return None
     certain = not guessing or file.has_extension("csv|tsv") or (file.alone and options.text_field)
     if not (certain or options.text_field or request.usual_field or request.fields):
-        if _TEXT_IN_FIRST_LINE.match(file.text.head):
-            file.findings.add(_LOOKS_LIKE_TABLE, file.label)
         return None
     try:
         header = _find_header(file)
@@ -77,10 +67,29 @@ def open_table(file: CorpusFile, guessing: bool) -> Iterator[Document | Piece] |
         return None
     own = file.own_fields(lambda field: tables.find_column(header.names, field) is not None)
     fields = {field: _column(file, header, field) for field in own}
+    rows = [
+        row
+        for row in tables.sample_rows(_head_lines(file), header.separator)
+        if row[0] > header.line
+    ]
+    header = _with_descriptions(header, rows)
     id_column = tables.find_column(header.names, "id")
+    # Bibliographies have a column ID of keywords. A list of things names no document.
+    if any("; " in "".join(cells[id_column:][:1]) for _, cells in rows if id_column is not None):
+        id_column = None
     if options.id_field:
         id_column = _column(file, header, options.id_field)
     return _documents(file, header, id_column, fields)
+
+
+def _with_descriptions(header: TableHeader, rows: list[NumberedRow]) -> TableHeader:
+    """A survey's export describes its columns in a few more rows, of which the last is all JSON."""
+    described = [
+        line for line, cells in rows if all(_JSON_OBJECT.fullmatch(cell) for cell in cells)
+    ]
+    if len(header.names) > 1 and len(described) == 1 and described[0] <= rows[:2][-1][0]:
+        return dataclasses.replace(header, line=described[0])
+    return header
 
 
 def _head_lines(file: CorpusFile) -> list[str]:

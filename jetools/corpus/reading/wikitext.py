@@ -5,16 +5,25 @@ import types
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from jetools.corpus.reading.markup import INLINE_TAGS, as_shown, without_tags
+from jetools.corpus.reading.markup import as_shown, unescaped, without_tags
 
 # MediaWiki cuts out comments and these elements before it parses the rest, and so does this.
 _NOT_PROSE = re.compile(
     r"<!--.*?(?:-->|\Z)|<(ref|references|math|chem|ce|gallery|imagemap|timeline|score|graph|hiero"
-    r"|mapframe|source|syntaxhighlight|includeonly)(?:\s[^<>]*)?(?<!/)>"
-    r"[^<]*(?:<(?!/?\1\b)[^<]*)*</\1\s*>",
+    r"|mapframe|source|syntaxhighlight|includeonly|nowiki|pre)(?:\s[^<>]*)?(?<!/)>"
+    r"([^<]*(?:<(?!/?\1\b)[^<]*)*)</\1\s*>",
     re.DOTALL | re.IGNORECASE,
 )
-_BOLD_OR_ITALIC = re.compile(r"''+")
+_MARKUP_SIGN = re.compile(r"[][{}<>|'!_]")
+_BOLD_OR_ITALIC = re.compile(r"(''+)")
+# Tables are marked, and cut out once the templates that may open or close them are gone.
+_TABLE_START = re.compile(r"^[: ]*\{\||<table\b[^<>]*>", re.MULTILINE | re.IGNORECASE)
+_TABLE_END = re.compile(r"^ *\|\}(?!\})|</table\s*>", re.MULTILINE | re.IGNORECASE)
+_TABLE_ROW = re.compile(r"^ *[|!].*", re.MULTILINE)
+# Chinese pages spell a term for each region: -{zh-hans:A; zh-hant:B}-. Flags such as H hide it.
+_VARIANTS = re.compile(
+    r"-\{(?:([A-Z-])\|)?(?: *[a-z]{2}[a-z-]* *:([^;{}]*)(?:;[^{}]*)?|([^{}]*))\}-"
+)
 _CANONICAL_HIDDEN = ("file", "image", "media", "category")
 # Each language also has aliases for File, which a dump does not list.
 _MEDIA_FILE = re.compile(r"\.(jpe?g|png|gif|svg|tiff?|webp|og[gav]|webm|pdf)$", re.IGNORECASE)
@@ -56,12 +65,16 @@ class Wikitext:
     def prose(self, markup: str, hidden_namespaces: Collection[str]) -> str:
         """Links into the `hidden_namespaces` show nothing, like those to files and categories."""
         self._hidden = {*_CANONICAL_HIDDEN, *map(str.casefold, hidden_namespaces)}
-        markup = _BOLD_OR_ITALIC.sub("", _NOT_PROSE.sub("", markup))
+        markup = _TABLE_START.sub("\n\x01|", _NOT_PROSE.sub(_verbatim, markup))
+        markup = _VARIANTS.sub(_first_variant, _TABLE_END.sub("\x02", markup))
+        # The parser sees no tags, as it would search the rest of the page for each unclosed one.
+        markup = without_tags(markup).replace("<", "&lt;")
+        markup = "\n".join(map(_without_emphasis, markup.split("\n")))
         tokenizer = self._library.CTokenizer or self._library.tokenizer.Tokenizer
         self._tokens = iter(tokenizer().tokenize(markup, 0, True))
-        text, _ = self._text_until()
-        # Tags that are never closed are left as text. A tab keeps a phrase within its line.
-        return as_shown(without_tags(text)).replace("\n", "\t")
+        text = _without_tables(self._text_until()[0])
+        # A tab keeps a phrase within its line.
+        return as_shown(unescaped(text)).replace("\n", "\t")
 
     def _text_until(self, *ends: str) -> tuple[str, str]:
         """The text up to the next token of one of these kinds, and that kind."""
@@ -76,10 +89,10 @@ class Wikitext:
                 parts.append(self._link())
             elif kind == "ExternalLinkOpen":
                 parts.append(self._external_link())
-            elif kind == "TagOpenOpen":
-                parts.append(self._element())
             elif kind in _NESTING:
                 self._skip_construct()
+                # The only tags that are left are rules and the marks of lists.
+                parts.append("\t" if kind == "TagOpenOpen" else "")
             else:
                 parts.append(_ENTITY_PARTS.get(kind, ""))
         return "".join(parts), ""
@@ -106,15 +119,40 @@ class Wikitext:
         _, end = self._text_until("ExternalLinkSeparator", "ExternalLinkClose")
         return self._text_until("ExternalLinkClose")[0] if end == "ExternalLinkSeparator" else ""
 
-    def _element(self) -> str:
-        """Tables and the items of lists are elements too, whether or not they are written so."""
-        name = next(self._tokens).get("text", "").lower()
-        if name == "table":
-            self._skip_construct()
-            return "\n"
-        _, end = self._text_until("TagCloseOpen", "TagCloseSelfclose")
-        content = ""
-        if end == "TagCloseOpen":
-            content, _ = self._text_until("TagOpenClose")
-            self._text_until("TagCloseClose")
-        return content if name in INLINE_TAGS else f"\n{content}\n"
+
+def _verbatim(element: re.Match[str]) -> str:
+    """What <nowiki> and <pre> hold is shown as it is, so its signs become entities."""
+    is_shown = (element[1] or "").lower() in ("nowiki", "pre")
+    return _MARKUP_SIGN.sub(lambda sign: f"&#{ord(sign[0])};", element[2]) if is_shown else ""
+
+
+def _first_variant(term: re.Match[str]) -> str:
+    return "" if term[1] in ("H", "T", "-") else term[2] or term[3] or ""
+
+
+def _without_emphasis(line: str) -> str:
+    """Two apostrophes are italics, three bold, and five both. Others stay, as in MediaWiki."""
+    if "''" not in line:
+        return line
+    parts = _BOLD_OR_ITALIC.split(line)
+    texts, runs = parts[::2], list(map(len, parts[1::2]))
+    kept = [1 if run == 4 else max(run - 5, 0) for run in runs]
+    bold = [at for at, run in enumerate(runs) if run == 3]
+    # With both styles left open, one bold mark is an apostrophe and italics, as in l'''amour''.
+    if bold and sum(run > 2 for run in runs) % 2 and sum(run not in (3, 4) for run in runs) % 2:
+        kept[min(bold, key=lambda at: len(texts[at].rpartition(" ")[2]) != 1)] = 1
+    return "".join(text + "'" * count for text, count in zip(texts, [*kept, 0], strict=True))
+
+
+def _without_tables(text: str) -> str:
+    """Where a template opened or closed a table, its rows are known by their first sign."""
+    parts: list[str] = []
+    starts = []
+    for part in re.split("([\x01\x02])", text):
+        if part == "\x01":
+            starts.append(len(parts))
+        elif part != "\x02":
+            parts.append(part)
+        elif starts:
+            del parts[starts.pop() :]
+    return _TABLE_ROW.sub("", "".join(parts))

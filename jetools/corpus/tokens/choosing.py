@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from jetools.corpus.reading.blocks import Blocks
 from jetools.corpus.settings import AUTO
+from jetools.corpus.tokens.spellings import suitable_spellings
 from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.runtime.messages import note
 
@@ -22,14 +23,19 @@ _UNSPACED = {"\u3040-\u30ff\u3400-\u9fff": 4, "\u0e00-\u0eff\u1000-\u109f\u1780-
 
 def choose_tokenizer(named: str, blocks: Blocks) -> Tokenizer:
     """The `named` rules, or for auto those that suit the start of the corpus."""
-    if named != AUTO:
-        return Tokenizer(named)
-    if not blocks.is_text:
+    if not blocks.is_text and named == AUTO:
         note("chose --tokenizer whitespace, as the corpus is given as tokens")
         return Tokenizer("whitespace", spaced=True)
-    rules, kind = suitable_rules(blocks.sample())
-    note(f"chose --tokenizer {rules}, as the corpus looks like {kind}")
-    return Tokenizer(rules)
+    if not blocks.is_text or named == "whitespace":
+        return Tokenizer(named)
+    rules, sample = named, blocks.sample()
+    if named == AUTO:
+        rules, kind = suitable_rules(sample)
+        note(f"chose --tokenizer {rules}, as the corpus looks like {kind}")
+    spellings = () if rules == "whitespace" else suitable_spellings(sample)
+    if spellings:
+        note(f"merging the spellings of {' and '.join(map(str.title, spellings))} words")
+    return Tokenizer(rules, spellings=spellings)
 
 
 def suitable_rules(sample: str) -> tuple[str, str]:

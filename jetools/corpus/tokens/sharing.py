@@ -48,7 +48,7 @@ class SharedCorpus(Sources):
 
     def pieces(self, blocks: Blocks, tokenizer: Tokenizer) -> Iterator[Piece]:
         """What `blocks` would give after the tokenizer's `cut`, with the documents' names."""
-        request, rules = blocks.request, Tokenizer(tokenizer.rules, spaced=tokenizer.spaced)
+        request, rules = blocks.request, tokenizer.plain
 
         def fill(store: TokenizedCorpus) -> None:
             named = Blocks(list(self), request.options, self._resources, request.usual_field, True)

@@ -10,6 +10,7 @@ import numpy as np
 
 from jetools.corpus.reading.documents import INNER_SPACE, Piece
 from jetools.corpus.tokens.phrase_list import PhraseList
+from jetools.corpus.tokens.spellings import SPELLINGS, respelt
 from jetools.corpus.tokens.stop_phrases import StopPhrases
 from jetools.corpus.tokens.unicode import separate_unicode
 from jetools.corpus.tokens.words import separate_words
@@ -43,18 +44,25 @@ class Tokenizer:
     """A vocabulary owns one, so that every later stage cuts text as the counting did.
 
     If it is `spaced`, an item of a token list is one token even if it has spaces.
+    `spellings` names the rules of languages that apply as well.
     """
 
     rules: str = "whitespace"
     phrases: PhraseList = dataclasses.field(default=_NO_PHRASES, repr=False)
     spaced: bool = False
     stop_phrases: StopPhrases = dataclasses.field(default=StopPhrases(), repr=False)
+    spellings: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         check_choice("--tokenizer", self.rules, _RULES)
 
     def __str__(self) -> str:
         return self.rules
+
+    @property
+    def plain(self) -> "Tokenizer":
+        """The same rules, without phrases or stop phrases."""
+        return Tokenizer(self.rules, spaced=self.spaced, spellings=self.spellings)
 
     def separate(self, text: bytes) -> bytes | AnyArray:
         """UTF-8 text rewritten so that spaces and tabs separate its tokens. Each LF is kept.
@@ -71,7 +79,10 @@ class Tokenizer:
         """The rules alone, which know neither phrases nor stop phrases."""
         if not self.spaced and _INNER_SPACE in text:
             text = text.replace(_INNER_SPACE, b" ")
-        return _RULES[self.rules](text)
+        if not self.spellings:
+            return _RULES[self.rules](text)
+        words = _RULES[self.rules](bytes(respelt(text, self.spellings, after=False)))
+        return respelt(words, self.spellings, after=True)
 
     def map_blocks(
         self,
@@ -122,11 +133,14 @@ class Tokenizer:
         needs = {
             "phrases": bool(self.phrases),
             "spaced-tokens": self.spaced,
+            "spellings": bool(self.spellings),
             "stop-phrases": bool(self.stop_phrases),
             "unicode-tokenizer": self.rules == "unicode",
         }
         features = [name for name, needed in needs.items() if needed]
         described = {"tokenizer": self.rules, **self.stop_phrases.header()}
+        if self.spellings:
+            described["spellings"] = list(self.spellings)
         return {**described, "requires": features} if features else described
 
     @classmethod
@@ -139,6 +153,10 @@ class Tokenizer:
             )
         features = container.field("vocabulary.requires", (list, type(None))) or ()
         phrases = PhraseList.from_container(container) if "phrases" in features else _NO_PHRASES
-        return cls(
-            rules, phrases, "spaced-tokens" in features, StopPhrases.from_container(container)
+        spellings = tuple(
+            map(str, container.field("vocabulary.spellings", (list, type(None))) or ())
         )
+        if not set(spellings) <= SPELLINGS.keys():
+            raise JetoolsError(f"{container.label}: it needs a newer jetools to spell its words.")
+        stop_phrases = StopPhrases.from_container(container)
+        return cls(rules, phrases, "spaced-tokens" in features, stop_phrases, spellings)

@@ -6,14 +6,12 @@ supported Python lacks are taken out before normalising. So every Python cuts te
 
 import bisect
 import functools
+import re
 import unicodedata
 from pathlib import Path
 
-import numpy as np
-
-from jetools.corpus.tokens.folding import CONTEXTUAL, Folding, code_points, normalise
+from jetools.corpus.tokens.folding import CONTEXTUAL, Folding, normalise
 from jetools.corpus.tokens.unspaced import segment_unspaced
-from jetools.runtime.arrays import AnyArray
 
 # Keep in step with csrc/text/unicode.h, where the classes count from 1.
 _CLASSES = """Other WSegSpace Extend ZWJ ALetter Hebrew_Letter Numeric Katakana Unspaced
@@ -21,7 +19,6 @@ _CLASSES = """Other WSegSpace Extend ZWJ ALetter Hebrew_Letter Numeric Katakana 
 _NUMBERS = {name: number for number, name in enumerate(_CLASSES.split(), 1)}
 _WORDLIKE, _PICTOGRAPH, _COMBINING = 1 << 21, 1 << 22, 1 << 23
 
-_REPLACEMENT_CHARACTER = 0xFFFD
 _AFTER_LOWERING = {
     "\u2019": "'",
     "\u200b": " ",  # the zero-width space
@@ -30,6 +27,10 @@ _AFTER_LOWERING = {
     "\u0e4d\u0e32": "\u0e33",
     "\u0ecd\u0eb2": "\u0eb3",
 }
+# Arabic's vowel marks and the tatweel, which stretches a word. Writers add them at will.
+_OPTIONAL_MARKS = re.compile("[\u0640\u064b-\u0652\u0670]")
+_STOP_IN_WORD = re.compile(r"\.(?<=([^\W\d_]{2})\.)(?=([^\W\d_]))")
+_URL_OR_ADDRESS = re.compile(r"://|www\.|@", re.IGNORECASE)
 _CAPITAL_SIGMA = "\u03a3"
 
 
@@ -41,33 +42,53 @@ def _ranges() -> tuple[list[int], list[str], list[str]]:
     return [int(start, 16) for start in starts], list(kinds), list(flags)
 
 
-@functools.cache
-def _range_arrays() -> tuple[AnyArray, AnyArray, AnyArray]:
-    starts, kinds, _ = _ranges()
-    names = np.array(kinds)
-    return np.array(starts, np.uint32), names == "Unknown", names == "Format"
+class _BeforeNormalising(dict[int, str]):
+    """A table for `str.translate`, which is filled in as characters are met."""
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        kind, form = _properties(character)[0], unicodedata.decomposition(character)
+        normal = unicodedata.normalize("NFKC", character)
+        if kind in ("Unknown", "Format"):
+            character = "\ufffd" if kind == "Unknown" else ""
+        elif kind == "Other" and "<sub>" not in form and re.search("[0-9A-Za-z]", normal):
+            # NFKC would glue such a sign to its word, as in Kindle™. A subscript belongs there.
+            character = " " if form.startswith(("<super>", "<fraction>")) else f" {character} "
+        self[code] = character
+        return character
+
+
+_BEFORE_NORMALISING = _BeforeNormalising()
 
 
 def _lower(text: str) -> str:
-    text = normalise("NFKC", text).lower()
+    text = normalise("NFKC", text.translate(_BEFORE_NORMALISING))
+    if _STOP_IN_WORD.search(text):
+        text = "\n".join(map(_with_sentences_apart, text.split("\n")))
+    text = _OPTIONAL_MARKS.sub("", text.lower())
     for old, new in _AFTER_LOWERING.items():
         text = text.replace(old, new)
     return text
 
 
+def _with_sentences_apart(run: str) -> str:
+    """Two small letters, a full stop and a capital are two sentences with no space between."""
+
+    def replacement(stop: re.Match[str]) -> str:
+        return "\t" if stop[1].islower() and stop[2] != stop[2].lower() else "."
+
+    return run if _URL_OR_ADDRESS.search(run) else _STOP_IN_WORD.sub(replacement, run)
+
+
 def _prepare(text: str, block_bytes: int) -> str:
-    starts, is_unknown, is_format = _range_arrays()
-    codes = code_points(text)
-    ranges = np.searchsorted(starts, codes, "right") - 1
-    codes = np.where(is_unknown[ranges], np.uint32(_REPLACEMENT_CHARACTER), codes)
-    known = codes[~is_format[ranges]].tobytes().decode("utf-32-le")
-    return segment_unspaced(_lower(known), block_bytes)
+    return segment_unspaced(_lower(text), block_bytes)
 
 
 def _properties(character: str) -> tuple[str, str]:
     starts, kinds, flags = _ranges()
     place = bisect.bisect_right(starts, ord(character)) - 1
-    return kinds[place], flags[place]
+    # UAX #29 lets a colon join letters, for Swedish abbreviations. Far more often a space is lost.
+    return "Other" if character == ":" else kinds[place], flags[place]
 
 
 def _entry(character: str) -> int:

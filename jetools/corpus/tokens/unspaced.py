@@ -8,11 +8,12 @@ from jetools.runtime.errors import import_extra
 from jetools.runtime.messages import warn
 
 # The letters and marks of those scripts, without their digits and punctuation.
-_RUN = (
-    "([\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ecd\u0edc-\u0edf\u1000-\u103f\u1050-\u108f"
+_LETTER = (
+    "[\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ecd\u0edc-\u0edf\u1000-\u103f\u1050-\u108f"
     "\u1780-\u17d3\u3005\u3007\u3041-\u309a\u309d\u309e\u30a1-\u30fa\u30fc-\u30fe\u31f0-\u31ff"
-    "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f]{2,})"
+    "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f]"
 )
+_RUN = f"({_LETTER}{{2,}})"
 # Without ICU, text is refused if more than this share of its bytes needs it. Less than that is a
 # quoted name here and there, which should not stop a corpus in another language.
 _STRAY_SHARE = 0.2
@@ -30,6 +31,11 @@ def segment_unspaced(text: str, block_bytes: int) -> str:
     words = import_extra("icu4py.breakers", "icu").WordBreaker(joined, "und")
     parts[1::2] = " ".join(words).split(" \n ")
     return "".join(parts)
+
+
+def as_written(token: str) -> str:
+    """A phrase's token without the underscores that stand where its script has no space."""
+    return re.sub(f"(?<={_LETTER})_(?={_LETTER})", "", token) if "_" in token else token
 
 
 @functools.cache

@@ -192,7 +192,7 @@ def word_tally(
 
 
 def count_tokens(
-    blocks: Blocks | Iterator[Piece],
+    blocks: Blocks,
     tokenizer: Tokenizer,
     tally: Tally,
     store: TokenizedCorpus | None,
@@ -212,11 +212,7 @@ def count_tokens(
 
     total = 0
     with Progress("counting", None, "tokens") as progress:
-        for tokens, stored in (
-            map_corpus(count, blocks, tokenizer, tally.threads)
-            if isinstance(blocks, Blocks)
-            else tokenizer.map_blocks(count, blocks, tally.threads)
-        ):
+        for tokens, stored in map_corpus(count, blocks, tokenizer, tally.threads):
             if store and stored:
                 store.add(stored)
             total += tokens

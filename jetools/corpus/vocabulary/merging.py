@@ -26,6 +26,7 @@ from jetools.runtime.resources import Resources
 _OPTIONS = "vocabulary.options"
 _MUST_AGREE = {
     "vocabulary.tokenizer": "with another --tokenizer",
+    "vocabulary.spellings": "on text in another language",
     "vocabulary.text_field": "with another --text-field",
     f"{_OPTIONS}.stopwords": "with other --stopwords",
     "vocabulary.stop_phrases": "with other --stopwords",

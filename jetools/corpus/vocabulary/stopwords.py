@@ -100,7 +100,7 @@ def read_stop_list(lists: Iterable[str], tokenizer: Tokenizer) -> StopList:
 
 
 def _separated(entries: Iterable[str], tokenizer: Tokenizer) -> Iterator[str]:
-    plain = Tokenizer(tokenizer.rules)
+    plain = tokenizer.plain
     for line in bytes(plain.separate_words("\n".join(entries).encode())).decode().split("\n"):
         if entry := line.strip(" \t"):
             yield _GAP.sub(lambda gap: min(gap[0]), entry)

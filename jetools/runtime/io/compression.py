@@ -1,33 +1,34 @@
-"""Compresses an output whose name asks for it."""
+"""Finds the modules of compression, and compresses an output whose name asks for it."""
 
-import bz2
-import lzma
+import importlib
 import os
 import sys
 from collections.abc import Callable
 from typing import Any
 
+from jetools.runtime.errors import JetoolsError
 from jetools.runtime.messages import warn
 
-if sys.version_info >= (3, 14):
-    from compression import zstd as zstd
-else:
-    from backports import zstd as zstd
+ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 
 
-def _gzip() -> Any:
-    from isal import isal_zlib
-
-    return isal_zlib.compressobj(wbits=16 + isal_zlib.MAX_WBITS)
+def codec(module: str, label: str) -> Any:
+    """Python may be built without bz2, lzma or zstd, so each is imported when a file needs it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise JetoolsError(
+            f"{label}: its compression needs the module {module}, which this Python lacks. "
+            "Use gzip or no compression, or another Python."
+        ) from error
 
 
 # xz's default preset needs 94 MiB and would be slower than any stage; preset 1 needs 9 MiB.
-_COMPRESSORS: dict[str, Callable[[], Any]] = {
-    ".gz": _gzip,
-    ".bz2": bz2.BZ2Compressor,
-    ".xz": lambda: lzma.LZMACompressor(preset=1),
-    ".zst": zstd.ZstdCompressor,
-    ".zstd": zstd.ZstdCompressor,
+_COMPRESSORS: dict[str, tuple[str, Callable[[Any], Any]]] = {
+    ".gz": ("isal.isal_zlib", lambda zlib: zlib.compressobj(wbits=16 + zlib.MAX_WBITS)),
+    ".bz2": ("bz2", lambda bz2: bz2.BZ2Compressor()),
+    ".xz": ("lzma", lambda lzma: lzma.LZMACompressor(preset=1)),
+    **dict.fromkeys([".zst", ".zstd"], (ZSTD, lambda zstd: zstd.ZstdCompressor())),
 }
 _UNSUPPORTED = (".zip", ".7z", ".lz4", ".br", ".tar", ".tgz")
 
@@ -39,4 +40,7 @@ def compressor_for(name: str) -> Any:
         warn(
             f"{name} will not be a {suffix} file. To compress it, end the name in .gz, .xz or .zst."
         )
-    return _COMPRESSORS[suffix]() if suffix in _COMPRESSORS else None
+    if suffix not in _COMPRESSORS:
+        return None
+    module, start = _COMPRESSORS[suffix]
+    return start(codec(module, name))

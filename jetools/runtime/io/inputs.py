@@ -1,19 +1,17 @@
 """Opens any input as a stream of bytes, decompressing by content."""
 
-import bz2
 import contextlib
+import functools
 import io
-import lzma
 import os
 import re
 import stat
 import sys
-import zlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from jetools.runtime.errors import JetoolsError, UsageError, file_error
-from jetools.runtime.io.compression import zstd
+from jetools.runtime.io.compression import ZSTD, codec
 from jetools.runtime.io.locations import (
     STANDARD_STREAM,
     Location,
@@ -29,15 +27,16 @@ HEAD_BYTES = 1 << 16
 # Layers of compression. The bound stops a file that decompresses to itself.
 MAX_LAYERS = 8
 _COMPRESSED_READ_BYTES = 1 << 17
-# Large dumps are often made with `zstd --long=31`, whose window the default would refuse.
-_ANY_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
-_DECOMPRESSORS: list[tuple[re.Pattern[bytes], Callable[[], Any]]] = [
-    (re.compile(rb"\x1f\x8b\x08"), lambda: zlib.decompressobj(16 + zlib.MAX_WBITS)),
-    (re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P\x90)"), bz2.BZ2Decompressor),
-    (re.compile(rb"\xfd7zXZ\x00"), lambda: lzma.LZMADecompressor(lzma.FORMAT_XZ)),
+# The first bytes of each kind of compression, its module, and how that starts a decompressor.
+_DECOMPRESSORS: list[tuple[re.Pattern[bytes], str, Callable[[Any], Any]]] = [
+    (re.compile(rb"\x1f\x8b\x08"), "zlib", lambda zlib: zlib.decompressobj(16 + zlib.MAX_WBITS)),
+    (re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P\x90)"), "bz2", lambda bz2: bz2.BZ2Decompressor()),
+    (re.compile(rb"\xfd7zXZ\x00"), "lzma", lambda lzma: lzma.LZMADecompressor(lzma.FORMAT_XZ)),
     (
         re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"),
-        lambda: zstd.ZstdDecompressor(options=_ANY_WINDOW),
+        ZSTD,
+        # Large dumps are often made with `zstd --long=31`, whose window the default would refuse.
+        lambda z: z.ZstdDecompressor(options={z.DecompressionParameter.window_log_max: 31}),
     ),
 ]
 
@@ -69,7 +68,12 @@ class _Members(io.RawIOBase):
                 data = self._stream.read(_COMPRESSED_READ_BYTES)
                 if not data:
                     raise EOFError
-            text = self._member.decompress(data, len(buffer))
+            try:
+                text = self._member.decompress(data, len(buffer))
+            except MemoryError:
+                raise
+            except Exception as error:  # each module has a class of its own
+                raise OSError(str(error)) from error
         buffer[: len(text)] = text
         return len(text)
 
@@ -103,8 +107,8 @@ class _Peeked(io.RawIOBase):
             raise JetoolsError(
                 f"{self._name}: the compressed data is cut short. {again}"
             ) from error
-        except (OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
-            if isinstance(error, OSError) and error.errno:
+        except OSError as error:
+            if error.errno:
                 raise file_error(self._name, "read it", error) from error
             raise JetoolsError(f"{self._name}: the data is corrupt ({error}). {again}") from error
 
@@ -120,7 +124,8 @@ class Input(io.BufferedReader):
         if descriptor is not None:
             check_input(os.fstat(descriptor), label)
         raw, layers = _Peeked(stream, label), 0
-        while start := next((s for magic, s in _DECOMPRESSORS if magic.match(raw.head)), None):
+        while kind := next((kind for kind in _DECOMPRESSORS if kind[0].match(raw.head)), None):
+            start = functools.partial(kind[2], codec(kind[1], label))
             if (layers := layers + 1) > MAX_LAYERS:
                 raise JetoolsError(f"{label}: it is compressed too many times. Unpack it first.")
             raw, descriptor = _Peeked(io.BufferedReader(_Members(raw, start)), label), None

@@ -2,12 +2,13 @@ import bz2
 import gzip
 import lzma
 import random
+import sys
 
 import pytest
 
 from jetools.formats.lines import read_lines
 from jetools.runtime.errors import JetoolsError, UsageError
-from jetools.runtime.io.inputs import zstd
+from jetools.runtime.io.compression import ZSTD, codec
 
 LINES = ["Le café “crème” coûte 3 €…", "", "naïve second line", "last"]
 TEXT = "\n".join(LINES)
@@ -24,7 +25,7 @@ SAVED = {
     "mixed": LINES[0].encode() + TEXT[len(LINES[0]) :].encode("cp1252"),
 }
 COMPRESSORS = pytest.mark.parametrize(
-    "compress", [gzip.compress, bz2.compress, lzma.compress, zstd.compress]
+    "compress", [gzip.compress, bz2.compress, lzma.compress, codec(ZSTD, "").compress]
 )
 
 
@@ -89,3 +90,11 @@ def test_a_damaged_later_member_is_an_error(compress, write, texts):
     for damaged in (second[:-3], second[:2], b"?" + second[1:]):
         with pytest.raises(JetoolsError, match=r"cut short|corrupt"):
             texts(write("a.txt", first + damaged), skip_unreadable=True)
+
+
+def test_a_python_without_a_codec_refuses_only_its_files(write, texts, monkeypatch):
+    packed = write("a.xz", lzma.compress(b"text"))
+    monkeypatch.setitem(sys.modules, "lzma", None)
+    assert texts(write("b", "text")) == ["text"]
+    with pytest.raises(JetoolsError, match=r"a\.xz: its compression needs the module lzma"):
+        texts(packed)

@@ -51,6 +51,11 @@ def test_html_gives_its_visible_text(write, documents, messages):
         ("windows-1251", "utf-8", "привет"),
         ("windows-1251", "utf-16", "привет"),
         ("utf-8", "cp1252", "café"),
+        ("ISO-8859-1", "cp1252", "œuvre"),
+        ("gb2312", "gbk", "朱镕基"),
+        ("euc-kr", "cp949", "햏"),
+        ("shift_jis", "cp932", "髙橋"),
+        ("base64", "cp1252", "café"),
     ],
 )
 def test_the_encoding_of_a_page(declared, saved, text, write, texts):
@@ -61,6 +66,54 @@ def test_a_folder_of_pages_and_an_empty_one(write, documents):
     for number in range(12):
         folder = write(f"site/{number:02}.html", f"<p>a\n<p>{number}" if number else "").parent
     assert documents(folder) == [(f"{n:02}.html", f"a {n}" if n else "") for n in range(12)]
+
+
+def test_empty_elements_of_xhtml_hide_nothing(write, texts):
+    page = '<html><head><title/><script src="a.js"/></head><body><p>a<br/>b</p></body></html>'
+    assert texts(write("a.xhtml", page)) == texts(write("b", f"<?xml ?>{page}")) == ["a b"]
+
+
+def test_a_page_that_nests_too_deeply_keeps_its_text(write, texts, messages):
+    assert texts(write("a.html", "<p>a<br>" * 3000)) and "too deeply" not in messages.text
+    page = "<script>no</script>" + "<div><font size=2>a&amp;b\n" * 3000
+    assert texts(write("a.html", page)) == [" ".join(["a&b"] * 3000)]
+    assert "nest too deeply" in messages.text
+
+
+def test_html_is_removed_from_cells_where_it_is_clear(write, texts):
+    cells = [
+        "<p>tea&nbsp;and<br />cr<b>è</b>me</p>",
+        "&lt;i&gt;a&lt;/i&gt; &amp; b&#10;c",
+        "use <div> or vector<int>",
+    ]
+    clean = ["tea and crème", "a & b c", cells[2]]
+    table = write("a.csv", "text\n" + "\n".join(cells))
+    assert texts(table) == clean and texts(table, strip_html=False) == cells
+    lines = write("a.txt", "\n".join(cells))
+    assert texts(lines) == cells and texts(lines, strip_html=True) == [*clean[:2], "use or vector"]
+
+
+def test_fasttexts_labels_are_no_words(write, texts):
+    path = write("a", "__label__x __label__y good film\n__label__z bad\n")
+    assert texts(path) == ["good film", "bad"]
+    assert texts(path, input_format="text")[1] == "__label__z bad"
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (
+            "TY  - JOUR\nTI  - A study\nAB  - It rains.\nPY  - 2020\nER  - \n\n" * 4,
+            "fields of records",
+        ),
+        ("%0 Book\n%T A study\n%A Doe\n%X It rains.\n\n" * 4, "fields of records"),
+        ('var posts = [\n  {\n    "text": "a"\n  }\n]', "Remove 'var posts ='"),
+    ],
+)
+def test_records_that_are_no_table_are_not_read_as_prose(content, cause, write, texts):
+    with pytest.raises(JetoolsError, match=cause):
+        texts(write("a.txt", content))
+    assert texts(write("a.txt", content), input_format="text")
 
 
 def test_joined_pages_get_a_warning(write, texts, messages):
@@ -78,6 +131,12 @@ def test_joined_pages_get_a_warning(write, texts, messages):
         ("[[:Category:Tea]], [[Alien: Resurrection]]", "Category:Tea, Alien: Resurrection"),
         ("a\n{| class=x\n|-\n| no || [[no]]\n{|\n|no\n|}\n|}\nb", "a b"),
         ("== Use ==\n* one\n*# two\n; three: four\n----\n__TOC__", "Use one two three four"),
+        ("L''''Inde''' et d'''autres''.", "L'Inde et d'autres."),
+        ("a <nowiki><!-- [[b]]</nowiki> c", "a <!-- [[b]] c"),
+        ("a\n::{| class=x\n| no\nno\n|}\nb", "a b"),
+        ("a\n{{start}}\n|-\n! no\n| colspan=2 | no\n|}\nb\n{|\n| no\n{{end}}\nc", "a b c"),
+        ("-{zh-cn:软件; zh-tw:軟體;}- -{H|zh-cn:no}- -{原}-", "软件 原"),
+        ("* <font color=red>a [[b]]\n" * 3 + "<foo>", "a b a b a b <foo>"),
         ("[http://x.org/a?b=1 the site] [http://y.org] end", "the site end"),
         ('H<sub>2</sub>O<br/>5&nbsp;g &#x41;&amp;B <span id="x">open', "H2O 5 g A&B open"),
     ],
@@ -136,7 +195,9 @@ def test_wikiextractors_escapes_and_tags_are_undone(write, documents, texts):
     assert documents(path, id_field="title") == [("Q&A", UNESCAPED)]
     record = {"id": "1", "url": "https://x.org/wiki?curid=1", "title": "T", "text": ESCAPED}
     assert texts(write("b", json.dumps(record))) == [UNESCAPED]
-    assert texts(write("c", json.dumps(record | {"url": "https://x.org"}))) == [ESCAPED]
+    assert texts(write("c", json.dumps(record | {"url": "https://x.org"})), strip_html=False) == [
+        ESCAPED
+    ]
 
 
 @pytest.mark.parametrize(
@@ -157,9 +218,9 @@ def test_a_missing_extra_is_a_refusal(module, content, extra, write, texts, monk
 @pytest.mark.parametrize(
     ("name", "content", "warning"),
     [
-        ("a.txt", "<p>one</p>\n<p>two &amp; three</p>\n", "--input-format html"),
+        ("a.txt", "<p>one</p>\n<p>two &amp; three</p>\n", "--strip-html"),
         ("a.txt", "[[Tea]] is a [[drink]].{{cite}}\n", "wiki markup"),
-        ("a.csv", "id,text\n" + "1,good<br /><br />film\n" * 2, "Strip the markup"),
+        ("a.txt", "A\tB\tC\n" + "1\tsome words\t2020\n" * 5, "seems to be a table"),
         ("a.txt", "['a', 'b']\n[]\n['c']\n", "lists of tokens"),
         ("a.csv", "id,text\n1,\"['a', 'b']\"\n", "lists of tokens"),
         ("a.txt", "<s> a <unk> b </s>\n" * 9, None),

@@ -80,3 +80,47 @@ def test_a_page_that_does_not_fit_is_refused_with_a_limit_that_is_enough(write):
         list(read_documents(path, TextOptions(), Resources(memory=256 << 20)))
     enough = int(str(refusal.value).split()[-1][:-2]) << 20
     assert len(list(read_documents(path, TextOptions(), Resources(memory=enough)))) == 12
+
+
+def fields_of(path, *fields, **options):
+    blocks = Blocks(path, TextOptions(**options), Resources(), named=True, fields=fields)
+    return [(d.name, d.text.decode(), *map(d.fields.get, fields)) for d in blocks.documents()]
+
+
+def test_values_are_as_their_writer_meant_them(write):
+    evening = datetime.datetime(2020, 12, 31, 23, tzinfo=datetime.timezone.utc)
+    columns = {
+        "text": [["a", None, "b"]],
+        "zoned": pa.array([evening], pa.timestamp("ns", "+09:00")),
+        "single": pa.array([0.3], pa.float32()),
+        "far": pa.array([3_000_000], pa.date32()),
+        "bad": pa.array([b"caf\xe9"]).view(pa.string()),
+        "tags": pa.array([[("k", 7)]], pa.map_(pa.string(), pa.int8())),
+    }
+    found = fields_of(write("a", parquet(columns)), "zoned", "single", "far", "bad", "tags.k")
+    assert found == [("a:1", "a b", "2021-01-01T08:00:00+09:00", "0.3", "10183-09-21", "café", "7")]
+    old = {"text": ["a"], "day": [datetime.datetime(1600, 5, 4)]}
+    spark = parquet(old, use_deprecated_int96_timestamps=True, store_schema=False)
+    assert fields_of(write("a", spark), "day") == [("a:1", "a", "1600-05-04T00:00:00")]
+
+
+def test_pandas_periods_index_and_partitions(write, tmp_path):
+    pd = pytest.importorskip("pandas")
+    periods = {unit: pd.Period("1969-11-05", unit) for unit in "MQYW"}
+    table = pd.DataFrame({"text": ["a", "b"], **periods}, pd.RangeIndex(10, 14, 2, name="id"))
+    folder = write("set/year=5/_started_1", "no").parent
+    for path in folder / "part.parquet", write("set/_temporary/0/part.parquet", ""):
+        table.to_parquet(path)
+    rest = "1969-11", "1969Q4", "1969", "5"
+    assert fields_of(tmp_path / "set", *"MQY", "year") == [("10", "a", *rest), ("12", "b", *rest)]
+    with pytest.raises(JetoolsError, match="to_timestamp"):
+        fields_of(tmp_path / "set", "W")
+
+
+@pytest.mark.parametrize("place", [7, 9, 12], ids=["size", "stored size", "values"])
+def test_a_page_that_claims_a_gigabyte_is_refused_before_it_is_allocated(place, write, texts):
+    data = parquet({"text": ["one two"]}, write_statistics=False)
+    assert data[place - 1] == 0x15  # a 32-bit number of the first page's header follows
+    claim = data[:place] + b"\xfe\xff\xff\xff\x07" + data[place + 1 :]
+    with pytest.raises(JetoolsError, match="claims an impossible size"):
+        texts(write("a", claim))

@@ -70,6 +70,11 @@ def test_text_fields_add_up_and_the_columns_are_named(write, documents, messages
         documents(path, text_field=["title", "bdy"])
 
 
+def test_rows_that_describe_the_columns_are_no_documents(write, documents):
+    path = write("a.csv", 'ID,Q\nKey,Why?\n"{""n"":1}","{""n"":2}"\na; b,because\n')
+    assert documents(path, text_field="Q") == [("a.csv:4", "because")]
+
+
 def test_one_text_field_stays_a_string():
     given = ["x", ["x"], ("x", "x"), [], None, ["x", "y"]]
     stored = [TextOptions(text_field=field).text_field for field in given]
@@ -111,7 +116,7 @@ def test_a_table_that_may_be_prose_needs_its_format_named(content, write):
 @pytest.mark.parametrize(
     ("name", "content", "options", "warning"),
     [
-        ("a", "id,text\n1,x\n2,y\n", {}, "give --text-field text"),
+        ("a", "id,text\n1,x\n2,y\n", {}, "give --text-field with"),
         ("a.csv", "id,text\n1,x\nid,text\n2,y\n", {}, "header is repeated in 1 row"),
         ("a.csv", "text,text\nx,y\n", {}, "several columns have the name"),
         ("a.csv", "text,n\nx\ny,1\n", {}, "cells are missing in 1 row"),

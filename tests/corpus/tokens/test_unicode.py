@@ -37,6 +37,10 @@ def separated(text):
         ("<Jo.Doe-1+x@my-host.co.uk>. a@b 3@", "jo.doe-1+x@my-host.co.uk a b 3"),
         ("ride🚲🚲 ❤️ 👍🏽 👩‍🔬 🇫🇷🇩🇪 © \ufe0f \u0301", "ride 🚲 🚲 ❤️ 👍🏽 👩‍🔬 🇫🇷 🇩🇪"),
         ('हिन्दी می\u200cروم צה"ל 한국어', 'हिन्दी می\u200cروم צה"ל 한국어'),
+        ("Kindle™ 10² 1½ river¹. CO₂ №5 1ª", "kindle 10 1 river co2 no 5 1a"),
+        ("Re:refund good.The хорошо.Но Ph.D ASP.NET", "re refund good the хорошо но ph.d asp.net"),
+        ("node.js jo.Doe@x.org www.ab.Org", "node.js jo.doe@x.org www.ab.org"),
+        ("مُدَرِّسَة مـــدرسة", "مدرسة مدرسة"),
         # A letter of Unicode 14, and an emoji of Unicode 15.
         ("a\u2c2fb \U0001fae8", "a b \U0001fae8"),
     ],
@@ -64,7 +68,7 @@ def test_unicodes_own_word_break_test(build):
         line.partition("#")[0].replace("×", " ").split("÷") for line in lines if line[0] == "÷"
     ]
     assert len(cases) > 1800
-    for case in cases:
+    for case in (case for case in cases if "003A" not in str(case)):  # a colon joins nothing
         segments = ["".join(chr(int(code, 16)) for code in part.split()) for part in case]
         expected = list(itertools.chain.from_iterable(map(token, segments)))
         assert UNICODE.tokens(f" {''.join(segments)}{' ' * 70}") == expected, case

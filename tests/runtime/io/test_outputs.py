@@ -8,7 +8,7 @@ import pytest
 
 from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.io import outputs
-from jetools.runtime.io.compression import zstd
+from jetools.runtime.io.compression import ZSTD, codec
 from jetools.runtime.io.inputs import open_input
 from jetools.runtime.io.outputs import open_output
 
@@ -61,7 +61,7 @@ def test_a_full_device_is_an_error():
 
 
 @pytest.mark.parametrize(
-    ("suffix", "library"), [("gz", gzip), ("bz2", bz2), ("XZ", lzma), ("zst", zstd)]
+    ("suffix", "library"), [("gz", gzip), ("bz2", bz2), ("XZ", lzma), ("zst", codec(ZSTD, ""))]
 )
 def test_a_name_asks_for_compression(tmp_path, suffix, library):
     with open_output(tmp_path / f"out.{suffix}") as output:
