@@ -2,6 +2,7 @@ from .api.cooccur import count_cooccurrences
 from .api.embed import embed
 from .api.evaluate import evaluate
 from .api.export import export
+from .api.index import index
 from .api.infer import infer
 from .api.info import info
 from .api.load import load
@@ -37,6 +38,8 @@ from .runtime.errors import JetoolsError, Stopped, UnknownWordError, UsageError
 from .runtime.resources import Resources
 from .runtime.settings import Checkpointing
 from .ste.settings import SteSettings
+from .text_search.index import Index
+from .text_search.ranking import Match
 from .text_search.settings import EmbedSettings
 from .topic_trends.rows import TopicTrend, WordChange, WordInGroup
 from .train.scanning.settings import ScanRow, ScanSettings
@@ -55,7 +58,9 @@ __all__ = [
     "EmbedSettings",
     "ExportSettings",
     "HeldoutTask",
+    "Index",
     "JetoolsError",
+    "Match",
     "MergeSettings",
     "Model",
     "ModelOptions",
@@ -85,6 +90,7 @@ __all__ = [
     "embed",
     "evaluate",
     "export",
+    "index",
     "infer",
     "info",
     "load",

@@ -27,6 +27,8 @@ CONTEXTS = {c.command_path: c for c in [*all_commands(cli), *all_commands(pipeli
 BREAKS = {
     "jetools train-wemap": {"--spelling", "--triangle", "--no-triangle"},
     "jetools train-ste": {"--even-start", "--no-even-start"},
+    "jetools search": {"--vectors"},
+    "jetools eval retrieval": {"--features"},
     "jetools export": {"--senses", "--encoding"},
 }
 # The files that the pages take for granted.
