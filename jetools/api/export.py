@@ -36,6 +36,7 @@ from jetools.vectors.exporting import (
     without_separators,
     word_blocks,
     write_model2vec,
+    written_words,
 )
 from jetools.vectors.fasttext_ngrams import hashed_ngrams
 from jetools.vectors.importing import projector_labels_path
@@ -168,16 +169,17 @@ def _taken(words: list[str], chosen: Counts | None) -> list[str]:
 def _rows(model: Model, chosen: Counts | None) -> _Rows:
     rows = slice(None) if chosen is None else chosen
     columns = {name: column[rows] for name, column in model.columns().items()}
-    return _taken(model.words, chosen), model.vectors[rows], columns
+    return _taken(written_words(model.vocabulary), chosen), model.vectors[rows], columns
 
 
 def _senses(model: Model, chosen: Counts | None) -> _Rows:
     ids = np.arange(len(model)) if chosen is None else chosen
+    written = written_words(model.vocabulary)
     names, vectors, shares, counts = [], [], [], []
     rule = sense_rule(model.require_ste("--per-sense"))
     for word, senses in zip(ids, rule.of_words(ids), strict=True):
         for number, sense in enumerate(senses):
-            names.append(f"{model.words[word]}#s{number}")
+            names.append(f"{written[word]}#s{number}")
             vectors.append(sense.vector)
             shares.append(sense.share)
             counts.append(sense.count)
@@ -192,8 +194,9 @@ def _topic_rows(model: Model, chosen: Counts | None) -> _Rows:
         ranks = np.full(len(model), len(chosen))
         ranks[chosen] = np.arange(len(chosen))
         rows = np.argsort(ranks[ids], kind="stable")[: np.isin(ids, chosen).sum()]
+    written = written_words(model.vocabulary)
     pairs = zip(ids[rows].tolist(), topics[rows].tolist(), strict=True)
-    words = [f"{model.words[word]}#{topic}" for word, topic in pairs]
+    words = [f"{written[word]}#{topic}" for word, topic in pairs]
     return words, vectors[rows], {"topic": topics[rows], "share": shares[rows]}
 
 

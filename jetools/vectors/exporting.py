@@ -8,6 +8,8 @@ import numpy as np
 
 from jetools.corpus.tokens.phrase_list import phrase_token
 from jetools.corpus.tokens.tokenizers import Tokenizer
+from jetools.corpus.tokens.unspaced import as_written
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats import model2vec
 from jetools.formats.array_vectors import BlockedArray, write_npz, write_safetensors
 from jetools.formats.fasttext import HashedNgrams, write_fasttext
@@ -162,9 +164,26 @@ def export_order(counts: AnyArray, top: int | None = None) -> Counts | None:
     return np.argsort(-counts, kind="stable")[:top]
 
 
-def write_word2vec(table: WordVectors, output: Output, threads: int) -> None:
-    """Write `table` to `output` as word2vec's text, formatted on up to `threads` threads."""
-    words, vectors = table.words, table.vectors
+def written_words(vocabulary: Vocabulary) -> list[str]:
+    """The words as other tools will ask for them: a Chinese phrase has no underscore.
+
+    It keeps the underscore if another word is already spelt without it.
+    """
+    tokens = map(phrase_token, vocabulary.tokenization.phrases)
+    spelt = {token: as_written(token) for token in tokens if not token.isascii()}
+    free = {new: old for old, new in spelt.items() if new != old and new not in vocabulary.ids}
+    renamed = {old: new for new, old in free.items()}
+    return list(map(renamed.get, vocabulary.words, vocabulary.words)) if free else vocabulary.words
+
+
+def write_word2vec(
+    table: WordVectors, output: Output, threads: int, words: list[str] | None = None
+) -> None:
+    """Write `table` to `output` as word2vec's text, formatted on up to `threads` threads.
+
+    `words` take the place of the table's own.
+    """
+    words, vectors = words or table.words, table.vectors
     if table.counts is not None and (order := export_order(table.counts)) is not None:
         words, vectors = list(map(words.__getitem__, order.tolist())), vectors[order]
     Exporter(words, vectors, {}, output, min(threads, MAX_THREADS)).word2vec()
