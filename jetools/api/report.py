@@ -18,7 +18,7 @@ from jetools.runtime.io.locations import STANDARD_STREAM, Location, display_name
 from jetools.runtime.io.outputs import open_output
 from jetools.runtime.resources import Resources
 from jetools.topic_analysis.labels import LONGEST_LABEL, Labels, read_labels
-from jetools.topic_trends.groups import FieldCollector
+from jetools.topic_trends.fields import FieldCollector, RowFilter
 from jetools.vectors.settings import ModelOptions
 
 
@@ -33,6 +33,7 @@ def write_report(
     by: str | Iterable[str] = (),
     bin: str | float | None = None,
     date_format: str | None = None,
+    where: str | Iterable[str] | Mapping[str, object] = (),
     labels: Labels | None = None,
     title: str | None = None,
     quotes: bool = True,
@@ -49,16 +50,18 @@ def write_report(
         by: Fields of the corpus to compare by, as in `trends`.
         bin: How to group the first of those fields that holds numbers or dates.
         date_format: How dates are written, where that is ambiguous.
+        where: Count only the documents with these values, as in `trends`.
         labels: A file or mapping that names, merges and hides topics, as in `topics`.
         title: The heading of the page.
         quotes: If false, the page holds no passage and no document's name.
     """
-    comparison = Comparison.of(by, bin, date_format)
+    comparison = Comparison.of(by, bin, date_format, where)
     text, loading = text or TextOptions(), loading or ModelOptions()
     resources = (resources or Resources()).beside(output)
     sources = [] if corpus is None else as_sources(corpus)
-    if comparison.fields and not sources:
-        raise UsageError("--by names a field of the documents. Give them with --corpus.")
+    if (comparison.fields or comparison.where) and not sources:
+        option = "--by" if comparison.fields else "--where"
+        raise UsageError(f"{option} names a field of the documents. Give them with --corpus.")
     model_file = model.path if isinstance(model, Model) else model
     inputs = [
         model_file,
@@ -93,21 +96,24 @@ def check_report_options(
     by: str | Iterable[str] = (),
     bin: str | float | None = None,
     date_format: str | None = None,
+    where: str | Iterable[str] | Mapping[str, object] = (),
     labels: Labels | None = None,
     quotes: bool = True,
     text: TextOptions | None = None,
     resources: Resources | None = None,
 ) -> None:
     """Fail now as `write_report` would, before a model with so many `topics` is trained."""
-    comparison = Comparison.of(by, bin, date_format)
+    comparison = Comparison.of(by, bin, date_format, where)
     if labels is not None:
         read_labels(labels, topics)
-    if fields := comparison.fields:
-        collectors = [FieldCollector(field) for field in fields]
+    if fields := list(dict.fromkeys([*comparison.fields, *comparison.where])):
+        collectors, rows = list(map(FieldCollector, comparison.fields)), RowFilter(comparison.where)
         text, resources = text or TextOptions(), resources or Resources()
         for block in Blocks(corpus, text, resources, named=True, fields=fields):
+            matches = rows.matches(block.fields, len(block.fields))
             for collector in collectors:
-                collector.add(block.names, block.fields)
+                collector.add(block.names, block.fields, matches)
+        rows.check()
         read_fields(collectors, comparison)
 
 

@@ -11,6 +11,7 @@ from jetools.cli.topic_options import (
     date_format_option,
     labels_option,
     more_corpus_argument,
+    where_option,
     whole_corpus,
 )
 from jetools.runtime.io.locations import STANDARD_STREAM, display_name
@@ -34,7 +35,8 @@ def findings_options(command: Command) -> Command:
         default=True,
         help="Leave all passages and the names of documents out of the page.",
     )(command)
-    return by_option(bin_option(date_format_option(labels_option(title_option(command)))))
+    command = where_option(labels_option(title_option(command)))
+    return by_option(bin_option(date_format_option(command)))
 
 
 @click.command(

@@ -12,14 +12,20 @@ labels_option = click.option(
 )
 bin_option = click.option(
     "--bin",
-    metavar="N|year|month|day",
-    help="Group numbers in ranges of N, or dates by N years, year, month or day.",
+    metavar="N|PERIOD",
+    help="Group numbers in ranges of N, or dates by N years, year, quarter, month, week or day.",
 )
 date_format_option = click.option(
     "--date-format",
     metavar="FORMAT",
     help="How dates are written, where that is ambiguous: a strptime format such as %d/%m/%Y, or "
-    "unix for seconds since 1970, or excel for a spreadsheet's day numbers.",
+    "unix for seconds or milliseconds since 1970, or excel for a spreadsheet's day numbers.",
+)
+where_option = click.option(
+    "--where",
+    metavar="FIELD=VALUE",
+    multiple=True,
+    help="Count only the documents with this value. May be repeated.",
 )
 more_corpus_argument = click.argument("more_corpus", nargs=-1, metavar="[--corpus CORPUS...]")
 

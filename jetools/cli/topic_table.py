@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import numpy as np
 
 from jetools.cli.printing import safe_json
+from jetools.corpus.reading.documents import joined_names
 from jetools.formats._shares import format_shares, is_plain, join_columns
 from jetools.formats.oddities import Oddities
 from jetools.formats.tsv import text_cells, without_formulas
@@ -143,7 +144,7 @@ TABLES: dict[str, type[TopicTable]] = {"text": TextTable, "csv": CsvTable, "json
 
 def _column(cells: Sequence[str], escape: Callable[[Sequence[str]], Iterable[str]]) -> Column:
     """Only a column with an unusual cell is escaped, which takes Python a step for each cell."""
-    plain = ("\n".join(cells) + "\n").encode(errors="backslashreplace")
+    plain = joined_names(cells)
     return plain if is_plain(plain, len(cells)) else _encoded(escape(cells))
 
 

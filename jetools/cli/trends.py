@@ -1,20 +1,22 @@
 """`jetools trends`."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from jetools.cli.options import json_option, quiet_option, resource_options, text_options
 from jetools.cli.printing import print_json, print_table
-from jetools.cli.topic_options import bin_option, date_format_option, labels_option
+from jetools.cli.topic_options import bin_option, date_format_option, labels_option, where_option
 from jetools.runtime.io.locations import STANDARD_STREAM
-
-if TYPE_CHECKING:
-    from jetools.topic_trends.rows import TopicTrend, WordChange, WordInGroup
+from jetools.topic_trends.rows import (
+    FEW_DOCUMENTS,
+    AdjustedTrend,
+    TopicTrend,
+    WordChange,
+    WordInGroup,
+)
 
 BAR_CHARACTERS = 24
 
@@ -28,10 +30,19 @@ BAR_CHARACTERS = 24
     "--by",
     metavar="FIELD",
     required=True,
-    help="The column or JSON key that groups the documents: categories, numbers or dates.",
+    multiple=True,
+    help="The column or JSON key that groups the documents: categories, numbers or dates. "
+    "Give two for a group of each pair of values.",
 )
 @bin_option
 @date_format_option
+@where_option
+@click.option(
+    "--adjust",
+    metavar="FIELD",
+    multiple=True,
+    help="Give the shares that the groups would have if they were alike in this field.",
+)
 @click.option(
     "--word",
     metavar="WORD",
@@ -53,31 +64,38 @@ BAR_CHARACTERS = 24
 def command(model: str, corpus: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Compare periods or groups of documents with an STE model.
 
-    Gives each topic's mean share in each group, with a 95% interval that resamples whole documents.
-    --word and --changed compare the contexts of words instead. The p of --changed comes from
-    shuffling the groups, and is corrected for the number of words tried.
+    Gives each topic's mean share in each group with a 95% interval, and the share of the text that
+    no topic explains. Copies of a document count once. --word and --changed compare the contexts of
+    words instead. The p of --changed is corrected for the number of words tried.
     """
     from jetools.api.trends import trends
 
     rows: list[Any] = trends(model, corpus or (STANDARD_STREAM,), **options)
+    field = ", ".join(dict.fromkeys(options["by"]))
     if as_json:
         print_json(map(dataclasses.asdict, rows))
     elif options["changed"]:
         print_table(_change_rows(rows))
     else:
-        print_table((_word_rows if options["word"] else _share_rows)(rows, options["by"]))
+        print_table((_word_rows if options["word"] else _share_rows)(rows, field))
 
 
 def _share_rows(rows: list[TopicTrend], field: str) -> Iterator[list[str]]:
     """Topic by topic, with bars on each topic's own scale, so that its course can be seen."""
-    yield ["topic", "label", field, "documents", "share", "95% interval", ""]
-    peaks: dict[int, float] = {}
+    effects = ["effect", "95% interval"] * isinstance(rows[0], AdjustedTrend)
+    yield ["topic", "label", field, "documents", "share", "95% interval", *effects, ""]
+    peaks: dict[int | None, float] = {}
     for row in rows:
-        peaks[row.topic] = max(row.share, peaks.get(row.topic, 1e-9))
-    for row in sorted(rows, key=lambda row: row.topic):
-        about = [str(row.topic), row.label, row.group_label, f"{row.documents:,}"]
+        peaks[row.topic] = max(row.share, peaks.get(row.topic, 0.001))
+    for row in sorted(rows, key=lambda row: (row.topic is None, row.topic)):
+        interval = f"{row.low:5.1%} to {row.high:5.1%}"
+        cells = [f"{row.share:5.1%}", interval if row.documents >= FEW_DOCUMENTS else "too few"]
+        if isinstance(row, AdjustedTrend):
+            effect = [f"{row.effect:+6.1%}", f"{row.effect_low:+6.1%} to {row.effect_high:+6.1%}"]
+            cells += ["", ""] if row.group == rows[0].group else effect
+        topic = "" if row.topic is None else str(row.topic)
         bar = "#" * round(BAR_CHARACTERS * row.share / peaks[row.topic])
-        yield [*about, f"{row.share:5.1%}", f"{row.low:5.1%} to {row.high:5.1%}", bar]
+        yield [topic, row.label, row.group_label, f"{row.documents:,}", *cells, bar]
 
 
 def _word_rows(rows: list[WordInGroup], field: str) -> Iterator[list[str]]:
@@ -86,5 +104,6 @@ def _word_rows(rows: list[WordInGroup], field: str) -> Iterator[list[str]]:
 
 
 def _change_rows(rows: list[WordChange]) -> Iterator[list[str]]:
-    yield ["word", "score", "p"]
-    yield from ([row.word, f"{row.score:.3f}", f"{row.p:.3f}"] for row in rows)
+    yield ["word", "score", "95% interval", "p"]
+    for row in rows:
+        yield [row.word, f"{row.score:.3f}", f"{row.low:.3f} to {row.high:.3f}", f"{row.p:.3f}"]

@@ -9,15 +9,18 @@ import numpy as np
 from jetools.models import TopicModel
 from jetools.report.settings import Comparison
 from jetools.report.topic_cards import LONGEST_TERM
-from jetools.runtime.arrays import Counts
+from jetools.runtime.arrays import AnyArray, Counts
 from jetools.runtime.messages import warn
 from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.resources import Resources
-from jetools.topic_trends.changes import SIGNIFICANCE, Changes
-from jetools.topic_trends.contexts import WordsByGroup
-from jetools.topic_trends.groups import LEFT_OUT, PERIODS, Column, FieldCollector, Grouping
+from jetools.topic_trends.changes import Changes
+from jetools.topic_trends.columns import Column, read_columns
+from jetools.topic_trends.contexts import word_counts
+from jetools.topic_trends.fields import FieldCollector
+from jetools.topic_trends.groups import LEFT_OUT, Grouping
+from jetools.topic_trends.rows import FEW_DOCUMENTS
 from jetools.topic_trends.run import compare_words
-from jetools.topic_trends.shares import SHARES_BYTES, group_shares
+from jetools.topic_trends.shares import SHARES_BYTES, SIGNIFICANCE, group_shares
 from jetools.topic_trends.store import DocumentStore
 
 Json = dict[str, Any]
@@ -35,31 +38,38 @@ MAX_CHARTED_TOPICS = 100
 
 @dataclasses.dataclass(frozen=True)
 class Field:
+    """`unfit` says why the field cannot be charted, if it cannot."""
+
     column: Column
     grouping: Grouping
+    unfit: str | None
 
 
 def read_fields(collected: Sequence[FieldCollector], asked: Comparison) -> list[Field]:
-    fields, bin = [], asked.bin
-    for collector in collected:
-        insists = len(collected) == 1 and bool(bin or asked.date_format)
-        column = Column(collector, asked.date_format, bin in PERIODS, insists)
-        grouping = column.grouping(bin or column.bin_for(USUAL_POINTS))
-        if column.kind != "categories":
-            bin = None
-            if len(grouping.groups) > MAX_POINTS:
-                warn(f"a chart has room for {MAX_POINTS} points, so --bin was widened.")
-                grouping = column.grouping(column.bin_for(MAX_POINTS))
-        fields.append(Field(column, grouping))
-    if bin:
-        raise fields[0].column.refuse_categories()
+    """Each field's groups, as many as a chart has room for."""
+    fields = []
+    for column in read_columns(collected, asked.bin, asked.date_format, len(collected) == 1):
+        grouping = column.grouping(column.bin or column.bin_for(USUAL_POINTS))
+        if column.kind != "categories" and len(grouping.groups) > MAX_POINTS:
+            warn(f"a chart has room for {MAX_POINTS} points, so --bin was widened.")
+            grouping = column.grouping(column.bin_for(MAX_POINTS))
+        unfit = column.nearly_unique(grouping) if column.kind == "categories" else None
+        fields.append(Field(column, grouping, unfit))
     return fields
+
+
+def overall_shares(store: DocumentStore, resources: Resources) -> list[float]:
+    """The mean of each column of shares over all the documents that count."""
+    plan_memory(resources, Needs("the report's shares", fixed=SHARES_BYTES))
+    everything = store.counted(store.whole())
+    if not everything.groups:
+        return [0.0] * (store.columns - 1) + [1.0]
+    return list(group_shares(store, everything.of_document, 1).means[0].round(7).tolist())
 
 
 def largest_groups(grouping: Grouping, most: int) -> Grouping:
     """Keeps the `most` largest groups, in their order, and leaves out all other documents."""
-    sizes = np.bincount(grouping.of_document[grouping.of_document != LEFT_OUT])
-    return grouping.only(np.sort(np.argsort(-sizes, kind="stable")[:most]))
+    return grouping.only(np.sort(np.argsort(-grouping.sizes, kind="stable")[:most]))
 
 
 def share_charts(
@@ -69,25 +79,28 @@ def share_charts(
     all_groups: int,
     resources: Resources,
 ) -> Json:
-    """A group is [name, documents, start, end], and a series [topic, shares, lows, highs]."""
+    """A group is [name, documents, start, end], and a series [topic, shares, lows, highs, peak].
+
+    The last series is the unassigned text, with no topic. A peak is a group's place, or else -1.
+    """
     cells = len(grouping.groups) * len(view)
     plan_memory(resources, Needs("the report's charts", fixed=SHARES_BYTES + 24 * cells))
     found = group_shares(store, grouping.of_document, len(grouping.groups))
-    columns = np.sort(np.argsort(-view.shares, kind="stable")[:MAX_CHARTED_TOPICS])
-    tables = found.means, found.lows, found.highs
+    overall = found.documents @ found.means[:, :-1]
+    columns = [*np.sort(np.argsort(-overall, kind="stable")[:MAX_CHARTED_TOPICS]), len(view)]
+    topics, peaks = [*view.topics, None], found.peaks().tolist()
+    tables = [table.T.round(7).tolist() for table in (found.means, found.lows, found.highs)]
     return {
         "field": grouping.field[:LONGEST_TERM],
         "kind": grouping.kind,
         "allGroups": all_groups,
         "leftOut": int((grouping.of_document == LEFT_OUT).sum()),
+        "fewDocuments": FEW_DOCUMENTS,
         "groups": [
             [group.name[:LONGEST_TERM], size, group.start, group.end]
             for group, size in zip(grouping.groups, found.documents.tolist(), strict=True)
         ],
-        "series": [
-            [view.topics[column], *(table[:, column].round(7).tolist() for table in tables)]
-            for column in columns
-        ],
+        "series": [[topics[z], *(table[z] for table in tables), peaks[z]] for z in columns],
     }
 
 
@@ -95,34 +108,33 @@ def share_charts(
 class WordChanges:
     """The words that were compared between the groups of a `field`, from the most changed down.
 
-    `counts` has each word's uses in each group, and `neighbors` the ids nearest to it there.
+    `counts`[word, group] has their uses, and `neighbors`[word, group] the nearest ids, or -1.
     """
 
     field: str
     groups: list[str]
+    words: Counts
     changes: Changes
-    counts: list[list[int]]
-    neighbors: list[tuple[list[int], ...]]
+    counts: AnyArray
+    neighbors: Counts
 
     def as_json(self, ranks: Counts, kept: int) -> Json:
-        """A word is [rank, score, p, counts, neighbours]. Only ranks below `kept` are mentioned."""
+        """A word is [rank, score, p, counts, neighbours, low, high].
 
-        def shown(ids: list[int]) -> list[int]:
-            return [rank for rank in ranks[ids].tolist() if rank < kept]
-
+        Only ranks below `kept` are mentioned.
+        """
         found = self.changes
-        columns = ranks[found.words], found.scores.round(4), found.p_values.round(3)
-        rows = zip(*(c.tolist() for c in columns), self.counts, self.neighbors, strict=True)
+        near = np.where(self.neighbors >= 0, ranks[self.neighbors], kept).tolist()
+        neighbors = [[[rank for rank in some if rank < kept] for some in word] for word in near]
+        first = ranks[self.words], found.scores.round(4), found.p_values.round(3), self.counts
+        last = found.lows.round(4).tolist(), found.highs.round(4).tolist()
+        rows = zip(*(column.tolist() for column in first), neighbors, *last, strict=True)
         return {
             "field": self.field,
             "groups": self.groups,
-            "tried": len(found.words),
+            "tried": len(self.words),
             "significant": int((found.p_values <= SIGNIFICANCE).sum()),
-            "words": [
-                [rank, score, p, counts, list(map(shown, neighbors))]
-                for rank, score, p, counts, neighbors in rows
-                if rank < kept
-            ],
+            "words": [list(row) for row in rows if row[0] < kept],
         }
 
 
@@ -134,18 +146,13 @@ def word_changes(
     grouping = field.grouping
     if len(grouping.groups) > WORD_GROUPS:
         grouping = field.column.grouping(field.column.bin_for(WORD_GROUPS))
-    grouping = largest_groups(store.without_empty(grouping), WORD_GROUPS)
-    space, changes = compare_words(store, view, grouping.of_document, resources)
-    if not len(changes.words):
+    grouping = largest_groups(store.counted(grouping), WORD_GROUPS)
+    contexts, changes, threads = compare_words(store, view, grouping.of_document, resources)
+    if not len(changes.places):
         return None
-    groups = len(grouping.groups)
-    needed = WordsByGroup.memory(view, groups, len(changes.words))
-    plan_memory(resources, Needs("the report's words by period", fixed=needed))
-    found = WordsByGroup(space, store, grouping.of_document, changes.words)
-    neighbors = [
-        [[word for word, _ in nearest] for nearest in found.neighbors(group, WORD_NEIGHBORS)]
-        for group in range(groups)
-    ]
+    words = contexts.words[changes.places]
+    counts = word_counts(store, grouping.of_document, words).T
+    nearest = [ids[changes.places] for ids, _ in contexts.neighbors(WORD_NEIGHBORS, threads)]
     names = [group.name[:LONGEST_TERM] for group in grouping.groups]
-    by_word = found.counts.T.tolist(), list(zip(*neighbors, strict=True))
-    return WordChanges(grouping.field[:LONGEST_TERM], names, changes, *by_word)
+    by_word = words, changes, counts, np.stack(nearest, axis=1)
+    return WordChanges(grouping.field[:LONGEST_TERM], names, *by_word)

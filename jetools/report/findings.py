@@ -17,6 +17,7 @@ from jetools.report.topic_cards import (
     topic_tree,
 )
 from jetools.runtime.arrays import Floats
+from jetools.runtime.messages import warn
 from jetools.runtime.resources import Resources
 from jetools.senses.examples import ExampleFinder
 from jetools.topic_analysis.evidence import read_evidence
@@ -45,8 +46,9 @@ def topic_findings(
     }
     if texts is None:
         return found | {"topics": topic_cards(view, None, lambda _number, _name: [])}, None
-    fields, size = texts.comparison.fields, len(view.vocabulary)
-    with DocumentStore(fields, len(view), size, bool(fields), resources) as store:
+    asked = texts.comparison
+    size = len(view.vocabulary) if asked.fields else 0
+    with DocumentStore(asked.fields, asked.where, len(view) + 1, size, resources) as store:
         read, changes = _read(view, texts, store, resources, examples)
     return found | read, changes
 
@@ -61,24 +63,27 @@ def _read(
     asked, sample = texts.comparison, DocumentSample(len(view), texts.quotes)
 
     def collect(group: DocumentGroup, shares: Floats) -> None:
-        sample.add(group, shares)
-        if asked.fields:
-            store.add(group, shares)
+        sample.add(group, shares[:, :-1], store.add(group, shares))
 
     quotations = quoted_documents(view) if texts.quotes else 0
     observers = [sample.observe, *([examples.observe] if examples else [])]
-    evidence = read_evidence(
-        view, texts.sources, texts.options, resources, quotations, asked.fields, collect, observers
-    )
-    fields, charts, groupings = comparisons.read_fields(store.fields, asked), [], []
+    reading = texts.sources, texts.options, resources
+    evidence = read_evidence(view, *reading, quotations, store.wanted_fields, collect, observers)
+    store.filter.check()
+    store.filter.describe()
+    fields, groupings = comparisons.read_fields(store.fields, asked), []
+    charts: list[Json] = []
     for field in fields:
-        grouping = whole = store.without_empty(field.grouping)
-        field.column.describe(grouping)
+        if cause := field.unfit:
+            warn(f"{cause} It is left off the page.")
+            continue
+        field.column.describe(field.grouping)
+        grouping = whole = store.counted(field.grouping, describe=not charts)
         if grouping.kind == "categories":
             grouping = comparisons.largest_groups(whole, comparisons.MAX_CATEGORIES)
         groupings.append(grouping)
         charts.append(comparisons.share_charts(store, view, grouping, len(whole.groups), resources))
-    store.warn_of_empty()
+    fields = [field for field in fields if not field.unfit]
 
     def values(number: int) -> list[str]:
         return [field.column.value(number)[:LONGEST_TERM] for field in fields if texts.quotes]
@@ -90,8 +95,14 @@ def _read(
         return values(number) if (number, name) in evidence.located else []
 
     changes = comparisons.word_changes(store, view, fields, resources) if fields else None
+    cards = topic_cards(view, evidence, values_if_found)
+    # The whole page means the same by a share: its part of the average document.
+    *shares, unassigned = comparisons.overall_shares(store, resources)
+    measured = dict(zip(view.topics, shares, strict=True))
     return {
-        "topics": topic_cards(view, evidence, values_if_found),
+        "topics": [card | {"share": measured[card["topic"]]} for card in cards],
+        "unassigned": unassigned,
+        "where": store.filter.conditions,
         "comparisons": charts,
         "documentMap": sample.map(about) if len(view) > 1 else None,
     }, changes

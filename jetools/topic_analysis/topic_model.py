@@ -137,7 +137,7 @@ class TopicModel:
         infer: bool = True,
         observe: Callable[[Spans], None] | None = None,
     ) -> Iterator[tuple[DocumentGroup, Floats | None]]:
-        """The documents of named `batches` in order. `infer` adds their shares of shown topics.
+        """The documents of named `batches` in order. `infer` adds their rows of `measure`.
 
         `observe` is shown all documents too, but on the worker threads and in any order.
         """
@@ -147,9 +147,14 @@ class TopicModel:
         def fit(group: DocumentGroup) -> tuple[DocumentGroup, Floats | None]:
             if observe:
                 observe(group.spans)
-            return group, self.combine(inferencer.mixtures(group.spans)) if inferencer else None
+            return group, self.measure(group.spans) if inferencer else None
 
         return map_groups(fit, self.ste, batches, workload)
+
+    def measure(self, spans: Spans) -> Floats:
+        """A document's share of each shown topic, and then the share that no topic explains."""
+        shares = self.inferencer.explained(spans)
+        return np.column_stack([self.combine(shares), np.maximum(1 - shares.sum(axis=1), 0)])
 
     def completions(self, source: Source, text: TextOptions, resources: Resources) -> Doubles:
         """For each document, the log-likelihood of its second half, and the word pairs in that."""

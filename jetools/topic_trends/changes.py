@@ -1,152 +1,166 @@
-"""Finds the words whose contexts differ between groups, and tests them against shuffles."""
+"""Finds the words whose contexts differ between groups, and tests them by a wild bootstrap."""
 
 import dataclasses
 
 import numpy as np
+from numpy.typing import NDArray
 
 from jetools.models import TopicModel
 from jetools.runtime.arrays import AnyArray, Counts, Doubles, Floats, row_stride
 from jetools.runtime.progress import Progress
-from jetools.runtime.threads import parallel_map, spans
-from jetools.senses.contexts import USES_PER_DOCUMENT, ContextSpace
-from jetools.ste.core.parameters import sum_rows
-from jetools.topic_trends.contexts import REACH, Uses, find_uses, index_words
-from jetools.topic_trends.groups import LEFT_OUT
+from jetools.runtime.threads import parallel_map
+from jetools.topic_trends.contexts import Contexts, word_counts
+from jetools.topic_trends.shares import NORMAL_QUANTILE
 from jetools.topic_trends.store import DocumentStore
 
-# The words tried are those in the most documents. These limits bound the time and the memory.
+# The words tried are those in the most documents.
 MOST_WORDS = 3000
-SAMPLED_DOCUMENTS = 200
-# With fewer documents, there are too few different shuffles for any word to stand out.
+# A word's groups share so many sampled documents equally, so that a small group is not lost.
+SAMPLED_DOCUMENTS = 256
+# Of very many groups, the word's largest get a few documents each. This bounds the time.
+FEWEST_IN_A_GROUP, MOST_GROUPS = 4, 96
+MOST_DOCUMENTS = max(SAMPLED_DOCUMENTS, FEWEST_IN_A_GROUP * MOST_GROUPS)
+# With fewer documents, there are too few different draws for any word to stand out.
 FEWEST_DOCUMENTS = 10
 # The smallest p is 1 / (this + 1).
-SHUFFLES = 499
-SIGNIFICANCE = 0.05
-# Bounds the groups' sums that one thread holds.
-FLOATS_AT_ONCE = 1 << 19
-THREAD_BYTES = 8 * FLOATS_AT_ONCE + 48 * SHUFFLES * SAMPLED_DOCUMENTS
+DRAWS = 499
+# What all words share is measured on at most so many, and only where a group has enough of them.
+SHARING_WORDS, FEWEST_SHARING_WORDS = 500, 5
+# A size is shrunk towards the usual one as if true sizes had this deviation, so that a word with
+# little evidence cannot lead the list by luck.
+SIZE_DEVIATION = 0.1
 
 
 @dataclasses.dataclass(frozen=True)
 class Changes:
-    """For each word that was tried, from the most changed down."""
+    """For each word that was tried, from the most changed down. `places` index the words sought."""
 
-    words: Counts
+    places: Counts
     scores: Doubles
+    lows: Doubles
+    highs: Doubles
     p_values: Doubles
 
 
-def changes_memory(model: TopicModel, tokens: int) -> int:
-    """The sampled uses and their copies, and each word's statistic under every shuffle."""
-    words = min(len(model.vocabulary), MOST_WORDS)
-    uses = min(tokens, words * SAMPLED_DOCUMENTS * USES_PER_DOCUMENT)
-    return uses * 2 * (16 + 8 * REACH) + words * 24 * SHUFFLES
-
-
-def thread_memory(model: TopicModel) -> int:
-    uses = 2 * SAMPLED_DOCUMENTS * USES_PER_DOCUMENT
-    return THREAD_BYTES + 12 * uses * row_stride(model.dim)
-
-
-def words_to_try(model: TopicModel, store: DocumentStore) -> Counts:
+def words_to_try(model: TopicModel, store: DocumentStore, of_document: Counts) -> Counts:
     """Numbers and punctuation are left out: years change with the times, and mean nothing by it."""
-    frequencies, spellings = store.document_frequencies, model.vocabulary.words
+    spellings = model.vocabulary.words
+    [frequencies] = word_counts(store, np.minimum(of_document, 0), np.arange(len(spellings)), True)
     common = np.flatnonzero(frequencies >= FEWEST_DOCUMENTS)
     common = common[np.argsort(-frequencies[common], kind="stable")][: 2 * MOST_WORDS]
     words = [word for word in common.tolist() if any(map(str.isalpha, spellings[word]))]
     return np.array(words[:MOST_WORDS], np.int64)
 
 
-def find_changes(
-    space: ContextSpace, store: DocumentStore, of_document: Counts, words: Counts, threads: int
-) -> Changes:
-    """p is corrected for all the words tried, by the largest standardised statistic of a shuffle
+def sample_sizes(documents: NDArray[np.int32]) -> NDArray[np.int32]:
+    """[group, word]: how many of the `documents` that have the word to sample."""
+    ranks = np.argsort(np.argsort(-documents, axis=0, kind="stable"), axis=0)
+    each = SAMPLED_DOCUMENTS // np.maximum((documents > 0).sum(axis=0), 1)
+    sizes = np.minimum(documents, np.maximum(each, FEWEST_IN_A_GROUP)) * (ranks < MOST_GROUPS)
+    return np.ascontiguousarray(sizes, np.int32)
+
+
+def changes_memory(model: TopicModel, groups: int) -> tuple[int, int]:
+    """The bytes for the common shift and all words' draws, and those for each thread."""
+    row = 4 * row_stride(model.dim)
+    fixed = 2 * SHARING_WORDS * min(groups, MOST_GROUPS) * row + 8 * MOST_WORDS * DRAWS
+    return fixed + groups * row, 4 * MOST_DOCUMENTS * (row + 4 * MOST_DOCUMENTS + 2 * DRAWS)
+
+
+def find_changes(contexts: Contexts, threads: int) -> Changes:
+    """The size of each word's change, and whether it exceeds both chance and the usual word's.
+
+    p is corrected for all the words tried, by the largest studentised statistic of each draw
     (Westfall and Young 1993).
-
-    A word's score is its statistic less the most that chance would give it at the SIGNIFICANCE
-    level, so a rare word cannot lead by noise. It is 0 for a word that is not significant.
     """
-    uses = _sample_uses(store, of_document, words)
-    bounds = np.searchsorted(uses.words, np.arange(len(words) + 1))
-    most = max((len(np.unique(part)) for part in np.split(uses.documents, bounds[1:-1])), default=0)
-    shuffles = _Shuffles(most)
+    shifts, count = _common_shifts(contexts), len(contexts.words)
+    signs = np.random.default_rng(0).choice(
+        np.array([-1, 1], np.float32), (2 * MOST_DOCUMENTS, DRAWS)
+    )
 
-    def test(index: int) -> Doubles | None:
-        rows = slice(bounds[index], bounds[index + 1])
-        documents, owners, sizes = np.unique(uses.documents[rows], False, True, True)
-        vectors = space.vectors(uses.windows[rows])
-        means = np.zeros((len(documents), vectors.shape[1]), np.float32)
-        sum_rows(means, owners, vectors, np.arange(len(owners)), 1 / sizes[owners])
-        return shuffled_statistics(means, of_document[documents], shuffles)
+    def test(word: int) -> tuple[Doubles, Doubles] | None:
+        rows, groups = contexts.of_documents(word)
+        return compare(rows - shifts[groups], groups, signs[word % MOST_DOCUMENTS :])
 
-    tried, rows = [], []
-    with Progress("shuffling", len(words), "words") as progress:
-        for word, row in zip(words, parallel_map(test, range(len(words)), threads), strict=True):
+    places, measures, maxima = [], [], np.full(DRAWS, -np.inf)
+    with Progress("comparing", count, "words") as progress:
+        for place, found in enumerate(parallel_map(test, range(count), threads)):
             progress.advance(1)
-            if row is not None and row.std() > 1e-6:
-                tried.append(word)
-                rows.append(row)
-    table = np.reshape(rows, (len(rows), SHUFFLES + 1))
-    spreads = table.std(axis=1)
-    table = (table - table.mean(axis=1, keepdims=True)) / spreads[:, None]
-    observed, maxima = table[:, 0], np.sort(table.max(axis=0, initial=-np.inf))
-    # Rounding must not make a shuffle that equals the real grouping seem weaker.
-    reached = observed - 1e-4
-    p_values = (len(maxima) - np.searchsorted(maxima, reached)) / len(maxima)
-    critical = maxima[-round(SIGNIFICANCE * len(maxima)) - 1]
-    scores = np.maximum(reached - critical, 0) * spreads
-    order = np.lexsort((-observed, -scores))
-    return Changes(np.array(tried, np.int64)[order], scores[order], p_values[order])
+            if found is not None:
+                places.append(place)
+                measures.append(found[0])
+                np.maximum(maxima, found[1], out=maxima)
+    sizes, errors, deviations, skews = np.reshape(measures, (-1, 4)).T
+    usual = max(float(np.median(sizes)), 0) if len(sizes) >= FEWEST_SHARING_WORDS else 0
+    observed = _as_normal((sizes - usual) / deviations, skews)
+    # Rounding must not make a draw that equals the real signs seem weaker.
+    p_values = (DRAWS + 1 - np.searchsorted(np.sort(maxima), observed - 1e-4)) / (DRAWS + 1)
+    scores = usual + (sizes - usual) / (1 + np.square(deviations / SIZE_DEVIATION))
+    lows = np.minimum(sizes - NORMAL_QUANTILE * errors, scores)
+    highs = np.maximum(sizes + NORMAL_QUANTILE * errors, scores)
+    order = np.argsort(-scores, kind="stable")
+    scores, lows, highs = np.maximum([scores, lows, highs], 0)[:, order]
+    return Changes(np.array(places, np.int64)[order], scores, lows, highs, p_values[order])
 
 
-class _Shuffles:
-    """The identity and SHUFFLES random orders, of any number of documents up to `most`."""
+def compare(rows: Floats, groups: Counts, signs: Floats) -> tuple[Doubles, Doubles] | None:
+    """Measures how the mean of the `rows` differs between their ascending `groups`.
 
-    def __init__(self, most: int) -> None:
-        self._orders = np.tile(np.arange(most, dtype=np.int32), (SHUFFLES + 1, 1))
-        self._orders[1:] = np.random.default_rng(0).permuted(self._orders[1:], axis=1)
+    The size is the squared distance between two groups' means, over the sum of their squared
+    lengths, which is about 1 less their cosine. The distance pairs no row with itself, so a group
+    with few or noisy rows does not seem different (Chen and Qin 2010).
 
-    def __call__(self, count: int) -> AnyArray:
-        return self._orders[self._orders < count].reshape(SHUFFLES + 1, count)
-
-
-def shuffled_statistics(means: Floats, groups: Counts, shuffles: _Shuffles) -> Doubles | None:
-    """The variance between the groups' mean contexts: as they are, and then under each shuffle.
-
-    It is the mean dot product of two documents of one group, less that of any two. No document is
-    paired with itself, so groups with few uses, whose `means` are noisier, do not seem different.
-    Only the documents that use the word are shuffled, so a change of frequency is no change of use.
+    Returns:
+        The size, its standard error, and its deviation and skewness by chance; and then its normal
+        score under each column of `signs`. Flipping a row's sign keeps it in its group, with its
+        own noise, which shuffling would not. None if there is too little to compare.
     """
-    _, groups, sizes = np.unique(groups, False, True, True)
-    paired = sizes[groups] > 1
-    _, groups, sizes = np.unique(groups[paired], False, True, True)
-    count = len(groups)
-    if count < FEWEST_DOCUMENTS or len(sizes) < 2:
+    paired = np.bincount(groups)[groups] > 1
+    _, firsts, groups, sizes = np.unique(groups[paired], True, True, True)
+    if (count := len(groups)) < FEWEST_DOCUMENTS or len(sizes) < 2:
         return None
-    means = means[paired] - means[paired].mean(axis=0)
-    squares, orders = np.einsum("ij,ij->i", means, means), shuffles(count)
-    statistics = -(squares[orders] @ (1 / (sizes[groups] - 1.0)))
-    for part in spans(len(orders), FLOATS_AT_ONCE // (len(sizes) * means.shape[1]) + 1):
-        rows = orders[part]
-        sums = np.zeros((len(rows) * len(sizes), means.shape[1]), np.float32)
-        cells = (np.arange(len(rows))[:, None] * len(sizes) + groups).ravel()
-        sum_rows(sums, cells, means, rows.ravel(), np.ones(rows.size, np.float32))
-        lengths = np.einsum("ij,ij->i", sums, sums).reshape(len(rows), -1)
-        statistics[part] += lengths @ (1 / (sizes - 1.0))
-    return np.asarray(statistics / count + squares.sum() / (count * (count - 1)))
+    rows = rows[paired]
+    scale = (count - sizes) / sizes @ np.square(np.add.reduceat(rows, firsts)).sum(axis=1)
+    rows -= rows.mean(axis=0)
+    terms = rows @ rows.T
+    within = ((count - sizes) / (sizes - 1)).astype(np.float32)[groups]
+    terms *= np.where(groups[:, None] == groups, within, np.float32(-1))
+    np.fill_diagonal(terms, 0)
+    deviation = np.sqrt(2 * np.vdot(terms, terms))
+    if deviation <= 1e-7 * scale:
+        return None
+    terms /= deviation
+    skew = 8 * np.vdot(terms @ terms.T, terms)
+    draws = np.einsum("id,id->d", terms @ signs[:count], signs[:count])
+    totals, unit = terms.sum(axis=1, dtype=np.float64), deviation / scale
+    error = 2 * np.linalg.norm(totals - (np.bincount(groups, totals) / sizes)[groups])
+    return np.array([totals.sum() * unit, error * unit, unit, skew]), _as_normal(draws, skew)
 
 
-def _sample_uses(store: DocumentStore, of_document: Counts, words: Counts) -> Uses:
-    """Each word's uses in about SAMPLED_DOCUMENTS documents, chosen without regard to groups."""
-    size, random = len(store.document_frequencies), np.random.default_rng(0)
-    index = index_words(words, size)
-    chances = SAMPLED_DOCUMENTS / (store.document_frequencies + 1e-9)
-    parts = []
-    for documents, run in store.words():
-        draws = np.where(of_document[documents] == LEFT_OUT, np.inf, random.random(len(run)))
-        found = find_uses(run, index, np.repeat(draws, run.lengths) < chances[run.ids])
-        parts.append((found.words, found.documents + documents.start, found.windows))
-    columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
-    del parts
-    order = np.argsort(columns[0], kind="stable")
-    return Uses(*(column[order] for column in columns))
+def _as_normal(standardised: AnyArray, skews: AnyArray) -> Doubles:
+    """Wilson and Hilferty's cube root, so that no word's long tail sets the bar for all."""
+    skews = np.maximum(skews, 0.01, dtype=np.float64)
+    return np.asarray(6 / skews * (np.cbrt(1 + standardised * skews / 2) - 1) + skews / 6)
+
+
+def _common_shifts(contexts: Contexts) -> Floats:
+    """For each group, the median over words of how far their contexts lie from their own mean."""
+    shifts = np.zeros((len(contexts.sizes), contexts.space.rows.shape[1]), np.float32)
+    cells: list[tuple[Counts, Counts, Doubles, Floats]] = []
+    for word in range(min(len(contexts.words), SHARING_WORDS)):
+        rows, groups = contexts.of_documents(word)
+        groups, firsts, sizes = np.unique(groups, return_index=True, return_counts=True)
+        if len(groups) > 1:
+            means = np.add.reduceat(rows, firsts) / sizes[:, None].astype(np.float32)
+            cells.append((np.full(len(groups), len(cells)), groups, sizes / len(rows), means))
+    if not cells:
+        return shifts
+    words, groups, weights, means = map(np.concatenate, zip(*cells, strict=True))
+    firsts = np.searchsorted(words, np.arange(len(cells)))
+    # Words differ in which groups have them, so their means and the shifts are fitted in turn.
+    for _ in range(4):
+        centres = np.add.reduceat((means - shifts[groups]) * weights[:, None], firsts)
+        for group in np.flatnonzero(np.bincount(groups) >= FEWEST_SHARING_WORDS):
+            own = groups == group
+            shifts[group] = np.median(means[own] - centres[words[own]], axis=0)
+    return shifts

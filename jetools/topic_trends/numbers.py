@@ -38,6 +38,12 @@ def read_numbers(values: Sequence[str]) -> list[Decimal | None]:
     ]
 
 
+def are_versions(values: Sequence[str]) -> bool:
+    """Whether two values such as 1.1 and 1.10 would be one number."""
+    known = set(values)
+    return any(re.fullmatch(r"\d+\.[1-9]", value) and f"{value}0" in known for value in values)
+
+
 def check_one_notation(values: Sequence[str]) -> None:
     """For a field that turned out to hold numbers."""
     only_point, only_comma, either = _evidence([value.replace("−", "-") for value in values])

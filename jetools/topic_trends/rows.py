@@ -1,19 +1,24 @@
-"""The rows of the three tables that `trends` gives."""
+"""The rows of the tables that `trends` gives."""
 
 import dataclasses
 
 Key = str | int | float
+# The label of the text that no topic explains.
+UNASSIGNED = "unassigned"
+# A smaller group's interval is no 95% interval, so it is not shown, and the group is never a peak.
+FEW_DOCUMENTS = 5
 
 
 @dataclasses.dataclass(frozen=True)
 class TopicTrend:
     """A topic's mean share in a group's `documents`, and its 95% interval.
 
-    `group` is a category, a period such as "2021-03", or the number at which a range starts.
+    `group` is a category, a period such as "2021-03", or the number at which a range starts; with
+    two fields, it is a pair of those. `topic` is None for the text that no topic explains.
     """
 
-    group: Key
-    topic: int
+    group: Key | tuple[Key, Key]
+    topic: int | None
     share: float
     low: float
     high: float
@@ -23,10 +28,19 @@ class TopicTrend:
 
 
 @dataclasses.dataclass(frozen=True)
+class AdjustedTrend(TopicTrend):
+    """A share adjusted for other fields. `effect` is its excess over the first group's."""
+
+    effect: float
+    effect_low: float
+    effect_high: float
+
+
+@dataclasses.dataclass(frozen=True)
 class WordInGroup:
     """`neighbors` are the group's words that lie nearest to the word's contexts there."""
 
-    group: Key
+    group: Key | tuple[Key, Key]
     word: str
     count: int
     neighbors: list[str]
@@ -36,8 +50,10 @@ class WordInGroup:
 
 @dataclasses.dataclass(frozen=True)
 class WordChange:
-    """`p` is corrected for the number of words tried. `score` is 0 unless `p` is at most 0.05."""
+    """The size of a word's change as `score`, its 95% interval, and its corrected `p`."""
 
     word: str
     score: float
     p: float
+    low: float
+    high: float

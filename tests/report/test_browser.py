@@ -140,8 +140,8 @@ def test_charts_show_the_commands_numbers(findings, folder):
     assert card.locator(".about").text_content() == (
         f"2000: {first.share:.1%} ({first.low:.1%} to {first.high:.1%}), 40 documents"
     )
-    assert page.locator("#by-0 .band").count() == 3
-    assert page.locator("#by-1 .whisker").count() == 3 * 2
+    assert page.locator("#by-0 .band").count() == 3 + 1  # the unassigned text too
+    assert page.locator("#by-1 .whisker").count() == 4 * 2
     page.fill("#query", "the")
     assert texts(page, "#word-periods th[scope=row]") == [str(y) for y in range(2000, 2010)]
     page.select_option("#document-colour", "side")

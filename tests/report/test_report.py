@@ -128,12 +128,14 @@ def test_the_page_agrees_with_the_commands(report, folder):
         assert parts == sorted((part for _, _, part in card["terms"]), reverse=True)[:10]
     for chart, bin in zip(data["comparisons"], [None, 5], strict=True):
         rows = jetools.trends(model, corpus, by=chart["field"], bin=bin, labels=labels)
-        for topic, *drawn in chart["series"]:
+        for topic, *drawn, _ in chart["series"]:
             expected = [(r.share, r.low, r.high) for r in rows if r.topic == topic]
             np.testing.assert_allclose(np.transpose(drawn), expected, atol=1e-5)
-    inferred = [r.topics[:2] for r in jetools.infer(model, corpus, labels=labels)]
+    inferred = [r.topics[:2] for r in jetools.infer(model, corpus, labels=labels, unassigned=True)]
     mapped = np.reshape(data["documentMap"]["shares"], (400, 2))
     np.testing.assert_allclose(mapped / 1e4, inferred, atol=1e-4)
+    overall = [card["share"] for card in data["topics"]]
+    np.testing.assert_allclose(overall, np.mean(inferred, axis=0), atol=1e-4)
     changed = jetools.trends(model, corpus, by="year", bin=5, changed=5)
     assert [data["words"][row[0]] for row in data["changes"]["words"][:5]] == [
         c.word for c in changed

@@ -1,21 +1,13 @@
 import collections
-import csv
 import json
-import types
 
 import numpy as np
 import pytest
 
 import jetools as library
-from jetools.topic_trends.shares import group_shares
 from tests.ste import planted
 from tests.ste.training.test_trainer import topic_numbers
-
-
-def write_table(path, rows):
-    with path.open("w", newline="") as file:
-        csv.writer(file).writerows([("when", "text"), *((v, " ".join(t)) for v, t in rows)])
-    return path
+from tests.topic_trends.tables import write_table
 
 
 @pytest.fixture(scope="module")
@@ -27,12 +19,6 @@ def rising(tmp_path_factory):
     return write_table(tmp_path_factory.mktemp("trends") / "rising.csv", rows), rows
 
 
-def grouped(folder, tmp_path, values, **options):
-    table = write_table(tmp_path / "t.csv", [(value, ["t0w1", "t0w2"]) for value in values])
-    rows = library.trends(folder / "ste.bin", table, by="when", **options)
-    return {row.group: row.documents for row in rows}
-
-
 def test_a_planted_trend_is_found(folder, rising):
     first = topic_numbers(folder / "ste.bin")[0]
     rows = [r for r in library.trends(folder / "ste.bin", rising[0], by="when") if r.topic == first]
@@ -42,9 +28,11 @@ def test_a_planted_trend_is_found(folder, rising):
 
 
 def test_a_share_is_the_mean_of_what_infer_gives(folder, rising):
-    mixtures = np.array([row.topics for row in library.infer(folder / "ste.bin", rising[0])])
+    inferred = library.infer(folder / "ste.bin", rising[0], unassigned=True)
+    shares = np.array([[*row.topics, row.unassigned] for row in inferred])
     rows = library.trends(folder / "ste.bin", rising[0], by="when")
-    expected = mixtures.reshape(5, 100, 4).mean(axis=1)
+    assert [row.topic for row in rows[:5]] == [0, 1, 2, 3, None]
+    expected = shares.reshape(5, 100, 5).mean(axis=1)
     np.testing.assert_allclose([row.share for row in rows], expected.ravel(), atol=1e-5)
 
 
@@ -57,81 +45,84 @@ def test_a_planted_change_of_meaning_is_found(folder, rising):
     assert {row.group: row.count for row in rows} == counts
 
 
-def test_random_groups_give_a_change_no_more_often_than_p_says(folder, rising, tmp_path):
-    """A valid test at the 5% level seldom raises over three false alarms in twenty."""
-    years, texts = zip(*rising[1][::5], strict=True)
-    model, tops = library.load(folder / "ste.bin"), []
-    for seed in range(20):
-        shuffled = zip(np.random.default_rng(seed).permutation(years), texts, strict=True)
-        tops += library.trends(
-            model, write_table(tmp_path / "t.csv", shuffled), by="when", changed=1
-        )
-    assert sum(top.p <= 0.05 for top in tops) <= 3
-    assert all((top.score > 0) == (top.p <= 0.05) for top in tops)
+def test_a_subject_of_the_last_year_has_no_share_before_it(folder, tmp_path):
+    random = np.random.default_rng(1)
+
+    def text(year):
+        if random.random() < 0.4:
+            return random.choice(planted.STOP_WORDS, random.integers(1, 3)).tolist()
+        topic = random.integers(0 if year == 2024 else 1, 4)
+        words = [f"t{topic}w{word}" for word in random.integers(40, size=random.integers(1, 9))]
+        return words + random.choice(planted.STOP_WORDS, 3).tolist()
+
+    table = write_table(tmp_path / "t.csv", [(y, text(y)) for y in [2022, 2023, 2024] * 300])
+    rows = library.trends(folder / "ste.bin", table, by="when")
+    *before, last = (row for row in rows if row.topic == topic_numbers(folder / "ste.bin")[0])
+    assert all(row.high < 0.005 for row in before) and last.low < 0.15 < last.high
+    assert [row.share for row in rows if row.topic is None] == pytest.approx([0.4] * 3, abs=0.07)
 
 
-@pytest.mark.parametrize("size", [8, 40, 600])
-@pytest.mark.parametrize("concentration", [0.05, 1])
-def test_intervals_cover_at_their_stated_rate(size, concentration):
-    groups, topics = 150, 4
-    shares = np.random.default_rng(size).dirichlet([concentration] * topics, groups * size)
-    store = types.SimpleNamespace(
-        topic_count=topics,
-        shares=lambda: [(slice(None), shares)],
-        lowest=shares.min(axis=0),
-        highest=shares.max(axis=0),
+def test_copies_count_once_but_short_texts_recur(folder, rising, tmp_path):
+    rows = [*rising[1], *[(2000, ["t0w1", "t0w2"])] * 3]
+    once, twice = (
+        library.trends(folder / "ste.bin", write_table(tmp_path / "t.csv", table), by="when")
+        for table in (rows, rows + rows[:500:3])
     )
-    found = group_shares(store, np.repeat(np.arange(groups), size), groups)
-    covered = ((found.lows <= 1 / topics) & (found.highs >= 1 / topics)).mean()
-    assert 0.925 <= covered <= (1 if size < 40 else 0.985)
+    assert once == twice and once[0].documents == 103
 
 
-@pytest.mark.parametrize(
-    ("values", "options", "expected"),
-    [
-        (["b", "a", "B", "b", ""], {}, {"a": 1, "b": 3}),
-        (["1999", "2001", "2009.0", "NA"], {"bin": 10}, {1990: 1, 2000: 2}),
-        (
-            ["2021-03-25", "4 March 2021", "Apr 1, 2021"],
-            {"bin": "month"},
-            {"2021-03": 2, "2021-04": 1},
-        ),
-        (["25/03/2021", "01/04/2021"], {"bin": "month"}, {"2021-03": 1, "2021-04": 1}),
-        (["03/25/2021", "01/04/2021"], {"bin": "month"}, {"2021-01": 1, "2021-03": 1}),
-        (["2020-12-31T23:00:00-05:00", "2021-01-01 00:10"], {"bin": "year"}, {2020: 1, 2021: 1}),
-        (["01/02/21", "03/02/21"], {"bin": "month", "date_format": "%d/%m/%y"}, {"2021-02": 2}),
-        (["86400", "40000000"], {"bin": "year", "date_format": "unix"}, {1970: 1, 1971: 1}),
-    ],
-)
-def test_values_as_people_write_them(folder, tmp_path, values, options, expected):
-    assert grouped(folder, tmp_path, values, **options) == expected
+def test_two_fields_and_a_filter_give_the_shares_of_those_rows(folder, rising, tmp_path):
+    rows = [(year, "AbC"[n % 3], text) for n, (year, text) in enumerate(rising[1])]
+    table, model = write_table(tmp_path / "t.csv", rows, ["when", "party"]), folder / "ste.bin"
+
+    def shares(corpus, **options):
+        found = library.trends(model, corpus, bin=2, **options)
+        return {(row.group, row.topic): (row.share, row.documents) for row in found}
+
+    own = shares(write_table(tmp_path / "b.csv", [r[::2] for r in rows if r[1] == "b"]), by="when")
+    assert shares(table, by="when", where="party=B") == own
+    pairs = shares(table, by=["party", "when"], where={"party": ["b", "c"]})
+    assert {party for (party, _), _ in pairs} == {"b", "C"}
+    assert {(y, z): found for ((party, y), z), found in pairs.items() if party == "b"} == own
+    for where, cause in ("party=d", "such as 'A', 'b', 'C'"), ("party", "FIELD=VALUE"):
+        with pytest.raises(library.JetoolsError, match=cause):
+            shares(table, by="when", where=where)
 
 
-@pytest.mark.parametrize(
-    ("values", "cause"),
-    [
-        (["01/02/2021", "03/04/2021"], "the day or the month first"),
-        (["25/03/2021", "03/25/2021"], "has the month first"),
-        (["25/03/21", "26/03/21"], "two digits"),
-        (["1,234", "2,345"], "thousands or decimals"),
-        (["", ""], "no document has a value"),
-    ],
-)
-def test_ambiguous_values_are_refused_with_the_cause(folder, tmp_path, values, cause):
-    with pytest.raises(library.JetoolsError, match=cause):
-        grouped(folder, tmp_path, values)
+@pytest.mark.parametrize("formula", ["C(party) + C(when)", "C(party) + C(when) + age"])
+def test_adjusted_effects_agree_with_statsmodels(folder, rising, tmp_path, formula):
+    import pandas as pd
+    from statsmodels.formula.api import ols
+
+    random, model = np.random.default_rng(0), folder / "ste.bin"
+    rows = [
+        (year, "abc"[random.binomial(2, (year - 1999) / 6)], random.integers(18, 90), text)
+        for year, text in rising[1]
+    ]
+    table = write_table(tmp_path / "t.csv", rows, ["when", "party", "age"])
+    frame, topic = pd.read_csv(table), topic_numbers(model)[0]
+    frame["share"] = [row.topics[topic] for row in library.infer(model, table, unassigned=True)]
+    fit = ols(f"share ~ {formula}", frame).fit(cov_type="HC3")
+    found = library.trends(model, table, by="party", adjust=["when", "age"][: formula.count("+")])
+    found = [row for row in found if row.topic == topic]
+    margins = [fit.predict(frame.assign(party=party)).mean() for party in "abc"]
+    np.testing.assert_allclose([row.share for row in found], margins, atol=1e-5)
+    effects = [[row.effect, row.effect_low, row.effect_high] for row in found[1:]]
+    np.testing.assert_allclose(effects, np.c_[fit.params, fit.conf_int()][1:3], atol=1e-5)
 
 
-def test_missing_values_are_counted(folder, tmp_path, caplog):
-    assert grouped(folder, tmp_path, ["1", "", "n/a", "2"]) == {1: 1, 2: 1}
-    assert "left out 2 documents with no value" in caplog.text
+def test_a_field_that_decides_the_group_cannot_be_adjusted_for(folder, rising, tmp_path):
+    rows = [(year, "ab"[year > 2001], text) for year, text in rising[1]]
+    table = write_table(tmp_path / "t.csv", rows, ["when", "party"])
+    with pytest.raises(library.JetoolsError, match="cannot be told apart"):
+        library.trends(folder / "ste.bin", table, by="party", adjust="when")
 
 
 def test_the_command_has_the_promised_keys(jetools, folder, rising):
     for options, keys in (
         ([], {"group", "topic", "share", "low", "high", "documents"}),
         (["--word", "bank"], {"group", "word", "count", "neighbors"}),
-        (["--changed", 2], {"word", "score", "p"}),
+        (["--changed", 2], {"word", "score", "p", "low", "high"}),
     ):
         result = jetools(
             "trends", folder / "ste.bin", rising[0], "--by", "when", "--json", *options

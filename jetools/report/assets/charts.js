@@ -51,7 +51,7 @@ const curve = (points, x, y) => svg("polyline", { points: points.map(([a, b]) =>
 
 function setUpTraining() {
   const { losses, topicsStart, settings } = data.training;
-  reveal("training");
+  reveal("training", "", true);
   byId("settings").append(...settings.map(term));
   byId("loss-table").append(table(["epoch", "mean loss"], losses));
   if (!losses.length) return;

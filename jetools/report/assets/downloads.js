@@ -20,14 +20,6 @@ function downloadButton(name, rows, caption = "Download CSV") {
   return html("button", { type: "button", class: "download", click }, caption);
 }
 
-function trendTable({ field, groups, series }) {
-  return [`topics-by-${field.replace(/[^\p{L}\p{N}]+/gu, "-")}.csv`, () => [
-    ["group", "topic", "label", "share", "low", "high", "documents"],
-    ...series.flatMap(({ topic, shares, lows, highs }) =>
-      groups.map(({ name, documents }, i) => [name, topic, topicName(topic), shares[i], lows[i], highs[i], documents])),
-  ]];
-}
-
 function topicRows() {
   return [
     ["topic", "label", "share", "coherence", "exclusivity", "words"],
@@ -48,14 +40,6 @@ function documentRows() {
     ["document", ...comparisons.map(({ field }) => field), ...data.topics.map((t) => (t.named ? t.label : `${t.topic}: ${t.label}`))],
     ...documentPoints.map(({ name, values, groups, shares }) =>
       [name, ...comparisons.map((field, i) => values[i] ?? field.groups[groups[i]]?.name), ...shares]),
-  ];
-}
-
-function changeRows() {
-  return [
-    ["word", "score", "p", "group", "count", "neighbors"],
-    ...[...changes.values()].flatMap(({ word, score, p, counts, neighbors }) => data.changes.groups.map((group, i) =>
-      [data.words[word], score, p, group, counts[i], neighbors[i].map((id) => data.words[id]).join(" ")])),
   ];
 }
 
