@@ -41,7 +41,7 @@ from .ste.settings import SteSettings
 from .text_search.index import Index
 from .text_search.ranking import Match
 from .text_search.settings import EmbedSettings
-from .topic_trends.rows import TopicTrend, WordChange, WordInGroup
+from .topic_trends.rows import AdjustedTrend, TopicTrend, WordChange, WordInGroup
 from .train.scanning.settings import ScanRow, ScanSettings
 from .vectors.settings import ExportSettings, ModelOptions
 from .wemap.settings import WemapSettings
@@ -49,6 +49,7 @@ from .wemap.settings import WemapSettings
 __version__: str
 
 __all__ = [
+    "AdjustedTrend",
     "AnalogyTask",
     "Bootstrap",
     "Checkpointing",

@@ -34,6 +34,7 @@ ABSENT_BY_DEFAULT = {
         "--lexicon",
     ),
     *("--like", "--minus", "--plot", "--plus", "--queries", "--query", "--seed-topics", "--word"),
+    *("--adjust", "--model", "--where"),
 }
 
 
