@@ -88,3 +88,10 @@ def test_fasttext_itself_gives_our_vectors(spelt, tmp_path):
     rows = np.array([line.split()[1:] for line in printed.splitlines()], np.float32)
     expected = [*model.vectors, *map(jetools.load(path).vector, unseen)]
     assert np.allclose(rows, expected, atol=1e-3)
+
+
+def test_florets_variant_is_named_and_not_called_corrupt(theirs):
+    data = theirs[0].read_bytes()
+    theirs[0].write_bytes(data[:52] + bytes([2, 0, 0, 0, 2, 0, 0, 0]) + data[52:])
+    with pytest.raises(JetoolsError, match=r"floret.*\.vec"):
+        jetools.load(theirs[0])
