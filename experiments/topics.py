@@ -1,6 +1,7 @@
 """Measures topics against known classes, for docs/results.md."""
 
 import dataclasses
+import itertools
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -90,6 +91,39 @@ def few(study: Study, start: Path, split: str, seeds: Sequence[int]) -> None:
         return found
 
     show_means("NMI on 1,000 posts", map(run, seeds))
+
+
+def planted_texts(subjects: int, words: int, seed: int) -> list[list[str]]:
+    """Half of a text is common words. A text of over 50 words has a second subject for a quarter.
+
+    Subjects differ in size, and each has 80 words from a pool, so that they share some.
+    """
+    random, count = np.random.default_rng([seed, subjects]), min(600_000 // words, 20_000)
+
+    def zipf(size: int) -> Any:
+        odds = 1 / np.arange(2, size + 2)
+        return random.choice(size, (count, words), p=odds / odds.sum())
+
+    lists = np.array([random.choice(200 * subjects, 80, replace=False) for _ in range(subjects)])
+    first, second = random.choice(subjects, (2, count, 1), p=random.dirichlet([5] * subjects))
+    chosen = np.where(random.random((count, words)) < 0.25 * (words > 50), second, first)
+    ids = np.where(random.random((count, words)) < 0.5, zipf(2000), 2000 + lists[chosen, zipf(80)])
+    return [[f"w{word}" for word in text] for text in ids.tolist()]
+
+
+@main.command()
+@seeds_option
+def planted(seeds: Sequence[int]) -> None:
+    """The number that scan-topics suggests for planted subjects; 0 if it suggests none."""
+
+    def run(subjects: int, words: int, seed: int) -> dict[str, float]:
+        texts = planted_texts(subjects, words, seed)
+        rows = jetools.scan_topics(texts, topics=[2], seeds=2, epochs=1, resources=ONE_THREAD)
+        return {"suggested": sum(row.topics for row in rows if row.suggested)}
+
+    for subjects, words in itertools.product((5, 20, 50), (10, 300)):
+        runs = (run(subjects, words, seed) for seed in seeds)
+        show_means(f"{subjects} subjects, {words} words a text", runs)
 
 
 @main.command()

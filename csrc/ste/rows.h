@@ -14,6 +14,7 @@ typedef struct {
     float *rows;        /* per live topic */
     float *rows_before; /* the same, as they were copied */
     uint32_t uses;      /* windows that have updated the copy */
+    uint32_t word;
 } word_copy;
 
 JE_INLINE void prefetch_row(const float *row, size_t stride, int to_write) {
@@ -37,6 +38,7 @@ JE_INLINE void copy_word(const je_ste_model *model, je_ste_side side, uint32_t w
     const size_t stride = model->stride;
     const float *shared = copy->shared = side.shared + word * stride;
     copy->uses = 0;
+    copy->word = word;
     for (uint32_t z = 0; z < mixture.count; z++) {
         int64_t row = je_offset_row(model, word, mixture.topics[z]);
         const float *offset = copy->offsets[z] = row < 0 ? NULL : side.offsets + (size_t)row * stride;
@@ -85,8 +87,8 @@ JE_INLINE void pull_row(float *row, const float *mean, float strength, size_t st
 /* After write_back, draws the word's rows towards the prior's means, once for each use. */
 JE_INLINE void pull_back(const je_ste_model *model, je_ste_side side, je_ste_prior prior,
                          je_mixture mixture, float rate, const word_copy *copy) {
-    const size_t stride = model->stride, place = (size_t)(copy->shared - side.shared);
-    const float strength = rate * prior.stiffness * model->pulls[place / stride] * (float)copy->uses;
+    const size_t stride = model->stride, place = copy->word * stride;
+    const float strength = rate * prior.stiffness * model->pulls[copy->word] * (float)copy->uses;
     if (!(strength > 0)) return;
     pull_row(copy->shared, prior.means.shared + place, strength, stride);
     for (uint32_t z = 0; z < mixture.count; z++)

@@ -26,6 +26,8 @@ typedef struct {
 
 typedef struct {
     je_ste_side input, output;
+    je_ste_side hot_output; /* this thread's own output rows of the first `hot_words` words */
+    uint32_t hot_words;
     je_ste_prior input_prior, output_prior;
     const float *pulls;           /* each word's earlier uses for a new one; NULL with no prior */
     const je_offset_group *index; /* NULL while there are no offsets */

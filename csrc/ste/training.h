@@ -14,6 +14,10 @@ enum { NOISE_STAGES = 3 };
  * inputs. Their rows are then in this core's cache, and need not come from another core's. */
 enum { REUSE_WINDOWS = 32, REUSE_TIMES = 4 };
 
+JE_INLINE je_ste_side output_side(const je_ste_model *model, uint32_t word) {
+    return word < model->hot_words ? model->hot_output : model->output;
+}
+
 JE_INLINE void advance_negatives(window *w) {
     const je_ste_model *model = w->model;
     if (model->shared_negatives && w->noise_steps % REUSE_WINDOWS == 0) {
@@ -28,7 +32,7 @@ JE_INLINE void advance_negatives(window *w) {
         w->noise_draws[n] = je_random(&w->noise_random);
         __builtin_prefetch(model->noise + je_alias_column(model->words, w->noise_draws[n]));
         prefetch_index(model, later[n]);
-        prefetch_word(model, model->output, next[n], w->mixture, 1);
+        prefetch_word(model, output_side(model, next[n]), next[n], w->mixture, 1);
     }
 }
 
@@ -46,9 +50,9 @@ JE_INLINE void train_window(window *w, uint32_t centre, float rate, je_ste_loss 
     for (uint32_t o = 0; o <= model->negatives; o++) {
         uint32_t word = o ? w->negatives[o - 1] : centre;
         if (in_place)
-            w->output_rows[o] = model->output.shared + word * model->stride;
+            w->output_rows[o] = output_side(model, word).shared + word * model->stride;
         else
-            copy_word(model, model->output, word, w->mixture, 1, &w->output_copies[o]);
+            copy_word(model, output_side(model, word), word, w->mixture, 1, &w->output_copies[o]);
     }
     if (loss || w->pairing_count > 1) {
         score(w, 1);
@@ -66,7 +70,8 @@ JE_INLINE void train_window(window *w, uint32_t centre, float rate, je_ste_loss 
         w->output_copies[o].uses = 1;
         write_back(model, w->mixture, rate, &w->output_copies[o]);
         if (model->pulls)
-            pull_back(model, model->output, model->output_prior, w->mixture, rate, &w->output_copies[o]);
+            pull_back(model, output_side(model, w->output_copies[o].word), model->output_prior, w->mixture, rate,
+                      &w->output_copies[o]);
     }
     w->inputs = 0;
 }
@@ -90,8 +95,10 @@ JE_INLINE void train_document(const je_ste_model *model, je_document document, j
         if (front + 2 * PREFETCH_AHEAD < length) prefetch_index(model, kept[front + 2 * PREFETCH_AHEAD]);
         if (front + PREFETCH_AHEAD < length)
             prefetch_word(model, model->input, kept[front + PREFETCH_AHEAD], mixture, 1);
-        if (front + 1 >= widest && front + 1 - widest < length)
-            prefetch_word(model, model->output, kept[front + 1 - widest], mixture, 1);
+        if (front + 1 >= widest && front + 1 - widest < length) {
+            const uint32_t next = kept[front + 1 - widest];
+            prefetch_word(model, output_side(model, next), next, mixture, 1);
+        }
         if (front < length)
             copy_word(model, model->input, kept[front], mixture, 1, &w.input_copies[entering]);
         if (front >= widest && front - widest < length) {

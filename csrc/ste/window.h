@@ -59,7 +59,7 @@ JE_INLINE word_copy *allocate_copies(uintptr_t *cursor, uint32_t count, uint32_t
     float *before = allocate(cursor, count * (topics * stride) * sizeof *rows);
     for (size_t i = 0; has_memory && i < count; i++)
         words[i] = (word_copy){NULL, offsets + i * topics, rows + i * topics * stride,
-                               before + i * topics * stride, 0};
+                               before + i * topics * stride, 0, 0};
     return words;
 }
 

@@ -1,6 +1,7 @@
 """Text to measures of several numbers of topics."""
 
 import contextlib
+from collections.abc import Callable
 from typing import Any
 
 from jetools.api.keywords import Keywords
@@ -26,9 +27,12 @@ def scan_topics(
     plot: Location | None = None,
     text: TextOptions | None = None,
     resources: Resources | None = None,
+    on_rows: Callable[[list[ScanRow]], object] | None = None,
     **options: Any,
 ) -> list[ScanRow]:
     """Train several numbers of topics, as `jetools scan-topics` does, and return a row for each.
+
+    The number that held-out text suggests, if any, has a row too, whatever numbers were asked for.
 
     Args:
         corpus: One or more paths or URIs, or an iterable of token lists. It is read once.
@@ -38,6 +42,7 @@ def scan_topics(
         plot: A PNG, SVG or PDF file to draw the rows in.
         text: How files are read.
         resources: The threads, memory and temporary folder.
+        on_rows: Is given the rows before the plot is drawn, so that a failed plot loses none.
         options: Any option of the command, such as topics=[5, 10, 20] or min_count=2.
     """
     keywords = Keywords("scan_topics", options)
@@ -47,8 +52,11 @@ def scan_topics(
     text, resources = keywords.take(TextOptions, text), keywords.take(Resources, resources)
     keywords.check_all_taken()
     sources = as_sources(corpus)
-    if training.init != "warm":
-        raise UsageError("a scan shares one warm start among its runs. Drop --init random.")
+    if training.init != "warm" or training.published or training.warm_fraction:
+        raise UsageError(
+            "the runs of a scan share one start from WeMAP's vectors. Drop --init random, "
+            "--published and --warm-fraction."
+        )
     with contextlib.ExitStack() as stack:
         if plot is not None:
             file_format, inputs = plot_format(plot), [*corpus_files(sources, text), vocab]
@@ -56,6 +64,8 @@ def scan_topics(
         with read_text(sources, vocab, words, text, resources, named=True) as read:
             scan = Scan(read, settings, training, resources)
         rows = scan.rows()
+        if on_rows is not None:
+            on_rows(rows)
         if plot is not None:
             image.write(draw(rows, file_format))
     return rows

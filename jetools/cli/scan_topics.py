@@ -18,12 +18,10 @@ from jetools.cli.options import (
 from jetools.cli.printing import print_json, print_table
 from jetools.corpus.settings import VocabSettings
 from jetools.runtime.io.locations import STANDARD_STREAM
-from jetools.runtime.messages import note
 from jetools.ste.settings import SteSettings
 from jetools.train.scanning.settings import ScanRow, ScanSettings
 
 MEASURES = ("stability", "coherence", "exclusivity", "heldout")
-BAR_CHARACTERS = 8
 _TRAINING = ("dim", "window", "epochs", "sample", "split_docs", "passages", "seed", "deterministic")
 _USUAL_COUNTS = ",".join(map(str, ScanSettings.topics))
 
@@ -49,33 +47,29 @@ def command(corpus: tuple[str, ...], as_json: bool, words: VocabSettings, **opti
 
     For each number: how far the top words agree between seeds (stability), how often they occur
     together (coherence), how little other topics use them (exclusivity), and how well the first
-    half of a held-out passage predicts its second. Higher is better, and the bars run from the
-    scan's lowest value to its highest.
+    half of a held-out passage predicts its second. Higher is better, and +/- is the standard
+    deviation between seeds. The suggestion comes from a search of its own, which --topics does not
+    change.
     """
     from jetools.api.scan_topics import scan_topics
 
-    rows = scan_topics(corpus or [STANDARD_STREAM], **words.given, **options)
-    if as_json:
-        print_json(map(dataclasses.asdict, rows))
-    else:
-        print_table(_table(rows))
-    suggested = next(row for row in rows if row.suggested)
-    beyond = ", the most that were tried" if len(rows) > 1 and suggested is rows[-1] else ""
-    note(f"suggested: --topics {suggested.topics}{beyond}")
+    def show(rows: list[ScanRow]) -> None:
+        if as_json:
+            print_json(map(dataclasses.asdict, rows))
+        else:
+            print_table(_table(rows))
+
+    scan_topics(corpus or [STANDARD_STREAM], on_rows=show, **words.given, **options)
 
 
 def _table(rows: list[ScanRow]) -> Iterator[list[str]]:
     yield ["topics", *MEASURES, ""]
-    columns = [_cells([getattr(row, name) for row in rows]) for name in MEASURES]
-    for row, *cells in zip(rows, *columns, strict=True):
+    for row in rows:
+        cells = [_cell(getattr(row, n), getattr(row, f"{n}_spread", None)) for n in MEASURES]
         yield [str(row.topics), *cells, "suggested" if row.suggested else ""]
 
 
-def _cells(values: list[float | None]) -> Iterator[str]:
-    known = [value for value in values if value is not None]
-    for value in values:
-        if value is None:
-            yield "-"
-        else:
-            part = (value - min(known)) / (max(known) - min(known) or 1)
-            yield f"{value:.3f} {'#' * (1 + round(part * (BAR_CHARACTERS - 1)))}"
+def _cell(mean: float | None, spread: float | None) -> str:
+    if mean is None:
+        return "-"
+    return f"{mean:.3f}" if spread is None else f"{mean:.3f} +/- {spread:.3f}"

@@ -28,6 +28,7 @@ EARLIER_OPTIONS: dict[str, Header] = {
         "anchor": 1.0,
         "keep_topics": True,
         "senses": False,
+        "published": False,
     },
 }
 _EARLIER_INFERENCE = {"expected_negatives": 0, "passage_tokens": 0, "profile_weight": 0.0}

@@ -3,6 +3,7 @@
 import dataclasses
 import math
 
+from jetools.runtime.errors import UsageError
 from jetools.runtime.options import MAX_SEED, Settings, option
 from jetools.runtime.settings import MAX_DIM
 from jetools.vectors.updating.settings import anchor_field
@@ -21,8 +22,30 @@ PASSAGE_TOKENS = 100
 PAGE_TOKENS = 400
 # Eq. 8 acts once in an epoch, and takes about so many to part topics that start alike.
 EVEN_START_EPOCHS = 60
+# From WeMAP's vectors, one epoch is enough for a corpus of this many words, and none needs more
+# than so many epochs.
+ONE_EPOCH_TOKENS, MOST_WEMAP_EPOCHS = 8_000_000, 5
+# The largest step from random vectors, and from WeMAP's, which have less far to go.
+RATE, WEMAP_RATE = 0.035, 0.02
+# The first topics are found in a sample of so many passages, or of so many for each topic.
+SAMPLE_DOCUMENTS, SAMPLE_PER_TOPIC = 30_000, 40
+# A sample with fewer words than this is clustered in three ways, and a larger one in just one.
+AMPLE_SAMPLE_TOKENS = 1_000_000
+# An earlier model without topics knows nothing of the new text, so an update first trains
+# skip-gram for this part of its run.
+SKIP_GRAM_FRACTION = 0.4
 # Shared negatives together weigh as much as word2vec's default of five separate ones.
 NOISE_MASS = 5
+
+
+# The options that --published stands for.
+PUBLISHED = {
+    "tied": False,
+    "init": "random",
+    "passages": False,
+    "keep_copies": True,
+    "evidence_weight": 1.0,
+}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -53,11 +76,14 @@ class SteSettings(Settings):
     )
     init: str = option(
         "warm",
-        "Start the topics from skip-gram and k-means, or at random.",
+        "Start the topics from word vectors and k-means, or at random.",
         choices=("warm", "random"),
     )
-    warm_fraction: float = option(
-        0.4, "Part of the run that is the skip-gram of a warm start.", range=(0.01, 1)
+    warm_fraction: float | None = option(
+        None,
+        "Train skip-gram for this part of the run, and start from that in place of WeMAP.",
+        range=(0, 1),
+        shown=f"0; {SKIP_GRAM_FRACTION} with --init-from",
     )
     live_topics: int = option(
         4, "Most topics that a document trains at once.", range=(1, MAX_TOPICS)
@@ -82,11 +108,15 @@ class SteSettings(Settings):
         None,
         "Passes over the corpus.",
         range=(1, 100_000),
-        shown=f"5; up to 30 on a small corpus; {EVEN_START_EPOCHS} with --init random",
+        shown=f"1; up to {MOST_WEMAP_EPOCHS} on a small corpus; 5 to 30 with --topics 1; "
+        f"{EVEN_START_EPOCHS} with --init random",
     )
     inner_iterations: int = option(1, "Gradient steps for each E-step.", range=(1, 1000))
-    learning_rate: float = option(
-        0.035, "The largest step size; it then falls linearly to zero.", range=(1e-9, 1e30)
+    learning_rate: float | None = option(
+        None,
+        "The largest step size; it then falls linearly to zero.",
+        range=(1e-9, 1e30),
+        shown=f"{WEMAP_RATE} from WeMAP's vectors, else {RATE}",
     )
     evidence_weight: float = option(
         0.5, "Weight of a token's context, against its document, in Eq. 14.", range=(0, 1000)
@@ -117,10 +147,11 @@ class SteSettings(Settings):
         "Move each word's one vector towards what its spelling predicts.",
         shown="on; off with --untied",
     )
-    starts: int = option(
-        3,
+    starts: int | None = option(
+        None,
         "Clusterings that a warm start compares.",
         range=(1, 100),
+        shown="3 for short or few texts, else 1",
     )
     anchor: float = anchor_field()
     keep_topics: bool = option(
@@ -134,10 +165,15 @@ class SteSettings(Settings):
         "Find each word's senses in its contexts, and store them.",
         shown="on; off with --topics 1 or --untied",
     )
+    published: bool = option(False, "Train the paper's own model, and use it as the paper does.")
 
     @property
     def starts_even(self) -> bool:
         return self.init == "random" and self.topics > 1
+
+    @property
+    def starts_from_wemap(self) -> bool:
+        return self.init == "warm" and self.topics > 1 and not self.warm_fraction
 
     @property
     def finds_senses(self) -> bool:
@@ -168,18 +204,51 @@ class SteSettings(Settings):
     def negative_weight(self) -> float:
         return NOISE_MASS / self.negative if self.shared_negatives else 1.0
 
-    def resolved(self, tokens: int) -> "SteSettings":
-        """With no None left that shapes the training, for a corpus of this size."""
-        epochs = self.epochs or (EVEN_START_EPOCHS if self.starts_even else default_epochs(tokens))
+    @property
+    def peak_rate(self) -> float:
+        return self.learning_rate or (WEMAP_RATE if self.starts_from_wemap else RATE)
+
+    @property
+    def sample_size(self) -> int:
+        """The most passages that are clustered for the first topics, and measured at the end."""
+        return max(SAMPLE_DOCUMENTS, SAMPLE_PER_TOPIC * self.topics)
+
+    def with_published(self) -> "SteSettings":
+        """With the options that --published stands for, unless they were given."""
+        if not self.published:
+            return self
+        settings = self.inheriting(PUBLISHED)
+        if settings.tied or settings.init != "random":
+            raise UsageError(
+                "--published has untied vectors and a random start. Drop --tied and --init warm, "
+                "or drop --published."
+            )
+        return settings
+
+    def resolved(self, tokens: int, passages: int) -> "SteSettings":
+        """With no None left that shapes the training, for so many words in so many passages."""
+        sampled_tokens = tokens * min(self.sample_size / max(passages, 1), 1)
         return dataclasses.replace(
             self,
-            epochs=epochs,
+            epochs=self.epochs or self._default_epochs(tokens),
+            learning_rate=self.peak_rate,
+            warm_fraction=self.warm_fraction or 0.0,
+            starts=self.starts or (3 if sampled_tokens < AMPLE_SAMPLE_TOKENS else 1),
             same_topic=self.same_topic_chance,
             subwords=self.uses_subwords,
             senses=self.finds_senses,
         )
 
+    def _default_epochs(self, tokens: int) -> int:
+        """From WeMAP's vectors, the rule gives each word of the vocabulary about as many steps.
 
-def default_epochs(tokens: int) -> int:
-    """A small corpus needs more passes, and can afford them."""
+        By Heaps' law a vocabulary grows as the root of its corpus, so the epochs fall as that root.
+        """
+        if self.starts_from_wemap:
+            return min(math.ceil(math.sqrt(ONE_EPOCH_TOKENS / max(tokens, 1))), MOST_WEMAP_EPOCHS)
+        return EVEN_START_EPOCHS if self.starts_even else skip_gram_epochs(tokens)
+
+
+def skip_gram_epochs(tokens: int) -> int:
+    """The epochs from random vectors. A small corpus needs more, and can afford them."""
     return min(max(round(5 * (1e7 / max(tokens, 1)) ** 0.75), 5), 30)

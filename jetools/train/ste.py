@@ -1,6 +1,7 @@
 """One run of train-ste, from text to a model."""
 
 import dataclasses
+import functools
 from collections.abc import Sequence
 
 from jetools.models import Model
@@ -8,7 +9,7 @@ from jetools.runtime.io.locations import Location
 from jetools.runtime.messages import counted, note
 from jetools.senses.passes import SenseFinder
 from jetools.ste.model import KIND, SteModel
-from jetools.ste.settings import SteSettings
+from jetools.ste.settings import SKIP_GRAM_FRACTION, SteSettings
 from jetools.ste.training.fit import Passages, fit
 from jetools.ste.training.seeds import SeedTopic, check_seeds, digest_of, read_seed_topics
 from jetools.ste.training.start import start_from_scratch
@@ -17,16 +18,29 @@ from jetools.ste.training.updating import Update, check_update, heritable_option
 from jetools.train.passages import read_passages
 from jetools.train.run import Request, Run, start_run
 from jetools.train.ste_plan import TrainingPlan
+from jetools.train.ste_start import wemap_vectors
 from jetools.train.steps import Step, add_origin, add_subwords
 from jetools.vectors.updating.earlier import Match
+from jetools.wemap.model import WemapModel
 
 
-def train(request: Request, settings: SteSettings, seed_topics: Location | None) -> Model | None:
-    """Every rank trains on its share of the passages, and only the leader gets the model."""
+def train(
+    request: Request,
+    settings: SteSettings,
+    seed_topics: Location | None,
+    wemap: WemapModel | None = None,
+) -> Model | None:
+    """Every rank trains on its share of the passages, and only the leader gets the model.
+
+    A `wemap` model of the same text and vocabulary saves fitting one as the start.
+    """
     with start_run(KIND, request, settings.given, [seed_topics]) as run:
         ranks, resources, earlier = run.ranks, run.resources, run.earlier
-        settings = run.inherit(run.checkpointer.resumed(settings), heritable_options)
+        settings = run.inherit(
+            run.checkpointer.resumed(settings.with_published()), heritable_options
+        )
         if earlier:
+            settings = settings.inheriting({"warm_fraction": SKIP_GRAM_FRACTION})
             check_update(earlier, settings, seed_topics is not None)
         with run.read_text(request.sources, named=True) as text:
             seeds = () if seed_topics is None else read_seed_topics(seed_topics, text.vocabulary)
@@ -38,7 +52,15 @@ def train(request: Request, settings: SteSettings, seed_topics: Location | None)
         update = Update(dataclasses.replace(match, new_counts=counts), config) if match else None
         plan.confirm(update.planned_counts() if update else counts)
         _identify(run, config, passages, seeds)
-        start = start_from_scratch(config, rank_seed(config.seed, ranks.rank), plan.threads, seeds)
+        rows = functools.partial(wemap_vectors, passages, config, wemap, resources, ranks)
+        start = start_from_scratch(
+            config,
+            rank_seed(config.seed, ranks.rank),
+            plan.threads,
+            rows if config.starts_from_wemap and not update else None,
+            passages.vocabulary.token_counts,
+            seeds,
+        )
         start = update.start(start) if update else start
         fitted = fit(passages, config, start, plan, ranks, run.checkpointer)
         model = run.finish(fitted, _steps(run, config, passages, update, plan))
@@ -50,7 +72,7 @@ def _resolve(settings: SteSettings, passages: Passages, match: Match | None) -> 
     """Settles the options that follow from the size of the text."""
     epochs = settings.epochs or (update_epochs(match, settings, passages.tokens) if match else None)
     config = dataclasses.replace(settings, epochs=epochs, split_docs=passages.longest)
-    config = config.resolved(passages.tokens)
+    config = config.resolved(passages.tokens, passages.counts.documents)
     serial = ", on one thread for --deterministic" if config.deterministic else ""
     note(f"training {counted(config.epochs or 1, 'epoch')} on {passages.tokens:,} words{serial}")
     return config

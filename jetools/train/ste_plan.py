@@ -13,7 +13,7 @@ from jetools.runtime.resources import Resources
 from jetools.senses.passes import sense_needs
 from jetools.ste.settings import SteSettings
 from jetools.ste.training.parts import SPLITTER_BYTES
-from jetools.ste.training.summaries import BIGRAM_SAMPLE_TOKENS, sample_size
+from jetools.ste.training.summaries import BIGRAM_SAMPLE_TOKENS
 from jetools.ste.training.token_store import BLOCK_TOKENS, CHUNK_DOCUMENTS
 from jetools.vectors.subwords.prior import prior_needs
 
@@ -55,12 +55,12 @@ class TrainingPlan:
         self.threads = plan.threads
         self.store_bytes, self.table_bytes = plan.buffers * 3 // 4, plan.buffers // 4
 
-    def confirm(self, word_counts: Counts) -> None:
-        """Check the plan against the corpus's own counts.
+    def confirm(self, word_counts: Counts, settings: SteSettings | None = None) -> None:
+        """Check the plan against the corpus's own counts, and other `settings` if there are any.
 
         A vocabulary that was counted on less text predicts too small a model.
         """
-        needs = self._needs(word_counts, self._settings)
+        needs = self._needs(word_counts, settings or self._settings)
         if needs.fixed + needs.per_thread > self._planned:
             needs = dataclasses.replace(needs, most_threads=self.threads)
             plan = plan_memory(self._resources, needs)
@@ -101,7 +101,7 @@ def training_needs(counts: Counts, settings: SteSettings, ranks: int, subwords: 
     """`subwords` is the number of bytes that fitting them takes."""
     tokens, row = int(counts.sum()), row_stride(settings.dim) * 4
     # The sample's document vectors and its bigrams are never held at the same time.
-    points = 2 * min(sample_size(settings.topics), tokens) * row
+    points = 2 * min(settings.sample_size, tokens) * row
     summary = max(points, 12 * min(BIGRAM_SAMPLE_TOKENS, tokens))
     senses, judging = sense_needs(len(counts), settings.dim) if settings.finds_senses else (0, 0)
     fixed = _model_bytes(counts, settings, ranks) + 4 * min(BLOCK_TOKENS, tokens)

@@ -3,7 +3,7 @@ from numpy.typing import NDArray
 
 from jetools.runtime.arrays import Counts, Doubles, Floats
 from jetools.ste.core.mixtures import Mixtures
-from jetools.ste.core.parameters import TopicVectors
+from jetools.ste.core.parameters import Side, TopicVectors
 from jetools.ste.core.prior import Prior
 from jetools.ste.core.sampling import Sampling
 from jetools.ste.core.spans import Spans
@@ -19,9 +19,18 @@ class Kernel:
         prior: Prior | None = None,
     ) -> None: ...
     def train(
-        self, spans: Spans, mixtures: Mixtures, streams: Counts, seed: int, rate: float
+        self,
+        spans: Spans,
+        mixtures: Mixtures,
+        streams: Counts,
+        seed: int,
+        rate: float,
+        private: Side | None = None,
     ) -> Doubles:
-        """One pass of EM. Returns each document's summed loss and the pairs in that sum."""
+        """One pass of EM. Returns each document's summed loss and the pairs in that sum.
+
+        `private` has output rows for the first words, which are trained in place of the model's.
+        """
 
     def fit(
         self, spans: Spans, mixtures: Mixtures, windows: Counts, iterations: int, seed: int

@@ -23,7 +23,8 @@ cdef extern from "ste/ste.h" nogil:
         je_ste_side means
         float stiffness
     ctypedef struct je_ste_model:
-        je_ste_side input, output
+        je_ste_side input, output, hot_output
+        uint32_t hot_words
         je_ste_prior input_prior, output_prior
         const float *pulls
         const je_offset_group *index
@@ -138,7 +139,12 @@ cdef class Kernel:
         self.model.evidence_weight = settings.evidence_weight
         self.model.shrinkage = settings.shrinkage if settings.tied else 0
 
-    def train(self, spans, mixtures, const int64_t[::1] streams, uint64_t seed, float rate):
+    def train(
+        self, spans, mixtures, const int64_t[::1] streams, uint64_t seed, float rate, private=None
+    ):
+        cdef je_ste_model model = self.model
+        if private is not None:
+            model.hot_output, model.hot_words = side_of(private), len(private.shared)
         cdef Documents documents = Documents(spans, mixtures)
         cdef size_t longest = spans.lengths.max(initial=0)
         cdef Scratch scratch = Scratch(
@@ -152,7 +158,7 @@ cdef class Kernel:
             for d in range(documents.count):
                 loss = je_ste_loss(0, 0)
                 self.kernels.train(
-                    &self.model, documents.document(d), documents.mixture(d), rate,
+                    &model, documents.document(d), documents.mixture(d), rate,
                     je_random_stream(seed, streams[d]), &loss, scratch.start,
                 )
                 losses[d, 0], losses[d, 1] = loss.sum, loss.pairs

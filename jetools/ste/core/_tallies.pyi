@@ -3,7 +3,6 @@ from numpy.typing import NDArray
 
 from jetools.runtime.arrays import AnyArray, Counts, Doubles, Floats, Ids
 from jetools.ste.core.mixtures import Mixtures
-from jetools.ste.core.parameters import WordTopics
 from jetools.ste.core.spans import Bags, Spans
 
 def drop_unknown(
@@ -25,10 +24,10 @@ def add_topic_counts(
 ) -> None:
     """table[word - first_word, topic] += count * p(topic|document), for words in the table."""
 
-def add_pair_values(
-    bags: Bags, weights: Floats, pairs: WordTopics, values: Floats, sums: Floats
+def add_cells(
+    rows: AnyArray, owners: AnyArray, labels: Counts, weights: Floats, table: Floats
 ) -> None:
-    """sums[document, topic] += weight * value, for each word of a bag and each of its pairs."""
+    """table[rows, labels[owners]] += weights, where `rows` and `owners` are 16-bit."""
 
 def fill_bigram_keys(
     spans: Spans,

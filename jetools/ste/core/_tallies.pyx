@@ -1,6 +1,6 @@
 """Loops over tokens and words, outside the training kernel."""
 
-from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int16_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 
 cdef extern from "random.h" nogil:
@@ -99,14 +99,14 @@ def add_topic_counts(
                     table[row, topics[owners[i], z]] += counts[i] * shares[owners[i], z]
 
 
-def add_pair_values(bags, const float[::1] weights, pairs, const float[::1] values, float[:, ::1] sums):
-    cdef const int64_t[::1] owners = bags.owners, words = bags.words, starts = pairs.starts
-    cdef const uint16_t[::1] topics = pairs.topics
-    cdef Py_ssize_t i, pair
+def add_cells(
+    const int16_t[::1] rows, const int16_t[::1] owners, const int64_t[::1] labels,
+    const float[::1] weights, float[:, ::1] table,
+):
+    cdef Py_ssize_t i
     with nogil:
-        for i in range(words.shape[0]):
-            for pair in range(starts[words[i]], starts[words[i] + 1]):
-                sums[owners[i], topics[pair]] += weights[i] * values[pair]
+        for i in range(rows.shape[0]):
+            table[rows[i], labels[owners[i]]] += weights[i]
 
 
 def fill_bigram_keys(

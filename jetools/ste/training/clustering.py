@@ -7,13 +7,12 @@ import numpy as np
 
 from jetools.runtime.arrays import AnyArray, Counts, Floats, Ids, unit_rows
 from jetools.runtime.mpi import Ranks
-from jetools.ste.core.constants import InferenceConstants
 from jetools.ste.core.parameters import sum_rows
 from jetools.ste.core.spans import Spans
-from jetools.ste.core.topic_map import TopicMap
+from jetools.ste.inference.table_fold_in import TableFoldIn
 from jetools.ste.settings import SteSettings
 from jetools.ste.training.kmeans import Anchors, nearest_centroids, spherical_kmeans
-from jetools.ste.training.summaries import Summarizer
+from jetools.ste.training.summaries import SharedSample, Summarizer
 from jetools.ste.training.term_matrix import TermMatrix, centred_directions
 from jetools.vectors.top_k import top_k
 
@@ -36,21 +35,43 @@ SEEDED_SHARE = 0.25
 
 
 def clustered_topics(
+    summarizer: Summarizer, rows: Floats, settings: SteSettings, seeds: Sequence[Ids]
+) -> FirstMixtures:
+    """`rows` has a vector for each word, and `seeds` the words of the first topics.
+
+    A document's first mixture is what inference would give it, from the words of the clusters.
+    """
+    sample = summarizer.shared_sample()
+    labels = best_clusters(summarizer, sample, rows, settings, seeds)[sample.own]
+    fold_in = TableFoldIn(summarizer.sample_usage(labels), summarizer.counts.idf)
+
+    def first_mixtures(spans: Spans, numbers: Counts) -> Floats:
+        odds = fold_in.mixtures(spans)
+        places = np.searchsorted(sample.numbers, numbers).clip(max=len(sample.numbers) - 1)
+        sampled = np.flatnonzero(sample.numbers[places] == numbers)
+        own = labels[places[sampled]]
+        top, odds[sampled, own] = odds[sampled, own], 0
+        odds[sampled, own] = np.maximum(top, LEAD * odds[sampled].max(axis=1))
+        return odds
+
+    return first_mixtures
+
+
+def best_clusters(
     summarizer: Summarizer,
+    sample: SharedSample,
     rows: Floats,
     settings: SteSettings,
-    constants: InferenceConstants,
-    seeds: Sequence[Ids],
-) -> FirstMixtures:
-    """`rows` has a vector for each word, and `seeds` the words of the first topics."""
+    seeds: Sequence[Ids] = (),
+) -> Counts:
+    """A cluster for each document of `sample`: those that predict their words best."""
     team, topics = summarizer.team, settings.topics
-    sample = summarizer.shared_sample()
     documents = _with_seed_documents(sample.documents, seeds)
     votes = np.ones(len(documents), np.float32)
     votes[: len(sample.siblings)] = sample.siblings**-SIBLING_DISCOUNT
-    matrix = TermMatrix(documents, votes, summarizer.counts.idf, topics, summarizer.threads)
-    space = summarizer.document_space(rows)
-    points, held = space.points(documents, rows), _held_topics(documents, seeds, len(rows), topics)
+    matrix = TermMatrix(documents, votes, summarizer.counts, topics, summarizer.threads)
+    points = summarizer.points(documents, rows)
+    held = _held_topics(documents, seeds, len(rows), topics)
     # Short documents weigh less, so that many stubs from one template do not get a topic.
     weights = votes * np.minimum(documents.lengths, documents.lengths.mean())
 
@@ -60,7 +81,11 @@ def clustered_topics(
         anchors = Anchors(_centroids(view, weights, held, len(seeds)), fixed=False)
         seed = int(random.integers(1 << 62))
         found = spherical_kmeans(view, weights, topics, seed, summarizer.threads, Ranks(), anchors)
-        yield (labels := np.where(held >= 0, held, nearest_centroids(view, found)[0]))
+        yield (
+            labels := np.where(
+                held >= 0, held, nearest_centroids(view, found, summarizer.threads)[0]
+            )
+        )
         if topics <= MOST_COMPARED_TOPICS:
             for _ in range(REASSIGNMENTS):
                 moved = np.where(held >= 0, held, matrix.reassigned(labels))
@@ -68,25 +93,10 @@ def clustered_topics(
                 labels = np.where(np.isin(labels, moved), moved, labels)
             yield labels
 
-    starts = team.share(settings.starts if topics <= MOST_COMPARED_TOPICS else 1)
+    starts = team.share((settings.starts or 1) if topics <= MOST_COMPARED_TOPICS else 1)
     scored = [(matrix.score(labels), labels) for start in starts for labels in clusterings(start)]
     _, labels = max(itertools.chain(*team.gather(scored)), key=lambda pair: pair[0])
-    topic_map = TopicMap(
-        space.word_weights, space.centre, _centroids(points, weights, labels, topics)
-    )
-    profiles, own_labels = matrix.profiles(labels), labels[sample.own]
-
-    def first_mixtures(spans: Spans, numbers: Counts) -> Floats:
-        odds = topic_map.guess(spans, rows)
-        odds *= np.exp(constants.profile_weight * profiles.cosines(spans))
-        places = np.searchsorted(sample.numbers, numbers).clip(max=len(sample.numbers) - 1)
-        sampled = np.flatnonzero(sample.numbers[places] == numbers)
-        own = own_labels[places[sampled]]
-        top, odds[sampled, own] = odds[sampled, own], 0
-        odds[sampled, own] = np.maximum(top, LEAD * odds[sampled].max(axis=1))
-        return odds
-
-    return first_mixtures
+    return labels[: len(sample.documents)]
 
 
 def _view(

@@ -3,7 +3,7 @@
 import collections
 import dataclasses
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,7 +48,7 @@ class Parts:
     lengths: Counts
     places: Counts
     owners: Counts
-    names: list[str]
+    names: Sequence[str]
 
     def selected(self, chosen: NDArray[np.bool_]) -> "Parts":
         """With only the names that they use, as those of empty documents may be very many."""
@@ -147,7 +147,7 @@ class Splitter:
         )
 
     def _cut(
-        self, ids: Ids, gaps: NDArray[np.uint8], bounds: Counts, names: list[str]
+        self, ids: Ids, gaps: NDArray[np.uint8], bounds: Counts, names: Sequence[str]
     ) -> Iterator[Parts]:
         lengths = np.diff(bounds)
         counts = self._count_parts(lengths)

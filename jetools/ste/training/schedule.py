@@ -1,4 +1,4 @@
-"""When things happen in a run: rounds, learning rates, chunk sizes and the epochs that rescore.
+"""When things happen in a run: rounds, learning rates and chunk sizes.
 
 An epoch is a fixed number of rounds; MPI ranks exchange their updates between two rounds. A round
 is a number of chunks, each of which one thread trains.
@@ -6,8 +6,6 @@ is a number of chunks, each of which one thread trains.
 
 import dataclasses
 import math
-
-import numpy as np
 
 from jetools.runtime.arrays import Counts
 from jetools.ste.settings import SteSettings
@@ -29,9 +27,6 @@ FINAL_RATE = 1e-4
 # the topics follow what many documents have in common; at a high one, each topic learns by heart
 # the documents that it happens to have. Rising through all rates suits any size of corpus.
 RISE, RISING_PART = 200, 0.7
-# Epochs in which documents may be fitted over all topics again. Each places the whole corpus on
-# the topic map, so they are few.
-RESCORING_EPOCHS = 2
 
 
 @dataclasses.dataclass(frozen=True)
@@ -87,20 +82,8 @@ class Schedule:
             size = min(size, self._tokens // (self.rounds_per_epoch * CHUNKS_PER_ROUND * threads))
         return size + 1
 
-    def rescores_in(self, epoch: int) -> bool:
-        """Those epochs are evenly spaced through EM, and follow at least a whole epoch of it.
-
-        A run that is too short to have one rescores in its last epoch.
-        """
-        first = self.first_topic_round / self.rounds_per_epoch
-        if not self._settings.prune or self._settings.starts_even or first >= self.epochs:
-            return False
-        spaced = np.round(np.linspace(first, self.epochs, RESCORING_EPOCHS + 2)[1:-1]).tolist()
-        chosen = [number for number in spaced if first + 1 <= number < self.epochs]
-        return epoch in chosen or (not chosen and epoch == self.epochs - 1)
-
     def _rate(self, elapsed: float) -> float:
         part = 1 - elapsed
         if self._settings.starts_even:
             part = min(RISE ** (elapsed / RISING_PART - 1), part / (1 - RISING_PART))
-        return float(self._settings.learning_rate * max(part, FINAL_RATE))
+        return float(self._settings.peak_rate * max(part, FINAL_RATE))

@@ -4,22 +4,22 @@ The trainer asks a `Start` for both, unless a checkpoint already holds them.
 """
 
 import dataclasses
-import functools
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from jetools.runtime.arrays import AnyArray, Counts, Floats, Ids
+from jetools.runtime.arrays import AnyArray, Counts, Floats
 from jetools.runtime.threads import parallel_map, spans
-from jetools.ste.core.constants import InferenceConstants
 from jetools.ste.core.parameters import TopicVectors, WordTopics
 from jetools.ste.core.prior import Prior
+from jetools.ste.core.sampling import NOISE_POWER, keep_chances
 from jetools.ste.core.spans import Spans
 from jetools.ste.settings import SteSettings
 from jetools.ste.training.clustering import FirstMixtures, clustered_topics
 from jetools.ste.training.past import Past
 from jetools.ste.training.seeds import SeedTopic
 from jetools.ste.training.summaries import Summarizer
+from jetools.vectors.whitening import SMALLEST_VARIANCE
 
 # The expected length of a random input vector. Output vectors start at zero, as in word2vec, and
 # their first steps are proportional to this.
@@ -31,6 +31,15 @@ COMMON_LENGTH, OWN_LENGTH = 3.0, 0.01
 UNEVENNESS = 1e-5
 # Each block of so many rows has its own random stream, so threads do not change the values.
 ROWS_PER_STREAM = 8192
+# WeMAP's rows are shrunk by this factor, since skip-gram fits rare pairs less closely.
+PMI_SCALE = 0.8
+# Each axis is stretched on the input side and shrunk on the output side, which changes no score.
+# The input vectors are those that users get, so they become longer, and so move less for their
+# length, and they are partly whitened, which suits cosines.
+INPUT_STRETCH, WHITENING = 1.4, 0.4
+# Every input vector has this value on the axis that holds the output words' biases.
+BIAS_INPUT = 0.5
+ROWS_AT_ONCE = 2048
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,7 +53,7 @@ class Start:
     """
 
     vectors: Callable[[TopicVectors], TopicVectors]
-    topics: Callable[[Summarizer, TopicVectors, InferenceConstants], FirstMixtures]
+    topics: Callable[[Summarizer, TopicVectors], FirstMixtures]
     warm_fraction: float
     topic_names: Sequence[str] = ()
     prior: Callable[[WordTopics], Prior | None] = lambda _pairs: None
@@ -53,14 +62,69 @@ class Start:
 
 
 def start_from_scratch(
-    settings: SteSettings, rank_seed: int, threads: int, seeds: Sequence[SeedTopic] = ()
+    settings: SteSettings,
+    rank_seed: int,
+    threads: int,
+    wemap: Callable[[], Floats] | None,
+    counts: Counts,
+    seeds: Sequence[SeedTopic] = (),
 ) -> Start:
-    """The start that --init names. `seeds` become the first topics."""
-    vectors = functools.partial(random_vectors, settings, threads)
+    """The start that --init names. `seeds` become the first topics.
+
+    `wemap` gives the rows for `pmi_vectors`, if the run starts from those, and `counts` has each
+    word's number of tokens.
+    """
+
+    def vectors(zeros: TopicVectors) -> TopicVectors:
+        if wemap is None:
+            return random_vectors(settings, threads, zeros)
+        return pmi_vectors(wemap(), counts, settings, threads, zeros)
+
+    def clusters(summarizer: Summarizer, vectors: TopicVectors) -> FirstMixtures:
+        words = [seed.words for seed in seeds]
+        return clustered_topics(summarizer, vectors.input.shared, settings, words)
+
     if settings.init == "warm":
-        topics = functools.partial(warm_topics, settings, [seed.words for seed in seeds])
-        return Start(vectors, topics, settings.warm_fraction, [seed.name for seed in seeds])
+        return Start(vectors, clusters, settings.warm_fraction or 0, [seed.name for seed in seeds])
     return Start(vectors, lambda *_: random_mixtures(settings, rank_seed), 0)
+
+
+def pmi_vectors(
+    rows: Floats, counts: Counts, settings: SteSettings, threads: int, zeros: TopicVectors
+) -> TopicVectors:
+    """Fills `zeros` from `rows`, whose products estimate PMI, as WeMAP's do.
+
+    Skip-gram's best score for a pair is its PMI plus a bias of the output word. STE has no biases,
+    so they take the place of the rows' weakest axis.
+    """
+    occurrences, dim = np.maximum(counts, 1).astype(np.float64), settings.dim
+    kept = occurrences * keep_chances(counts, settings.sample)
+    kept /= kept.sum()
+    noise = occurrences**NOISE_POWER
+    noise *= settings.negative * settings.negative_weight / noise.sum()
+    pieces, shares = list(spans(len(rows), ROWS_AT_ONCE)), kept.astype(np.float32)
+    centre = shares @ rows
+
+    def moments(piece: slice) -> Floats:
+        centred = rows[piece] - centre
+        return np.asarray((centred.T * shares[piece]) @ centred)
+
+    covariance = sum(parallel_map(moments, pieces, threads), np.zeros((dim, dim)))
+    variances, axes = (a.astype(np.float32) for a in np.linalg.eigh(PMI_SCALE**2 * covariance))
+    axes[:, 0] = 0
+    ratios = np.maximum(variances / (variances.mean() or 1), SMALLEST_VARIANCE)
+    stretch = INPUT_STRETCH * ratios ** (-WHITENING / 2)
+
+    def fill(piece: slice) -> None:
+        turned = (rows[piece] - centre) @ (PMI_SCALE * axes)
+        # An output word whose scores vary more needs a lower bias for the same mean chance.
+        biases = np.log(kept[piece] / noise[piece]) - turned**2 @ variances / 4
+        inputs, outputs = zeros.input.shared[piece], zeros.output.shared[piece]
+        inputs[:, :dim], outputs[:, :dim] = turned * stretch, turned / stretch
+        inputs[:, 0], outputs[:, 0] = BIAS_INPUT, biases / BIAS_INPUT
+
+    list(parallel_map(fill, pieces, threads))
+    return zeros
 
 
 def random_vectors(settings: SteSettings, threads: int, zeros: TopicVectors) -> TopicVectors:
@@ -85,17 +149,6 @@ def random_vectors(settings: SteSettings, threads: int, zeros: TopicVectors) -> 
         for part in spans(len(by_topic), ROWS_PER_STREAM):
             by_topic[part] = by_topic[part, :1].copy()
     return vectors
-
-
-def warm_topics(
-    settings: SteSettings,
-    seeds: Sequence[Ids],
-    summarizer: Summarizer,
-    vectors: TopicVectors,
-    constants: InferenceConstants,
-) -> FirstMixtures:
-    """A topic for each cluster of the documents."""
-    return clustered_topics(summarizer, vectors.input.shared, settings, constants, seeds)
 
 
 def random_mixtures(settings: SteSettings, seed: int) -> FirstMixtures:

@@ -10,19 +10,13 @@ from jetools.checkpoint import Checkpointer, Snapshot
 from jetools.formats.container import Arrays, Container, Rows, corrupt
 from jetools.runtime.arrays import AnyArray
 from jetools.runtime.mpi import Ask, Ranks
-from jetools.ste.core.constants import InferenceConstants
 from jetools.ste.core.parameters import TopicVectors
-from jetools.ste.core.topic_map import TopicMap
-from jetools.ste.settings import PASSAGE_TOKENS, SteSettings
+from jetools.ste.settings import SteSettings
 from jetools.ste.training.token_store import TokenStore
 
 
 class TrainingState:
-    """`position` counts this rank's tokens so far, and `round` the rounds that have ended.
-
-    `topic_map` is set during an epoch that rescores the topics. Rescoring uses the model's
-    `constants`, so a resumed run keeps those that it began with.
-    """
+    """`position` counts this rank's tokens so far, and `round` the rounds that have ended."""
 
     def __init__(
         self, documents: TokenStore, size: int, settings: SteSettings, team: Ranks
@@ -36,9 +30,6 @@ class TrainingState:
         self.vectors = TopicVectors.zeros(size, settings.dim, settings.topics)
         self.position = self.round = 0
         self.has_topics = False
-        passage = min(settings.split_docs or 0, PASSAGE_TOKENS) if settings.passages else 0
-        self.constants = InferenceConstants(passage_tokens=passage)
-        self.topic_map: TopicMap | None = None
 
     def add_loss(self, epoch: int, loss: float, pairs: float) -> float:
         """Returns the epoch's mean so far."""
@@ -55,9 +46,8 @@ class TrainingState:
         def snapshot(ask: Ask) -> Snapshot:
             header = {"positions": positions, "round": self.round, "has_topics": self.has_topics}
             header["mixture_width"] = self._settings.mixture_width
-            arrays = self.vectors.arrays() | (self.topic_map.arrays() if self.topic_map else {})
-            return header | self.constants.header(), {
-                **arrays,
+            return header, {
+                **self.vectors.arrays(),
                 **self._rank_arrays(ask, self._settings.mixture_width),
             }
 
@@ -76,11 +66,8 @@ class TrainingState:
         if saved is None:
             return False
         self.vectors = TopicVectors.read(saved, self._size, settings.dim, settings.topics)
-        self.constants = InferenceConstants.read(saved)
         positions = saved.field("positions", list)
         self.round, self.has_topics = saved.field("round", int), saved.field("has_topics", bool)
-        if "map.centroids" in saved.arrays:
-            self.topic_map = TopicMap.read(saved, self.vectors.input.shared, settings.topics)
         topics = documents.mixtures.topics
         if (
             [type(position) for position in positions] != [int] * self._team.size

@@ -17,22 +17,18 @@ from jetools.runtime.threads import spans as slices
 from jetools.ste.core._tallies import add_topic_counts, add_word_counts, fill_bigram_keys
 from jetools.ste.core.parameters import sum_rows
 from jetools.ste.core.ranking import relevant_entries
-from jetools.ste.core.spans import Bags, Spans, number_members
+from jetools.ste.core.spans import Bags, Spans, group_by_length, number_members
 from jetools.ste.core.topic_map import TopicMap, inverse_frequencies, mean_directions
 from jetools.ste.core.usage import TOPIC_BITS, WORD_BITS, BigramUsage, Cooccurrences, WordUsage
-from jetools.ste.settings import PASSAGE_TOKENS, SteSettings
+from jetools.ste.settings import PASSAGE_TOKENS, SAMPLE_DOCUMENTS, SteSettings
 from jetools.ste.training.kmeans import Anchors, spherical_kmeans
 from jetools.ste.training.past import Past
-from jetools.ste.training.token_store import TokenStore
+from jetools.ste.training.token_store import CHUNK_DOCUMENTS, CHUNK_TOKENS, TokenStore
 from jetools.ste.training.typical import CANDIDATES, COMPARED_TOKENS, Candidate, distinct_documents
 from jetools.vectors.top_k import top_k
 
 Result = TypeVar("Result")
 
-# K-means and the topic map use a sample, so that their time and memory do not grow with the
-# corpus. With very many topics it is larger, to leave each centroid enough documents.
-SAMPLE_DOCUMENTS = 30_000
-SAMPLE_PER_TOPIC = 40
 # Coherence is usually measured on a topic's top ten words.
 COOCCURRING_WORDS = 10
 # Bounds the table of which documents hold those words to a few megabytes.
@@ -41,10 +37,6 @@ TOPICS_AT_ONCE = 16
 MOST_SHARDS = 16
 # Bigrams are counted by sorting a key for each token, so their text is bounded too.
 BIGRAM_SAMPLE_TOKENS, BIGRAM_TOKENS_PER_TOPIC = 1 << 22, 1 << 20
-
-
-def sample_size(topics: int) -> int:
-    return max(SAMPLE_DOCUMENTS, SAMPLE_PER_TOPIC * topics)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -68,7 +60,7 @@ class CorpusCounts:
         def add(_numbers: Counts, bags: Bags, shard: int, shards: int) -> None:
             add_word_counts(bags, shard, shards, totals)
 
-        _tally(documents, size, threads, add)
+        _tally(documents, None, size, threads, add)
         team.add_up(totals)
         return cls(whole, sum(team.gather(len(documents))), document_frequencies, word_counts)
 
@@ -115,12 +107,18 @@ class Summarizer:
         self._documents, self.counts, self._settings, self._past = documents, counts, settings, past
         self._size, self.threads, self.team = len(counts.word_counts), threads, team
         self._table_bytes = min(team.gather(table_bytes))
-        count = min(sample_size(settings.topics) // team.size + 1, len(documents))
+        count = min(settings.sample_size // team.size + 1, len(documents))
         random = np.random.default_rng([settings.seed, len(documents)])
         self._sample = np.sort(random.choice(len(documents), count, replace=False))
 
-    def word_usage(self) -> WordUsage:
-        """Expected counts: each token is shared out by its document's mixture."""
+    def sample_usage(self, labels: Counts) -> WordUsage:
+        """Puts each of this rank's sampled documents in one topic, and counts their words."""
+        mixtures = self._documents.mixtures
+        mixtures.topics[self._sample, 0], mixtures.shares[self._sample, 0] = labels, 1
+        return self.word_usage(self._sample)
+
+    def word_usage(self, chosen: Counts | None = None) -> WordUsage:
+        """Expected counts in all documents, or the `chosen`, by their mixtures."""
         topics = self._settings.topics
 
         def count(words: slice) -> Doubles:
@@ -130,7 +128,7 @@ class Summarizer:
                 mixtures = self._documents.mixtures[numbers]
                 add_topic_counts(bags, shard, shards, mixtures, words.start, table)
 
-            _tally(self._documents, self._size, self.threads, add)
+            _tally(self._documents, chosen, self._size, self.threads, add)
             self.team.add_up(table)
             if self._past is not None:
                 self._past.add_usage(words, table)
@@ -152,10 +150,16 @@ class Summarizer:
         )
         return TopicMap(weights, centre, centroids)
 
-    def document_space(self, rows: Floats) -> TopicMap:
-        """A topic map that has no centroids yet."""
-        weights, centre, _ = self._locate_sample(rows)
-        return TopicMap(weights, centre, rows[:0])
+    def points(self, documents: Spans, rows: Floats) -> Floats:
+        """A unit point for each of `documents`, measured from their mean."""
+        weights = self._word_weights(rows)
+        groups = group_by_length(documents.lengths, CHUNK_TOKENS, CHUNK_DOCUMENTS)
+        points = parallel_map(
+            lambda group: mean_directions(documents[group], rows, weights), groups, self.threads
+        )
+        directions = np.concatenate(list(points))
+        directions -= directions.mean(axis=0)
+        return unit_rows(directions)
 
     def shared_sample(self) -> SharedSample:
         """Long documents are cut short, so that it has no more tokens than one of passages."""
@@ -175,12 +179,8 @@ class Summarizer:
         own = slice(first, first + len(self._sample))
         return SharedSample(documents, passages[text_numbers], own, self._sample)
 
-    def locate_topics(self, rows: Floats) -> TopicMap:
-        """The topic map whose centroids are the sample's means under the present mixtures."""
-        return self._locate_mixtures(rows)[0]
-
     def describe_topics(self, rows: Floats) -> tuple[TopicMap, list[list[Candidate]]]:
-        """The map of `locate_topics`, and each topic's most typical documents."""
+        """The map of the sample's means under its mixtures, and each topic's typical documents."""
         topic_map, points, topics, shares = self._locate_mixtures(rows)
         typical = []
         for topic, centroid in enumerate(topic_map.centroids):
@@ -264,8 +264,7 @@ class Summarizer:
 
     def _locate_sample(self, rows: Floats) -> tuple[Floats, Floats, Floats]:
         """A topic map's word weights and centre, and a unit point for each sampled document."""
-        lengths = np.sqrt(np.einsum("wi,wi->w", rows, rows))
-        weights = self.counts.idf / np.maximum(lengths, 1e-12)
+        weights = self._word_weights(rows)
 
         def locate(numbers: Counts) -> Floats:
             return mean_directions(self._documents.spans(numbers), rows, weights)
@@ -278,18 +277,26 @@ class Summarizer:
         points -= centre
         return weights, centre, unit_rows(points)
 
+    def _word_weights(self, rows: Floats) -> Floats:
+        lengths = np.sqrt(np.einsum("wi,wi->w", rows, rows))
+        return np.asarray(self.counts.idf / np.maximum(lengths, 1e-12))
+
     def _map_sample(self, work: Callable[[Counts], Result]) -> list[Result]:
         return list(parallel_map(work, self._documents.chunks(self._sample), self.threads))
 
 
 def _tally(
-    documents: TokenStore, size: int, threads: int, add: Callable[[Counts, Bags, int, int], None]
+    documents: TokenStore,
+    chosen: Counts | None,
+    size: int,
+    threads: int,
+    add: Callable[[Counts, Bags, int, int], None],
 ) -> None:
     """Calls `add` with each chunk's numbers and bags, a shard of the words, and their number.
 
     One thread has a shard at a time, and takes the chunks in order, so threads change no sum.
     """
-    shards, chunks = 1 << (min(threads, MOST_SHARDS).bit_length() - 1), documents.chunks()
+    shards, chunks = 1 << (min(threads, MOST_SHARDS).bit_length() - 1), documents.chunks(chosen)
 
     def bag(numbers: Counts) -> tuple[Counts, Bags]:
         return numbers, documents.spans(numbers).bags(size)

@@ -9,9 +9,10 @@ import numpy as np
 from jetools.runtime.arrays import AnyArray, Counts, Floats, row_stride, unit_rows
 from jetools.runtime.signals import abandon_if_stopping
 from jetools.runtime.threads import parallel_map
-from jetools.ste.core.parameters import WordTopics, sum_rows
-from jetools.ste.core.profiles import TopicProfiles
+from jetools.ste.core._tallies import add_cells
+from jetools.ste.core.parameters import sum_rows
 from jetools.ste.core.spans import Spans, group_by_length
+from jetools.ste.training.summaries import CorpusCounts
 from jetools.ste.training.token_store import CHUNK_DOCUMENTS, CHUNK_TOKENS
 
 Result = TypeVar("Result")
@@ -44,13 +45,11 @@ class TermMatrix:
     """
 
     def __init__(
-        self, documents: Spans, votes: Floats, idf: Floats, topics: int, threads: int
+        self, documents: Spans, votes: Floats, counts: CorpusCounts, topics: int, threads: int
     ) -> None:
-        self._idf, self._topics, self._threads = idf, topics, threads
+        self._topics, self._threads = topics, threads
+        frequencies, idf = counts.document_frequencies, counts.idf
         groups = list(group_by_length(documents.lengths, CHUNK_TOKENS, CHUNK_DOCUMENTS))
-        frequencies = np.zeros(len(idf), np.int64)
-        for group in groups:
-            np.add.at(frequencies, documents[group].bags(len(idf)).words, 1)
         commonest = np.argsort(-frequencies, kind="stable")[: min(MAX_TERMS, MAX_CELLS // topics)]
         self.words = np.sort(commonest[frequencies[commonest] > 0])
         columns = np.full(len(idf), -1, np.int16)
@@ -63,9 +62,7 @@ class TermMatrix:
             return _Block(rows, bags.owners[kept].astype(np.int16), terms[kept], weights[kept])
 
         self._blocks = list(parallel_map(block, groups, threads))
-        self._row_sums = np.concatenate(
-            [np.bincount(b.owners, b.weights, len(b)) for b in self._blocks]
-        )
+        self._row_sums = self._times(_padded(np.ones((len(self.words), 1))))[:, 0].copy()
 
     def latent_semantics(self, rank: int, random: np.random.Generator) -> Floats:
         """Each document in the leading singular directions, which follow the common keywords."""
@@ -95,7 +92,8 @@ class TermMatrix:
         def likeliest(block: _Block) -> Counts:
             own, sums = labels[block.rows], self._row_sums[block.rows]
             scores = self._block_times(block, logs)[:, : self._topics]
-            others = np.maximum(table[block.terms, own[block.owners]] - block.weights, smoothing)
+            cells = block.terms * np.int32(self._topics) + own.astype(np.int32).take(block.owners)
+            others = np.maximum(table.take(cells) - block.weights, np.float32(smoothing))
             left_out = np.bincount(block.owners, block.weights * np.log(others), len(block))
             scores[np.arange(len(block)), own] = left_out - sums * np.log(totals[own] - sums)
             return np.where(sums > 0, scores.argmax(axis=1), own)
@@ -114,19 +112,12 @@ class TermMatrix:
         joint, apart = table[terms, topics], table.sum(axis=1)[terms] * table.sum(axis=0)[topics]
         return float(cohesion * (joint @ np.log(joint / apart)))
 
-    def profiles(self, labels: Counts) -> TopicProfiles:
-        table = self._topic_sums(labels)
-        terms, topics = np.nonzero(table)
-        pairs = WordTopics.of(self.words[terms], topics, len(self._idf), self._topics)
-        return TopicProfiles.of(pairs, table[terms, topics], self._idf)
-
     def _topic_sums(self, labels: Counts) -> Floats:
         """[term, topic]"""
-        table = np.zeros(len(self.words) * self._topics, np.float32)
+        table = np.zeros((len(self.words), self._topics), np.float32)
         for block in self._blocks:
-            cells = block.terms.astype(np.int64) * self._topics + labels[block.rows][block.owners]
-            np.add.at(table, cells, block.weights)
-        return table.reshape(-1, self._topics)
+            add_cells(block.terms, block.owners, labels[block.rows], block.weights, table)
+        return table
 
     def _leading_directions(
         self, row_scales: AnyArray, column_scales: AnyArray, rank: int, random: np.random.Generator

@@ -12,7 +12,7 @@ from jetools.runtime.resources import Resources
 from jetools.runtime.signals import abandon_if_stopping
 from jetools.runtime.threads import spans as slices
 from jetools.ste.core.mixtures import Mixtures
-from jetools.ste.core.spans import Spans, group_by_length
+from jetools.ste.core.spans import Spans, group_by_length, number_members
 from jetools.ste.training.growing_array import GrowingArray
 from jetools.ste.training.parts import FALLBACK_PART_TOKENS, Parts, stretch_keys
 
@@ -81,6 +81,15 @@ class TokenStore:
 
     def stretches(self, numbers: Counts) -> Counts:
         return stretch_keys(self._places[numbers])
+
+    def parts(self, chosen: Counts) -> Iterator[Parts]:
+        """Copies of the `chosen` documents (ascending), without their names."""
+        for numbers in self.chunks(chosen):
+            spans = self.spans(numbers)
+            owners, indices = number_members(spans.lengths)
+            tokens, places = spans.starts[owners] + indices, self._places[numbers]
+            nameless = np.zeros(len(numbers), np.int64), [""]
+            yield Parts(self._ids[tokens], self.gaps[tokens], spans.lengths, places, *nameless)
 
     def reset_mixtures(self, width: int) -> None:
         """Give every document a mixture of zeros, with room for so many topics."""

@@ -1,4 +1,4 @@
-"""The training loop: skip-gram, the start of the topics, then EM."""
+"""The training loop: any skip-gram that was asked for, the first topics, then EM."""
 
 import dataclasses
 import functools
@@ -16,17 +16,17 @@ from jetools.runtime.progress import Progress
 from jetools.runtime.simd import active_build
 from jetools.runtime.threads import parallel_map
 from jetools.ste.core._kernels import Kernel
+from jetools.ste.core.constants import InferenceConstants
 from jetools.ste.core.mixtures import Mixtures
 from jetools.ste.core.parameters import WordTopics
 from jetools.ste.core.prior import Prior
 from jetools.ste.core.ranking import naming_frequencies
 from jetools.ste.core.sampling import Sampling
-from jetools.ste.core.spans import Spans
-from jetools.ste.inference.fold_in import FoldIn
 from jetools.ste.model import SteModel
 from jetools.ste.settings import SteSettings
 from jetools.ste.training.distributed.balance import balance_sides
 from jetools.ste.training.distributed.exchange import Exchange
+from jetools.ste.training.hot_rows import HotRows
 from jetools.ste.training.schedule import Chunk, Schedule
 from jetools.ste.training.start import Start
 from jetools.ste.training.state import TrainingState
@@ -36,11 +36,6 @@ from jetools.ste.training.token_store import TokenStore
 # A mean loss so many times that of untrained vectors can only come from steps that overshoot.
 # A chunk counts as at least so many pairs, so that a few unlucky ones cannot stop a run.
 DIVERGED_LOSS, FEWEST_JUDGED_PAIRS = 5, 100
-# The weight of a fresh fit against a document's mixture: enough for a pruned topic that leads the
-# fit to pass the default --prune, and too little to overturn the mixture by itself.
-RESCORE_WEIGHT = 0.3
-# That fit draws a window for so many tokens, within these bounds, to cost less than the training.
-TOKENS_PER_RESCORE_WINDOW, RESCORE_WINDOWS = 16, (8, 128)
 
 
 def rank_seed(seed: int, rank: int) -> int:
@@ -80,9 +75,10 @@ class Trainer:
     def run(self, checkpointer: Checkpointer) -> SteModel:
         state, schedule = self._state, self._schedule
         save = functools.partial(state.save_if_due, checkpointer)
+        # Until there are vectors, there is nothing that a checkpoint could save.
+        if not state.restore(checkpointer, schedule.rounds_per_epoch):
+            state.vectors = self._start.vectors(state.vectors)
         with checkpointer.watching():
-            if not state.restore(checkpointer, schedule.rounds_per_epoch):
-                state.vectors = self._start.vectors(state.vectors)
             if not state.has_topics and schedule.first_topic_round <= schedule.rounds:
                 self._train_stage("warm start", int(schedule.first_topic_round), checkpointer)
                 with checkpointer.abandoning(self._team, save):
@@ -97,6 +93,8 @@ class Trainer:
     def _train_stage(self, label: str, end: int, checkpointer: Checkpointer) -> None:
         """Up to round `end`. Stages differ in speed, so each estimates its own time left."""
         state, ranks = self._state, self._team.size
+        if state.round >= end:
+            return
         total = end * self._documents.tokens // self._schedule.rounds_per_epoch * ranks
         with Progress(label, total, "words", state.position * ranks) as progress:
             while state.round < end:
@@ -109,7 +107,7 @@ class Trainer:
         """Give every document a mixture, and then an offset to each pair that needs one."""
         settings, state, documents = self._settings, self._state, self._documents
         self._prior = None  # its means are for the present pairs
-        first_mixtures = self._start.topics(self._summarizer, state.vectors, state.constants)
+        first_mixtures = self._start.topics(self._summarizer, state.vectors)
 
         def assign(numbers: Counts) -> None:
             shares = first_mixtures(documents.spans(numbers), numbers)
@@ -135,19 +133,19 @@ class Trainer:
             shared_topic = dataclasses.replace(settings, same_topic=1.0)
             same = Kernel(active_build(), state.vectors, self._sampling, shared_topic, prior)
         exchange = self._exchange = self._exchange or self._open_exchange()
-        rescores = state.has_topics and schedule.rescores_in(epoch)
-        fold_in = self._open_fold_in() if rescores else None
+        workers = 1 if settings.deterministic else self._threads
+        tokens = self._documents.tokens * schedule.epochs
+        hot = HotRows(state.vectors, self._counts, self._sampling.keep, settings, tokens, workers)
 
         def train(chunk: Chunk) -> tuple[int, float, float]:
             chosen = kernel if schedule.parted_at(chunk.position) else same
-            return (chunk.tokens, *self._train_chunk(chosen, fold_in, chunk))
+            return (chunk.tokens, *self._train_chunk(chosen, hot, chunk))
 
         chunks = self._chunks(epoch, checkpointer, exchange)
         untrained = math.log(2) * (1 + settings.negative * settings.negative_weight)
-        workers = 1 if settings.deterministic else self._threads
         for tokens, loss, pairs in parallel_map(train, chunks, workers):
             if not loss <= DIVERGED_LOSS * untrained * max(pairs, FEWEST_JUDGED_PAIRS):
-                raise diverged(settings.learning_rate)
+                raise diverged(settings.peak_rate)
             progress.advance(tokens * self._team.size, state.add_loss(epoch, loss, pairs))
         phase_ended = state.round in (schedule.first_topic_round, schedule.rounds)
         if exchange and (exchange.paused or phase_ended):
@@ -156,15 +154,6 @@ class Trainer:
             # Balancing stretches the space, which an update must keep.
             if settings.tied and state.round == schedule.rounds and prior is None:
                 balance_sides(state.vectors, self._vocabulary.counts)
-        if state.round == (epoch + 1) * schedule.rounds_per_epoch:
-            state.topic_map = None
-
-    def _open_fold_in(self) -> FoldIn:
-        """The topic map is made once for the epoch, and kept in checkpoints until it ends."""
-        state = self._state
-        rows = state.vectors.input.shared
-        state.topic_map = state.topic_map or self._summarizer.locate_topics(rows)
-        return FoldIn(state.vectors, self._sampling, self._settings, state.topic_map)
 
     def _open_exchange(self) -> Exchange | None:
         if self._team.size == 1:
@@ -204,9 +193,7 @@ class Trainer:
             if (exchange and exchange.paused) or state.round == schedule.first_topic_round:
                 return
 
-    def _train_chunk(
-        self, kernel: Kernel, fold_in: FoldIn | None, chunk: Chunk
-    ) -> tuple[float, float]:
+    def _train_chunk(self, kernel: Kernel, hot: HotRows, chunk: Chunk) -> tuple[float, float]:
         """Returns the summed loss of a sample of its pairs, and their number."""
         topics, documents = self._settings.topics, self._documents
         spans = documents.spans(chunk.numbers)
@@ -214,30 +201,17 @@ class Trainer:
             mixtures = documents.mixtures[chunk.numbers]
         else:
             mixtures = Mixtures.from_dense(np.ones((len(spans), 1)), 1)
-        if fold_in:
-            self._rescore(fold_in, spans, mixtures)
         rate = self._schedule.rate_at(chunk.position)
         # A random stream for each document and epoch, however the epoch is cut into chunks.
         streams = chunk.numbers + chunk.position // documents.tokens * len(documents)
-        loss, pairs = kernel.train(spans, mixtures, streams, self._seed, rate).sum(axis=0)
+        with hot.apart() as private:
+            losses = kernel.train(spans, mixtures, streams, self._seed, rate, private)
+        loss, pairs = losses.sum(axis=0)
         if self._state.has_topics:
             parted = self._schedule.parted_at(chunk.position)
             kept = self._prune(mixtures) if parted else mixtures.pruned(topics)
             documents.mixtures[chunk.numbers] = kept
         return loss, pairs
-
-    def _rescore(self, fold_in: FoldIn, spans: Spans, mixtures: Mixtures) -> None:
-        """Eq. 8 cannot revive a pruned topic, so this mixes in a fit over all of them.
-
-        That is slow, and changes little unless the nearest topic on the map is a pruned one.
-        """
-        topics, guess = self._settings.topics, fold_in.guess(spans)
-        shares = mixtures.dense(topics)
-        chosen = np.flatnonzero(shares[np.arange(len(spans)), guess.argmax(axis=1)] == 0)
-        windows = np.clip(spans.lengths[chosen] // TOKENS_PER_RESCORE_WINDOW, *RESCORE_WINDOWS)
-        fitted = fold_in.fit(spans[chosen], windows, guess[chosen]).dense(topics)
-        blend = RESCORE_WEIGHT * fitted + (1 - RESCORE_WEIGHT) * shares[chosen]
-        mixtures[chosen] = self._prune(Mixtures.from_dense(blend, topics))
 
     def _prune(self, mixtures: Mixtures) -> Mixtures:
         return mixtures.pruned(self._settings.mixture_width, self._settings.prune)
@@ -247,7 +221,7 @@ class Trainer:
         self._prior = None  # frees its means
         for side in (state.vectors.input, state.vectors.output):
             if not math.isfinite(float(side.shared.sum()) + float(side.offsets.sum())):
-                raise diverged(self._settings.learning_rate)
+                raise diverged(self._settings.peak_rate)
         if not state.has_topics:
             for numbers in documents.chunks():
                 documents.mixtures.shares[numbers] = 1
@@ -264,7 +238,7 @@ class Trainer:
             [[document.name for document in found] for found in typical],
             counts.documents,
             counts.document_frequencies,
-            state.constants,
+            InferenceConstants.of(self._settings),
             counts.whole_documents,
             [*names, *[""] * (self._settings.topics - len(names))],
             [np.array([d.place for d in found], np.int64).reshape(-1, 3) for found in typical],

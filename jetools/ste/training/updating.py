@@ -9,17 +9,14 @@ from jetools.runtime.arrays import Counts, Floats
 from jetools.runtime.errors import UsageError
 from jetools.runtime.messages import counted, note
 from jetools.runtime.threads import spans
-from jetools.ste.core.constants import InferenceConstants
 from jetools.ste.core.inventory import SenseInventory
 from jetools.ste.core.parameters import TopicVectors, WordTopics, sum_rows
 from jetools.ste.core.prior import Prior
-from jetools.ste.core.profiles import TopicProfiles
-from jetools.ste.core.sampling import Sampling
-from jetools.ste.core.spans import Spans, number_members
-from jetools.ste.core.topic_map import TopicMap
-from jetools.ste.inference.fold_in import FoldIn
+from jetools.ste.core.spans import number_members
+from jetools.ste.core.usage import WordUsage
+from jetools.ste.inference.table_fold_in import TableFoldIn
 from jetools.ste.model import SteModel
-from jetools.ste.settings import SteSettings, default_epochs
+from jetools.ste.settings import SteSettings, skip_gram_epochs
 from jetools.ste.training.clustering import FirstMixtures
 from jetools.ste.training.kmeans import Anchors
 from jetools.ste.training.past import Past, renumbered
@@ -37,8 +34,6 @@ PAIR_SLOPE, SCORE_SLOPE = 0.8, 0.2
 SAMPLED_WORDS = 2000
 # A word that the new text lacks counts as seen this often, which pins it.
 FEWEST_USES = 1e-3
-# Windows for a passage's first mixture. Training refines it, so a few are enough.
-FIRST_WINDOWS = 16
 ROWS_AT_ONCE = 4096
 # The options that shape the objective, and so the space. Those of a group imply one another.
 _INHERITED = (
@@ -91,9 +86,9 @@ def update_epochs(match: Match, settings: SteSettings, tokens: int) -> int:
     If the topics must first be found, the new text gets a whole run.
     """
     if settings.topics > 1 and with_topics(match.earlier, settings) is None:
-        return default_epochs(tokens)
-    epochs = default_epochs(tokens + int(match.old_evidence.sum()))
-    return max(round(epochs * (1 - settings.warm_fraction)), 1)
+        return skip_gram_epochs(tokens)
+    epochs = skip_gram_epochs(tokens + int(match.old_evidence.sum()))
+    return max(round(epochs * (1 - (settings.warm_fraction or 0))), 1)
 
 
 class Update:
@@ -198,26 +193,16 @@ class Update:
             sum_rows(side.offsets, targets, old_side.offsets, entries, np.ones(len(targets)))
         return vectors
 
-    def _topics(
-        self, summarizer: Summarizer, vectors: TopicVectors, constants: InferenceConstants
-    ) -> FirstMixtures:
+    def _topics(self, summarizer: Summarizer, vectors: TopicVectors) -> FirstMixtures:
         """The old topics take the passages that they would infer. New ones are found by k-means."""
-        assert self.past is not None
-        settings, rows, usage = self._settings, vectors.input.shared, self.past.usage
+        assert self.past is not None and self._kept is not None
+        settings, rows = self._settings, vectors.input.shared
         if settings.topics > len(self.past.centroids):
             grown = summarizer.cluster(rows, Anchors(self.past.centroids, fixed=True))
             return lambda passages, _numbers: grown.guess(passages, rows)
-        space, idf = summarizer.document_space(rows), summarizer.counts.idf
-        topic_map = TopicMap(space.word_weights, space.centre, self.past.centroids)
-        sampling = Sampling.from_counts(self.match.vocabulary.token_counts, settings.sample)
-        fold_in = FoldIn(vectors, sampling, settings, topic_map)
-        weights = np.maximum(usage.counts * idf[usage.pairs.words], 1e-9)
-        profiles = TopicProfiles.of(usage.pairs, weights, idf)
-
-        def first_mixtures(passages: Spans, numbers: Counts) -> Floats:
-            fitted = fold_in.fit(passages, np.full(len(numbers), FIRST_WINDOWS))
-            odds = fitted.dense(settings.topics)
-            odds *= np.exp(constants.profile_weight * profiles.cosines(passages))
-            return odds
-
-        return first_mixtures
+        # The counts in `past` are discounted by the anchor, which may be 0.
+        pairs, entries = renumbered(self._kept.usage.pairs, self.match.old_ids, settings.topics)
+        fold_in = TableFoldIn(
+            WordUsage(pairs, self._kept.usage.counts[entries]), summarizer.counts.idf
+        )
+        return lambda passages, _numbers: fold_in.mixtures(passages)

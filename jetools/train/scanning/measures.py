@@ -1,18 +1,16 @@
 """Compares the runs of a scan."""
 
-import dataclasses
 import itertools
-from collections.abc import Sequence
+import math
+import statistics
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from jetools.runtime.arrays import Counts
-from jetools.train.scanning.settings import ScanRow
 
 # Runs are compared by so many top words of each topic (Greene et al. 2014).
 COMPARED_WORDS = 20
-# Exclusivity has no vote: by its definition it falls as the topics grow in number.
-VOTING_MEASURES = ("stability", "coherence", "heldout")
 
 
 def stability(runs: Sequence[Sequence[Counts]]) -> float:
@@ -37,12 +35,8 @@ def _agreement(first: Sequence[Counts], second: Sequence[Counts]) -> float:
     return sum(matches.values()) / len(ours)
 
 
-def with_suggestion(rows: Sequence[ScanRow]) -> list[ScanRow]:
-    """Marks the row with the highest sum of the measures, each scaled to 0..1 over the scan."""
-    votes = np.zeros(len(rows))
-    for name in VOTING_MEASURES:
-        values = np.array([getattr(row, name) for row in rows], float)
-        if np.isfinite(values).all() and np.ptp(values):
-            votes += (values - values.min()) / np.ptp(values)
-    best = int(votes.argmax())
-    return [dataclasses.replace(row, suggested=n == best) for n, row in enumerate(rows)]
+def mean_and_spread(values: Iterable[float]) -> tuple[float | None, float | None]:
+    """The mean and the standard deviation of those that are not NaN; None if there are too few."""
+    known = [float(value) for value in values if not math.isnan(value)]
+    mean = round(statistics.fmean(known), 6) if known else None
+    return mean, round(statistics.stdev(known), 6) if known[1:] else None

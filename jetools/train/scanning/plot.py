@@ -4,6 +4,8 @@ import io
 import os
 from collections.abc import Sequence
 
+import numpy as np
+
 from jetools.runtime.errors import UsageError, import_extra
 from jetools.runtime.io.locations import Location, display_name
 from jetools.train.scanning.settings import ScanRow
@@ -29,13 +31,18 @@ def plot_format(location: Location) -> str:
 
 def draw(rows: Sequence[ScanRow], file_format: str) -> bytes:
     figure = import_extra("matplotlib.figure", "plot").Figure((8, 5.5), layout="constrained")
-    counts, suggested = [row.topics for row in rows], next(r.topics for r in rows if r.suggested)
+    counts = [row.topics for row in rows]
+    suggested = [row.topics for row in rows if row.suggested]
     for axes, (measure, title) in zip(figure.subplots(2, 2).flat, TITLES.items(), strict=True):
-        axes.plot(counts, [getattr(row, measure) for row in rows], "o-")
-        axes.axvline(suggested, color="grey", linestyle=":")
+        means = np.array([getattr(row, measure) for row in rows], float)
+        spreads = [getattr(row, f"{measure}_spread", None) or 0 for row in rows]
+        axes.errorbar(counts, means, spreads, fmt="o-", capsize=3)
+        for count in suggested:
+            axes.axvline(count, color="grey", linestyle=":")
         axes.set(title=title, xlabel="topics", xscale="log")
         axes.set_xticks(counts, list(map(str, counts)))
         axes.minorticks_off()
-    figure.suptitle(f"Higher is better. Suggested: {suggested} topics")
+    verdict = f"Suggested: {suggested[0]} topics" if suggested else "The data settle no number"
+    figure.suptitle(f"Higher is better. {verdict}")
     figure.savefig(image := io.BytesIO(), format=file_format, dpi=120)
     return image.getvalue()

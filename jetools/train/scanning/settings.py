@@ -20,7 +20,7 @@ class ScanSettings(Settings):
 
     topics: tuple[int, ...] = option(
         (5, 10, 20, 40),
-        "The numbers of topics to try.",
+        "The numbers of topics to measure. The suggested one is added.",
         range=(2, MAX_TOPICS),
         metavar="K,K,...",
         parse=parse_counts,
@@ -36,7 +36,11 @@ class ScanSettings(Settings):
 
 @dataclasses.dataclass(frozen=True)
 class ScanRow:
-    """Means over the seeds; higher is better. A measure is None if the text is too short for it."""
+    """One number of topics in a scan, with its means over the seeds. Higher is better.
+
+    A spread is the standard deviation between the seeds. A measure is None if the text is too short
+    for it. At most one row of a scan is `suggested`, and none if the data do not settle the number.
+    """
 
     topics: int
     stability: float
@@ -44,3 +48,6 @@ class ScanRow:
     exclusivity: float | None
     heldout: float | None
     suggested: bool = False
+    coherence_spread: float | None = None
+    exclusivity_spread: float | None = None
+    heldout_spread: float | None = None

@@ -10,7 +10,7 @@ from jetools.ste.core.spans import Spans
 from jetools.ste.inference.inferencer import Inferencer
 from tests.ste.conftest import load_ste
 
-OTHER_VALUES = {"passage_tokens": 5, "profile_weight": 0}
+OTHER_VALUES = {"passage_tokens": 5}
 
 
 def read(header):

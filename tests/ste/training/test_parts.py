@@ -8,7 +8,6 @@ from jetools.runtime.resources import Resources
 from jetools.ste.settings import PAGE_TOKENS, PASSAGE_TOKENS, SteSettings
 from jetools.ste.training import parts
 from jetools.ste.training.parts import Splitter
-from jetools.ste.training.schedule import Schedule
 from jetools.ste.training.typical import Candidate, distinct_documents
 from tests.ste import planted
 from tests.ste.conftest import load_ste
@@ -97,13 +96,6 @@ def test_no_bigram_spans_a_dropped_word(train, folder, tmp_path):
     model = load_ste(train(tmp_path / "gaps.txt", epochs=1))
     bigrams = {tuple(model.vocabulary.words[w] for w in row[:2]) for row in model.bigrams.table}
     assert ("first1", "last1") in bigrams and ("first0", "last0") not in bigrams
-
-
-@pytest.mark.parametrize("epochs", range(1, 9))
-def test_every_run_revives_pruned_topics(epochs):
-    schedule = Schedule(SteSettings(epochs=epochs), 0.4, 1000, 1000, 1)
-    rescoring = [epoch for epoch in range(epochs) if schedule.rescores_in(epoch)]
-    assert 1 <= len(rescoring) <= 2 and rescoring[0] + 1 > 0.4 * epochs
 
 
 @pytest.mark.parametrize(("phrases", "size"), [(25, PAGE_TOKENS), (600, PASSAGE_TOKENS)])

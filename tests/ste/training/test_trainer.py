@@ -150,11 +150,11 @@ def test_a_run_stopped_again_and_again_gives_the_same_bytes(train, tmp_path, mon
     monkeypatch.setattr(token_store, "BLOCK_TOKENS", 5000)
     positions, train_chunk = [], Trainer._train_chunk
 
-    def counting(self, kernel, fold_in, chunk):
+    def counting(self, kernel, hot, chunk):
         positions.append(chunk.position)
         if stopping and len(positions) % 47 == 0:
             os.kill(os.getpid(), signal.SIGTERM)
-        return train_chunk(self, kernel, fold_in, chunk)
+        return train_chunk(self, kernel, hot, chunk)
 
     monkeypatch.setattr(Trainer, "_train_chunk", counting)
     stopping = False
