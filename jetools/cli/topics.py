@@ -29,8 +29,8 @@ DOCUMENTS_SHOWN = 3
 @click.option(
     "--ranking",
     type=click.Choice(RANKINGS),
-    help="relevance lists what a topic really uses; paper ranks all frequent bigrams by Eq. 9, "
-    "and is the default only for a --published model.",
+    show_default="relevance, or paper for a --published model",
+    help="relevance lists what a topic really uses; paper ranks all frequent bigrams by Eq. 9.",
 )
 @labels_option
 @click.option(
