@@ -1,7 +1,7 @@
 """`jetools embed` as a scikit-learn transformer. It needs the `eval` extra."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -23,11 +23,14 @@ _base: Any = import_extra("sklearn.base", "eval")
 class TextEmbedder(_base.TransformerMixin, _base.BaseEstimator):  # type: ignore[misc]
     """Turns texts into the rows of `jetools embed`, in the place of a TfidfVectorizer.
 
-    `model` is a Model or its path. `fit` loads it and learns nothing from the texts. A fitted
-    transformer pickles with the model inside, so it does not need the file again.
+    It learns nothing from the texts, so `fit` only loads the model, and `transform` works without
+    it. Once fitted, it pickles with the model inside, and does not need the file again.
 
-    `spelling_dim` is the number of columns for spelling: by default 200, or none for ids.
-    `tokenizer` splits text for another tool's vectors, and `threads` defaults to the CPUs allowed.
+    Args:
+        model: A model, or its path.
+        spelling_dim: The columns for spelling: by default 200, or none for ids or Model2Vec.
+        tokenizer: How to split text for another tool's vectors.
+        threads: By default, the CPUs allowed.
     """
 
     def __init__(
@@ -43,30 +46,45 @@ class TextEmbedder(_base.TransformerMixin, _base.BaseEstimator):  # type: ignore
 
     @one_blas_thread()
     def fit(self, X: Any = None, y: Any = None) -> "TextEmbedder":
-        if not isinstance(self.model, Model | str | os.PathLike):
-            raise UsageError(f"model must be a jetools.Model or a path, not {self.model!r:.40}.")
-        self.settings_ = EmbedSettings(self.spelling_dim)
-        loading = ModelOptions(tokenizer=self.tokenizer)
-        self.model_ = open_model(self.model, loading, self._resources())
-        self._embedder: Embedder | None = None
+        """Loads the model. `X` and `y` are not looked at."""
+        self.model_ = self._open()
+        self._embedder: Embedder | None = self._made_from(self.model_)
         return self
 
     @one_blas_thread()
     def transform(self, X: Iterable[Text]) -> Floats:
         """`X` has a string or a list of tokens for each document, or is a table of one column."""
-        if isinstance(X, str):
-            raise UsageError("transform takes a list of texts, not one string.")
+        if isinstance(X, str | bytes | Mapping) or not np.iterable(X):
+            raise UsageError(f"transform takes a list of texts, not {X!r:.40}.")
         if len(getattr(X, "shape", [])) == 2:
             if (columns := np.asarray(X)).shape[1] != 1:
                 raise UsageError(f"transform takes one column of texts, not {columns.shape[1]}.")
             X = columns[:, 0]
-        return self._fitted().texts(X, self._resources().threads)
+        return self._current().texts(X, self._resources().threads)
 
     def get_feature_names_out(self, input_features: Any = None) -> AnyArray:
-        embedder = self._fitted()
+        embedder = self._current()
         meanings = [f"meaning{n}" for n in range(embedder.dim)]
         spellings = [f"spelling{n}" for n in range(embedder.width - embedder.dim)]
         return np.array(meanings + spellings, object)
+
+    def set_params(self, **params: Any) -> "TextEmbedder":
+        """The next `transform` follows the new values, with or without a `fit` before it."""
+        super().set_params(**params)
+        if params.keys() & {"model", "tokenizer"}:
+            vars(self).pop("model_", None)
+        if params.keys() - {"threads"}:
+            vars(self).pop("_embedder", None)
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit, tags.transformer_tags.preserves_dtype = False, []
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
 
     def __sklearn_clone__(self) -> "TextEmbedder":
         """Clones share a loaded model, where scikit-learn would copy it for each fold."""
@@ -79,12 +97,19 @@ class TextEmbedder(_base.TransformerMixin, _base.BaseEstimator):  # type: ignore
         """Without the native tables, which are made again at the first use."""
         return {**super().__getstate__(), "_embedder": None}
 
-    def _fitted(self) -> Embedder:
-        if not hasattr(self, "model_"):
-            self.fit()
-        if self._embedder is None:
-            self._embedder = Embedder(self.model_.table, self.model_.vocabulary, self.settings_)
-        return self._embedder
+    def _open(self) -> Model:
+        if not isinstance(self.model, Model | str | os.PathLike):
+            raise UsageError(f"model must be a jetools.Model or a path, not {self.model!r:.40}.")
+        return open_model(self.model, ModelOptions(tokenizer=self.tokenizer), self._resources())
+
+    def _made_from(self, model: Model) -> Embedder:
+        return Embedder(model.table, model.vocabulary, EmbedSettings(self.spelling_dim))
+
+    def _current(self) -> Embedder:
+        if (embedder := getattr(self, "_embedder", None)) is None:
+            model = self.model_ if hasattr(self, "model_") else self._open()
+            embedder = self._embedder = self._made_from(model)
+        return embedder
 
     def _resources(self) -> Resources:
         return Resources() if self.threads is None else Resources(self.threads)

@@ -16,6 +16,7 @@ from jetools.runtime.arrays import Floats
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.inputs import Input
 from jetools.runtime.io.outputs import Output
+from jetools.runtime.messages import counted
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import spans
 
@@ -109,6 +110,10 @@ def read_npy_words(source: Input, resources: Resources) -> list[str]:
     return words
 
 
+class NotOneMatrixError(JetoolsError):
+    """The file holds several tensors, or integers."""
+
+
 def is_safetensors(head: bytes) -> bool:
     return _SAFETENSORS_START.match(head) is not None
 
@@ -124,9 +129,9 @@ def read_safetensors(source: Input, resources: Resources) -> tuple[list[str] | N
         words = json.loads(tensors.pop("__metadata__", {}).get("words", "null"))
         matrices = [t for t in tensors.values() if len(t["shape"]) == 2]
         if len(tensors) != 1 or not matrices or matrices[0]["dtype"] not in _TENSOR_TYPES:
-            raise JetoolsError(
-                f"{source.label}: it has {len(tensors)} tensors, but word vectors are one matrix "
-                "of float16, float32 or float64. Save that alone."
+            raise NotOneMatrixError(
+                f"{source.label}: it has {counted(len(tensors), 'tensor')}, but word vectors are "
+                "one matrix of float16, float32 or float64. Save that alone."
             )
         shape = tuple(map(int, matrices[0]["shape"]))
         dtype = np.dtype(_TENSOR_TYPES[matrices[0]["dtype"]])

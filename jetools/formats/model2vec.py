@@ -1,19 +1,26 @@
 """A Model2Vec folder: a row for each token, and a Hugging Face tokenizer that names them."""
 
 import json
+import operator
 import os
 from collections.abc import Container, Iterable
 from typing import Any
 
-from jetools.runtime.errors import JetoolsError
+import numpy as np
+
+from jetools.runtime.arrays import Floats
+from jetools.runtime.errors import JetoolsError, import_extra
 from jetools.runtime.io.inputs import open_input
 from jetools.runtime.io.locations import Location, is_remote
 from jetools.runtime.io.outputs import Output
+from jetools.runtime.resources import Resources
 
 TENSOR_FILE, TOKENIZER_FILE = "model.safetensors", "tokenizer.json"
 FILES = (TENSOR_FILE, TOKENIZER_FILE, "config.json")
 TENSOR = "embeddings"
 UNKNOWN = "[UNK]"
+# The library takes about so many times the sizes of the tensors and of the tokenizer.
+_GROWTH = 2, 40
 
 _PHRASE = {"single_word": True, "normalized": True, "special": False}
 _PHRASE |= {"lstrip": False, "rstrip": False}
@@ -49,20 +56,46 @@ def vectors_file(location: Location) -> Location:
     return inside if not is_remote(location) and os.path.isfile(inside) else location
 
 
-def read_tokens(path: str) -> list[str]:
-    """The tokens of a word-level tokenizer, in the order of their rows."""
+def read_tokens(path: str) -> list[str] | None:
+    """The tokens of a word-level tokenizer, in the order of their rows. None for any other kind."""
     with open_input(path) as source:
         try:
             model = json.load(source)["model"]
             if model["type"] != "WordLevel":
-                raise JetoolsError(
-                    f"{path}: its tokens are {model['type']} pieces of words, and jetools needs "
-                    "whole words. Encode your words with Model2Vec, and save those vectors."
-                )
-            tokens = sorted(model["vocab"], key=model["vocab"].__getitem__)
+                return None
+            return sorted(model["vocab"], key=model["vocab"].__getitem__)
         except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise JetoolsError(f"{path}: it is not a tokenizer. Copy it again.") from error
-    return tokens
+
+
+def read_folder(folder: str, resources: Resources) -> tuple[bytes, Floats]:
+    """The tokenizer as JSON, and the row that Model2Vec itself adds for each of its ids."""
+    if is_remote(folder):
+        raise JetoolsError(
+            f"{folder}: Model2Vec reads only local folders. Copy it to this machine."
+        )
+    library = import_extra("model2vec", "model2vec")
+    sizes = (os.path.getsize(os.path.join(folder, name)) for name in (TENSOR_FILE, TOKENIZER_FILE))
+    resources.spare_memory(sum(map(operator.mul, _GROWTH, sizes)), f"loading {folder}")
+    try:
+        # The library would take a relative path that it does not find for a name to download.
+        model = library.StaticModel.from_pretrained(os.path.abspath(folder), force_download=False)
+        ids = np.arange(len(model.tokens)) if model.token_mapping is None else model.token_mapping
+        resources.spare_memory(8 * len(ids) * model.dim, f"loading {folder}")
+        rows = model.embedding[ids].astype(np.float32, copy=False)
+        if model.weights is not None:
+            rows *= model.weights[:, None]
+    except (JetoolsError, MemoryError):
+        raise
+    except Exception as error:  # The readers of tokenizers and tensors raise nothing narrower.
+        raise JetoolsError(
+            f"{folder}: Model2Vec cannot read it ({error}). Copy or download it again."
+        ) from error
+    if not np.isfinite(rows).all():
+        raise JetoolsError(f"{folder}: its vectors hold NaN or infinity. Download it again.")
+    if model.unk_token_id is not None:
+        rows[model.unk_token_id] = 0
+    return model.tokenizer.to_str().encode(), rows
 
 
 def write_config(output: Output, width: int, dtype: str) -> None:

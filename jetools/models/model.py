@@ -226,7 +226,9 @@ class Model:
         weights = content.subwords.weights if content.subwords and not side else None
         informing = self.has_topics and side in (None, "word")
         vectors, counts = content.word_vectors(side), self.vocabulary.counts
-        return WordVectors(self.words, vectors, self.label, counts, None, weights, informing)
+        return WordVectors(
+            self.words, vectors, self.label, counts, None, weights, informing, content.pretrained
+        )
 
     @functools.cached_property
     def vocabulary(self) -> Vocabulary:
@@ -236,8 +238,10 @@ class Model:
         words = self.table.words
         plain, sample = Vocabulary(words, counts_from_ranks(len(words))), words[:_CASE_SAMPLE_WORDS]
         cased = sum(word != word.lower() for word in sample) > len(sample) / 100
-        rules = self._options.tokenizer or ("whitespace" if cased or plain.holds_ids else "words")
-        return dataclasses.replace(plain, tokenization=Tokenizer(rules))
+        rules = "whitespace" if cased or plain.holds_ids else "words"
+        if self.table.pretrained is not None and not plain.holds_ids:
+            rules = "unicode"  # Pieces give any token a row, so its own words need not match.
+        return dataclasses.replace(plain, tokenization=Tokenizer(self._options.tokenizer or rules))
 
     @property
     def tokenizer(self) -> str:

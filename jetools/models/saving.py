@@ -7,7 +7,7 @@ from jetools.runtime.errors import UsageError
 from jetools.runtime.io.locations import Location, display_name
 from jetools.runtime.io.outputs import Output
 from jetools.runtime.threads import available_cpus
-from jetools.vectors.exporting import write_word2vec
+from jetools.vectors.exporting import write_word2vec, written_words
 
 if TYPE_CHECKING:
     from jetools.models.model import Model
@@ -25,7 +25,9 @@ def write_model(model: "Model", output: Output, location: Location, threads: int
     on the available cores if that is 0.
     """
     if names_text_vectors(location):
-        write_word2vec(model.table, output, threads or available_cpus())
+        write_word2vec(
+            model.table, output, threads or available_cpus(), written_words(model.vocabulary)
+        )
     elif model.trained is None:
         raise UsageError(
             f"{output.label}: {model.label} holds another tool's vectors, which cannot be saved as "

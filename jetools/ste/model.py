@@ -21,6 +21,7 @@ from jetools.ste.core.ranking import naming_frequencies
 from jetools.ste.core.topic_map import TopicMap
 from jetools.ste.core.usage import BigramUsage, Cooccurrences, WordUsage
 from jetools.ste.settings import SteSettings
+from jetools.vectors.pretrained import Pretrained
 from jetools.vectors.subwords.prior import SubwordPrior
 
 # A topic with less of a word's uses is no sense of it: a very common word passes
@@ -41,6 +42,7 @@ class SteModel:
 
     An updated model has the `evidence` behind each word, in tokens, and says in `origin` what it
     started from. `steps` names the finishing steps that ran.
+    `pretrained` is the static model that training started from, which `embed` goes on using.
     """
 
     vocabulary: Vocabulary
@@ -63,6 +65,7 @@ class SteModel:
     origin: Header = dataclasses.field(default_factory=dict)
     inventory: SenseInventory | None = None
     steps: tuple[str, ...] = ()
+    pretrained: Pretrained | None = None
 
     def with_subwords(self, prior: SubwordPrior) -> "SteModel":
         settings = dataclasses.replace(self.settings, subwords=True)
@@ -162,6 +165,7 @@ class SteModel:
             **(self.cooccurrences.arrays() if self.cooccurrences else {}),
             **(self.inventory.arrays() if self.inventory else {}),
             **(self.subwords.arrays() if self.subwords else {}),
+            **(self.pretrained.arrays() if self.pretrained else {}),
         }
         if self.typical_passages is not None:
             arrays["typical.passages"] = np.concatenate(self.typical_passages)
@@ -209,6 +213,7 @@ class SteModel:
             container.field("origin", dict) if "origin" in stored else {},
             SenseInventory.read(container, size, settings.dim, topics),
             tuple(map(str, container.field("steps", list))),
+            pretrained=Pretrained.read(container),
         )
 
     @functools.cached_property

@@ -16,7 +16,7 @@ from jetools.runtime.simd import active_build
 from jetools.runtime.threads import parallel_map, spans
 from jetools.text_search import _kernels
 from jetools.text_search.settings import SPELLING_DIM, EmbedSettings
-from jetools.text_search.word_rows import WordRows
+from jetools.text_search.word_rows import WordRows, is_pretrained, meaning_dim
 from jetools.text_search.words import Words
 from jetools.vectors.table import MISSING, WordVectors
 from jetools.vectors.whitening import whitening_bytes
@@ -54,7 +54,9 @@ class Embedder:
         adapted: tuple[Sequence[str], Floats] | None = None,
     ) -> None:
         if (spelling_dim := (settings or EmbedSettings()).spelling_dim) is None:
-            spelling_dim = SPELLING_DIM if table.spelling_informs else 0
+            spelling_dim = (
+                SPELLING_DIM if table.spelling_informs and not is_pretrained(table) else 0
+            )
         self.word_rows = WordRows(table, vocabulary, spelling_dim)
         self.dim, self.width = self.word_rows.dim, self.word_rows.width
         self.tokenizer, order = vocabulary.tokenization, vocabulary.by_frequency
@@ -73,7 +75,7 @@ class Embedder:
     @staticmethod
     def widest(table: WordVectors, settings: EmbedSettings) -> int:
         """The most columns that a text's vector can have."""
-        return table.dim + (
+        return meaning_dim(table) + (
             SPELLING_DIM if settings.spelling_dim is None else settings.spelling_dim
         )
 
@@ -81,6 +83,7 @@ class Embedder:
     def memory(table: WordVectors, settings: EmbedSettings) -> int:
         """The bytes that making one takes, and filling its cache."""
         cache = min(len(table), CACHED_WORDS) * (4 * Embedder.widest(table, settings) + 80)
+        cache += table.pretrained.memory_bytes() if table.pretrained else 0
         return 56 * len(table) + IdTable.memory(len(table)) + cache + whitening_bytes(table.dim)
 
     def texts(self, texts: Iterable[Text], threads: int = 1) -> Floats:
@@ -150,7 +153,7 @@ def count_terms(ids: Ids, ends: Counts, seen: Ids) -> Ids:
 
 def _as_line(number: int, text: Any) -> bytes:
     if not isinstance(text, str):
-        if not isinstance(text, Iterable):
+        if isinstance(text, bytes) or not isinstance(text, Iterable):
             raise UsageError(
                 f"text {number} is {text!r:.40}, not a string or a list of tokens. "
                 'For a missing text, give "".'

@@ -28,12 +28,12 @@ from jetools.text_search.embedder import (
     count_terms,
 )
 from jetools.text_search.index import KIND, Index
-from jetools.text_search.settings import EmbedSettings
+from jetools.text_search.settings import SPELLING_DIM, EmbedSettings
 from jetools.text_search.spilt import Column, SpiltCorpus, mapped
 from jetools.text_search.stems import learn_stems
-from jetools.text_search.stored_model import model_parts, read_model_parts
+from jetools.text_search.stored_model import NoGuesses, model_parts, read_model_parts
 from jetools.text_search.streaming import DocumentBatch, plan_embedder, thread_bytes
-from jetools.text_search.word_rows import NUMBER_WEIGHT, WordRows
+from jetools.text_search.word_rows import NUMBER_WEIGHT, WordRows, is_pretrained, meaning_dim
 from jetools.text_search.words import Words
 from jetools.vectors.table import WordVectors
 
@@ -80,10 +80,12 @@ def build_index(
     seed: int = 0,
 ) -> IndexParts:
     """Of `collection`, whose words are `counted`, with a model's `table` and `vocabulary`."""
+    if is_pretrained(table):  # `embed` does without spelling there, but titles and codes need it
+        settings = settings.inheriting({"spelling_dim": SPELLING_DIM})
     # A word that occurs once tells nothing about itself, so it keeps the row that the model gives.
     adapted = min(int(np.count_nonzero(counted.counts > 1)), CACHED_WORDS)
     tokens, width = int(counted.counts.sum()), Embedder.widest(table, settings)
-    reserved = adapted * 4 * (width + 2 * Embedder.widest(table, EmbedSettings(0)))
+    reserved = adapted * 4 * (width + 2 * meaning_dim(table))
     reserved += _WORD_BYTES * len(counted) + IdTable.memory(len(counted)) + 24 * _MOST_BUCKETS
     reserved += _SAMPLE_TOKEN_BYTES * min(tokens, SAMPLE_TOKENS) + 8 * collection.documents
     embedder, threads = plan_embedder(table, vocabulary, settings, collection.resources, reserved)
@@ -109,7 +111,7 @@ def build_index(
     # Documents are embedded with the model as the index keeps it, just as queries will be.
     header, kept = model_parts(table, vocabulary)
     stored, _ = read_model_parts(Container(table.label, KIND, header, kept))
-    stored = table if stored.guesser is None else stored
+    stored = stored if isinstance(stored.guesser, NoGuesses) else table
     embedder = Embedder(stored, vocabulary, EmbedSettings(spelling_dim), (words[:adapted], rows))
     header |= {
         "corpus": {"sha256": collection.digest},

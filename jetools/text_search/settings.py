@@ -16,7 +16,7 @@ VECTOR_SHARE = 0.7
 class EmbedSettings(Settings):
     """A text's vector has the model's dimensions and then `spelling_dim` more.
 
-    None stands for SPELLING_DIM, or for 0 if the model's words are ids.
+    None stands for SPELLING_DIM, or for 0 if the model is a pretrained one or its words are ids.
     """
 
     spelling_dim: int | None = option(
@@ -24,5 +24,5 @@ class EmbedSettings(Settings):
         "Columns added for how the words are spelt; 0 for the word vectors alone.",
         range=(0, MAX_SPELLING_DIM),
         metavar="N",
-        shown=f"{SPELLING_DIM}; 0 for ids",
+        shown=f"{SPELLING_DIM}; 0 for ids or Model2Vec",
     )

@@ -7,8 +7,9 @@ import numpy as np
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.formats.container import Container, Header, corrupt
 from jetools.runtime.arrays import AnyArray, Floats
+from jetools.vectors.pretrained import Pretrained
 from jetools.vectors.subwords.guesser import MOST_WORDS
-from jetools.vectors.table import WordVectors
+from jetools.vectors.table import Guesser, WordVectors
 
 
 class NoGuesses:
@@ -28,6 +29,8 @@ def model_parts(table: WordVectors, vocabulary: Vocabulary) -> tuple[Header, dic
     """What to add to an index's header and to its arrays."""
     facts = {"counted": table.counts is not None, "lengths_inform": table.lengths_inform}
     arrays = {**vocabulary.arrays(), "model.vectors": table.vectors}
+    if table.pretrained is not None:
+        arrays |= table.pretrained.arrays()
     if table.subword_weights is not None:
         arrays["model.subwords"] = table.subword_weights.view(np.uint16)
     return {**vocabulary.header(), "model": facts}, arrays
@@ -43,13 +46,20 @@ def read_model_parts(container: Container) -> tuple[WordVectors, Vocabulary]:
         weights = container.array("model.subwords", np.uint16, None, dim).view(np.float16)
         if len(weights) != min(len(vocabulary), MOST_WORDS):
             raise corrupt(container.label, "its subwords are not those of its words")
+    counted, pretrained = container.field("model.counted", bool), Pretrained.read(container)
+    guesser: Guesser | None = NoGuesses(dim) if weights is None else None
+    if pretrained is not None and not counted:
+        if pretrained.dim != dim:
+            raise corrupt(container.label, "its pretrained rows are not as wide as its vectors")
+        guesser = pretrained
     table = WordVectors(
         vocabulary.words,
         vectors,
         container.label,
-        vocabulary.counts if container.field("model.counted", bool) else None,
-        NoGuesses(dim) if weights is None else None,
+        vocabulary.counts if counted else None,
+        guesser,
         weights,
         container.field("model.lengths_inform", bool),
+        pretrained,
     )
     return table, vocabulary

@@ -12,13 +12,16 @@ from jetools.runtime.simd import active_build
 from jetools.runtime.threads import spans
 from jetools.text_search import _kernels
 from jetools.text_search.words import FoldedWords, Words
+from jetools.vectors.pretrained import Pretrained
 from jetools.vectors.table import MISSING, WordVectors, fold
 from jetools.vectors.whitening import Spread
 
 # Stored document vectors depend on the constants below, and stop matching if one changes.
-# The share of a row's squared length that its spelling has. This and the next three were chosen on
-# the training and development parts of the STS Benchmark and the training part of Banking77.
+# The share of a row's squared length that its spelling has. The constants down to WHITENING were
+# chosen on the STS Benchmark's training and development parts, and on Banking77's training part.
 SPELLING_SHARE = 0.65
+# The shares of a pretrained model's row and, beside it, of the word's own vector and its spelling.
+PRETRAINED_SHARE, OWN_BESIDE, SPELLING_BESIDE = 0.65, 0.15, 0.2
 # A word with this probability has half the weight of its surprisal, as in Arora et al. (2017).
 HALVING_PROBABILITY = 0.05
 # The spelling of a word with a digit weighs so many times as much as a rare word's. However common
@@ -36,12 +39,23 @@ PIECE_WORDS = 1024
 class WordRows:
     """Gives a row for any word, known or not. Any number of threads may share one.
 
-    A row has `dim` columns for the meaning, and the rest of its `width` for the spelling.
+    A row has `dim` columns for the meaning, and the rest of its `width` for the spelling. Those of
+    a pretrained model, if the table has one, come first.
     """
 
     def __init__(self, table: WordVectors, vocabulary: Vocabulary, spelling_dim: int) -> None:
-        self._table, self.dim, self.width = table, table.dim, table.dim + spelling_dim
-        self.spelling_share = SPELLING_SHARE if spelling_dim else 0
+        self._table, self.dim = table, meaning_dim(table)
+        self.width, self._pieces = self.dim + spelling_dim, None
+        own, spelling = 1 - SPELLING_SHARE, SPELLING_SHARE
+        if table.pretrained is not None:
+            self._pieces = _Pieces(table.pretrained, table.words, vocabulary.by_frequency)
+            own, spelling = (0 if is_pretrained(table) else OWN_BESIDE), SPELLING_BESIDE
+        shares = np.array(
+            [PRETRAINED_SHARE * bool(self._pieces), own, spelling * bool(spelling_dim)]
+        )
+        self._pretrained_share, self._own_share, self.spelling_share = (
+            shares / shares.sum()
+        ).tolist()
         # An unseen word, whose id is -1, weighs as much as the rarest.
         counts = np.maximum(vocabulary.counts, 1).astype(np.float64)
         chances = np.append(counts, counts.min()) / counts.sum()
@@ -78,19 +92,25 @@ class WordRows:
         unseen = ids == MISSING
         vectors = np.zeros((len(ids), table.dim), np.float32)
         vectors[~unseen] = table.vectors[ids[~unseen]]
-        if len(asked := np.flatnonzero(unseen & guessed)):
+        if self._own_share and len(asked := np.flatnonzero(unseen & guessed)):
             vectors[asked] = table.guess(words.strings(places[asked]))
         weights = self._weights[ids] if self._sizes is None else self._sizes(vectors)
+        rows = np.zeros((len(ids), self.width), np.float32)
+        if self._pieces is not None:
+            pieces = self._pieces(words.strings(places))
+            rows[:, : pieces.shape[1]] = math.sqrt(self._pretrained_share) * pieces
+            if not self._own_share:
+                weights = np.linalg.norm(pieces, axis=1)
         folded = folded[places]
         spelling_weights = np.where(folded.has_digit, np.float32(NUMBER_WEIGHT), weights)
         if self._filters:
             # Stop words and dropped tokens were left out on purpose, so they weigh nothing.
             dropped = np.flatnonzero(unseen)
             dropped = dropped[[*map(self._is_left_out, words.strings(places[dropped]))]]
-            weights[dropped] = spelling_weights[dropped] = 0
-        rows = np.zeros((len(ids), self.width), np.float32)
-        lengths = math.sqrt(1 - self.spelling_share) * weights
-        _kernels.meanings(build, vectors, self._mean, self._whitening, lengths, rows, 0)
+            rows[dropped] = weights[dropped] = spelling_weights[dropped] = 0
+        if self._own_share:
+            lengths, column = math.sqrt(self._own_share) * weights, self.dim - table.dim
+            _kernels.meanings(build, vectors, self._mean, self._whitening, lengths, rows, column)
         if self.spelling_share:
             lengths = spelling_weights * np.float32(math.sqrt(self.spelling_share))
             _kernels.spellings(build, folded.characters, folded.starts, lengths, rows, self.dim)
@@ -98,6 +118,30 @@ class WordRows:
 
     def _is_left_out(self, word: str) -> bool:
         return bool(self._left_out(word) or self._left_out(fold(word)))
+
+
+def meaning_dim(table: WordVectors) -> int:
+    """The columns of a row that are not for spelling."""
+    if table.pretrained is None or is_pretrained(table):
+        return table.dim
+    return table.pretrained.dim + table.dim
+
+
+def is_pretrained(table: WordVectors) -> bool:
+    """Whether these are a pretrained model's own rows, and not vectors trained from those."""
+    return table.pretrained is not None and table.guesser is table.pretrained
+
+
+class _Pieces:
+    """A pretrained model's rows for words, scaled so that a rare word's has about length 1."""
+
+    def __init__(self, pretrained: Pretrained, words: list[str], by_frequency: Counts) -> None:
+        rare = [words[word] for word in by_frequency[:FITTED_WORDS][-PIECE_WORDS:].tolist()]
+        self._pretrained = pretrained
+        self._usual = float(np.median(np.linalg.norm(pretrained.guess(rare), axis=1))) or 1
+
+    def __call__(self, words: list[str]) -> Floats:
+        return np.asarray(self._pretrained.guess(words) / self._usual)
 
 
 class _Sizes:

@@ -49,4 +49,6 @@ def add_subwords(
 def add_origin(model: Trained, match: Match, evidence: Floats | None) -> Trained:
     """Records what an update started from, and how far its vectors have moved."""
     origin = match.earlier.origin() | report_movement(match, model.word_vectors()).header()
-    return dataclasses.replace(model, evidence=evidence, origin=origin)
+    return dataclasses.replace(
+        model, evidence=evidence, origin=origin, pretrained=match.earlier.table.pretrained
+    )

@@ -53,13 +53,13 @@ def read_text(
                 "Leave out either."
             )
         vocabulary = load_vocabulary(vocab, settings.tokenizer, resources)
-        if earlier is not None:
+        if earlier is not None and not earlier.is_pretrained:
             vocabulary = with_old_words(vocabulary, earlier.vocabulary)
         label = Blocks(sources, text, resources).label
         yield StreamedText(vocabulary, label, display_name(vocab), text, named, sources)
         return
     base = load_base(settings, resources)
-    if base is None and earlier is not None:
+    if base is None and earlier is not None and not earlier.is_pretrained:
         base = Base(earlier.vocabulary, earlier.label, is_foreign=earlier.trained is None)
         options = earlier.vocabulary.options
         settings = settings.inheriting({n: options[n] for n in _INHERITED if n in options})

@@ -29,6 +29,7 @@ from jetools.runtime.messages import counted, warn
 from jetools.runtime.planner import threads_that_fit
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
+from jetools.vectors.pretrained import Pretrained
 from jetools.vectors.settings import ModelOptions
 from jetools.vectors.table import WordVectors
 
@@ -142,22 +143,41 @@ def _read_fasttext(source: Input, options: ModelOptions, resources: Resources) -
 
 
 def _read_safetensors(source: Input, options: ModelOptions, resources: Resources) -> Imported:
-    label = source.label
+    label, folder = source.label, os.path.dirname(source.label)
     _check_side(label, options)
-    words, vectors = array_vectors.read_safetensors(source, resources)
+    tokenizer = os.path.join(folder, model2vec.TOKENIZER_FILE)
+    in_folder = os.path.basename(label) == model2vec.TENSOR_FILE and os.path.exists(tokenizer)
+    tokens = model2vec.read_tokens(tokenizer) if in_folder else None
+    if in_folder and tokens is None:
+        return _read_pretrained(folder, resources), "model2vec"
+    try:
+        words, vectors = array_vectors.read_safetensors(source, resources)
+    except array_vectors.NotOneMatrixError:
+        if not in_folder:
+            raise
+        return _read_pretrained(folder, resources), "model2vec"
     resources.spare_memory(len(vectors) * _BYTES_PER_WORD, f"loading {label}")
     if words is not None:
         return _table(words, vectors, label), "safetensors"
-    tokenizer = os.path.join(os.path.dirname(label), model2vec.TOKENIZER_FILE)
     if not (is_remote(tokenizer) or os.path.exists(tokenizer)):
         raise JetoolsError(
             f"{label}: it has no words in its metadata, and no {model2vec.TOKENIZER_FILE} beside "
             f"it. {_WANTED}"
         )
-    words = model2vec.read_tokens(tokenizer)
+    if (words := tokens or model2vec.read_tokens(tokenizer)) is None:
+        return _read_pretrained(folder, resources), "model2vec"
     if words[-1:] == [model2vec.UNKNOWN] and not vectors[-1].any():
         words, vectors = words[:-1], vectors[:-1]
     return _table(words, vectors, label), "model2vec"
+
+
+def _read_pretrained(folder: str, resources: Resources) -> WordVectors:
+    """A Model2Vec folder that needs its library. Any other word is guessed from its pieces."""
+    folder = folder or os.curdir
+    pretrained = Pretrained(*model2vec.read_folder(folder, resources), folder)
+    ids = pretrained.whole_words()
+    table = _table(list(ids), pretrained.rows[list(ids.values())], folder)
+    return dataclasses.replace(table, guesser=pretrained, pretrained=pretrained)
 
 
 def _read_glove_binary(source: Input, options: ModelOptions, resources: Resources) -> WordVectors:

@@ -21,6 +21,7 @@ from jetools.runtime.resources import Resources
 from jetools.runtime.threads import spans
 from jetools.vectors.frequency import most_frequent_rows
 from jetools.vectors.nearest import nearest_rows
+from jetools.vectors.pretrained import Pretrained
 from jetools.vectors.subwords.guesser import SubwordGuesser, guesser_needs, make_guesser
 from jetools.vectors.top_k import top_k
 
@@ -101,7 +102,8 @@ class WordVectors:
     Other tools' vectors have no `counts`, so their order is taken for that of frequency. Guesses
     come from the `guesser`, or else from subwords, whose `subword_weights` are fitted at the first
     guess unless the model's file had them. `lengths_inform` says that a longer vector marks a word
-    that tells more, as in skip-gram.
+    that tells more, as in skip-gram. `pretrained` is the static model that these vectors are from,
+    or that their training started from.
     """
 
     words: list[str]
@@ -111,6 +113,7 @@ class WordVectors:
     guesser: Guesser | None = None
     subword_weights: AnyArray | None = None
     lengths_inform: bool = False
+    pretrained: Pretrained | None = None
 
     def __len__(self) -> int:
         return len(self.words)

@@ -11,6 +11,7 @@ from jetools.formats.upgrade import upgrade
 from jetools.runtime.arrays import AnyArray, Counts, Floats
 from jetools.runtime.errors import UsageError
 from jetools.runtime.io.outputs import Output
+from jetools.vectors.pretrained import Pretrained
 from jetools.vectors.subwords.prior import SubwordPrior
 from jetools.wemap.links import Links
 
@@ -28,6 +29,7 @@ class WemapModel:
     from, and `counting` how the records were counted. `lexicons` has an entry for --lexicon and
     for --antonyms if they were given; it is None if the file does not hold their pairs.
     `steps` names the finishing steps that ran.
+    `pretrained` is the static model that training started from, which `embed` goes on using.
     """
 
     vocabulary: Vocabulary
@@ -46,6 +48,7 @@ class WemapModel:
     origin: Header = dataclasses.field(default_factory=dict)
     lexicons: Mapping[str, Links | None] = dataclasses.field(default_factory=dict)
     steps: tuple[str, ...] = ()
+    pretrained: Pretrained | None = None
 
     def with_subwords(self, prior: SubwordPrior) -> "WemapModel":
         # Fully tied sides differ only by rounding, so one of them is enough from here on.
@@ -89,6 +92,7 @@ class WemapModel:
             "vectors": self.vectors,
             "evidence": self.evidence,
             **(self.subwords.arrays() if self.subwords else {}),
+            **(self.pretrained.arrays() if self.pretrained else {}),
         }
         for name, links in self.lexicons.items():
             header.setdefault("lexicon", {})[name] = links and links.digest()
@@ -132,4 +136,5 @@ class WemapModel:
             section("origin"),
             {name: Links.read(container, name, size) for name in section("lexicon")},
             tuple(map(str, container.field("steps", list))),
+            pretrained=Pretrained.read(container),
         )

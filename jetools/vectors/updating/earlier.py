@@ -39,6 +39,11 @@ class EarlierModel:
     def vectors(self) -> Floats:
         return self.table.vectors
 
+    @property
+    def is_pretrained(self) -> bool:
+        """Whether it is a Model2Vec folder. Its pieces serve any word, so none need be kept."""
+        return self.trained is None and self.table.pretrained is not None
+
     def origin(self) -> Header:
         """What the new model records of this one."""
         return {"kind": self.kind, "sha256": self.digest, "words": len(self.vocabulary)}
@@ -117,6 +122,9 @@ class Match:
 
     def describe(self) -> None:
         label, shared = self.earlier.label, int(self.known.sum())
+        if self.earlier.is_pretrained:
+            note(f"starting from {label}: {shared:,} of the words are whole pieces of it")
+            return
         if not shared:
             raise JetoolsError(
                 f"{label}: it has none of the new vocabulary's words. Check the path, and that "

@@ -59,7 +59,7 @@ def report_movement(match: Match, vectors: Floats | RowSource) -> Movement:
     )
     listed = (f"{printable(word)} {cosine:.2f}" for word, cosine in movement.moved_most)
     note(f"moved most: {', '.join(listed)}")
-    if movement.mean_cosine < COMPARABLE_COSINE:
+    if movement.mean_cosine < COMPARABLE_COSINE and not match.earlier.is_pretrained:
         warn(
             f"the vectors have moved far from those of {match.earlier.label}. Embed stored texts "
             "again, or train with a higher --anchor."
