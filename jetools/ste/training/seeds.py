@@ -59,8 +59,11 @@ def _listed_words(label: str, lines: list[str]) -> dict[str, str]:
     """Each topic's name, and its words between commas. A header allows a row for each word."""
     table, topics = Table(label, lines, [_NAME, _WORDS], 2), dict[str, str]()
     names, columns = table.columns(_NAME), table.columns(_WORDS)
-    # A column for each topic would have a single word or phrase in its second cells.
-    are_lists = any(len(re.findall("[ ,;]+", "".join(row[1:2]))) > 1 for _, row in table.sample)
+    # With a column for each topic, no row is wider than the first, and no cell holds a list.
+    rows = [list(filter(None, cells)) for _, cells in table.sample]
+    are_rows = len(rows) == 1 or any(
+        len(row) > len(rows[0]) or len(re.findall("[ ,;]+", "".join(row[1:2]))) > 1 for row in rows
+    )
     for line, cells in table:
         if names and columns:
             if max(columns) == len(table.names) - 1:  # the last words need no quotes or titles
@@ -68,7 +71,7 @@ def _listed_words(label: str, lines: list[str]) -> dict[str, str]:
             name, *words = table.cells((line, cells), [names[0], *columns])
         elif ":" in (text := (table.separator or " ").join(cells)):
             name, *words = text.split(":", 1)
-        elif are_lists and not any(cells[2:]):
+        elif are_rows:
             name, *words = cells
         else:
             problem = "cannot tell whether the topics are in rows or in columns"
