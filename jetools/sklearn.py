@@ -72,9 +72,9 @@ class TextEmbedder(_base.TransformerMixin, _base.BaseEstimator):  # type: ignore
         """The next `transform` follows the new values, with or without a `fit` before it."""
         super().set_params(**params)
         if params.keys() & {"model", "tokenizer"}:
-            vars(self).pop("model_", None)
+            self.__dict__.pop("model_", None)
         if params.keys() - {"threads"}:
-            vars(self).pop("_embedder", None)
+            self.__dict__.pop("_embedder", None)
         return self
 
     def __sklearn_tags__(self) -> Any:

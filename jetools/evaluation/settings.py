@@ -253,9 +253,9 @@ class ClassifyTask(ProbeTask):
         choices=(*PROBES, "nearest"),
     )
     features: str = option(
-        "mean",
-        "mean: the TF-IDF-weighted mean of the word vectors (for STE, of the senses in use). "
+        "embed",
         "embed: the vector of `jetools embed`. "
+        "mean: the same without spelling, or for STE the mean of the senses in use (Eq. 17). "
         "For STE only, per-topic: one such sum per topic, side by side; topics: the topic mixture.",
         choices=("mean", "per-topic", "topics", "embed"),
     )
@@ -274,7 +274,7 @@ class ClassifyTask(ProbeTask):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.probe == "neural" and self.features != "mean":
+        if self.probe == "neural" and self.features not in ("embed", "mean"):
             raise UsageError("--probe neural reads word vectors, so --features does not apply.")
         if self.probe == "nearest" and self.cost is not None:
             raise UsageError("--probe nearest fits no SVM, so --cost does not apply.")

@@ -1,4 +1,4 @@
-"""A data set's texts as term ids, and as weighted sums of word vectors."""
+"""A data set's texts as term ids, and as text vectors."""
 
 import collections
 import dataclasses
@@ -16,7 +16,8 @@ from jetools.runtime.arrays import AnyArray, Counts, Floats, unit_rows
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.messages import counted
 from jetools.runtime.resources import Resources
-from jetools.text_search.settings import SPELLING_DIM, EmbedSettings
+from jetools.text_search.embedder import Embedder
+from jetools.text_search.settings import EmbedSettings
 from jetools.text_search.streaming import plan_embedder
 from jetools.vectors.table import MISSING
 
@@ -70,10 +71,12 @@ class Documents:
         known = tokens.renumbered(model.table.find_all(terms), len(model))
         return known, len(known.ids) / max(len(tokens.ids), 1)
 
-    def embedded(self, model: Model, resources: Resources) -> Floats:
-        """The rows that `jetools embed` gives."""
-        settings = EmbedSettings()
-        size = 4 * len(self._texts) * (model.table.dim + SPELLING_DIM)
+    def embedded(
+        self, model: Model, resources: Resources, spelling_dim: int | None = None
+    ) -> Floats:
+        """The rows that `jetools embed` gives with this --spelling-dim."""
+        settings = EmbedSettings(spelling_dim)
+        size = 4 * len(self._texts) * Embedder.widest(model.table, settings)
         embedder, threads = plan_embedder(model.table, model.vocabulary, settings, resources, size)
         return embedder.texts(self._texts, threads)
 

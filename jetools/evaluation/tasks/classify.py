@@ -130,18 +130,14 @@ class Classification:
 
     def _featurizer(self, model: Model, tokens: Tokens) -> Featurizer:
         kind = self._task.features
-        if kind == "embed":
-            rows = self.documents.embedded(model, self._resources)
-            self._check_memory(rows.shape[1])
-            return lambda _train: rows
-        if not model.has_topics:
-            if kind == "topics":
-                raise UsageError(f"{model.label}: it has no topics. Leave out --features.")
+        if kind == "topics" and not model.has_topics:
+            raise UsageError(f"{model.label}: it has no topics. Leave out --features.")
+        if kind == "embed" or not model.has_topics:
             if kind == "per-topic":
                 note(f"{model.label}: it has no topics, so its features are the one mean")
-            self._check_memory(model.table.dim)
-            counts = tokens.counts()
-            return lambda train: standardize(tfidf(counts, train) @ model.vectors, train)
+            rows = self.documents.embedded(model, self._resources, None if kind == "embed" else 0)
+            self._check_memory(rows.shape[1])
+            return lambda _train: rows
         topics = model.topic_model("--features")
         count, dim = len(topics.numbers), topics.dim
         self._check_memory(width := {"mean": dim, "per-topic": count * dim, "topics": count}[kind])
