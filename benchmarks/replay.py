@@ -10,6 +10,7 @@ import concurrent.futures
 import contextlib
 import ctypes
 import heapq
+import inspect
 import json
 import os
 import signal
@@ -77,7 +78,8 @@ class Pool(concurrent.futures.Executor):
 
     def submit(self, work: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
         future: Any = concurrent.futures.Future()
-        result, place = future.result, getattr(getattr(work, "func", work), "__qualname__", "task")
+        result, function = future.result, inspect.unwrap(work)
+        place = getattr(getattr(function, "func", function), "__qualname__", "a task")
 
         def run() -> None:
             future.set_result(work(*arguments, **keywords))

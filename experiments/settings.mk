@@ -40,7 +40,7 @@ X_MAX ?= 100
 NEWS_DIM ?= 400
 # The published models, with the settings under which they converge (docs/results.md).
 WEMAP_PAPER ?= --optimizer adagrad
-STE_PAPER ?= --untied --init random
+STE_PAPER ?= --published
 
 RECORDED := SIZE CORPUS TOKENS MIN_COUNT DIM EPOCHS WORD2VEC_EPOCHS X_MAX WEMAP_PAPER STE_DIM \
 	NEWS_DIM STE_PAPER LDA_SWEEPS PROBE

@@ -33,6 +33,7 @@ from jetools.train.run import Request
 from jetools.train.steps import Step
 from jetools.vectors.settings import ModelOptions
 from jetools.vectors.updating.settings import check_anchor
+from jetools.wemap.model import WemapModel
 from jetools.wemap.settings import WemapSettings
 
 
@@ -159,9 +160,12 @@ class _Stages:
             if start is None and (former := self._stamps.former):
                 steps = _keeping_numbers(former, self._resources)
                 request = dataclasses.replace(request, last_steps=steps)
-            self._trained = {path: ste_run.train(request, settings.ste, settings.seed_topics)}
+            vectors = self._model(wemap).trained
+            assert isinstance(vectors, WemapModel)
+            model = ste_run.train(request, settings.ste, settings.seed_topics, vectors)
+            self._trained = {path: model}
 
-        recipe = [settings.ste, fingerprint([words, start, settings.seed_topics])]
+        recipe = [settings.ste, fingerprint([words, wemap, start, settings.seed_topics])]
         return self._from_text("ste.bin", recipe, train)
 
     def wemap_report(self, wemap: Path) -> Path:
@@ -183,8 +187,8 @@ class _Stages:
             lambda path: write_report(self._model(ste), path, **options),
         )
 
-    def _model(self, path: Path) -> Model | Path:
-        return self._trained.get(path) or path
+    def _model(self, path: Path) -> Model:
+        return self._trained.get(path) or load_model(path, ModelOptions(), self._resources)
 
     def _request(self, output: Path, words: Path, start: Location | None) -> Request:
         reading = VocabSettings(), self._text, self._resources.beside(output)

@@ -57,7 +57,7 @@ def test_changed_files_are_noticed(run, tmp_path):
     assert run(*stopwords) == OUTPUTS
     (tmp_path / "out/wemap.bin").write_text("damaged")
     (tmp_path / "corpus/.hidden").write_text("not read")
-    assert run(*stopwords) == {"wemap.bin", "wemap.bin.1", "wemap.html"}
+    assert run(*stopwords) == {"wemap.bin.1", *FROM_WORDS - {"vocab.bin"}}
 
 
 def test_a_failed_stage_is_the_first_to_be_redone(run):
