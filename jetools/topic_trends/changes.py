@@ -29,6 +29,9 @@ SHARING_WORDS, FEWEST_SHARING_WORDS = 500, 5
 # A size is shrunk towards the usual one as if true sizes had this deviation, so that a word with
 # little evidence cannot lead the list by luck.
 SIZE_DEVIATION = 0.1
+# A change must exceed the usual one by this much. A shift that all words share reaches each a little
+# differently, and with enough text what is left of it would be significant.
+SMALLEST_CHANGE = 0.01
 
 
 @dataclasses.dataclass(frozen=True)
@@ -92,7 +95,7 @@ def find_changes(contexts: Contexts, threads: int) -> Changes:
                 np.maximum(maxima, found[1], out=maxima)
     sizes, errors, deviations, skews = np.reshape(measures, (-1, 4)).T
     usual = max(float(np.median(sizes)), 0) if len(sizes) >= FEWEST_SHARING_WORDS else 0
-    observed = _as_normal((sizes - usual) / deviations, skews)
+    observed = _as_normal((sizes - usual - SMALLEST_CHANGE) / deviations, skews)
     # Rounding must not make a draw that equals the real signs seem weaker.
     p_values = (DRAWS + 1 - np.searchsorted(np.sort(maxima), observed - 1e-4)) / (DRAWS + 1)
     scores = usual + (sizes - usual) / (1 + np.square(deviations / SIZE_DEVIATION))

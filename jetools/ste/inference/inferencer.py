@@ -58,7 +58,7 @@ class Inferencer:
     def __init__(self, model: SteModel) -> None:
         self.model = model
         self._fold_in: PlainFoldIn | TableFoldIn
-        if getattr(model.settings, "published", False):
+        if model.settings.published:
             self._fold_in = PlainFoldIn(self._kernel, model.topic_shares)
         else:
             idf = inverse_frequencies(model.document_frequencies, model.document_count)
@@ -145,6 +145,6 @@ class Inferencer:
             yield TokenTopics(token_owners, words, Mixtures(live.topics[token_owners], rows))
 
     def _likeliest_topics(self, mixtures: Floats) -> Mixtures:
-        if getattr(self.model.settings, "published", False):
+        if self.model.settings.published:
             return Mixtures.from_dense(mixtures, self.model.topic_count)
         return Mixtures.from_dense(mixtures, TOKEN_TOPICS, TOKEN_PRUNE)

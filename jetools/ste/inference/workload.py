@@ -52,7 +52,7 @@ class Workload:
             topics = min(model.topic_count, USUAL_TOPICS_OF_A_WORD)
             self._entry_bytes += BYTES_PER_TOPIC_ENTRY * topics
         self._thread_bytes = 16 * GROUP_FLOATS + 4 * self._words
-        if getattr(model.settings, "published", False):
+        if model.settings.published:
             self._thread_bytes += PlainFoldIn.thread_bytes(model.settings)
         needs = Needs(
             "inference with this model",
