@@ -5,6 +5,7 @@ import dataclasses
 import numpy as np
 from numpy.typing import NDArray
 
+from jetools.corpus.vocabulary.function_words import function_words
 from jetools.models import TopicModel
 from jetools.runtime.arrays import AnyArray, Counts, Doubles, Floats, row_stride
 from jetools.runtime.progress import Progress
@@ -26,10 +27,12 @@ FEWEST_DOCUMENTS = 10
 DRAWS = 499
 # What all words share is measured on at most so many, and only where a group has enough of them.
 SHARING_WORDS, FEWEST_SHARING_WORDS = 500, 5
-# A size is shrunk towards the usual one as if true sizes had this deviation, so that a word with
+# A score is shrunk towards the usual one as if true scores had this deviation, so that a word with
 # little evidence cannot lead the list by luck.
-SIZE_DEVIATION = 0.1
-# A change must exceed the usual one by this much. A shift that all words share reaches each a little
+SCORE_DEVIATION = 0.15
+# The least part of a word's mean contexts that is taken to be signal, and not sampling noise.
+LEAST_SIGNAL = 0.05
+# A change must exceed the usual one by this much. A common shift reaches each word a little
 # differently, and with enough text what is left of it would be significant.
 SMALLEST_CHANGE = 0.01
 
@@ -46,12 +49,20 @@ class Changes:
 
 
 def words_to_try(model: TopicModel, store: DocumentStore, of_document: Counts) -> Counts:
-    """Numbers and punctuation are left out: years change with the times, and mean nothing by it."""
+    """The commonest words, but for function words, numbers and punctuation.
+
+    The contexts of those change with the subject, and they mean nothing new by it.
+    """
     spellings = model.vocabulary.words
+    skipped = function_words(spellings, model.vocabulary.counts)
     [frequencies] = word_counts(store, np.minimum(of_document, 0), np.arange(len(spellings)), True)
     common = np.flatnonzero(frequencies >= FEWEST_DOCUMENTS)
     common = common[np.argsort(-frequencies[common], kind="stable")][: 2 * MOST_WORDS]
-    words = [word for word in common.tolist() if any(map(str.isalpha, spellings[word]))]
+    words = [
+        word
+        for word in common.tolist()
+        if any(map(str.isalpha, spellings[word])) and spellings[word].lower() not in skipped
+    ]
     return np.array(words[:MOST_WORDS], np.int64)
 
 
@@ -93,16 +104,19 @@ def find_changes(contexts: Contexts, threads: int) -> Changes:
                 places.append(place)
                 measures.append(found[0])
                 np.maximum(maxima, found[1], out=maxima)
-    sizes, errors, deviations, skews = np.reshape(measures, (-1, 4)).T
-    usual = max(float(np.median(sizes)), 0) if len(sizes) >= FEWEST_SHARING_WORDS else 0
-    observed = _as_normal((sizes - usual - SMALLEST_CHANGE) / deviations, skews)
+    sizes, errors, deviations, skews, signals = np.reshape(measures, (-1, 5)).T
+    usual = 0.0
+    if len(sizes) >= FEWEST_SHARING_WORDS:
+        usual = max(float(np.median(sizes) / np.median(signals)), 0)
+    excess = sizes - usual * signals
+    observed = _as_normal((excess - SMALLEST_CHANGE) / deviations, skews)
     # Rounding must not make a draw that equals the real signs seem weaker.
     p_values = (DRAWS + 1 - np.searchsorted(np.sort(maxima), observed - 1e-4)) / (DRAWS + 1)
-    scores = usual + (sizes - usual) / (1 + np.square(deviations / SIZE_DEVIATION))
-    lows = np.minimum(sizes - NORMAL_QUANTILE * errors, scores)
-    highs = np.maximum(sizes + NORMAL_QUANTILE * errors, scores)
+    scores = usual + excess * signals / (signals**2 + (deviations / SCORE_DEVIATION) ** 2)
+    lows = np.minimum((sizes - NORMAL_QUANTILE * errors) / signals, scores)
+    highs = np.maximum((sizes + NORMAL_QUANTILE * errors) / signals, scores)
     order = np.argsort(-scores, kind="stable")
-    scores, lows, highs = np.maximum([scores, lows, highs], 0)[:, order]
+    scores, lows, highs = np.clip([scores, lows, highs], 0, 2)[:, order]
     return Changes(np.array(places, np.int64)[order], scores, lows, highs, p_values[order])
 
 
@@ -110,21 +124,23 @@ def compare(rows: Floats, groups: Counts, signs: Floats) -> tuple[Doubles, Doubl
     """Measures how the mean of the `rows` differs between their ascending `groups`.
 
     The size is the squared distance between two groups' means, over the sum of their squared
-    lengths, which is about 1 less their cosine. The distance pairs no row with itself, so a group
-    with few or noisy rows does not seem different (Chen and Qin 2010).
+    lengths. The distance pairs no row with itself, so a group with few or noisy rows does not seem
+    different (Chen and Qin 2010). The lengths do hold noise, so it is the size over their part of
+    signal that estimates 1 less the cosine of the true means.
 
     Returns:
-        The size, its standard error, and its deviation and skewness by chance; and then its normal
-        score under each column of `signs`. Flipping a row's sign keeps it in its group, with its
-        own noise, which shuffling would not. None if there is too little to compare.
+        The size, its standard error, its deviation and skewness by chance, and the part of signal;
+        and then the size's normal score under each column of `signs`. Flipping a row's sign keeps
+        it in its group, with its own noise, which shuffling would not. None for too few rows.
     """
     paired = np.bincount(groups)[groups] > 1
     _, firsts, groups, sizes = np.unique(groups[paired], True, True, True)
     if (count := len(groups)) < FEWEST_DOCUMENTS or len(sizes) < 2:
         return None
     rows = rows[paired]
-    scale = (count - sizes) / sizes @ np.square(np.add.reduceat(rows, firsts)).sum(axis=1)
+    scale = (count - sizes) / sizes @ np.square(np.add.reduceat(rows, firsts)).sum(axis=1) + 1e-30
     rows -= rows.mean(axis=0)
+    apart = count / sizes @ np.square(np.add.reduceat(rows, firsts)).sum(axis=1) / scale
     terms = rows @ rows.T
     within = ((count - sizes) / (sizes - 1)).astype(np.float32)[groups]
     terms *= np.where(groups[:, None] == groups, within, np.float32(-1))
@@ -137,7 +153,9 @@ def compare(rows: Floats, groups: Counts, signs: Floats) -> tuple[Doubles, Doubl
     draws = np.einsum("id,id->d", terms @ signs[:count], signs[:count])
     totals, unit = terms.sum(axis=1, dtype=np.float64), deviation / scale
     error = 2 * np.linalg.norm(totals - (np.bincount(groups, totals) / sizes)[groups])
-    return np.array([totals.sum() * unit, error * unit, unit, skew]), _as_normal(draws, skew)
+    size = totals.sum() * unit
+    signal = max(1 - (apart - size), LEAST_SIGNAL)
+    return np.array([size, error * unit, unit, skew, signal]), _as_normal(draws, skew)
 
 
 def _as_normal(standardised: AnyArray, skews: AnyArray) -> Doubles:

@@ -89,10 +89,11 @@ def test_the_size_of_a_change_is_one_less_the_cosine_and_its_interval_covers_it(
     random, groups = np.random.default_rng(0), np.repeat([0, 1], [60, 120])
     means, signs = np.zeros((2, 16)), np.ones((180, 1), np.float32)
     means[:, :2] = [1, 0], [0.6, 0.8]
-    noise = random.normal(size=(300, 180, 16)) * np.where(groups, 0.1, 0.3)[:, None]
+    noise = random.normal(size=(300, 180, 16)) * np.where(groups, 0.3, 1)[:, None]
     found = [compare((means[groups] + one).astype(np.float32), groups, signs)[0] for one in noise]
-    sizes, errors, *_ = np.transpose(found)
-    assert sizes.mean() == pytest.approx(0.4, abs=0.01)
+    sizes, errors, *_, signals = np.transpose(found)
+    sizes, errors = sizes / signals, errors / signals
+    assert sizes.mean() == pytest.approx(0.4, abs=0.03)
     assert (abs(sizes - 0.4) < 1.96 * errors).mean() >= 0.93
 
 
