@@ -9,12 +9,14 @@ import json
 import lzma
 import os
 import shlex
+import shutil
 import sys
 import tarfile
 import warnings
 import zipfile
 from pathlib import Path
 
+import openpyxl
 import pyarrow
 import pyarrow.parquet
 
@@ -104,6 +106,7 @@ TARGETS = {
             "html": ["text.html"],
             "mediawiki": ["text.xml"],
             "parquet": ["text.parquet"],
+            "excel": ["text.xlsx"],
         }.items()
     },
     "phrase-list": Target(
@@ -124,6 +127,11 @@ TARGETS = {
     "fasttext": Target(
         ["fasttext.bin"],
         [f"neighbors given the boatt --unseen guess --json {SMALL}", f"export given {DISCARD}"],
+    ),
+    "index": Target(
+        ["index.bin"],
+        ["search given --query boats --query zzfishers --json", "info given"],
+        is_container=True,
     ),
     "vocabulary": Target(
         ["vocab.bin"],
@@ -227,6 +235,11 @@ def make_seeds(folder):
         archive.writestr(zipfile.ZipInfo("d.txt"), text, zipfile.ZIP_LZMA)
     table = pyarrow.table({"id": [1, 2, None], "text": lines})
     pyarrow.parquet.write_table(table, folder / "text.parquet", compression="none")
+    workbook = openpyxl.Workbook()
+    for row in [("id", "text"), *enumerate(lines)]:
+        workbook.active.append(row)
+    workbook.save(folder / "text.xlsx")
+    shutil.copy(Path(__file__).parents[1] / "fixtures/index/index.bin", folder)
     # The stored model has subwords, so its export has n-grams.
     paths = Path(__file__).parents[1] / "fixtures/v2/wemap.bin", folder / "fasttext.bin"
     model, exported = (shlex.quote(str(path)) for path in paths)

@@ -65,7 +65,8 @@ def _sheets(file: CorpusFile, calamine: Any) -> Iterator[tuple[str, bytes]]:
                 calamine.SheetTypeEnum.WorkSheet,
                 calamine.SheetVisibleEnum.Visible,
             ):
-                rows = book.get_sheet_by_name(about.name).to_python(skip_empty_area=False)
+                sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
+                rows = sheet.to_python(skip_empty_area=False)
                 yield (
                     about.name,
                     "".join("\t".join(map(_as_text, row)) + "\n" for row in rows).encode(),

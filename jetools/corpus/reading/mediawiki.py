@@ -7,7 +7,7 @@ from xml.parsers import expat
 
 from jetools.corpus.reading.corpus_file import CorpusFile
 from jetools.corpus.reading.documents import FIELD_SEPARATOR, Document
-from jetools.corpus.reading.wikitext import Wikitext
+from jetools.corpus.reading.wikitext import prose
 from jetools.runtime.errors import JetoolsError
 
 _DUMP_START = re.compile(rb"\s*(<\?xml[^>]*>\s*)?<mediawiki[\s>]")
@@ -23,17 +23,18 @@ _HIDDEN_NAMESPACES = ("-2", "6", "14")
 _REDIRECT = re.compile(r"\s*#redirect", re.IGNORECASE)
 # The schema nests five deep. The bound keeps a damaged file from filling the memory.
 _MAX_DEPTH = 32
+# What the parts of a page take for each sign at which it is split.
+_BYTES_PER_MARK = 200
 
 
 def open_mediawiki(file: CorpusFile, guessing: bool) -> Iterator[Document] | None:
     if guessing and not _DUMP_START.match(file.text.head):
         return None
-    library = file.library("mwparserfromhell.parser", "mediawiki", "a MediaWiki dump")
     file.offer_fields(_FIELDS)
-    return _documents(file, Wikitext(library))
+    return _documents(file)
 
 
-def _documents(file: CorpusFile, wikitext: Wikitext) -> Iterator[Document]:
+def _documents(file: CorpusFile) -> Iterator[Document]:
     dump = _DumpParser(file)
     for page in dump.pages():
         title, markup = page.values.get("title", ""), page.values.pop("text", "")
@@ -42,9 +43,10 @@ def _documents(file: CorpusFile, wikitext: Wikitext) -> Iterator[Document]:
         namespace = page.values.get("ns") or (dump.namespaces.get(prefix) if colon else None)
         if (namespace or "0") != "0" or page.is_redirect or _REDIRECT.match(markup):
             continue
-        file.check_parsing_memory(f"the page at line {page.line}", wikitext.memory(markup))
+        marks = sum(map(markup.count, "[{<&'\n"))
+        file.check_parsing_memory(f"the page at line {page.line}", _BYTES_PER_MARK * marks)
         hidden = [name for name, key in dump.namespaces.items() if key in _HIDDEN_NAMESPACES]
-        text = title + FIELD_SEPARATOR + wikitext.prose(markup, hidden)
+        text = title + FIELD_SEPARATOR + prose(markup, hidden)
         yield file.document(f"{file.name}:{page.line}", text.encode(), page.values)
     file.findings.decided("left out: redirects, and pages that are not articles", file.label)
 

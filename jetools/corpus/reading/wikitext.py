@@ -1,9 +1,11 @@
-"""The prose of a page of wikitext: no templates, tables, references, images or categories."""
+"""The prose of a page of wikitext: no templates, tables, references, images or categories.
+
+Each step takes time in proportion to the page. A parser that backtracks does not, where brackets
+or tags are left open.
+"""
 
 import re
-import types
-from collections.abc import Collection, Iterator
-from typing import Any
+from collections.abc import Callable, Collection
 
 from jetools.corpus.reading.markup import as_shown, unescaped, without_tags
 
@@ -28,96 +30,53 @@ _CANONICAL_HIDDEN = ("file", "image", "media", "category")
 # Each language also has aliases for File, which a dump does not list.
 _MEDIA_FILE = re.compile(r"\.(jpe?g|png|gif|svg|tiff?|webp|og[gav]|webm|pdf)$", re.IGNORECASE)
 _LANGUAGE_CODE = re.compile(r"[a-z]{2,3}(-[a-z]+)*|simple")
-# What the tokens take for each character that starts one, with the text that follows it.
-_BYTES_PER_MARK = 400
-# The tokens that open and close a construct, by the names of their classes.
-_NESTING = {
-    **dict.fromkeys(["TemplateOpen", "ArgumentOpen", "WikilinkOpen", "ExternalLinkOpen"], 1),
-    **dict.fromkeys(["TemplateClose", "ArgumentClose", "WikilinkClose", "ExternalLinkClose"], -1),
-    "TagOpenOpen": 1,
-    "TagCloseClose": -1,
-    "TagCloseSelfclose": -1,
-}
-_ENTITY_PARTS = {
-    "HTMLEntityStart": "&",
-    "HTMLEntityNumeric": "#",
-    "HTMLEntityHex": "x",
-    "HTMLEntityEnd": ";",
-}
+_PARAMETER = re.compile(r"\{\{\{[^{}]*\}\}\}")
+_EXTERNAL_LINK = re.compile(r"\[(?:[a-z]{3,6}:)?//[^][\s]*(?: ((?:[^][\n]|\[\[[^][]*\]\])*))?\]")
+_URL = re.compile(r"https?://\S+")
+# The marks of a rule, of an item in a list, and of a term with its definition.
+_LINE_START = re.compile(r"^(?:-{4,}|[*#:]*;([^:\n]*):|[*#:;]+)", re.MULTILINE)
+# MediaWiki expands templates to this depth.
+_DEEPEST = 100
 
 
-class Wikitext:
-    """Walks mwparserfromhell's flat list of tokens, as building its tree takes four times as long.
+def prose(markup: str, hidden_namespaces: Collection[str]) -> str:
+    """Links into the `hidden_namespaces` show nothing, like those to files and categories."""
+    hidden = {*_CANONICAL_HIDDEN, *map(str.casefold, hidden_namespaces)}
+    text = _TABLE_START.sub("\n\x01|", _NOT_PROSE.sub(_verbatim, markup))
+    text = _VARIANTS.sub(_first_variant, _TABLE_END.sub("\x02", text))
+    text = "\n".join(map(_without_emphasis, text.split("\n")))
+    text = _replaced(_PARAMETER.sub("", text), "{{", "}}", lambda _template: "")
+    text = _replaced(text, "\x01", "\x02", lambda _table: "")
+    text = _EXTERNAL_LINK.sub(r"\1", text)
+    text = _replaced(text, "[[", "]]", lambda link: _link_text(link, hidden))
+    # Where a template opened or closed a table, its rows are known by their first sign.
+    text = _URL.sub("", without_tags(_LINE_START.sub(r"\1\t", _TABLE_ROW.sub("", text))))
+    lines = (line.strip("= ") if line.startswith("=") else line for line in text.split("\n"))
+    # A tab keeps a phrase within its line.
+    return as_shown(unescaped("\t".join(lines)))
 
-    `library` is the module mwparserfromhell.parser.
-    """
 
-    def __init__(self, library: types.ModuleType) -> None:
-        self._library = library
-        self._tokens: Iterator[Any] = iter(())
-        self._hidden: set[str] = set()
+def _replaced(text: str, opening: str, closing: str, replacement: Callable[[str], str]) -> str:
+    """Replaces what stands between each pair of marks, innermost first. A lone mark is dropped."""
+    parts: list[str] = []
+    starts: list[int] = []
+    for part in re.split(f"({re.escape(opening)}|{re.escape(closing)})", text):
+        if part == opening:
+            starts = [*starts[-_DEEPEST:], len(parts)]
+        elif part != closing:
+            parts.append(part)
+        elif starts:
+            start = starts.pop()
+            parts[start:] = [replacement("".join(parts[start:]))]
+    return "".join(parts)
 
-    @staticmethod
-    def memory(markup: str) -> int:
-        """Roughly the bytes that parsing takes."""
-        return _BYTES_PER_MARK * sum(map(markup.count, "[{|=<&"))
 
-    def prose(self, markup: str, hidden_namespaces: Collection[str]) -> str:
-        """Links into the `hidden_namespaces` show nothing, like those to files and categories."""
-        self._hidden = {*_CANONICAL_HIDDEN, *map(str.casefold, hidden_namespaces)}
-        markup = _TABLE_START.sub("\n\x01|", _NOT_PROSE.sub(_verbatim, markup))
-        markup = _VARIANTS.sub(_first_variant, _TABLE_END.sub("\x02", markup))
-        # The parser sees no tags, as it would search the rest of the page for each unclosed one.
-        markup = without_tags(markup).replace("<", "&lt;")
-        markup = "\n".join(map(_without_emphasis, markup.split("\n")))
-        tokenizer = self._library.CTokenizer or self._library.tokenizer.Tokenizer
-        self._tokens = iter(tokenizer().tokenize(markup, 0, True))
-        text = _without_tables(self._text_until()[0])
-        # A tab keeps a phrase within its line.
-        return as_shown(unescaped(text)).replace("\n", "\t")
-
-    def _text_until(self, *ends: str) -> tuple[str, str]:
-        """The text up to the next token of one of these kinds, and that kind."""
-        parts = []
-        for token in self._tokens:
-            kind = type(token).__name__
-            if kind == "Text":
-                parts.append(token["text"])
-            elif kind in ends:
-                return "".join(parts), kind
-            elif kind == "WikilinkOpen":
-                parts.append(self._link())
-            elif kind == "ExternalLinkOpen":
-                parts.append(self._external_link())
-            elif kind in _NESTING:
-                self._skip_construct()
-                # The only tags that are left are rules and the marks of lists.
-                parts.append("\t" if kind == "TagOpenOpen" else "")
-            else:
-                parts.append(_ENTITY_PARTS.get(kind, ""))
-        return "".join(parts), ""
-
-    def _skip_construct(self) -> None:
-        depth = 1
-        for token in self._tokens:
-            if not (depth := depth + _NESTING.get(type(token).__name__, 0)):
-                return
-
-    def _link(self) -> str:
-        target, end = self._text_until("WikilinkSeparator", "WikilinkClose")
-        label = self._text_until("WikilinkClose")[0] if end == "WikilinkSeparator" else ""
-        prefix, colon, _ = target.strip().partition(":")
-        if colon and (
-            prefix.strip().casefold() in self._hidden
-            or _MEDIA_FILE.search(target.rstrip())
-            or (not label and _LANGUAGE_CODE.fullmatch(prefix))
-        ):
-            return ""
-        return label or target.lstrip(":")
-
-    def _external_link(self) -> str:
-        _, end = self._text_until("ExternalLinkSeparator", "ExternalLinkClose")
-        return self._text_until("ExternalLinkClose")[0] if end == "ExternalLinkSeparator" else ""
+def _link_text(link: str, hidden: Collection[str]) -> str:
+    target, _, label = link.partition("|")
+    prefix, colon, _ = target.strip().partition(":")
+    is_translation = not label and _LANGUAGE_CODE.fullmatch(prefix)
+    is_hidden = prefix.strip().casefold() in hidden or _MEDIA_FILE.search(target.rstrip())
+    return "" if colon and (is_hidden or is_translation) else label or target.lstrip(":")
 
 
 def _verbatim(element: re.Match[str]) -> str:
@@ -142,17 +101,3 @@ def _without_emphasis(line: str) -> str:
     if bold and sum(run > 2 for run in runs) % 2 and sum(run not in (3, 4) for run in runs) % 2:
         kept[min(bold, key=lambda at: len(texts[at].rpartition(" ")[2]) != 1)] = 1
     return "".join(text + "'" * count for text, count in zip(texts, [*kept, 0], strict=True))
-
-
-def _without_tables(text: str) -> str:
-    """Where a template opened or closed a table, its rows are known by their first sign."""
-    parts: list[str] = []
-    starts = []
-    for part in re.split("([\x01\x02])", text):
-        if part == "\x01":
-            starts.append(len(parts))
-        elif part != "\x02":
-            parts.append(part)
-        elif starts:
-            del parts[starts.pop() :]
-    return _TABLE_ROW.sub("", "".join(parts))

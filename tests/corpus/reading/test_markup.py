@@ -137,6 +137,7 @@ def test_joined_pages_get_a_warning(write, texts, messages):
         ("a\n{{start}}\n|-\n! no\n| colspan=2 | no\n|}\nb\n{|\n| no\n{{end}}\nc", "a b c"),
         ("-{zh-cn:软件; zh-tw:軟體;}- -{H|zh-cn:no}- -{原}-", "软件 原"),
         ("* <font color=red>a [[b]]\n" * 3 + "<foo>", "a b a b a b <foo>"),
+        ("{{a [[b [[c|d]] e}} f [[g {{h", "f g h"),
         ("[http://x.org/a?b=1 the site] [http://y.org] end", "the site end"),
         ('H<sub>2</sub>O<br/>5&nbsp;g &#x41;&amp;B <span id="x">open', "H2O 5 g A&B open"),
     ],
@@ -204,10 +205,10 @@ def test_wikiextractors_escapes_and_tags_are_undone(write, documents, texts):
     ("module", "content", "extra"),
     [
         ("selectolax.lexbor", PAGE, "html"),
-        ("mwparserfromhell.parser", dump(), "mediawiki"),
+        ("python_calamine", "PK\3\4" + " " * 26 + "xl/", "excel"),
         ("pyarrow.parquet", "PAR1\x15", "parquet"),
     ],
-    ids=["html", "mediawiki", "parquet"],
+    ids=["html", "excel", "parquet"],
 )
 def test_a_missing_extra_is_a_refusal(module, content, extra, write, texts, monkeypatch):
     monkeypatch.setitem(sys.modules, module, None)
