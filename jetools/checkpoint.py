@@ -52,6 +52,10 @@ class Checkpointer:
         self._last_save = time.monotonic()
         self._is_spare = False
 
+    @property
+    def has_file(self) -> bool:
+        return self._plan.path is not None
+
     def resumed(self, settings: AnySettings) -> AnySettings:
         """Another release had other defaults, so its checkpoint gives the options not given."""
         with self._opened() as opened:

@@ -30,30 +30,29 @@ void je_place_keys(const uint32_t *keys, size_t stride, size_t start, size_t sto
 }
 
 void je_row_begin(je_row *row, uint64_t additions) {
-    row->count = 0;
-    /* With this many additions, scanning every sum costs less than listing and sorting them. */
+    /* With this many additions, scanning every sum costs less than marking them. */
     row->dense = additions >= row->words / 4;
 }
 
 /* A copy of the row's state that the compiler can keep in registers. */
 typedef struct {
     uint64_t *restrict sums;
-    uint32_t *restrict contexts;
-    size_t count;
+    uint64_t *restrict marks;
+    uint8_t *restrict groups;
 } adder;
 
-/* Without a branch: whether a context is new cannot be predicted. */
-INLINE uint64_t add(adder *to, bool dense, uint32_t context, uint64_t amount) {
-    uint64_t sum = to->sums[context];
+/* No branch and no address depends on a sum, so many additions can be under way at once. */
+INLINE uint64_t add(const adder *to, bool dense, uint32_t context, uint64_t amount) {
     if (!dense) {
-        to->contexts[to->count] = context;
-        to->count += sum == 0;
+        to->marks[context / 64] |= (uint64_t)1 << context % 64;
+        to->groups[context / 64] = 1;
     }
-    return to->sums[context] = sum + amount;
+    return to->sums[context] += amount;
 }
 
-INLINE void add_side(adder *to, bool dense, const uint32_t *centre, ptrdiff_t step,
+INLINE void add_side(const adder *to, bool dense, const uint32_t *centre, ptrdiff_t step,
                      const je_text *text, uint32_t separator) {
+#pragma GCC unroll 10
     for (ptrdiff_t distance = 1; distance <= (ptrdiff_t)text->window; distance++) {
         uint32_t context = centre[step * distance];
         if (__builtin_expect(context == separator, 0)) break;
@@ -63,7 +62,7 @@ INLINE void add_side(adder *to, bool dense, const uint32_t *centre, ptrdiff_t st
 
 INLINE void add_windows(je_row *row, bool dense, je_text text, const uint32_t *places,
                         size_t count) {
-    adder to = {row->sums, row->contexts, row->count};
+    adder to = {row->sums, row->marks, row->groups};
     uint32_t separator = row->words;
     for (size_t i = 0; i < count; i++) {
         /* Computed as an integer: a place past the last may hold anything, which would make
@@ -75,19 +74,38 @@ INLINE void add_windows(je_row *row, bool dense, je_text text, const uint32_t *p
         if (text.symmetric) add_side(&to, dense, text.tokens + places[i], -1, &text, separator);
         add_side(&to, dense, text.tokens + places[i], 1, &text, separator);
     }
-    row->count = to.count;
 }
 
 void je_row_add_windows(je_row *row, const je_text *text, const uint32_t *places, size_t count) {
-    if (row->dense)
+    /* The default window gets versions in which its size is a constant. */
+    const je_text usual = {text->tokens, text->weights, 10, true};
+    bool is_usual = text->window == usual.window && text->symmetric;
+    if (is_usual && row->dense)
+        add_windows(row, true, usual, places, count);
+    else if (is_usual)
+        add_windows(row, false, usual, places, count);
+    else if (row->dense)
         add_windows(row, true, *text, places, count);
     else
         add_windows(row, false, *text, places, count);
 }
 
+void je_row_give_sums(je_row *row, uint64_t *shared) {
+    for (uint32_t context = 0; context < row->words; context++) {
+        if (!row->sums[context]) continue;
+        __atomic_fetch_add(shared + context, row->sums[context], __ATOMIC_RELAXED);
+        row->sums[context] = 0;
+    }
+}
+
+void je_row_add_sums(je_row *row, const uint64_t *shared) {
+    for (uint32_t context = 0; context < row->words; context++)
+        row->sums[context] += shared[context];
+}
+
 void je_row_add_records(je_row *row, const je_record *records, double scale,
                         const uint32_t *places, size_t count) {
-    adder to = {row->sums, row->contexts, row->count};
+    adder to = {row->sums, row->marks, row->groups};
     for (size_t i = 0; i < count; i++) {
         je_record record = records[places[i]];
         double scaled = record.value * scale + 0.5;
@@ -97,7 +115,6 @@ void je_row_add_records(je_row *row, const je_record *records, double scale,
             break;
         }
     }
-    row->count = to.count;
 }
 
 INLINE uint64_t read_varint(const uint8_t **bytes, int most) {
@@ -117,7 +134,7 @@ INLINE uint8_t *write_varint(uint8_t *out, uint64_t value) {
 }
 
 je_decoded je_row_add_packed(je_row *row, je_cursor *cursor) {
-    adder to = {row->sums, row->contexts, row->count};
+    adder to = {row->sums, row->marks, row->groups};
     const uint8_t *next = cursor->next, *end = cursor->end;
     uint64_t context = cursor->context, words = row->words, sums = 0;
     bool dense = row->dense;
@@ -136,7 +153,6 @@ je_decoded je_row_add_packed(je_row *row, je_cursor *cursor) {
         sums |= add(&to, dense, (uint32_t)(context - 1), amount);
     }
     cursor->next = next, cursor->context = (uint32_t)context;
-    row->count = to.count;
     row->overflowed |= sums >> 63;
     return outcome;
 }
@@ -152,29 +168,44 @@ static size_t scan_contexts(const je_row *row) {
     return count;
 }
 
-/* Sets a bit for each context and reads the bits back; `groups` skips the empty stretches. */
-static size_t sort_contexts(const je_row *row) {
-    uint32_t *contexts = row->contexts;
-    uint64_t *marks = row->marks, *groups = row->groups;
-    size_t count = row->count, sorted = 0;
-    for (size_t i = 0; i < count; i++) {
-        marks[contexts[i] / 64] |= (uint64_t)1 << contexts[i] % 64;
-        groups[contexts[i] / 4096] |= (uint64_t)1 << contexts[i] / 64 % 64;
+/* A bit for each of 64 bytes that are 0 or 1. The product gathers eight of them in its top byte. */
+INLINE uint64_t bits_of_bytes(const uint8_t *bytes) {
+    uint64_t bits = 0;
+    for (int n = 0; n < 8; n++) {
+        uint64_t eight;
+        memcpy(&eight, bytes + 8 * n, sizeof eight);
+        bits |= (eight * 0x0102040810204080u >> 56) << 8 * n;
     }
-    for (size_t group = 0; sorted < count; group++) {
-        for (uint64_t used = groups[group]; used; used &= used - 1) {
-            size_t mark = group * 64 + (size_t)__builtin_ctzll(used);
-            for (uint64_t bits = marks[mark]; bits; bits &= bits - 1)
-                contexts[sorted++] = (uint32_t)(mark * 64 + (size_t)__builtin_ctzll(bits));
+    return bits;
+}
+
+/* Reads the marks back in order, and clears them. `groups` skips the empty stretches. */
+static size_t list_contexts(const je_row *row) {
+    uint32_t *contexts = row->contexts;
+    uint64_t *marks = row->marks;
+    size_t count = 0;
+    for (size_t first = 0; first * 64 < row->words; first += 64) {
+        uint64_t used = bits_of_bytes(row->groups + first);
+        memset(row->groups + first, 0, 64);
+        for (; used; used &= used - 1) {
+            size_t mark = first + (size_t)__builtin_ctzll(used);
+            uint64_t bits = marks[mark];
             marks[mark] = 0;
+            /* How many bits are set cannot be predicted, so a few are taken without asking. */
+            do {
+                for (int n = 0; n < JE_LIST_SLACK; n++) {
+                    contexts[count] = (uint32_t)(mark * 64) + __builtin_ctzll(bits | 1ull << 63);
+                    count += bits != 0;
+                    bits &= bits - 1;
+                }
+            } while (bits);
         }
-        groups[group] = 0;
     }
     return count;
 }
 
 static size_t end_row(je_row *row) {
-    return row->count = row->dense ? scan_contexts(row) : sort_contexts(row);
+    return row->count = row->dense ? scan_contexts(row) : list_contexts(row);
 }
 
 size_t je_row_write_records(je_row *row, uint32_t word, double scale, je_record *out) {

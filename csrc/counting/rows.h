@@ -12,15 +12,18 @@
 /* A packed row is pairs of varints (step from the previous context, sum), then a zero byte. */
 #define JE_PACKED_ENTRY_BYTES 15
 
+/* Listing a row's contexts may write this many entries past the last. */
+#define JE_LIST_SLACK 4
+
 /* The row being summed. Its arrays start as zeros, and writing the row out zeroes them again. */
 typedef struct {
     uint32_t words;
     uint64_t *sums;     /* [words] */
-    uint32_t *contexts; /* [words + 1]: those with a sum, unless the row is dense */
-    uint64_t *marks;    /* a bit per context, for sorting them */
-    uint64_t *groups;   /* a bit per 64-bit element of `marks`, set if that is not zero */
+    uint32_t *contexts; /* [words + JE_LIST_SLACK]: those with a sum, once the row has ended */
+    uint64_t *marks;    /* a bit for each context with a sum, unless the row is dense */
+    uint8_t *groups;    /* 1 for each element of `marks` that is not zero; whole lines of 64 */
     size_t count;
-    bool dense;      /* contexts are found by scanning `sums`, and not listed as they come */
+    bool dense;      /* contexts are found by scanning `sums`, and are not marked */
     bool overflowed; /* a sum reached 2^63; never reset */
 } je_row;
 
@@ -57,6 +60,11 @@ void je_row_begin(je_row *row, uint64_t additions);
  * JE_PLACES_AHEAD places past `count`. */
 #define JE_PLACES_AHEAD 16
 void je_row_add_windows(je_row *row, const je_text *text, const uint32_t *places, size_t count);
+
+/* For a word so frequent that threads share its windows: the first moves a dense row's sums to
+ * `shared`, which other threads may be adding to, and the second adds all of that to a dense row. */
+void je_row_give_sums(je_row *row, uint64_t *shared);
+void je_row_add_sums(je_row *row, const uint64_t *shared);
 
 /* Adds value * scale, rounded but at least 1, for each of records[places[i]]. */
 void je_row_add_records(je_row *row, const je_record *records, double scale,

@@ -44,7 +44,7 @@ JE_INLINE const uint8_t *table_row(row_view row, size_t number) {
 
 JE_INLINE void prefetch_row(row_view row, size_t number) {
     const uint8_t *coming = table_row(row, number + PREFETCH_RECORDS);
-    UNROLLED for (size_t at = 0; at < row.bytes; at += 64) __builtin_prefetch(coming + at);
+    for (size_t at = 0; at < row.bytes; at += 64) __builtin_prefetch(coming + at);
 }
 
 /* Multiplies each member's row in one part by the Gram matrix, and stores it in the next part. */
@@ -63,6 +63,25 @@ static void multiply_by_gram(const je_als_problem *problem, const je_als_workspa
     }
 }
 
+/* Within 2e-4, by a polynomial in the fraction. That is as exact as the stored counts are, and much
+ * quicker than `v_log`. */
+JE_INLINE vfloat rough_log2(vfloat x) {
+    const int32_t root_half = 0x3f3504f3;
+    vint offset = (vint)((vbits)x - (uint32_t)root_half);
+    vfloat t = (vfloat)((offset & 0x007fffff) + root_half) - 1.0f;
+    vfloat series = (1.44164484f - 0.72495576f * t) + t * t * (0.51866935f - 0.33011342f * t);
+    return __builtin_convertvector(offset >> 23, vfloat) + t * series;
+}
+
+/* For x <= 0, and within a relative 2e-4. */
+JE_INLINE vfloat rough_exp2(vfloat x) {
+    const float rounder = 12582912.0f; /* 1.5 * 2^23: the sum's low bits are the nearest integer */
+    x = v_max(x, v_splat(-60));
+    vfloat shifted = x + rounder, t = x - (shifted - rounder);
+    vfloat series = (1.0f + 0.69336904f * t) + t * t * (0.24222054f + 0.05459285f * t);
+    return (vfloat)((vbits)series + ((vbits)shifted << 23));
+}
+
 typedef struct {
     float bias_gradient, squared_error, weight;
 } record_sums;
@@ -79,6 +98,7 @@ JE_INLINE record_sums add_gradient(const je_als_problem *problem, row_view row, 
     const float bias = word->bias + word->shift, damping = word->damping / problem->x_max;
     const float chance = word->chance * problem->unobserved;
     const float theta = problem->theta, floor = problem->floor, alpha = problem->alpha;
+    const int16_t *odds = integers + row.bytes / 2;
     const int dropped = je_dropped_bits(row.count_bits);
     vfloat bias_gradient = zero, squared_error = zero, total_weight = zero;
     for (size_t first = 0; first < row.length; first += CHUNK) {
@@ -87,14 +107,12 @@ JE_INLINE record_sums add_gradient(const je_als_problem *problem, row_view row, 
         float products[CHUNK], tails[4 * CHUNK];
         int16_t multipliers[CHUNK];
         for (size_t at = 0; at < count; at += JE_LANES) {
-            vfloat partial[JE_LANES];
-            UNROLLED for (size_t n = 0; n < JE_LANES; n++) {
-                const uint8_t *other = rows[at + n] = table_row(row, first + at + n);
-                prefetch_row(row, first + at + n);
-                partial[n] = row_product(other, integers, integers + row.bytes / 2, row.vectors);
-                memcpy(tails + 4 * (at + n), other + row.bytes - 16, 16);
+            for (size_t n = at; n < at + JE_LANES; n++) {
+                rows[n] = table_row(row, first + n);
+                prefetch_row(row, first + n);
+                memcpy(tails + 4 * n, rows[n] + row.bytes - 16, 16);
             }
-            v_store(products + at, v_sum_each(partial));
+            v_store(products + at, row_products(rows + at, integers, odds, row.vectors));
         }
         vfloat sizes = zero;
         for (size_t at = 0; at < count; at += JE_LANES) {
@@ -108,9 +126,9 @@ JE_INLINE record_sums add_gradient(const je_als_problem *problem, row_view row, 
             codes &= (1u << row.count_bits) - 1;
             vfloat counts = (vfloat)((codes << dropped) + JE_SMALLEST_COUNT);
             vfloat fraction = counts * damping * (vfloat)((vbits)tail[3] & 0xffff0000);
-            vfloat observed = precision * v_exp(alpha * v_min(v_log(fraction), zero));
+            vfloat observed = precision * rough_exp2(alpha * v_min(rough_log2(fraction), zero));
             vfloat unobserved = precision * chance * (vfloat)((vbits)tail[3] << 16);
-            vfloat residual = score - (v_log(counts + theta) - floor);
+            vfloat residual = score - (rough_log2(counts + theta) * 0.69314718f - floor);
             vfloat error = observed * residual, taken_back = unobserved * score;
             bias_gradient += error - taken_back;
             squared_error += error * residual - taken_back * score;
@@ -143,13 +161,11 @@ JE_INLINE float curvature_along(row_view row, const int16_t *integers, float uni
     /* A shorter row's contexts are still in the L1 cache. */
     const int is_long = row.length * row.bytes > 32 << 10;
     for (size_t at = 0; at < row.length; at += JE_LANES) {
-        vfloat partial[JE_LANES];
-        UNROLLED for (size_t n = 0; n < JE_LANES; n++) {
-            const uint8_t *other = table_row(row, at + n);
-            if (is_long) prefetch_row(row, at + n);
-            partial[n] = row_product(other, integers, integers + row.bytes / 2, row.vectors);
-        }
-        vfloat change = v_sum_each(partial) * (v_load(pairs + 2 * at + JE_LANES) * unit) + bias;
+        const uint8_t *rows[JE_LANES];
+        for (size_t n = 0; n < JE_LANES; n++) rows[n] = table_row(row, at + n);
+        for (size_t n = 0; is_long && n < JE_LANES; n++) prefetch_row(row, at + n);
+        vfloat products = row_products(rows, integers, integers + row.bytes / 2, row.vectors);
+        vfloat change = products * (v_load(pairs + 2 * at + JE_LANES) * unit) + bias;
         sum += v_load(pairs + 2 * at) * change * change;
     }
     return v_sum(sum);

@@ -27,6 +27,8 @@ typedef uint16_t vshort __attribute__((vector_size(VECTOR_BYTES)));
 
 #if defined(X86)
 #include <immintrin.h>
+/* Keeps the compiler from loading a value once for each use. */
+#define IN_REGISTER(value) __asm__("" : "+v"(value))
 JE_INLINE vbits v_multiply_pairs(vshort a, vshort b) { return (vbits)X86(madd_epi16, a, b); }
 JE_INLINE vshort v_zip_low(vshort a, vshort b) { return (vshort)X86(unpacklo_epi16, a, b); }
 JE_INLINE vshort v_zip_high(vshort a, vshort b) { return (vshort)X86(unpackhi_epi16, a, b); }
@@ -54,6 +56,10 @@ static vshort v_zip(vshort a, vshort b, int from) {
 }
 JE_INLINE vshort v_zip_low(vshort a, vshort b) { return v_zip(a, b, 0); }
 JE_INLINE vshort v_zip_high(vshort a, vshort b) { return v_zip(a, b, 4); }
+#endif
+
+#ifndef IN_REGISTER
+#define IN_REGISTER(value)
 #endif
 
 JE_INLINE vshort v_load_shorts(const void *from) {
@@ -99,7 +105,7 @@ JE_INLINE float encode_row(const float *restrict vector, size_t dim, uint8_t *re
     return unit;
 }
 
-/* Rounds `values`, which has room for one more than `dim`, to the integers that `row_product`
+/* Rounds `values`, which has room for one more than `dim`, to the integers that `row_products`
  * takes, and returns the worth of a unit. Their length is such that no product can overflow. */
 JE_INLINE float encode_factor(float *restrict values, size_t dim, size_t stride,
                               int16_t *restrict evens, int16_t *restrict odds) {
@@ -114,16 +120,27 @@ JE_INLINE float encode_factor(float *restrict values, size_t dim, size_t stride,
     return unit;
 }
 
-/* The product of the first `vectors` SIMD vectors of a row with a factor, yet to be summed. */
-JE_INLINE vfloat row_product(const uint8_t *row, const int16_t *evens, const int16_t *odds,
-                             size_t vectors) {
-    vbits sum = {0};
-    UNROLLED for (size_t v = 0; v < vectors; v++) {
-        vshort both = v_load_shorts(row + v * VECTOR_BYTES);
-        sum += v_multiply_pairs(both << 8, v_load_shorts(evens + v * 2 * JE_LANES)) +
-               v_multiply_pairs(both, v_load_shorts(odds + v * 2 * JE_LANES));
+/* Lane n is the product of a factor with the first `vectors` SIMD vectors of rows[n]. */
+JE_INLINE vfloat row_products(const uint8_t *const *rows, const int16_t *evens, const int16_t *odds,
+                              size_t vectors) {
+    vbits sums[JE_LANES];
+    UNROLLED for (int n = 0; n < JE_LANES; n++) sums[n] = (vbits){0};
+    /* With few vectors this loop is unrolled, and the sums need not start from zeros. */
+    for (size_t v = 0; v < vectors; v++) {
+        vshort even = v_load_shorts(evens + v * 2 * JE_LANES);
+        vshort odd = v_load_shorts(odds + v * 2 * JE_LANES);
+        UNROLLED for (int n = 0; n < JE_LANES; n++) {
+            vshort both = v_load_shorts(rows[n] + v * VECTOR_BYTES);
+            IN_REGISTER(both);
+            sums[n] += v_multiply_pairs(both << 8, even) + v_multiply_pairs(both, odd);
+        }
     }
-    return __builtin_convertvector((vint)sum, vfloat);
+    UNROLLED for (int size = JE_LANES / 2; size; size /= 2)
+        UNROLLED for (int n = 0; n < size; n++) {
+            vfloat a = (vfloat)sums[2 * n], b = (vfloat)sums[2 * n + 1];
+            sums[n] = (vbits)v_evens(a, b) + (vbits)v_odds(a, b);
+        }
+    return __builtin_convertvector((vint)sums[0], vfloat);
 }
 
 /* Adds `unit` times the sum of multipliers[n] * rows[n] to `sums`, for `width` SIMD vectors from
@@ -138,6 +155,8 @@ JE_INLINE void add_rows(const uint8_t *const *rows, const int16_t *multipliers, 
         UNROLLED for (int v = 0; v < width; v++) {
             vshort a = v_load_shorts(rows[n] + at + v * VECTOR_BYTES);
             vshort b = v_load_shorts(rows[n + 1] + at + v * VECTOR_BYTES);
+            IN_REGISTER(a);
+            IN_REGISTER(b);
             vshort low = v_zip_low(a, b), high = v_zip_high(a, b);
             totals[4 * v] += v_multiply_pairs(low << 8, factors);
             totals[4 * v + 1] += v_multiply_pairs(low, factors);

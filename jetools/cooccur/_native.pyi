@@ -19,7 +19,14 @@ class IndexedInput: ...
 
 class IndexedText(IndexedInput):
     def __init__(
-        self, starts: Counts, places: Ids, tokens: Ids, weights: AnyArray, symmetric: bool
+        self,
+        starts: Counts,
+        places: Ids,
+        tokens: Ids,
+        weights: AnyArray,
+        symmetric: bool,
+        heavy: Counts,
+        shared: AnyArray,
     ) -> None: ...
 
 class IndexedRecords(IndexedInput):
@@ -27,6 +34,7 @@ class IndexedRecords(IndexedInput):
 
 class RowBuilder:
     def __init__(self, words: int) -> None: ...
+    def share(self, text: IndexedText, number: int, start: int, stop: int) -> None: ...
     def records(
         self,
         indexed: IndexedInput,

@@ -26,12 +26,13 @@ cdef extern from "counting/rows.h" nogil:
     enum:
         JE_PACKED_ENTRY_BYTES
         JE_PLACES_AHEAD
+        JE_LIST_SLACK
     ctypedef struct je_row:
         uint32_t words
         uint64_t *sums
         uint32_t *contexts
         uint64_t *marks
-        uint64_t *groups
+        uint8_t *groups
         size_t count
         bint overflowed
     ctypedef struct je_text:
@@ -50,6 +51,8 @@ cdef extern from "counting/rows.h" nogil:
     void je_place_keys(const uint32_t *, size_t, size_t, size_t, uint32_t *, uint32_t *)
     void je_row_begin(je_row *, uint64_t)
     void je_row_add_windows(je_row *, const je_text *, const uint32_t *, size_t)
+    void je_row_give_sums(je_row *, uint64_t *)
+    void je_row_add_sums(je_row *, const uint64_t *)
     void je_row_add_records(je_row *, const je_record *, double, const uint32_t *, size_t)
     je_decoded je_row_add_packed(je_row *, je_cursor *)
     size_t je_row_write_records(je_row *, uint32_t, double, je_record *)
@@ -152,16 +155,26 @@ cdef class IndexedInput:
 
 
 cdef class IndexedText(IndexedInput):
+    """The rows of the `heavy` words are taken from `shared`, once `RowBuilder.share` has filled it."""
+
     cdef const uint32_t[::1] tokens
     cdef const uint64_t[::1] weights
+    cdef const int64_t[::1] heavy
+    cdef uint64_t[:, ::1] shared
     cdef je_text text
 
-    def __init__(self, starts, places, tokens, weights, bint symmetric):
+    def __init__(self, starts, places, tokens, weights, bint symmetric, heavy, shared):
         self.starts, self.places, self.tokens, self.weights = starts, places, tokens, weights
+        self.heavy, self.shared = heavy, shared
         self.text = je_text(&self.tokens[0], &self.weights[0], len(weights) - 1, symmetric)
 
     cdef void add(self, je_row *row, size_t word) noexcept nogil:
         cdef int64_t start = self.starts[word]
+        cdef Py_ssize_t n
+        for n in range(self.heavy.shape[0]):
+            if <size_t>self.heavy[n] == word:
+                je_row_add_sums(row, &self.shared[n, 0])
+                return
         je_row_add_windows(row, &self.text, &self.places[start], self.starts[word + 1] - start)
 
 
@@ -216,18 +229,26 @@ cdef class RowBuilder:
     """One task's state. Sums a range of rows over the input in memory and the runs on disk."""
 
     cdef je_row row
-    cdef uint64_t[::1] sums, marks, groups
+    cdef uint64_t[::1] sums, marks
     cdef uint32_t[::1] contexts
-    cdef uint8_t[::1] reader_memory
+    cdef uint8_t[::1] groups, reader_memory
     cdef RunReader *readers
     cdef size_t runs
 
     def __init__(self, uint32_t words):
-        self.sums, self.contexts = np.zeros(words, np.uint64), np.zeros(words + 1, np.uint32)
+        self.sums = np.zeros(words, np.uint64)
+        self.contexts = np.zeros(words + JE_LIST_SLACK, np.uint32)
         self.marks = np.zeros(words // 64 + 1, np.uint64)
-        self.groups = np.zeros(words // 4096 + 1, np.uint64)
+        self.groups = np.zeros((words // 4096 + 1) * 64, np.uint8)
         self.row.words, self.row.sums, self.row.contexts = words, &self.sums[0], &self.contexts[0]
         self.row.marks, self.row.groups = &self.marks[0], &self.groups[0]
+
+    def share(self, IndexedText text not None, size_t number, size_t start, size_t stop):
+        """Adds the windows around these of the text's places to its heavy word of that `number`."""
+        with nogil:
+            je_row_begin(&self.row, self.row.words)
+            je_row_add_windows(&self.row, &text.text, &text.places[start], stop - start)
+            je_row_give_sums(&self.row, &text.shared[number, 0])
 
     def records(
         self,

@@ -128,8 +128,5 @@ class _TextBuffer:
         self._first, self._used = window, 2 * window
 
     def _part(self, stop: int) -> Part:
-        starts, places = self._matrix.index(self._tokens, self._first, stop)
-        symmetric = self._settings.symmetric
-        indexed = _native.IndexedText(starts, places, self._tokens, self._weights, symmetric)
-        additions = np.diff(starts) * self._settings.window * (2 if symmetric else 1)
-        return Part(indexed, additions * self._wanted)
+        span, symmetric = slice(self._first, stop), self._settings.symmetric
+        return self._matrix.text_part(self._tokens, span, self._weights, symmetric, self._wanted)

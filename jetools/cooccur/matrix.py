@@ -32,6 +32,8 @@ FAN_IN = 16
 # The work in one task of the thread pool, in entries written and in rows.
 TASK_ENTRIES = 1 << 18
 _TASK_ROWS = 1 << 13
+# A word with fewer tokens than this is never worth sharing among threads.
+_FEWEST_SHARED_TOKENS = 1 << 15
 # Positions in a part are 32-bit, and this many windows cannot overflow a sum.
 MAX_PART_ITEMS = 1 << 31
 _SMALLEST_PART_BYTES = 8 << 20
@@ -88,8 +90,10 @@ def _output_bytes(words: int) -> int:
 
 
 def _workspace_bytes(words: int) -> int:
-    """The output, the row's sums and contexts, a share of the index, and readers of runs."""
-    return _output_bytes(words) + 20 * words + 3 * FAN_IN * _native.RUN_READER_BYTES
+    """The output, the row's sums and contexts, shares of the index and of the heavy words' sums,
+    and readers of runs.
+    """
+    return _output_bytes(words) + 28 * words + 3 * FAN_IN * _native.RUN_READER_BYTES
 
 
 class CountMatrix:
@@ -141,6 +145,30 @@ class CountMatrix:
             row[:], following = following, following + row
         in_slices(_native.place_keys, self._places)
         return starts[:-1], self._places
+
+    def text_part(
+        self, tokens: Ids, span: slice, weights: AnyArray, symmetric: bool, wanted: AnyArray | bool
+    ) -> Part:
+        """The windows around `tokens[span]`, with `weights` by distance, for the `wanted` rows.
+
+        The commonest word alone is a sixteenth of English text. So that no thread is left with
+        more than its share, the rows of such heavy words are summed here, by all threads.
+        """
+        starts, places = self.index(tokens, span.start, span.stop)
+        counts, reach = np.diff(starts) * wanted, (len(weights) - 1) * (2 if symmetric else 1)
+        most = max(int(counts.sum()) // (2 * self._workers.threads), _FEWEST_SHARED_TOKENS)
+        heavy = np.flatnonzero(counts > most)
+        shared = paged_zeros((len(heavy), self._words), np.uint64)
+        text = _native.IndexedText(starts, places, tokens, weights, symmetric, heavy, shared)
+        tasks = [
+            (number, starts[word] + piece.start, starts[word] + piece.stop)
+            for number, word in enumerate(heavy)
+            for piece in spans(counts[word], most // 2)
+        ]
+        self._workers.run(lambda task, workspace: workspace.builder.share(text, *task), tasks)
+        additions = counts * reach
+        additions[heavy] = self._words
+        return Part(text, additions)
 
     def spill(self, part: Part) -> None:
         """Write the part as a run, merging into it the smaller runs of any files that are full."""

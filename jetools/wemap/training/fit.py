@@ -149,8 +149,8 @@ class Fit:
             sums = rows.sums if numbers is None else rows.sums[numbers]
             self._identify(checkpointer, {"records": str(records), "counts": _digest(sums)})
             update, priors = self._priors(2 * sums)
-            solver = Solver(self._config, rows, self._ranks, self.plan.threads, priors)
-            with self._resources.spill_errors():
+            with ThreadPoolExecutor(self.plan.threads) as pool, self._resources.spill_errors():
+                solver = Solver(self._config, rows, self._ranks, pool, self.plan.threads, priors)
                 solver.run(update, checkpointer)
         if not self._ranks.leads:
             return Fitted(None, update, records)
@@ -188,8 +188,9 @@ class Fit:
         return Fitted(model, update, tiles.records)
 
     def _identify(self, checkpointer: Checkpointer, records: Header) -> None:
-        data = {"vocabulary": self._vocabulary.digest(), **records, **self._knowledge.identity()}
-        checkpointer.identify(vars(self._config), data)
+        if checkpointer.has_file:  # The digest of a large vocabulary takes a while.
+            data = {"vocabulary": self._vocabulary.digest(), **records}
+            checkpointer.identify(vars(self._config), data | self._knowledge.identity())
 
     def _priors(self, sums: Doubles) -> tuple[Update | None, list[Prior]]:
         """`sums` are of each word's records as the word, plus those as the context."""

@@ -10,6 +10,7 @@ import dataclasses
 import itertools
 import math
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Executor
 from typing import TypeVar
 
 import numpy as np
@@ -92,11 +93,12 @@ class Solver:
         config: Configuration,
         records: CompactRows,
         ranks: Ranks,
+        pool: Executor,
         threads: int,
         priors: Sequence[Prior] = (),
     ) -> None:
         self._config, self._records, self._priors = config, records, priors
-        self._ranks, self._threads, self._build = ranks, threads, active_build()
+        self._ranks, self._pool, self._threads, self._build = ranks, pool, threads, active_build()
         words, dim = len(records.order), config.dim
         self._words = word_numbers(config, records.sums, records.lengths)
         self.vectors = paged_zeros((words, dim), np.float32)
@@ -368,7 +370,7 @@ class Solver:
         return saved is not None
 
     def _map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        return parallel_map(work, items, self._threads)
+        return parallel_map(work, items, self._threads, pool=self._pool)
 
 
 class _ByWordId:
