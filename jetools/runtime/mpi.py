@@ -12,7 +12,7 @@ import numpy as np
 
 from jetools.runtime.arrays import AnyArray
 from jetools.runtime.errors import JetoolsError, Stopped, UsageError, import_extra
-from jetools.runtime.messages import logger
+from jetools.runtime.messages import counted, logger, warn
 
 Value = TypeVar("Value")
 Ask = Callable[[Any], list[Any]]
@@ -161,6 +161,7 @@ def joined_ranks(mpi: bool) -> Iterator[Ranks]:
     quiet = (lambda _record: False) if not team.leads else (lambda _record: True)
     logger.addFilter(quiet)
     try:
+        _warn_of_binding(team)
         yield team
         team.gather(None)
     except BaseException as error:
@@ -170,6 +171,21 @@ def joined_ranks(mpi: bool) -> Iterator[Ranks]:
         team.abort(error)
     finally:
         logger.removeFilter(quiet)
+
+
+def _warn_of_binding(team: Ranks) -> None:
+    """Open MPI binds a rank to one core or socket unless told not to, and the rest then idle."""
+    on_machine, allowed = os.environ.get("OMPI_COMM_WORLD_LOCAL_SIZE", ""), 0
+    if on_machine.isdecimal() and hasattr(os, "sched_getaffinity"):
+        with contextlib.suppress(OSError):
+            allowed = len(os.sched_getaffinity(os.getppid())) // max(int(on_machine), 1)
+    own = len(os.sched_getaffinity(0)) if allowed else 0
+    own, allowed = min(team.gather((own, allowed)), key=lambda cpus: cpus[0] - cpus[1])
+    if own < allowed:
+        warn(
+            f"mpirun has bound a rank to {counted(own, 'CPU')}, where its share is {allowed}. Add "
+            "--bind-to none, so that its threads can use them all."
+        )
 
 
 def _launched_processes() -> tuple[str, int]:

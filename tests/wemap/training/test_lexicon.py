@@ -86,16 +86,17 @@ def test_linked_means_match_a_dense_product(monkeypatch):
     np.testing.assert_allclose(means * totals[:, None], dense @ unit_rows(vectors), atol=1e-5)
 
 
-@pytest.fixture
-def train(records, tmp_path):
+@pytest.fixture(params=["adagrad", "als"])
+def train(symmetric_records, tmp_path, request):
     """Word n is related to n + 1, of another group, and opposed to n + 4, of its own."""
     for name, gap in ("lexicon", 1), ("antonyms", 4):
         (tmp_path / name).write_text("".join(f"w{n} w{n + gap}\n" for n in range(0, 200, 10)))
 
     def run(*sources, **options):
+        options = {"optimizer": request.param, **options}
         settings = jetools.WemapSettings(dim=12, deterministic=True, subwords=False, **options)
         files = {name: tmp_path / name for name in sources}
-        jetools.train_wemap(records, tmp_path / "model.bin", settings=settings, **files)
+        jetools.train_wemap(symmetric_records, tmp_path / "model.bin", settings=settings, **files)
         return unit_rows(load(tmp_path / "model.bin").word_vectors())
 
     return run
@@ -134,6 +135,6 @@ def test_a_very_strong_lexicon_makes_related_words_one(train):
 
 def test_options_that_would_do_nothing_are_refused(train):
     with pytest.raises(UsageError, match="--epochs 2"):
-        train("lexicon", epochs=1)
+        train("lexicon", epochs=1, optimizer="adagrad")
     with pytest.raises(UsageError, match="needs --antonyms"):
         train("lexicon", antonym_strength=2)

@@ -108,3 +108,14 @@ def test_a_job_that_cannot_work_is_refused(records, tmp_path, options, message):
     result = launch(tmp_path, "-n", 2, *TRAIN, records, *options, "-o", "model.bin")
     assert result.returncode == 2 and message in result.stderr
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2, reason="one CPU")
+def test_a_rank_that_open_mpi_has_bound_to_one_core_is_warned(jetools, symmetric_records):
+    def bind():
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+
+    train = ["train-wemap", symmetric_records, "--dim", 2, "--epochs", 1, "--mpi"]
+    as_open_mpi = {**os.environ, "OMPI_COMM_WORLD_LOCAL_SIZE": "1"}
+    assert "--bind-to none" in jetools(*train, env=as_open_mpi, preexec_fn=bind).stderr
+    assert "--bind-to none" not in jetools(*train, env=as_open_mpi).stderr

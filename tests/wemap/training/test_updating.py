@@ -38,16 +38,17 @@ def train(records, output, threads=1, checkpointing=None, sources=None, **option
     return load(output)
 
 
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
+@pytest.fixture(scope="module", params=[{}, {"symmetric": True}], ids=["adagrad", "als"])
+def folder(tmp_path_factory, request):
     """The records "old" and "new", and old.bin, which was trained on the former."""
     folder = tmp_path_factory.mktemp("updating")
-    write_records(folder / "old", records_of(4 * zipf_counts(OLD)), OLD, name=family_name)
+    named = {"name": family_name, "counting": request.param}
+    write_records(folder / "old", records_of(4 * zipf_counts(OLD)), OLD, **named)
     counts = 4 * zipf_counts(ALL, seed=1)
     counts[ABSENT] = counts[:, ABSENT] = 0
     order = np.arange(ALL)
     order[CHANGED] = CHANGED[::-1]
-    write_records(folder / "new", records_of(counts[np.ix_(order, order)]), ALL, name=family_name)
+    write_records(folder / "new", records_of(counts[np.ix_(order, order)]), ALL, **named)
     train(folder / "old", folder / "old.bin")
     return folder
 
@@ -128,7 +129,8 @@ def test_another_tools_vectors_keep_their_space_and_their_scale(folder, update, 
 def test_options_left_open_follow_the_earlier_model(folder, update, tmp_path):
     train(folder / "old", tmp_path / "odd.bin", x_max=7, whitening=0, subwords=False, epochs=3)
     new = update(tmp_path / "odd.bin", negative=1)
-    expected = {"x_max": 7, "subwords": False, "negative": 1, "epochs": 8}
+    expected = {"x_max": 7, "subwords": False, "negative": 1}
+    assert new.options["epochs"] != 3
     assert new.options.items() >= expected.items() and new.metric is None
     assert update(tmp_path / "odd.bin", subwords=True).steps == ("subwords", "origin")
 
@@ -145,6 +147,7 @@ def test_a_model_of_the_first_release_is_a_start(kind, tmp_path):
 def test_threads_and_stops_change_no_byte(folder, tmp_path, monkeypatch):
     (tmp_path / "lexicon").write_text(f"{family_name(1)} {family_name(2)} {family_name(290)}")
     sources = {"init_from": folder / "old.bin", "lexicon": tmp_path / "lexicon"}
+    sources["optimizer"] = "adagrad"  # The solver's stops are tested beside it.
     run = folder / "new", tmp_path / "new.bin"
     train(*run, sources=sources, epochs=3)
     expected, real = run[1].read_bytes(), trainer.Trainer._sweep
@@ -160,7 +163,7 @@ def test_threads_and_stops_change_no_byte(folder, tmp_path, monkeypatch):
         with pytest.raises(Stopped):
             train(*run, threads, plan, sources, epochs=3)
     with pytest.raises(JetoolsError, match="other earlier model; other lexicon"):
-        train(*run, 1, plan, epochs=3)
+        train(*run, 1, plan, epochs=3, optimizer="adagrad")
     train(*run, 2, plan, sources, epochs=3)
     assert run[1].read_bytes() == expected
 

@@ -8,8 +8,9 @@ from jetools.runtime.arrays import Counts
 # The numbers of most frequent words that are fitted to one another first, and the passes over each.
 HEADS = ((2048, 4), (8192, 3))
 # Steps are longer than the line search's, which speeds up the whole (successive over-relaxation).
-# The last pass only makes up for the search counting a quarter of the pairs twice.
-OVER_RELAXATION, LAST_RELAXATION = 1.6, 1.25
+# The last pass only makes up for the search counting a quarter of the pairs twice. One step from
+# zero falls short of a new word's place.
+OVER_RELAXATION, LAST_RELAXATION, NEW_RELAXATION = 1.6, 1.25, 1.15
 # A small corpus needs more epochs, and can afford them: it gets about this many tokens' worth.
 TOKENS_IN_ALL_EPOCHS = 20_000_000
 FEWEST_EPOCHS, MOST_EPOCHS = 2, 12
@@ -28,7 +29,7 @@ class Pass:
     first: int
     end: int
     known: int
-    relaxation: float = 1.0
+    relaxation: float
     is_epoch: bool = False
     learns: bool = False
 
@@ -48,13 +49,13 @@ def head_passes(words: int) -> Iterator[Pass]:
         if size == known:
             return
         if known:
-            yield Pass(known, size, known)
+            yield Pass(known, size, known, NEW_RELAXATION)
         if not known or size < words:
             for number in range(passes):
                 yield Pass(0, size, size, OVER_RELAXATION, learns=number == passes - 1)
         known = size
     if known < words:
-        yield Pass(known, words, known)
+        yield Pass(known, words, known, NEW_RELAXATION)
 
 
 def epoch_passes(words: int, epochs: int, is_informed: bool) -> Iterator[Pass]:

@@ -27,7 +27,7 @@ from jetools.runtime.simd import active_build
 from jetools.runtime.threads import parallel_map, spans
 from jetools.wemap.settings import Configuration
 from jetools.wemap.training.als import _rows
-from jetools.wemap.training.als.schedule import HEADS, Pass, epoch_passes, head_passes
+from jetools.wemap.training.als.schedule import Pass, epoch_passes, head_passes
 from jetools.wemap.training.als.words import (
     BIAS,
     CHANCE,
@@ -54,6 +54,9 @@ START_LENGTH = 1.5
 LONGEST_STEP = 1.0
 # The centre and the principal axes are measured on this many words, spread evenly by frequency.
 SAMPLED_WORDS = 2048
+# The preconditioner takes an axis to have at least this share of the mean variance. With few words
+# some axes have none, and it would magnify rounding errors along them.
+SMALLEST_SPREAD = 0.5
 # A task writes this many rows to the table. It is fixed, as it orders the Gram matrix's sums.
 PUBLISHED_ROWS = 512
 # A task solves about this many records, or more if each thread would get over `TASKS_PER_THREAD`.
@@ -128,7 +131,7 @@ class Solver:
             self._words[:, DECAY] *= update.decay_shares(self._records.order)
         if not self._restore(checkpointer, len(heads)):
             self._pass = -len(heads)
-            self._start(update)
+            self._start(update, passes[0].end)
         records = int(self._records.lengths.sum())
         total, done = records * config.epochs, records * max(self._pass, 0)
 
@@ -157,7 +160,8 @@ class Solver:
             move = self._mover(np.asarray(centre / words, np.float32), None)
             list(self._map(move, spans(words, PUBLISHED_ROWS)))
 
-    def _start(self, update: Update | None) -> None:
+    def _start(self, update: Update | None, words: int) -> None:
+        """Fills the first `words` rows. The others start from zeros, once they are reached."""
         config, order = self._config, self._records.order
 
         def fill(rows: slice) -> None:
@@ -168,7 +172,6 @@ class Solver:
             if update:
                 update.start(order[rows], BOTH, vectors, self.biases[rows])
 
-        words = len(order) if update else min(HEADS[0][0], len(order))
         list(self._map(fill, spans(words, PUBLISHED_ROWS)))
 
     def _prepare(self, current: Pass) -> None:
@@ -256,7 +259,8 @@ class Solver:
         gram[:, : dim + 2] = total
         centre, spread = np.zeros((2, stride), np.float32)
         centre[:dim] = mean = total[dim, :dim] / weight
-        spread[:dim] = np.maximum(total.diagonal()[:dim] / weight - mean**2, 1e-6)
+        variances = total.diagonal()[:dim] / weight - mean**2
+        spread[:dim] = np.maximum(variances, max(SMALLEST_SPREAD * variances.mean(), 1e-6))
         chances = self._words[:, CHANCE]
         numbers = {name: getattr(config, name) for name in ("theta", "x_max", "alpha")} | {
             "floor": target_floor(config),
