@@ -31,7 +31,7 @@ from jetools.wemap.finishing import blend_phrases, whiten
 from jetools.wemap.model import KIND, WemapModel
 from jetools.wemap.settings import Configuration, WemapSettings
 from jetools.wemap.training.fit import Fit, Fitted, configure, training_needs
-from jetools.wemap.training.knowledge import Knowledge, LexiconFiles, check_lexicons
+from jetools.wemap.training.knowledge import STRENGTHS, Knowledge, LexiconFiles, check_lexicons
 from jetools.wemap.training.relations import relation_bytes
 from jetools.wemap.training.updating import heritable_options
 
@@ -53,7 +53,8 @@ def train(
         check_lexicons(settings, run.earlier, lexicons)
         with _open_records(run, counting, is_text) as records:
             vocabulary = records.header.vocabulary
-            config = _resolve(run, settings, records.header, any(lexicons.values()))
+            acts = any(path and getattr(settings, STRENGTHS[n]) for n, path in lexicons.items())
+            config = _resolve(run, settings, records.header, acts)
             knowledge = Knowledge.gather(vocabulary, run.earlier, lexicons, config, run.resources)
             subwords = prior_needs(vocabulary, config.dim) if config.subwords else Needs("nothing")
             needs = _needs(len(vocabulary), config, knowledge, subwords, run.ranks)

@@ -198,7 +198,10 @@ class Fit:
         if knowledge.match:
             counts = tokens_behind(self._records.header, sums)
             update = Update(dataclasses.replace(knowledge.match, new_counts=counts), self._config)
-        return update, [prior for prior in (update, knowledge.relations) if prior]
+        relations = (
+            knowledge.relations if knowledge.relations and knowledge.relations.acts else None
+        )
+        return update, [prior for prior in (update, relations) if prior]
 
     def _model(
         self,

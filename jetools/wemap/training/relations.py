@@ -53,8 +53,13 @@ class Relations:
         named = {"lexicon": self._related, "antonyms": self._opposite}
         return {name: links for name, links in named.items() if links}
 
+    @property
+    def acts(self) -> bool:
+        """False if all strengths are 0."""
+        return bool(self._forces)
+
     def settle(self, vectors: Floats, threads: int) -> None:
-        if self._forces:
+        if self.acts:
             settle(vectors, self._vocabulary, self._forces, threads)
 
     def terms(self, state: EpochState) -> Terms:
