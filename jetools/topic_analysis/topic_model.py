@@ -100,8 +100,13 @@ class TopicModel:
 
     def combine(self, shares: Floats) -> Floats:
         """From K shares in the last axis to one for each shown topic."""
-        order, starts = self._runs
-        return np.add.reduceat(shares[..., order], starts, axis=-1)
+        if len(self) == len(self.numbers):
+            return shares
+        combined = shares.take(self.topics, axis=-1)
+        for place, members in enumerate(self.members.values()):
+            for member in members[1:]:
+                combined[..., place] += shares[..., member]
+        return combined
 
     @functools.cached_property
     def ranking(self) -> WordRanking:
@@ -192,9 +197,3 @@ class TopicModel:
     @functools.cached_property
     def inferencer(self) -> Inferencer:
         return Inferencer(self.ste)
-
-    @functools.cached_property
-    def _runs(self) -> tuple[Counts, Counts]:
-        """The members of all shown topics laid end to end, and where each topic's begin."""
-        sizes = np.array([len(members) for members in self.members.values()])
-        return np.concatenate(list(self.members.values())), np.cumsum(sizes) - sizes

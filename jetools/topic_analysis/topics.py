@@ -57,9 +57,7 @@ def describe_topics(
     By default that is "paper" for a --published model, and else "relevance".
     `coherence` has a value for each shown topic, to replace that of the training text.
     """
-    ranking = ranking or (
-        "paper" if getattr(view.ste.settings, "published", False) else "relevance"
-    )
+    ranking = ranking or ("paper" if view.ste.settings.published else "relevance")
     words, bigrams = _top_words(view, top, ranking), _top_bigrams(view, top, ranking)
     coherence = stored_coherence(view) if coherence is None else coherence
     exclusive, typical = exclusivity(view), typical_documents(view, top)
