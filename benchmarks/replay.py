@@ -36,7 +36,7 @@ class Simulation:
 
     def __init__(self, spent: Callable[[], tuple[float, float]]) -> None:
         self._spent, self._before = spent, (0.0, 0.0)
-        self._gil_free_at, self._depth, self._charged = 0.0, 0, 0.0
+        self._gil_free_at, self.depth, self._charged = 0.0, 0, 0.0
         self.now = 0.0
         self.places: dict[str, float] = collections.defaultdict(float)
 
@@ -46,18 +46,18 @@ class Simulation:
         cpu, held = (after - earlier for earlier, after in zip(before, self._before, strict=True))
         self._gil_free_at = max(self._gil_free_at, self.now) + held
         # The main thread is not made to wait for the GIL, which tasks have booked ahead of it.
-        self.now = max(self.now + cpu, self._gil_free_at if self._depth else 0)
+        self.now = max(self.now + cpu, self._gil_free_at if self.depth else 0)
         return self.now
 
     def elsewhere(self, free_at: float, work: Callable[[], object]) -> float:
         """Runs `work` as if on a thread that is free from `free_at`, and returns when it ends."""
         own = self.advance()
-        self.now, self._depth = max(own, free_at), self._depth + 1
+        self.now, self.depth = max(own, free_at), self.depth + 1
         try:
             work()
             return self.advance()
         finally:
-            self.now, self._depth = own, self._depth - 1
+            self.now, self.depth = own, self.depth - 1
 
     def wait_until(self, moment: float, place: str) -> None:
         self.now = max(self.advance(), moment)
@@ -65,7 +65,7 @@ class Simulation:
 
     def charge(self, place: str) -> None:
         """Blames `place` for the main thread's time since the last charge."""
-        if not self._depth:
+        if not self.depth:
             self.places[place] += self.now - self._charged
             self._charged = self.now
 
@@ -125,8 +125,9 @@ def _replay(cores: int, arguments: list[str]) -> tuple[Simulation, float]:
     simulation = Simulation(lambda: (cpu := time.process_time(), cpu - without_gil.value))
 
     def sample(_signal: int, frame: FrameType | None) -> None:
-        if frame and frame.f_code.co_filename == __file__:
-            return  # The clock may be half updated.
+        # A task books the GIL once, from its start. In this file, the clock may be half updated.
+        if simulation.depth or (frame and frame.f_code.co_filename == __file__):
+            return
         while frame and f"{os.sep}jetools{os.sep}" not in frame.f_code.co_filename:
             frame = frame.f_back
         simulation.advance()

@@ -145,7 +145,7 @@ $(call scores,%,outlier): $(call models,%)
 	$(JETOOLS) eval outlier $< $(EVAL)/outlier/8-8-8* $(EVAL)/outlier/wiki-sem-500-tokenized* $(TO_JSON)
 
 $(call scores,%,classify): $(call models,%)
-	$(JETOOLS) eval classify $< $(NEWS) $(EVAL)/classify --probe $(PROBE) $(call baseline,skipgram) $(TO_JSON)
+	$(JETOOLS) eval classify $< $(NEWS) $(EVAL)/classify --features mean --probe $(PROBE) $(call baseline,skipgram) $(TO_JSON)
 
 $(call scores,%,retrieval): $(call models,%)
 	$(JETOOLS) eval retrieval $< $(RETRIEVAL_DATA) $(call baseline,skipgram) $(TO_JSON)
@@ -169,7 +169,7 @@ $(call scores,%,coherence-bigrams): $(OUT)/news/%.model $(OUT)/text.txt
 	$(JETOOLS) eval coherence $^ --ranking paper $(TO_JSON)
 
 $(call scores,%,news): $(OUT)/news/%.model
-	$(JETOOLS) eval classify $< $(NEWS) $(call baseline,ste-one) $(TO_JSON)
+	$(JETOOLS) eval classify $< $(NEWS) --features mean $(call baseline,ste-one) $(TO_JSON)
 
 $(call scores,%,news-per-topic): $(OUT)/news/%.model
 	$(JETOOLS) eval classify $< $(NEWS) --features per-topic --no-baseline $(TO_JSON)
