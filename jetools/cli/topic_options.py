@@ -7,8 +7,8 @@ from jetools.runtime.errors import UsageError
 labels_option = click.option(
     "--labels",
     metavar="FILE",
-    help='Lines of a topic\'s number and its name, such as "3,Trade". Topics with the same name '
-    'are merged, and the name "hide" hides one.',
+    help="A table that names the topics, as from `topics --format labels`. Topics with the same "
+    'name are merged, and the name "hide" hides one.',
 )
 bin_option = click.option(
     "--bin",

@@ -167,7 +167,7 @@ def _as_normal(standardised: AnyArray, skews: AnyArray) -> Doubles:
 def _common_shifts(contexts: Contexts) -> Floats:
     """For each group, the median over words of how far their contexts lie from their own mean."""
     shifts = np.zeros((len(contexts.sizes), contexts.space.rows.shape[1]), np.float32)
-    cells: list[tuple[Counts, Counts, Doubles, Floats]] = []
+    cells: list[tuple[Counts, Counts, Doubles, AnyArray]] = []
     for word in range(min(len(contexts.words), SHARING_WORDS)):
         rows, groups = contexts.of_documents(word)
         groups, firsts, sizes = np.unique(groups, return_index=True, return_counts=True)

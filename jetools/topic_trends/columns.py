@@ -171,11 +171,11 @@ class Column:
             f"as {groups[0].name!r:.60}, so it makes no groups to compare. {remedy}"
         )
 
-    def describe(self, grouping: Grouping) -> None:
-        """Says what was decided, and what was left out."""
+    def describe(self, grouping: Grouping, use: str = "") -> None:
+        """Says what was decided, and what was left out. `use` replaces the list of groups."""
         groups = grouping.groups
         span = "" if self.kind == "categories" else f", from {groups[0].name} to {groups[-1].name}"
-        note(f"read {self.field!r} as {self.kind}: {counted(len(groups), 'group')}{span}")
+        note(f"read {self.field!r} as {self.kind}: {use or counted(len(groups), 'group') + span}")
         missing = self._uses[0] if self.kind == "categories" else self._uses[~self._present].sum()
         if missing:
             warn(f"left out {counted(int(missing), 'document')} with no value for {self.field!r}")

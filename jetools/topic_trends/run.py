@@ -169,9 +169,9 @@ def changed_words(
 
 def _covariate(column: Column) -> Covariate:
     bin = column.bin_for(MOST_LEVELS)
-    column.describe(grouping := column.grouping(bin))
-    if column.kind == "numbers" and bin:
-        note(f"{column.field!r} has many values, so its effect is taken to be a straight line")
+    grouping, linear = column.grouping(bin), column.kind == "numbers" and bin is not None
+    column.describe(grouping, "adjusting for them as a straight line" if linear else "")
+    if linear:
         return Covariate(column.field, column.numbers())
     if cause := column.nearly_unique(grouping):
         raise JetoolsError(cause)
