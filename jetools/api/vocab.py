@@ -20,7 +20,15 @@ def vocab(
     text: TextOptions | None = None,
     resources: Resources | None = None,
 ) -> None:
-    """Count the words of `corpus`: one or more locations, or an iterable of token lists."""
+    """Count the words of a corpus, and write its vocabulary.
+
+    Args:
+        corpus: One or more files, folders or URIs, or an iterable of token lists.
+        output: Where to write the vocabulary.
+        settings: How the text is cut into tokens, and which words are kept.
+        text: How the corpus's files are read.
+        resources: The threads, memory and temporary folder to use.
+    """
     settings, text = settings or VocabSettings(), text or TextOptions()
     resources = (resources or Resources()).beside(output)
     sources = as_sources(corpus)

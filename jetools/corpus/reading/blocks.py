@@ -10,7 +10,8 @@ from collections.abc import Iterable, Iterator
 from jetools.corpus.reading.corpus_file import MEMORY_SHARES, RECORD_COPIES, ReadingRequest
 from jetools.corpus.reading.documents import NO_FIELDS, Document, Piece
 from jetools.corpus.reading.findings import Findings
-from jetools.corpus.reading.layouts import LAYOUTS, DocumentReader, joined
+from jetools.corpus.reading.layouts import LAYOUTS, DocumentReader
+from jetools.corpus.reading.packing import joined
 from jetools.corpus.reading.repeated_names import warn_of_repeated_names
 from jetools.corpus.reading.sources import Corpus, Source, as_sources, is_location, source_names
 from jetools.corpus.settings import TextField, TextOptions

@@ -4,25 +4,21 @@ import dataclasses
 import itertools
 import os
 import posixpath
-import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, cast
 
 from jetools.corpus.reading.corpus_file import CorpusFile, ReadingRequest, folder_fields
 from jetools.corpus.reading.documents import (
-    NAME_OVERHEAD,
     NO_FIELDS,
     Document,
-    FieldValues,
     Piece,
-    fields_memory,
-    on_one_line,
 )
 from jetools.corpus.reading.excel import open_excel
-from jetools.corpus.reading.findings import SKIPPED_TOKEN, Findings, UnreadableError
+from jetools.corpus.reading.findings import Findings, UnreadableError
 from jetools.corpus.reading.html_pages import open_html
 from jetools.corpus.reading.json_documents import open_json
 from jetools.corpus.reading.mediawiki import open_mediawiki
+from jetools.corpus.reading.packing import cut_at_blanks, packed
 from jetools.corpus.reading.parquet import open_parquet
 from jetools.corpus.reading.plain_text import lines_stand_alone, plain_pieces
 from jetools.corpus.reading.small_files import plain_small_files
@@ -31,7 +27,6 @@ from jetools.corpus.reading.stray_syntax import check_plain, without_syntax
 from jetools.corpus.reading.table_documents import open_table
 from jetools.corpus.reading.token_lists import token_list_documents
 from jetools.corpus.reading.wikiextractor import open_wikiextractor
-from jetools.formats import decoding
 from jetools.runtime.io.inputs import Input
 from jetools.runtime.io.locations import Location, display_name
 from jetools.runtime.resources import Resources
@@ -63,17 +58,12 @@ LAYOUTS = {
     "csv": Layout("table row", open_table),
 }
 
-# A token is held whole, so its length needs a bound. No word or URL comes near this one.
-MAX_TOKEN_BYTES = 1 << 20
 # --documents auto takes whole files where a folder or archive starts with this many small ones:
 # articles and messages come as many small files, and corpora of lines as a few large ones.
 _MANY_FILES = 10
 _SMALL_FILE_BYTES = 512 << 10
-
-# A piece of so many documents is worth a thread's while, however short they are.
-_MANY_DOCUMENTS = 1024
-
-_BLANK = re.compile(rb"[ \t\n]")
+# Where a folder has more files than this, checking them all first would double the time.
+_CHECKED_FILES = 10_000
 
 
 class _OpenedFile(NamedTuple):
@@ -100,8 +90,10 @@ class DocumentReader:
     def pieces(self, source: Source, name: str) -> Iterator[Piece]:
         """No piece stops inside a token."""
         if not isinstance(source, str | os.PathLike):
-            pieces = self._packed(token_list_documents(source, self.request.fields, self.findings))
-            yield from self._cut_at_blanks(pieces, "token list", "the token lists")
+            pieces = packed(
+                token_list_documents(source, self.request.fields, self.findings), self.request
+            )
+            yield from cut_at_blanks(pieces, "token list", "the token lists", self.findings)
             return
         files = self._files(source, name, quick=False)
         plain_unit = self.request.options.documents
@@ -110,7 +102,7 @@ class DocumentReader:
         self._plain_unit = plain_unit
         for kind, run in itertools.groupby(files, type):
             if kind is Document:
-                pieces = self._packed(cast(Iterator[Document], run))
+                pieces = packed(cast(Iterator[Document], run), self.request)
                 for piece in self._finished(pieces, "file", display_name(source), is_plain=True):
                     self.findings.files += piece.lines
                     yield piece
@@ -131,7 +123,7 @@ class DocumentReader:
         if documents is None:
             pieces, unit = plain_pieces(file, self._plain_unit), self._plain_unit
         else:
-            pieces = self._packed(documents)
+            pieces = packed(documents, self.request)
         for piece in self._finished(pieces, unit, file.label, documents is None, is_markup):
             if file.folder_fields:
                 given = {field: value for field, value in file.folder_fields.items() if value}
@@ -147,7 +139,7 @@ class DocumentReader:
         is_plain: bool,
         is_markup: bool = False,
     ) -> Iterator[Piece]:
-        pieces = self._cut_at_blanks(pieces, unit, label)
+        pieces = cut_at_blanks(pieces, unit, label, self.findings)
         options = self.request.options
         return (
             pieces if is_markup else without_syntax(pieces, label, is_plain, options, self.findings)
@@ -168,7 +160,8 @@ class DocumentReader:
         def shortcut(found: tuple[str, bytes | None]) -> bool:
             return found[1] is not None and (quick or self._plain_unit == "file")
 
-        files = plain_small_files(location, walker.listing(location), self.request)
+        paths = itertools.islice(walker.listing(location), _CHECKED_FILES if quick else None)
+        files = plain_small_files(location, paths, self.request)
         for is_read, run in itertools.groupby(files, shortcut):
             if not is_read:
                 yield from self._opened(
@@ -193,94 +186,6 @@ class DocumentReader:
                 self.findings.skip(error)
             else:
                 yield file
-
-    def _packed(self, documents: Iterable[Document | Piece]) -> Iterator[Piece]:
-        """Short documents share a piece, and a long one takes several."""
-        named, with_fields = self.request.named, bool(self.request.fields)
-        capacity, size = decoding.CHUNK_BYTES, 0
-        texts: list[bytes] = []
-        names: list[str] = []
-        fields: list[FieldValues] = []
-        for document in documents:
-            if isinstance(document, Piece):
-                if texts:
-                    yield Piece(b"\n".join([*texts, b""]), names, fields)
-                    texts, names, fields, size = [], [], [], 0
-                yield document
-                continue
-            text = decoding.without_marks(on_one_line(document.text))
-            if size + len(text) > capacity:
-                yield Piece(b"\n".join([*texts, b""]), names, fields)
-                texts, names, fields, size = [], [], [], 0
-                tail = len(text) - len(text) % capacity
-                yield from (Piece(text[at : at + capacity]) for at in range(0, tail, capacity))
-                text = text[tail:]
-            texts.append(text)
-            size += len(text) + 1
-            if named:
-                names.append(document.name)
-                size += NAME_OVERHEAD + len(document.name)
-            if with_fields:
-                fields.append(document.fields)
-                size += fields_memory(document.fields)
-        yield Piece(b"\n".join([*texts, b""]), names, fields)
-
-    def _cut_at_blanks(self, pieces: Iterable[Piece], unit: str, label: str) -> Iterator[Piece]:
-        """Moves each cut back to a blank, bounds a token's length, and counts the documents."""
-        # `partial` is the start of a token that the next piece goes on with.
-        partial, skipping, documents = b"", False, 0
-        for piece in pieces:
-            text = piece.text
-            blank = _BLANK.search(text)
-            token_end = blank.start() if blank else len(text)
-            if not skipping and len(partial) + token_end > MAX_TOKEN_BYTES:
-                error = UnreadableError(
-                    f"{label}: document {documents + 1} has over {MAX_TOKEN_BYTES >> 20} MiB "
-                    "without a space, which is the limit for a token. Segment the text."
-                )
-                self.findings.skip(error, SKIPPED_TOKEN)
-                partial, skipping = b"", True
-            if skipping:
-                text, skipping = text[token_end:], not blank
-            if not blank:
-                partial += text
-                continue
-            cut = text.rfind(b" ") + 1
-            cut = max(cut, text.rfind(b"\n", cut) + 1, text.rfind(b"\t", cut) + 1)
-            documents += piece.lines
-            whole = partial + text[:cut]
-            yield Piece(whole, piece.names, piece.fields, piece.lines)
-            partial = text[cut:]
-        self.findings.documents[unit] += documents
-
-
-def joined(pieces: Iterable[Piece], enough: int) -> Iterator[Piece]:
-    """Joins small pieces until they take `enough` bytes, names and fields included.
-
-    A larger one is passed on as it is, so that it is not copied under the GIL.
-    """
-    waiting: list[Piece] = []
-    size = 0
-    for piece in pieces:
-        is_large = (
-            len(piece.text) >= enough or max(len(piece.names), len(piece.fields)) >= _MANY_DOCUMENTS
-        )
-        if not is_large:
-            waiting.append(piece)
-            size += len(piece.text) + NAME_OVERHEAD * len(piece.names) + 1
-            size += sum(map(len, piece.names)) + sum(map(fields_memory, piece.fields))
-        if is_large or size >= enough:
-            yield from _as_one(waiting)
-            waiting, size = [], 0
-        if is_large:
-            yield piece
-    yield from _as_one(waiting)
-
-
-def _as_one(pieces: list[Piece]) -> Iterator[Piece]:
-    if text := b"".join(piece.text for piece in pieces):
-        names = list(itertools.chain.from_iterable(piece.names for piece in pieces))
-        yield Piece(text, names, list(itertools.chain.from_iterable(p.fields for p in pieces)))
 
 
 def _open(file: CorpusFile) -> _OpenedFile:

@@ -27,7 +27,7 @@ _HIDDEN = re.compile(r"<!--.*?(-->|\Z)|<(script|style)\b.*?(</\2\s*>|\Z)", re.I 
 _ANY_TAG = re.compile(r"<[/!?]?([a-zA-Z][\w:-]*)(?:\s[^<>]*)?/?>")
 # Text about HTML names its tags, but seldom closes them. Tokenized corpora have </s>.
 _CLEAR_TAG = re.compile(
-    rf"<(/(?!s>)({_NAMES}|html|body)|br ?/?|[a-z]+ (href|src)=[^<>]*)>".encode(), re.I
+    rf"<(?i:/(?!s>)({_NAMES}|html|body)|br ?/?|[a-z]+ (href|src)=[^<>]*)>".encode()
 )
 _XML_ESCAPE = re.compile(r"&(?:amp|lt|gt|quot);")
 # Only with its semicolon: html.unescape alone would take "a&notes" for "a¬es".

@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 
-from jetools.corpus.reading.layouts import MAX_TOKEN_BYTES
+from jetools.corpus.reading.packing import MAX_TOKEN_BYTES
 from jetools.corpus.settings import TextOptions
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.resources import Resources

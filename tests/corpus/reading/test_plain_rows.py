@@ -7,10 +7,10 @@ import random
 
 import pytest
 
+from jetools.corpus.reading import layouts
 from jetools.corpus.reading.blocks import Blocks
 from jetools.corpus.reading.corpus_file import ReadingRequest
 from jetools.corpus.reading.documents import Piece
-from jetools.corpus.reading.layouts import DocumentReader
 from jetools.corpus.settings import TextOptions
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.resources import Resources
@@ -62,23 +62,25 @@ def compare(monkeypatch, messages, chunking):
         messages.clear()
         reading = TextOptions(skip_unreadable=True, **options)
         try:
-            pieces = list(Blocks([path], reading, Resources(threads=1), named=named))
+            fields = ["id"] if named and b"id" in path.read_bytes()[:20] else []
+            pieces = list(Blocks([path], reading, Resources(threads=1), None, named, fields))
         except JetoolsError as error:
             return b"", str(error)
         names = [name for piece in pieces for name in piece.names]
+        names += [dict(values) for piece in pieces for values in piece.fields]
         return b"".join(piece.text for piece in pieces), names, messages.messages
 
     def both_ways(rng, path, **options):
-        named, taken, packed = rng.random() < 0.7, [], DocumentReader._packed
+        named, taken, packed = rng.random() < 0.7, [], layouts.packed
         chunking(rng.choice([50, 1 << 18]), 1 << 20)
 
-        def counting(reader, documents):
+        def counting(documents, request):
             documents = list(documents)
             taken.extend(d.text.count(b"\n") for d in documents if isinstance(d, Piece))
-            return packed(reader, documents)
+            return packed(documents, request)
 
         with monkeypatch.context() as patch:
-            patch.setattr(DocumentReader, "_packed", counting)
+            patch.setattr(layouts, "packed", counting)
             found = outcome(path, named, options)
         with monkeypatch.context() as patch:
             patch.setattr(ReadingRequest, "takes_plain_rows", False)
@@ -93,7 +95,9 @@ def test_json_lines_read_as_in_python(write, compare):
     for seed in range(60):
         rng = random.Random(seed)
         lines = [damaged(rng, json_line(rng), JSON_DAMAGE) for _ in range(150)]
-        shares.append(compare(rng, write(f"{seed}.jsonl", "".join(['{"text": ""}\n', *lines]))))
+        shares.append(
+            compare(rng, write(f"{seed}.jsonl", "".join(['{"id": 0, "text": ""}\n', *lines])))
+        )
     assert sum(shares) > 0.4 * len(shares)
 
 
