@@ -35,6 +35,7 @@ _MARK = re.compile(
 _BYTES_PER_MARK = 500
 _FEWEST = 3
 _LIST = re.compile(rb"""^ ?\[ ?u?(['"])[^\n]{0,80}?\1 ?(, ?u?['"]|\]$)""", re.MULTILINE)
+_COLOUR = re.compile(rb"\x1b\[[0-9;]{0,40}m")
 _LABEL = re.compile(rb"__label__\S*")
 # A first line of several cells, one of which is "text".
 _TEXT_COLUMN = re.compile(rb'[^\n]{0,500}[\t,;|]"?text"?[\t,;|\n]|"?text"?[\t,;|][^ ]', re.I)
@@ -47,7 +48,7 @@ _KEY = re.compile(
 def without_syntax(
     pieces: Iterable[Piece], label: str, is_plain: bool, options: TextOptions, findings: Findings
 ) -> Iterator[Piece]:
-    """The pieces of one file without HTML or fastText's labels. Their start is then judged."""
+    """The pieces of one file without HTML, labels or colour codes. Their start is then judged."""
     is_judged, sample, has_labels = options.input_format != "text", b"", None
     for piece in pieces:
         text = piece.text
@@ -61,6 +62,8 @@ def without_syntax(
         if has_labels:
             piece.text = _LABEL.sub(b"", piece.text)
             findings.decided("left out fastText's labels (see --input-format text)", label, 0)
+        if is_judged and b"\x1b" in piece.text:
+            piece.text = _COLOUR.sub(b"", piece.text)
         sample += piece.text[: _SAMPLE_BYTES - len(sample)]
         yield piece
     # Counting a few bytes is far quicker than the patterns, which matters with many small files.

@@ -93,6 +93,10 @@ def test_html_is_removed_from_cells_where_it_is_clear(write, texts):
     assert texts(lines) == cells and texts(lines, strip_html=True) == [*clean[:2], "use or vector"]
 
 
+def test_a_terminals_colours_are_no_part_of_words(write, texts):
+    assert texts(write("a", "build \x1b[1;31mfailed\x1b[0m")) == ["build failed"]
+
+
 def test_fasttexts_labels_are_no_words(write, texts):
     path = write("a", "__label__x __label__y good film\n__label__z bad\n")
     assert texts(path) == ["good film", "bad"]

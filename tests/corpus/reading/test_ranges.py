@@ -18,8 +18,8 @@ PARTS = [b"word", b" ", b"\n", b"\r\n", b"\r", b"\xef\xbb\xbf", "é語😀".enco
 
 
 def read(path, messages, fields=(), **options):
-    messages.clear()
     blocks = Blocks(path, TextOptions(**options), Resources(12, 8 << 30), named=True, fields=fields)
+    messages.clear()
     found = [(d.name, d.text.decode(), dict(d.fields)) for d in blocks.documents()]
     return found, messages.messages
 
