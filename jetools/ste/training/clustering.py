@@ -1,7 +1,7 @@
-"""The topics that a warm start begins with: the best of several clusterings of a sample."""
+"""The topics that a warm start begins with, from several clusterings of a sample."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from jetools.ste.core.parameters import sum_rows
 from jetools.ste.core.spans import Spans
 from jetools.ste.inference.table_fold_in import TableFoldIn
 from jetools.ste.settings import SteSettings
-from jetools.ste.training.kmeans import Anchors, nearest_centroids, spherical_kmeans
+from jetools.ste.training.consensus import consensus
+from jetools.ste.training.kmeans import Anchors, kmeans_restarts, nearest_centroids
 from jetools.ste.training.summaries import SharedSample, Summarizer
 from jetools.ste.training.term_matrix import TermMatrix, centred_directions
 from jetools.vectors.top_k import top_k
@@ -25,6 +26,9 @@ MOST_COMPARED_TOPICS = 256
 LATENT_RANKS = 48, 128
 # Rounds of naive Bayes. Few documents move after the first ones.
 REASSIGNMENTS = 4
+# The consensus of all restarts is taken if it keeps this part of the best clustering's score. It
+# loses one or two percent, unless one view is so much better that the others only mislead.
+CONSENSUS_SCORE = 0.96
 # Each of a text's n passages weighs n to minus this power. They resemble one another, so at full
 # weight one long table or encoded file would win a topic.
 SIBLING_DISCOUNT = 0.5
@@ -64,7 +68,10 @@ def best_clusters(
     settings: SteSettings,
     seeds: Sequence[Ids] = (),
 ) -> Counts:
-    """A cluster for each document of `sample`: those that predict their words best."""
+    """A cluster for each document of `sample`: those that predict their words best.
+
+    With several starts, the best one is then moved towards the consensus of all their restarts.
+    """
     team, topics = summarizer.team, settings.topics
     documents = _with_seed_documents(sample.documents, seeds)
     votes = np.ones(len(documents), np.float32)
@@ -75,27 +82,37 @@ def best_clusters(
     # Short documents weigh less, so that many stubs from one template do not get a topic.
     weights = votes * np.minimum(documents.lengths, documents.lengths.mean())
 
-    def clusterings(start: int) -> Iterator[Counts]:
+    threads, is_compared = summarizer.threads, topics <= MOST_COMPARED_TOPICS
+    starts = (settings.starts or 1) if is_compared else 1
+
+    def nearest(view: Floats, centroids: Floats) -> Counts:
+        return np.where(held >= 0, held, nearest_centroids(view, centroids, threads)[0])
+
+    def reassigned(labels: Counts, rounds: int) -> Counts:
+        for _ in range(rounds):
+            moved = np.where(held >= 0, held, matrix.reassigned(labels))
+            # A topic that would lose all of its documents keeps them.
+            labels = np.where(np.isin(labels, moved), moved, labels)
+        return labels
+
+    def run(start: int) -> tuple[int, list[tuple[float, Counts]], list[AnyArray]]:
+        """The start, its candidates with their scores, and the clusterings for the consensus."""
         random = np.random.default_rng([settings.seed, start])
         view = _view(start, points, matrix, topics, random)
         anchors = Anchors(_centroids(view, weights, held, len(seeds)), fixed=False)
         seed = int(random.integers(1 << 62))
-        found = spherical_kmeans(view, weights, topics, seed, summarizer.threads, Ranks(), anchors)
-        yield (
-            labels := np.where(
-                held >= 0, held, nearest_centroids(view, found, summarizer.threads)[0]
-            )
-        )
-        if topics <= MOST_COMPARED_TOPICS:
-            for _ in range(REASSIGNMENTS):
-                moved = np.where(held >= 0, held, matrix.reassigned(labels))
-                # A topic that would lose all of its documents keeps them.
-                labels = np.where(np.isin(labels, moved), moved, labels)
-            yield labels
+        found = kmeans_restarts(view, weights, topics, seed, threads, Ranks(), anchors)
+        best = nearest(view, found[0])
+        candidates = [best, reassigned(best, REASSIGNMENTS)] if is_compared else [best]
+        voters = (reassigned(nearest(view, one), 2) for one in found if starts > 1)
+        scored = [(matrix.score(labels), labels) for labels in candidates]
+        return start, scored, [labels.astype(np.uint8) for labels in voters]
 
-    starts = team.share((settings.starts or 1) if topics <= MOST_COMPARED_TOPICS else 1)
-    scored = [(matrix.score(labels), labels) for start in starts for labels in clusterings(start)]
-    _, labels = max(itertools.chain(*team.gather(scored)), key=lambda pair: pair[0])
+    runs = sorted(itertools.chain(*team.gather(list(map(run, team.share(starts))))))
+    score, labels = max((pair for _, scored, _ in runs for pair in scored), key=lambda p: p[0])
+    if voters := [labels for _, _, voters in runs for labels in voters]:
+        agreed = np.where(held >= 0, held, consensus(voters, weights, labels, topics, threads))
+        labels = agreed if matrix.score(agreed) >= CONSENSUS_SCORE * score else labels
     return labels[: len(sample.documents)]
 
 

@@ -47,6 +47,19 @@ def spherical_kmeans(
     anchors: Anchors | None = None,
 ) -> Floats:
     """Unit centroids of unit, padded `points`: the best of the restarts, which ranks share."""
+    return kmeans_restarts(points, weights, count, seed, threads, team, anchors)[0]
+
+
+def kmeans_restarts(
+    points: Floats,
+    weights: AnyArray,
+    count: int,
+    seed: int,
+    threads: int,
+    team: Ranks,
+    anchors: Anchors | None = None,
+) -> list[Floats]:
+    """The centroids of every restart of `spherical_kmeans`, from the best down."""
     given = anchors or Anchors(points[:0], fixed=True)
     some, their_weights, size = points, weights, RESTART_POINTS_PER_CLUSTER * count
     if len(points) > 2 * size:
@@ -60,8 +73,8 @@ def spherical_kmeans(
 
     restarts = team.share(min(max(RESTART_BUDGET // count, 2), 8))
     results = itertools.chain(*team.gather(list(parallel_map(restart, restarts, threads))))
-    best = max(results, key=lambda result: result[0])[1]
-    return best if some is points else _refine(points, weights, best, given, threads)[1]
+    best, *others = (found for _, found in sorted(results, key=lambda result: -result[0]))
+    return [best if some is points else _refine(points, weights, best, given, threads)[1], *others]
 
 
 def _choose_seeds(
