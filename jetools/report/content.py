@@ -53,7 +53,7 @@ def gather(
     senses, candidates = frequent_senses(model, words)
     # t-SNE's steps are too short to share among threads, so it runs beside the other work.
     with ThreadPoolExecutor(1) as beside:
-        laid_out = beside.submit(one_blas_thread()(word_map), candidates, view)
+        laid_out = beside.submit(one_blas_thread()(word_map), senses, view)
         if threads == 1:
             laid_out.result()
         lexicon = build_lexicon(senses, candidates, threads)

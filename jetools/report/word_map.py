@@ -1,4 +1,4 @@
-"""The vectors of the most frequent words, laid out in a plane."""
+"""The senses of the most frequent words, laid out in a plane."""
 
 from typing import Any
 
@@ -6,7 +6,8 @@ import numpy as np
 
 from jetools.models import HIDDEN, TopicModel
 from jetools.report.layout import lay_out
-from jetools.senses.neighbors import Candidates
+from jetools.runtime.arrays import unit_rows
+from jetools.senses.sense import SenseTable
 
 # Few enough words that most of them can be labelled after a little zooming.
 MAP_WORDS = 500
@@ -14,23 +15,21 @@ MAP_WORDS = 500
 MAX_POINTS = 2500
 
 
-def word_map(candidates: Candidates, view: TopicModel | None) -> dict[str, Any]:
-    """Each point is [word's rank, topic, p(z|w) in percent, x, y], with x and y up to GRID."""
-    topics = view.numbers[candidates.topics] if view else candidates.topics
-    rows = np.flatnonzero((candidates.words < MAP_WORDS) & (topics != HIDDEN))
+def word_map(senses: SenseTable, view: TopicModel | None) -> dict[str, Any]:
+    """Each point is [word's rank, main topic, the sense's share in percent, x, y].
+
+    A sense is left out if its main topic is hidden.
+    """
+    topics = view.numbers[senses.topics[:, 0]] if view else np.zeros_like(senses.owners)
+    rows = np.flatnonzero((senses.owners < MAP_WORDS) & (topics != HIDDEN))
     total = len(rows)
-    if total > MAX_POINTS:
-        # Keep each word's commonest topic, and then the points with the largest shares.
-        by_share = rows[np.argsort(-candidates.shares[rows], kind="stable")]
-        commonest = by_share[np.unique(candidates.words[by_share], return_index=True)[1]]
-        others = by_share[~np.isin(by_share, commonest)]
-        rows = np.sort(np.concatenate([commonest, others])[:MAX_POINTS])
-    places = lay_out(candidates.units[rows])
-    points = np.column_stack(
-        (candidates.words[rows], topics[rows], 100 * candidates.shares[rows], places)
-    )
+    # Where they are too many, each word's commonest sense comes first, and then the largest shares.
+    is_later = np.diff(senses.owners[rows], prepend=-1) == 0
+    rows = np.sort(rows[np.lexsort((-senses.shares[rows], is_later))[:MAX_POINTS]])
+    places = lay_out(unit_rows(senses.vectors[rows]))
+    points = np.column_stack((senses.owners[rows], topics[rows], 100 * senses.shares[rows], places))
     return {
-        "words": min(int(candidates.words.max()) + 1, MAP_WORDS),
-        "pairs": total,
+        "words": min(int(senses.owners[-1]) + 1, MAP_WORDS),
+        "senses": total,
         "points": np.rint(points).astype(int).tolist(),
     }

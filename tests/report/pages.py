@@ -7,7 +7,7 @@ from html.parser import HTMLParser
 
 import numpy as np
 
-HOSTILE = ["</script><script>window.injected=1</script>", "<!--<script>", '"><b>$title&amp;']
+HOSTILE = ["</script><script>window.injected=1</script>", "<!--<script>", '"><b>$title$data&']
 FORMULA = '=cmd|"x",y'
 
 

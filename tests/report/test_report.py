@@ -175,9 +175,9 @@ def test_options_are_checked_without_a_model(folder):
 
 def test_a_crowded_map_keeps_every_word(report, folder, monkeypatch):
     size = len(jetools.load(folder / "ste.bin"))
-    monkeypatch.setattr(word_map, "MAX_POINTS", size + 3)
+    monkeypatch.setattr(word_map, "MAX_POINTS", size)
     drawn = report(folder / "ste.bin").data["map"]
-    assert drawn["pairs"] > len(drawn["points"]) == size + 3
+    assert drawn["senses"] > len(drawn["points"]) == size
     assert {point[0] for point in drawn["points"]} == set(range(size))
 
 

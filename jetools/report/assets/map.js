@@ -8,7 +8,7 @@ const mapPlot = byId("map-plot");
 const mapLabels = svg("g");
 // The view's centre, in the units of the points.
 const mapView = { x: MAP_GRID / 2, y: MAP_GRID / 2, zoom: 1, topic: null, word: null };
-// Where a word's points coincide, its commonest topic is drawn last, on top.
+// Where a word's points coincide, its commonest sense is drawn last, on top.
 const mapPoints = data.map.points
   .map(([word, topic, share, x, y]) => ({ word, topic, share, x, y }))
   .sort((a, b) => a.share - b.share);
@@ -142,17 +142,17 @@ function setUpLegend() {
 }
 
 function setUpMap() {
-  const { words, pairs } = data.map;
+  const { words, senses } = data.map;
   reveal("map", [
     `The ${counted(words, "most frequent word")}, laid out by t-SNE.`,
-    hasTopics && "A point is one word's vector in one topic; the larger it is, the more of the word's uses are in that topic.",
-    pairs > mapPoints.length && `Of ${number(pairs)} such points, the ${number(mapPoints.length)} largest are shown.`,
+    hasTopics && "A point is a sense of a word, coloured by its main topic; the larger it is, the more of the word's uses it has.",
+    senses > mapPoints.length && `Of ${number(senses)} such points, the ${number(mapPoints.length)} largest are shown.`,
     "Close points are similar; long distances mean little.",
   ].filter(Boolean).join(" "), data.hasCorpus);
   for (const point of mapPoints) {
     const { word, topic, share } = point;
-    const look = hasTopics ? { r: 2.5 + 0.3 * Math.sqrt(share), style: topicColour(topic) } : { r: 3.5 };
-    const where = hasTopics ? ` (${share}% of uses) in topic ${topic}: ${topicName(topic)}` : "";
+    const look = hasTopics ? { r: 2 + 0.25 * Math.sqrt(share), style: topicColour(topic) } : { r: 3.5 };
+    const where = hasTopics ? ` (${share}% of uses), mainly in topic ${topic}: ${topicName(topic)}` : "";
     point.circle = svg("circle", look, svg("title", {}, data.words[word] + where));
   }
   mapPlot.append(svg("g", {}, mapPoints.map(({ circle }) => circle)), mapLabels);
