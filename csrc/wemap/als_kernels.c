@@ -17,6 +17,10 @@ enum {
     /* The records whose rows are scored, and then added up while they are still in the L1 cache. */
     CHUNK = 64,
     PREFETCH_RECORDS = 32,
+    /* The line search takes this many of a row's records, and about as many again of the others,
+     * but at least one in `SPARSEST_SAMPLE`. */
+    EXACT_RECORDS = 256,
+    SPARSEST_SAMPLE = 8,
     /* The rows of the default --dim, for which there is a version with constant sizes. */
     DEFAULT_BYTES = 128,
     DEFAULT_VECTORS = (100 + VECTOR_BYTES - 1) / VECTOR_BYTES
@@ -43,7 +47,7 @@ JE_INLINE const uint8_t *table_row(row_view row, size_t number) {
 }
 
 JE_INLINE void prefetch_row(row_view row, size_t number) {
-    const uint8_t *coming = table_row(row, number + PREFETCH_RECORDS);
+    const uint8_t *coming = table_row(row, number);
     for (size_t at = 0; at < row.bytes; at += 64) __builtin_prefetch(coming + at);
 }
 
@@ -109,7 +113,7 @@ JE_INLINE record_sums add_gradient(const je_als_problem *problem, row_view row, 
         for (size_t at = 0; at < count; at += JE_LANES) {
             for (size_t n = at; n < at + JE_LANES; n++) {
                 rows[n] = table_row(row, first + n);
-                prefetch_row(row, first + n);
+                prefetch_row(row, first + n + PREFETCH_RECORDS);
                 memcpy(tails + 4 * n, rows[n] + row.bytes - 16, 16);
             }
             v_store(products + at, row_products(rows + at, integers, odds, row.vectors));
@@ -154,21 +158,32 @@ JE_INLINE record_sums add_gradient(const je_als_problem *problem, row_view row, 
     return (record_sums){v_sum(bias_gradient), v_sum(squared_error), v_sum(total_weight)};
 }
 
-/* The second derivative of the sum over records along a direction. */
+/* The second derivative of the sum over records along a direction.
+ *
+ * It only sets the step's length, so a long row's is estimated. Its first contexts, which are the
+ * heaviest, are all taken. The others are sampled, and scaled up by their share of the weight. */
 JE_INLINE float curvature_along(row_view row, const int16_t *integers, float unit, float bias,
                                 const float *pairs) {
-    vfloat sum = v_splat(0);
-    /* A shorter row's contexts are still in the L1 cache. */
-    const int is_long = row.length * row.bytes > 32 << 10;
-    for (size_t at = 0; at < row.length; at += JE_LANES) {
+    vfloat exact = v_splat(0), sampled = exact, sampled_weight = exact, weight = exact;
+    size_t apart = row.length / EXACT_RECORDS;
+    apart = apart < 1 ? 1 : apart > SPARSEST_SAMPLE ? SPARSEST_SAMPLE : apart;
+    for (size_t at = 0; at < row.length; at += at < EXACT_RECORDS ? JE_LANES : apart * JE_LANES) {
         const uint8_t *rows[JE_LANES];
         for (size_t n = 0; n < JE_LANES; n++) rows[n] = table_row(row, at + n);
-        for (size_t n = 0; is_long && n < JE_LANES; n++) prefetch_row(row, at + n);
+        size_t next = at + 2 * apart * JE_LANES;
+        for (size_t n = next; apart > 1 && next < row.length && n < next + JE_LANES; n++)
+            prefetch_row(row, n);
         vfloat products = row_products(rows, integers, integers + row.bytes / 2, row.vectors);
         vfloat change = products * (v_load(pairs + 2 * at + JE_LANES) * unit) + bias;
-        sum += v_load(pairs + 2 * at) * change * change;
+        vfloat weights = v_load(pairs + 2 * at);
+        if (at < EXACT_RECORDS)
+            exact += weights * change * change;
+        else
+            sampled += weights * change * change, sampled_weight += v_abs(weights);
     }
-    return v_sum(sum);
+    for (size_t at = EXACT_RECORDS; at < row.length; at += JE_LANES)
+        weight += v_abs(v_load(pairs + 2 * at));
+    return v_sum(exact) + v_sum(sampled) * (v_sum(weight) / (v_sum(sampled_weight) + 1e-30f));
 }
 
 static size_t records_below(const uint32_t *records, size_t length, uint32_t known, int bits) {
