@@ -39,10 +39,12 @@ typedef struct {
     uint64_t *restrict sums;
     uint64_t *restrict marks;
     uint8_t *restrict groups;
+    uint32_t *restrict narrow; /* if not NULL, it takes the place of `sums` */
 } adder;
 
 /* No branch and no address depends on a sum, so many additions can be under way at once. */
 INLINE uint64_t add(const adder *to, bool dense, uint32_t context, uint64_t amount) {
+    if (to->narrow) return to->narrow[context] += (uint32_t)amount;
     if (!dense) {
         to->marks[context / 64] |= (uint64_t)1 << context % 64;
         to->groups[context / 64] = 1;
@@ -60,34 +62,56 @@ INLINE void add_side(const adder *to, bool dense, const uint32_t *centre, ptrdif
     }
 }
 
-INLINE void add_windows(je_row *row, bool dense, je_text text, const uint32_t *places,
-                        size_t count) {
-    adder to = {row->sums, row->marks, row->groups};
+INLINE void add_windows(je_row *row, bool dense, uint32_t *narrow, je_text text,
+                        const uint32_t *places, size_t count) {
+    adder to = {row->sums, row->marks, row->groups, narrow};
     uint32_t separator = row->words;
     for (size_t i = 0; i < count; i++) {
         /* Computed as an integer: a place past the last may hold anything, which would make
          * pointer arithmetic undefined. */
         uintptr_t coming = (uintptr_t)text.tokens + places[i + JE_PLACES_AHEAD] * sizeof(uint32_t);
-        __builtin_prefetch((const void *)(coming - text.window * sizeof(uint32_t)));
-        __builtin_prefetch((const void *)coming);
-        __builtin_prefetch((const void *)(coming + text.window * sizeof(uint32_t)));
+        /* The tokens are read once, and should not push the sums out of the cache. */
+        __builtin_prefetch((const void *)(coming - text.window * sizeof(uint32_t)), 0, 0);
+        __builtin_prefetch((const void *)coming, 0, 0);
+        __builtin_prefetch((const void *)(coming + text.window * sizeof(uint32_t)), 0, 0);
         if (text.symmetric) add_side(&to, dense, text.tokens + places[i], -1, &text, separator);
         add_side(&to, dense, text.tokens + places[i], 1, &text, separator);
+    }
+}
+
+/* For a frequent word, `batch` windows at a time are summed in 32 bits, which takes half of the
+ * cache. The list of contexts is free to hold those sums until the row ends. */
+INLINE void add_many_windows(je_row *row, je_text text, const uint32_t *places, size_t count,
+                             size_t batch) {
+    uint32_t *restrict narrow = row->contexts;
+    uint64_t *restrict sums = row->sums;
+    if (!narrow) __builtin_unreachable();
+    for (size_t done = 0, words = row->words; done < count; done += batch) {
+        memset(narrow, 0, words * sizeof *narrow);
+        size_t size = count - done < batch ? count - done : batch;
+        add_windows(row, true, narrow, text, places + done, size);
+        for (size_t context = 0; context < words; context++) sums[context] += narrow[context];
     }
 }
 
 void je_row_add_windows(je_row *row, const je_text *text, const uint32_t *places, size_t count) {
     /* The default window gets versions in which its size is a constant. */
     const je_text usual = {text->tokens, text->weights, 10, true};
-    bool is_usual = text->window == usual.window && text->symmetric;
-    if (is_usual && row->dense)
-        add_windows(row, true, usual, places, count);
-    else if (is_usual)
-        add_windows(row, false, usual, places, count);
-    else if (row->dense)
-        add_windows(row, true, *text, places, count);
-    else
-        add_windows(row, false, *text, places, count);
+    if (text->window != usual.window || !text->symmetric) {
+        if (row->dense)
+            add_windows(row, true, NULL, *text, places, count);
+        else
+            add_windows(row, false, NULL, *text, places, count);
+    } else if (!row->dense) {
+        add_windows(row, false, NULL, usual, places, count);
+    } else if (count < row->words / 8) {
+        add_windows(row, true, NULL, usual, places, count);
+    } else {
+        uint64_t window_sum = 0;
+        for (size_t distance = 1; distance <= usual.window; distance++)
+            window_sum += 2 * usual.weights[distance];
+        add_many_windows(row, usual, places, count, UINT32_MAX / window_sum);
+    }
 }
 
 void je_row_give_sums(je_row *row, uint64_t *shared) {
@@ -105,7 +129,7 @@ void je_row_add_sums(je_row *row, const uint64_t *shared) {
 
 void je_row_add_records(je_row *row, const je_record *records, double scale,
                         const uint32_t *places, size_t count) {
-    adder to = {row->sums, row->marks, row->groups};
+    adder to = {row->sums, row->marks, row->groups, NULL};
     for (size_t i = 0; i < count; i++) {
         je_record record = records[places[i]];
         double scaled = record.value * scale + 0.5;
@@ -134,7 +158,7 @@ INLINE uint8_t *write_varint(uint8_t *out, uint64_t value) {
 }
 
 je_decoded je_row_add_packed(je_row *row, je_cursor *cursor) {
-    adder to = {row->sums, row->marks, row->groups};
+    adder to = {row->sums, row->marks, row->groups, NULL};
     const uint8_t *next = cursor->next, *end = cursor->end;
     uint64_t context = cursor->context, words = row->words, sums = 0;
     bool dense = row->dense;

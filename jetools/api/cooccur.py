@@ -21,7 +21,17 @@ def count_cooccurrences(
     text: TextOptions | None = None,
     resources: Resources | None = None,
 ) -> None:
-    """Count the pairs of words that share a window. `tokenizer` is for GloVe's vocabularies."""
+    """Count the pairs of words that share a window, as `jetools cooccur` does.
+
+    Args:
+        corpus: One or more paths or URIs, or an iterable of token lists.
+        output: Where to write the records.
+        vocab: The vocabulary. Other words are dropped before the windows are taken.
+        settings: The window, and the format of the records.
+        tokenizer: The tokenizer of a GloVe vocabulary, which cannot record one.
+        text: How files are read, and which shard of them.
+        resources: The threads, memory and temporary folder.
+    """
     settings, text = settings or CooccurSettings(), text or TextOptions()
     resources = (resources or Resources()).beside(output)
     sources = as_sources(corpus)

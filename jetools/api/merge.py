@@ -25,7 +25,16 @@ def merge(
     settings: MergeSettings | None = None,
     resources: Resources | None = None,
 ) -> None:
-    """Sum vocabularies, or records. `vocab` and `tokenizer` are for GloVe's records."""
+    """Sum vocabularies, or records, that were counted apart, as `jetools merge` does.
+
+    Args:
+        files: The vocabularies, or the files of records.
+        output: Where to write their sum.
+        vocab: The vocabulary of GloVe's records, which hold none.
+        tokenizer: The tokenizer of that vocabulary, if it is GloVe's too.
+        settings: The output's format, and for vocabularies which words to keep.
+        resources: The threads, memory and temporary folder.
+    """
     settings, resources = settings or MergeSettings(), (resources or Resources()).beside(output)
     locations = [files] if isinstance(files, str | os.PathLike) else list(files)
     if not locations:

@@ -18,7 +18,16 @@ def shuffle(
     settings: ShuffleSettings | None = None,
     resources: Resources | None = None,
 ) -> None:
-    """Shuffle records. `vocab` and `tokenizer` are for turning GloVe's records into ours."""
+    """Put records in a random order for GloVe's trainer, as `jetools shuffle` does.
+
+    Args:
+        records: A file of records, ours or GloVe's.
+        output: Where to write the shuffled records.
+        vocab: The vocabulary of GloVe's records, if they are to be written as ours.
+        tokenizer: The tokenizer of that vocabulary, if it is GloVe's too.
+        settings: The seed, and the output's format.
+        resources: The threads, memory and temporary folder.
+    """
     settings, resources = settings or ShuffleSettings(), (resources or Resources()).beside(output)
     with open_output(output, [records, vocab]) as stream:
         wordless = NO_WORDS if settings.format == "glove" else None

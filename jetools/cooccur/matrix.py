@@ -132,18 +132,21 @@ class CountMatrix:
         slices = list(spans(stop - start, max(-(-(stop - start) // threads), 1)))
         counts = np.zeros((len(slices), self._words + 1), np.uint32)
 
-        def in_slices(step: Callable[..., None], *rest: Ids) -> None:
-            def work(n: int) -> None:
-                step(keys, start + slices[n].start, start + slices[n].stop, counts[n], *rest)
+        def count(n: int) -> None:
+            _native.count_keys(keys, start + slices[n].start, start + slices[n].stop, counts[n])
+            # Every thread writes all over the places, so the first would clear all new pages alone.
+            self._places[slices[n]][::1024] = 0
 
-            list(parallel_map(work, range(len(slices)), threads))
+        def place(n: int) -> None:
+            bounds = start + slices[n].start, start + slices[n].stop
+            _native.place_keys(keys, *bounds, counts[n], self._places)
 
-        in_slices(_native.count_keys)
+        list(parallel_map(count, range(len(slices)), threads))
         starts = np.concatenate([[0], counts.sum(axis=0, dtype=np.int64).cumsum()])
         following = starts[:-1].astype(np.uint32)
         for row in counts:
             row[:], following = following, following + row
-        in_slices(_native.place_keys, self._places)
+        list(parallel_map(place, range(len(slices)), threads))
         return starts[:-1], self._places
 
     def text_part(

@@ -39,6 +39,8 @@ class CooccurSettings(Settings):
 
 @dataclasses.dataclass(frozen=True)
 class ShuffleSettings(Settings):
+    """The options of `jetools shuffle`."""
+
     seed: int = option(0, "Fixes the order, whatever the threads and memory.", range=(0, MAX_SEED))
     format: str = format_field()
 

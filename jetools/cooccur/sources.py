@@ -13,6 +13,7 @@ from jetools.cooccur.settings import CooccurSettings
 from jetools.cooccur.stream import RecordReader, RecordsHeader, Totals, no_records
 from jetools.corpus.batches import TokenBatch, TrainingText
 from jetools.formats.records import RECORD, Records
+from jetools.runtime.memory import release_freed_memory
 from jetools.runtime.mpi import Ranks
 from jetools.runtime.planner import Needs, Plan, plan_memory, threads_that_fit
 from jetools.runtime.progress import Progress
@@ -25,7 +26,10 @@ _COUNTING_PART = 6
 
 
 class CountedRecords:
-    """A corpus's records, counted while they are drawn, so that they never reach a file."""
+    """A corpus's records, counted while they are drawn, so that they never reach a file.
+
+    `after_reading` is called once the `text` has been read, and may free it.
+    """
 
     is_glove = False
 
@@ -33,6 +37,7 @@ class CountedRecords:
         self.header, self.totals = RecordsHeader(text.vocabulary, settings.recorded()), Totals()
         self.label, self.text = text.label, text
         self.settings, self._resources = settings, resources
+        self.after_reading: Callable[[], None] = lambda: None
 
     def plan_beside(self, drawing: Needs) -> Plan:
         """Divides --memory between counting and the work that calls `map`. Returns its plan."""
@@ -59,7 +64,9 @@ class CountedRecords:
 
     def batches(self) -> Iterator[TokenBatch]:
         tokens = int(self.header.vocabulary.token_counts.sum())
-        return with_progress(self.text.batches(self._resources), tokens)
+        yield from with_progress(self.text.batches(self._resources), tokens)
+        self.after_reading()
+        release_freed_memory()
 
 
 RecordSource = RecordReader | CountedRecords

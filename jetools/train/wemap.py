@@ -118,7 +118,9 @@ def _open_records(run: Run, counting: CooccurSettings, is_text: bool) -> Iterato
                 yield reader
                 return
         text = stack.enter_context(run.read_text(sources))
-        yield CountedRecords(text, counting.inheriting(old), run.resources)
+        records = CountedRecords(text, counting.inheriting(old), run.resources)
+        records.after_reading = stack.close
+        yield records
 
 
 def _read_records(source: Input, run: Run, counting: CooccurSettings) -> RecordReader:

@@ -61,7 +61,7 @@ SMALLEST_SPREAD = 0.5
 PUBLISHED_ROWS = 512
 # A task solves about this many records, or more if each thread would get over `TASKS_PER_THREAD`.
 # It never has more than the last, so that signals are seen soon.
-FEWEST_TASK_RECORDS, TASKS_PER_THREAD, MOST_TASK_RECORDS = 1 << 15, 4, 1 << 23
+FEWEST_TASK_RECORDS, TASKS_PER_THREAD, MOST_TASK_RECORDS = 1 << 17, 2, 1 << 23
 # The floats that follow a solved vector, as in je_als_result of csrc/wemap/als.h.
 RESULT_FLOATS = 3
 
