@@ -1,6 +1,7 @@
 """The output of `jetools infer` in each of its formats, made a column at a time."""
 
 import abc
+import functools
 import itertools
 import json
 import unicodedata
@@ -68,9 +69,7 @@ class TextTable(TopicTable):
         def escape(cells: Sequence[str]) -> Iterable[str]:
             return map(printable, without_formulas(cells, oddities))
 
-        given = self._view.given if self._labelled else {}
-        names = {z: given.get(z, str(z)).replace(" ", "_") for z in self._view.topics}
-        labels = [printable(f"{name}:") for name in without_formulas([*names.values()], Oddities())]
+        names, labels = self._names
         columns = [
             *(_column(cells, escape) for cells in self._leading_cells(group)),
             format_shares(group.topics, self._shown, labels, 3, " ", smallest=SMALLEST_SHARE_SHOWN),
@@ -78,6 +77,14 @@ class TextTable(TopicTable):
             *(_column(cells, escape) for cells in _tag_cells(group, names)),
         ]
         return _separated(columns, b"\t", len(group.topics))
+
+    @functools.cached_property
+    def _names(self) -> tuple[dict[int, str], list[str]]:
+        """Each shown topic's name, and the labels that go before the shares."""
+        given = self._view.given if self._labelled else {}
+        names = {z: given.get(z, str(z)).replace(" ", "_") for z in self._view.topics}
+        guarded = without_formulas(list(names.values()), Oddities())
+        return names, [printable(f"{name}:") for name in guarded]
 
 
 class CsvTable(TopicTable):

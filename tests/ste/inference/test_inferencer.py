@@ -1,4 +1,3 @@
-import copy
 import csv
 import dataclasses
 import io
@@ -133,10 +132,9 @@ def test_per_topic_sums_put_a_document_into_its_topics_block(folder, model):
 def test_the_published_model_is_folded_in_by_its_vectors_alone(folder, model):
     published = dataclasses.replace(
         model,
-        settings=copy.copy(model.settings),
+        settings=dataclasses.replace(model.settings, published=True),
         usage=WordUsage(model.usage.pairs, np.ones_like(model.usage.counts)),
     )
-    object.__setattr__(published.settings, "published", True)
     learned, random = learned_topics(folder / "ste.bin"), np.random.default_rng(1)
     for topic in range(4):
         ids = [model.vocabulary.ids[token] for token in planted.document(topic, random)]
