@@ -58,7 +58,8 @@ def test_a_subject_of_the_last_year_has_no_share_before_it(folder, tmp_path):
     table = write_table(tmp_path / "t.csv", [(y, text(y)) for y in [2022, 2023, 2024] * 300])
     rows = library.trends(folder / "ste.bin", table, by="when")
     *before, last = (row for row in rows if row.topic == topic_numbers(folder / "ste.bin")[0])
-    assert all(row.high < 0.005 for row in before) and last.low < 0.15 < last.high
+    assert [(row.low, row.share) for row in before] == [(0, 0)] * 2
+    assert last.low < 0.15 < last.high
     assert [row.share for row in rows if row.topic is None] == pytest.approx([0.4] * 3, abs=0.07)
 
 
