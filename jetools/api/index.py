@@ -148,9 +148,12 @@ def _own_model(
 @contextlib.contextmanager
 def _without_notes() -> Iterator[None]:
     """The trainer's notes would be about a temporary file, and about options that `index` lacks."""
-    level = logger.level
-    logger.setLevel(logging.ERROR)
+
+    def is_error(record: logging.LogRecord) -> bool:
+        return record.levelno >= logging.ERROR
+
+    logger.addFilter(is_error)
     try:
         yield
     finally:
-        logger.setLevel(level)
+        logger.removeFilter(is_error)

@@ -26,7 +26,7 @@ def load(
     """Open a model or another tool's vectors as a `Model`, or a search index as an `Index`.
 
     Args:
-        path: The path or URI. The files of jetools are mapped into memory.
+        path: The path or URI.
         side: Which vectors of a model to use: "word", "context" or "sum".
         vocab: The words of GloVe's binary vectors, which hold none.
         tokenizer: How to split text for another tool's vectors.

@@ -17,11 +17,23 @@ PSEUDO_TEXTS = 5
 TUNED_LENGTH = 64
 # A step of tuning takes so many texts, cropped to so many tokens.
 STEP_TEXTS, CROP = 256, 200
-# About so many tokens of a text become its query. Its target is the rest, and this share of those.
-QUERY_TOKENS, SHARED = 24, 0.3
-# Each text is drawn about so many times, within these bounds on the steps.
-EPOCHS, FEWEST_STEPS, MOST_STEPS = 12, 200, 1000
-TEMPERATURE, RATE = 0.15, 0.3
+# About so many tokens of a text become its query.
+QUERY_TOKENS = 24
+RATE, MOST_STEPS = 0.3, 1000
+
+
+@dataclasses.dataclass(frozen=True)
+class Tuning:
+    """The defaults suit a search.
+
+    A query's target is the rest of its text, and the share `shared` of its own tokens. Each text is
+    drawn about `epochs` times, in no fewer than `fewest_steps` steps.
+    """
+
+    temperature: float = 0.15
+    shared: float = 0.3
+    epochs: int = 12
+    fewest_steps: int = 200
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,6 +46,11 @@ class Sample:
     @property
     def ends(self) -> Counts:
         return np.cumsum(self.lengths)
+
+    def sums(self, rows: Floats) -> Floats:
+        """Each document's sum of its words' `rows`, with repeats damped."""
+        terms = count_terms(self.ids, self.ends, np.zeros(len(rows), np.uint32))
+        return _sums(terms, rows, len(self.lengths))
 
     @property
     def gains_from_tuning(self) -> bool:
@@ -69,7 +86,9 @@ def word_weights(sample: Sample, rows: Floats) -> Floats:
     return np.asarray(np.sqrt(np.maximum(shrunk, 1e-4)), np.float32)
 
 
-def tune(sample: Sample, rows: Floats, weights: Floats, stems: Ids, seed: int) -> None:
+def tune(
+    sample: Sample, rows: Floats, weights: Floats, stems: Ids, seed: int, tuning: Tuning
+) -> None:
     """Moves `rows` so that some words of a text find the rest of it among other texts.
 
     Each stem learns one offset, by row-wise AdaGrad on the cross-entropy of a step's cosines. Its
@@ -78,13 +97,13 @@ def tune(sample: Sample, rows: Floats, weights: Floats, stems: Ids, seed: int) -
     random, usable = np.random.default_rng(seed), np.flatnonzero(sample.lengths > 1)
     starts = sample.ends - sample.lengths
     offsets, squares = np.zeros_like(rows), np.full(len(rows), 1e-12, np.float32)
-    steps = min(max(EPOCHS * len(usable) // STEP_TEXTS, FEWEST_STEPS), MOST_STEPS)
+    steps = min(max(tuning.epochs * len(usable) // STEP_TEXTS, tuning.fewest_steps), MOST_STEPS)
     places = np.empty(len(rows), np.uint32)
     with Progress("tuning", steps, "steps") as progress:
         for step in range(steps):
             texts = random.choice(usable, min(STEP_TEXTS, len(usable)), replace=False)
             ids, ends = _queries_and_targets(
-                sample.ids, starts[texts], sample.lengths[texts], random
+                sample.ids, starts[texts], sample.lengths[texts], tuning.shared, random
             )
             terms = count_terms(ids, ends, seen := np.zeros(len(rows), np.uint32))
             # From here on, words are numbered by their place among this step's.
@@ -92,7 +111,7 @@ def tune(sample: Sample, rows: Floats, weights: Floats, stems: Ids, seed: int) -
             places[used] = np.arange(len(used))
             terms[:, WORD] = places[terms[:, WORD]]
             moved = rows[used] + weights[used, None] * offsets[stems[used]]
-            by_text = _gradients(_sums(terms, moved, len(ends)))
+            by_text = _gradients(_sums(terms, moved, len(ends)), tuning.temperature)
             by_word = _sums(terms.take([WORD, DOCUMENT, COUNT], axis=1), by_text, len(used))
             heads, groups = np.unique(stems[used], return_inverse=True)
             members = np.column_stack([groups, np.arange(len(used)), np.ones_like(groups)])
@@ -106,7 +125,7 @@ def tune(sample: Sample, rows: Floats, weights: Floats, stems: Ids, seed: int) -
 
 
 def _queries_and_targets(
-    ids: Ids, starts: Counts, lengths: Counts, random: np.random.Generator
+    ids: Ids, starts: Counts, lengths: Counts, shared: float, random: np.random.Generator
 ) -> tuple[Ids, Counts]:
     """The ids and ends of a query for each of these texts, and then of a target for each."""
     sizes = np.minimum(lengths, CROP)
@@ -114,17 +133,17 @@ def _queries_and_targets(
     bounds = np.concatenate([[0], np.cumsum(sizes)])
     tokens = ids[np.arange(bounds[-1]) + np.repeat(starts - bounds[:-1], sizes)]
     draws = random.random(len(tokens)) / np.repeat(np.minimum(QUERY_TOKENS / sizes, 0.5), sizes)
-    kept = np.concatenate([draws < 1, draws > 1 - SHARED])
+    kept = np.concatenate([draws < 1, draws > 1 - shared])
     ends = np.cumsum(kept)[np.concatenate([bounds[1:], bounds[-1] + bounds[1:]]) - 1]
     return np.tile(tokens, 2).compress(kept), ends
 
 
-def _gradients(sums: Floats) -> Floats:
+def _gradients(sums: Floats, temperature: float) -> Floats:
     """Of the loss, up to a factor, for each query's sum and then each target's."""
     lengths = np.linalg.norm(sums, axis=1, keepdims=True)
     inverses = np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 0)
     queries, targets = np.split(units := sums * inverses, 2)
-    errors = np.exp(queries @ targets.T / TEMPERATURE)
+    errors = np.exp(queries @ targets.T / temperature)
     errors /= errors.sum(axis=1, keepdims=True)
     errors[np.diag_indices_from(errors)] -= 1
     pulls = np.concatenate([errors @ targets, errors.T @ queries])

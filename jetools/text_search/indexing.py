@@ -18,7 +18,7 @@ from jetools.runtime.resources import Resources
 from jetools.runtime.simd import active_build
 from jetools.runtime.threads import parallel_map, spans
 from jetools.text_search import _ranking, signals
-from jetools.text_search.adapting import Sample, tune, word_weights
+from jetools.text_search.adapting import Sample, Tuning, tune, word_weights
 from jetools.text_search.embedder import (
     CACHED_WORDS,
     DOCUMENT,
@@ -132,7 +132,7 @@ def _adapt(
     weights = word_weights(sample, meanings)
     meanings *= _factors(meanings, weights)
     if sample.gains_from_tuning:
-        tune(sample, meanings, weights, stems, seed)
+        tune(sample, meanings, weights, stems, seed, Tuning())
     np.multiply(meanings, math.sqrt(1 - share), rows[:, :dim])
     least = NUMBER_WEIGHT * Words.of(words).folded().has_digit
     rows[:, dim:] *= _factors(rows[:, dim:], math.sqrt(share) * np.maximum(weights, least))

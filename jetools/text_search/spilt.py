@@ -3,11 +3,12 @@
 import bisect
 import hashlib
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 import numpy as np
 
+from jetools.corpus.reading.documents import LineNames, joined_names
 from jetools.corpus.tokens.tokenizers import Tokenizer
 from jetools.corpus.tokens.word_counts import WordCounts
 from jetools.corpus.tokens.word_table import CountTable
@@ -80,6 +81,15 @@ def mapped(columns: dict[str, Column], resources: Resources) -> dict[str, AnyArr
     return {n: np.ndarray(c.shape, c.dtype, whole, offsets[n]) for n, c in columns.items()}
 
 
+def _packed(names: Sequence[str]) -> Iterable[AnyArray]:
+    """The bytes and the ends of `names`. Those of numbered lines need no string for each."""
+    if not (isinstance(names, LineNames) and names.file.isprintable()):
+        return pack_strings("names", names).values()
+    lines = np.frombuffer(joined_names(names), np.uint8)
+    is_end = lines == ord("\n")
+    return lines[~is_end], np.flatnonzero(is_end) - np.arange(len(names))
+
+
 class SpiltCorpus:
     """The texts and names of the corpus `label`. Leaving its context ends all of its columns.
 
@@ -115,7 +125,7 @@ class SpiltCorpus:
                 self.text.append(np.frombuffer(batch.text, np.uint8))
                 self._digest.update(batch.text)
                 self._batches.append((batch.first, batch.count, slice(start, len(self.text))))
-                names, ends = pack_strings("names", batch.names).values()
+                names, ends = _packed(batch.names)
                 self.name_ends.append(len(self.names) + ends)
                 self.names.append(names)
                 self.documents += batch.count

@@ -16,6 +16,7 @@ from jetools.ste.training.start import start_from_scratch
 from jetools.ste.training.trainer import rank_seed
 from jetools.ste.training.updating import Update, check_update, heritable_options, update_epochs
 from jetools.train.passages import read_passages
+from jetools.train.pretrained_points import pretrained_points
 from jetools.train.run import Request, Run, start_run
 from jetools.train.ste_plan import TrainingPlan
 from jetools.train.ste_start import wemap_vectors
@@ -53,6 +54,9 @@ def train(
         plan.confirm(update.planned_counts() if update else counts)
         _identify(run, config, passages, seeds)
         rows = functools.partial(wemap_vectors, passages, config, wemap, resources, ranks)
+        points_of, words = None, passages.vocabulary.words
+        if earlier and (prior := earlier.table.pretrained):
+            points_of = functools.partial(pretrained_points, prior, words, config.seed, resources)
         start = start_from_scratch(
             config,
             rank_seed(config.seed, ranks.rank),
@@ -60,6 +64,7 @@ def train(
             rows if config.starts_from_wemap and not update else None,
             passages.vocabulary.token_counts,
             seeds,
+            points_of,
         )
         start = update.start(start) if update else start
         fitted = fit(passages, config, start, plan, ranks, run.checkpointer)

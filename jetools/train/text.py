@@ -28,6 +28,8 @@ if TYPE_CHECKING:  # It is slow to import, and `jetools vocab` has no use for it
 # An update counts new words by these options of the earlier vocabulary, unless they are given.
 # Its lists of words to leave out, its tokenizer, phrases and text field go with any extension.
 _INHERITED = ("min_count", "max_doc_share")
+# A pretrained model knows even a word that occurs once, and short texts have few others.
+_WITH_PRETRAINED = {"min_count": 1, "max_vocab": 100_000}
 
 
 @contextlib.contextmanager
@@ -59,7 +61,10 @@ def read_text(
         yield StreamedText(vocabulary, label, display_name(vocab), text, named, sources)
         return
     base = load_base(settings, resources)
-    if base is None and earlier is not None and not earlier.is_pretrained:
+    if base is None and earlier is not None and earlier.is_pretrained:
+        if "min_count" not in settings.given:
+            settings = settings.inheriting(_WITH_PRETRAINED)
+    elif base is None and earlier is not None:
         base = Base(earlier.vocabulary, earlier.label, is_foreign=earlier.trained is None)
         options = earlier.vocabulary.options
         settings = settings.inheriting({n: options[n] for n in _INHERITED if n in options})

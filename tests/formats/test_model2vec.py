@@ -161,3 +161,23 @@ def test_an_index_keeps_a_folder_that_was_its_model(tmp_path):
     shutil.rmtree(tmp_path / "m")
     [query] = jetools.load(tmp_path / "index").queries(["players"])
     np.testing.assert_allclose(unit_rows(query.vector[:8]), theirs.encode("players"), atol=1e-5)
+
+
+@pytest.mark.parametrize("seeded", [False, True])
+def test_topics_follow_the_prior_where_texts_share_no_word(tmp_path, seeded):
+    random = np.random.default_rng(0)
+    words = ["".join(letters) for letters in random.choice(list("abcdefghijklmnop"), (240, 7))]
+    classes = np.arange(120) % 3
+    rows = random.normal(size=(3, 12))[classes.repeat(2)] + random.normal(0, 0.3, (240, 12))
+    ids = {word: number for number, word in enumerate(["[UNK]", *words])}
+    tokenizer = tokenizers.Tokenizer(tokenizers.models.WordPiece(ids, unk_token="[UNK]"))
+    StaticModel(np.float32([np.zeros(12), *rows]), tokenizer).save_pretrained(tmp_path / "m")
+    texts = [words[2 * n : 2 * n + 2] for n in range(120)]
+    (tmp_path / "seeds").write_text(f"mine: {words[2]}, {words[8]}\n")
+    seeds = tmp_path / "seeds" if seeded else None
+    model = jetools.train_ste(
+        texts, topics=3, init_from=tmp_path / "m", seed_topics=seeds, epochs=2
+    )
+    found = np.array([model.infer(text).argmax() for text in texts])
+    assert len(set(zip(classes, found, strict=True))) == len(set(found)) == 3
+    assert not seeded or found[1] == 0

@@ -5,7 +5,7 @@ import pytest
 
 from jetools.runtime.arrays import unit_rows
 from jetools.text_search import adapting
-from jetools.text_search.adapting import Sample, tune, word_weights
+from jetools.text_search.adapting import Sample, Tuning, tune, word_weights
 from jetools.text_search.stems import Heads, learn_stems
 
 SUBJECTS, WORDS, DIM = 8, 85, 19
@@ -47,7 +47,7 @@ def test_gradients_agree_with_finite_differences():
 
     sums, step = np.random.default_rng(0).normal(size=(2, 8, 5))
     slope = (loss(sums + 1e-6 * step) - loss(sums - 1e-6 * step)) / 2e-6
-    assert (adapting._gradients(sums) * step).sum() == pytest.approx(slope, rel=1e-5)
+    assert (adapting._gradients(sums, 0.15) * step).sum() == pytest.approx(slope, rel=1e-5)
 
 
 def test_tuning_draws_the_words_of_a_subject_together_and_moves_a_stem_as_one(monkeypatch):
@@ -55,7 +55,7 @@ def test_tuning_draws_the_words_of_a_subject_together_and_moves_a_stem_as_one(mo
     _, sample, rows = planted(64, 8)
     stems, before = np.arange(WORDS, dtype=np.uint32), rows.copy()
     stems[6] = 5
-    tune(sample, rows, np.ones(WORDS, np.float32), stems, seed=0)
+    tune(sample, rows, np.ones(WORDS, np.float32), stems, 0, Tuning())
     subjects = np.arange(WORDS - 5) // 10
     together = (subjects[:, None] == subjects) & ~np.eye(len(subjects), dtype=bool)
     old, new = ((unit_rows(r[5:]) @ unit_rows(r[5:]).T)[together].mean() for r in (before, rows))

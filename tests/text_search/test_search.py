@@ -140,6 +140,11 @@ def test_a_word_finds_the_phrase_that_holds_it(tmp_path):
     assert "interest_rates" in model and set(rows % 4) == {0, 1}
 
 
+def test_lines_are_named_by_their_file_and_number(tmp_path):
+    (tmp_path / "é.txt").write_text("\n".join(WORDS[:11] + WORDS[9:10]), "utf-8")
+    assert search(MODEL, tmp_path / "é.txt", like="é.txt:10")[0].document == "é.txt:12"
+
+
 def test_like_needs_exactly_one_document(tmp_path):
     corpus = write_corpus(tmp_path / "twice.jsonl", WORDS[:3], ["a", "b", "a"])
     assert len(search(MODEL, corpus, like="b")) == 2

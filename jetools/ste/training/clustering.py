@@ -12,13 +12,20 @@ from jetools.ste.core.spans import Spans
 from jetools.ste.inference.table_fold_in import TableFoldIn
 from jetools.ste.settings import SteSettings
 from jetools.ste.training.consensus import consensus
-from jetools.ste.training.kmeans import Anchors, kmeans_restarts, nearest_centroids
+from jetools.ste.training.kmeans import (
+    Anchors,
+    kmeans_restarts,
+    nearest_centroids,
+    spherical_kmeans,
+)
 from jetools.ste.training.summaries import SharedSample, Summarizer
 from jetools.ste.training.term_matrix import TermMatrix, centred_directions
 from jetools.vectors.top_k import top_k
 
 # Given some documents and their numbers, a row of K weights for each. Many threads call it at once.
 FirstMixtures = Callable[[Spans, Counts], Floats]
+# A padded unit row for each document, from knowledge outside the corpus; None if that is no help.
+PointsOf = Callable[[Spans], Floats | None]
 
 # With more topics there is one start and no naive Bayes, as their cost grows with K squared.
 MOST_COMPARED_TOPICS = 256
@@ -39,14 +46,23 @@ SEEDED_SHARE = 0.25
 
 
 def clustered_topics(
-    summarizer: Summarizer, rows: Floats, settings: SteSettings, seeds: Sequence[Ids]
+    summarizer: Summarizer,
+    rows: Floats,
+    settings: SteSettings,
+    seeds: Sequence[Ids],
+    points_of: PointsOf | None = None,
 ) -> FirstMixtures:
     """`rows` has a vector for each word, and `seeds` the words of the first topics.
 
     A document's first mixture is what inference would give it, from the words of the clusters.
     """
     sample = summarizer.shared_sample()
-    labels = best_clusters(summarizer, sample, rows, settings, seeds)[sample.own]
+    documents = _with_seed_documents(sample.documents, seeds)
+    if points_of is None or (points := points_of(documents)) is None:
+        labels = best_clusters(summarizer, sample, rows, settings, seeds)[sample.own]
+    else:
+        held = _held_topics(documents, seeds, len(rows), settings.topics)
+        labels = _clusters_of_points(summarizer, points, held, len(seeds), settings)[sample.own]
     fold_in = TableFoldIn(summarizer.sample_usage(labels), summarizer.counts.idf)
 
     def first_mixtures(spans: Spans, numbers: Counts) -> Floats:
@@ -137,6 +153,18 @@ def _centroids(points: Floats, weights: AnyArray, labels: Counts, count: int) ->
     sums, members = np.zeros((count, points.shape[1]), np.float32), np.flatnonzero(labels >= 0)
     sum_rows(sums, labels[members], points, members, weights[members])
     return unit_rows(sums)
+
+
+def _clusters_of_points(
+    summarizer: Summarizer, points: Floats, held: Counts, seeded: int, settings: SteSettings
+) -> Counts:
+    """Plain k-means. Judged by the words that they predict, these clusters would seem worse."""
+    weights, threads = np.ones(len(points), np.float32), summarizer.threads
+    anchors = Anchors(_centroids(points, weights, held, seeded), fixed=False)
+    found = spherical_kmeans(
+        points, weights, settings.topics, settings.seed, threads, summarizer.team, anchors
+    )
+    return np.where(held >= 0, held, nearest_centroids(points, found, threads)[0])
 
 
 def _with_seed_documents(documents: Spans, seeds: Sequence[Ids]) -> Spans:

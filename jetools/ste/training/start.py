@@ -15,7 +15,7 @@ from jetools.ste.core.prior import Prior
 from jetools.ste.core.sampling import NOISE_POWER, keep_chances
 from jetools.ste.core.spans import Spans
 from jetools.ste.settings import SteSettings
-from jetools.ste.training.clustering import FirstMixtures, clustered_topics
+from jetools.ste.training.clustering import FirstMixtures, PointsOf, clustered_topics
 from jetools.ste.training.past import Past
 from jetools.ste.training.seeds import SeedTopic
 from jetools.ste.training.summaries import Summarizer
@@ -68,11 +68,12 @@ def start_from_scratch(
     wemap: Callable[[], Floats] | None,
     counts: Counts,
     seeds: Sequence[SeedTopic] = (),
+    points_of: PointsOf | None = None,
 ) -> Start:
     """The start that --init names. `seeds` become the first topics.
 
     `wemap` gives the rows for `pmi_vectors`, if the run starts from those, and `counts` has each
-    word's number of tokens.
+    word's number of tokens. `points_of` may place the documents that are to be clustered.
     """
 
     def vectors(zeros: TopicVectors) -> TopicVectors:
@@ -82,7 +83,7 @@ def start_from_scratch(
 
     def clusters(summarizer: Summarizer, vectors: TopicVectors) -> FirstMixtures:
         words = [seed.words for seed in seeds]
-        return clustered_topics(summarizer, vectors.input.shared, settings, words)
+        return clustered_topics(summarizer, vectors.input.shared, settings, words, points_of)
 
     if settings.init == "warm":
         return Start(vectors, clusters, settings.warm_fraction or 0, [seed.name for seed in seeds])
