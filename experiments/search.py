@@ -19,7 +19,6 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 import jetools
 from experiments.study import ONE_THREAD, Study, seeds_option, show_means, study_group
-from jetools.api.index import index as make_index
 from jetools.evaluation.datasets.trec import Collection, read_collections
 
 TOP = 10
@@ -109,7 +108,7 @@ def ours(
     """nDCG@10 for each of the `variants` of one collection's queries."""
     first = next(iter(variants.values()))
     corpus, began = study.corpus(first.name, first.documents.values()), time.process_time()
-    index = make_index(corpus, model=model, seed=seed, resources=ONE_THREAD)
+    index = jetools.index(corpus, model=model, seed=seed, resources=ONE_THREAD)
     scores = {"seconds to index": time.process_time() - began}
     for name, collection in variants.items():
         found = (index.search(query, TOP) for query in collection.queries.values())
