@@ -31,6 +31,8 @@ _AFTER_LOWERING = {
 _OPTIONAL_MARKS = re.compile("[\u0640\u064b-\u0652\u0670]")
 _STOP_IN_WORD = re.compile(r"\.(?<=([^\W\d_]{2})\.)(?=([^\W\d_]))")
 _URL_OR_ADDRESS = re.compile(r"://|www\.|@", re.IGNORECASE)
+# How far from a full stop the signs of a URL or an address are sought.
+_REACH = 256
 _CAPITAL_SIGMA = "\u03a3"
 
 
@@ -63,21 +65,21 @@ _BEFORE_NORMALISING = _BeforeNormalising()
 
 def _lower(text: str) -> str:
     text = normalise("NFKC", text.translate(_BEFORE_NORMALISING))
-    if _STOP_IN_WORD.search(text):
-        text = "\n".join(map(_with_sentences_apart, text.split("\n")))
+    text = _STOP_IN_WORD.sub(_stop_or_break, text)
     text = _OPTIONAL_MARKS.sub("", text.lower())
     for old, new in _AFTER_LOWERING.items():
         text = text.replace(old, new)
     return text
 
 
-def _with_sentences_apart(run: str) -> str:
+def _stop_or_break(stop: re.Match[str]) -> str:
     """Two small letters, a full stop and a capital are two sentences with no space between."""
-
-    def replacement(stop: re.Match[str]) -> str:
-        return "\t" if stop[1].islower() and stop[2] != stop[2].lower() else "."
-
-    return run if _URL_OR_ADDRESS.search(run) else _STOP_IN_WORD.sub(replacement, run)
+    if not stop[1].islower() or stop[2] == stop[2].lower():
+        return "."
+    text, at = stop.string, stop.start()
+    before, after = text[max(at - _REACH, 0) : at], text[at : at + _REACH]
+    run = before.rpartition("\n")[2] + after.partition("\n")[0]
+    return "." if _URL_OR_ADDRESS.search(run) else "\t"
 
 
 def _prepare(text: str, block_bytes: int) -> str:
