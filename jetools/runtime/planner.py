@@ -6,12 +6,16 @@ A command states its `Needs` once, and passes the sizes in the `Plan` to the cod
 import dataclasses
 from collections.abc import Callable
 
+from jetools.runtime.errors import JetoolsError
 from jetools.runtime.memory import HEADROOM, MIB, machine_limit, release_freed_memory, resident_size
 from jetools.runtime.messages import counted, note
 from jetools.runtime.resources import MAX_THREADS, Resources
 
 # Added to a limit that a refusal names, as the resident size varies a little between runs.
 _MARGIN = 8 * MIB
+# Upper bounds on the words whose rows an embedder caches and on those that n-grams are fitted to,
+# and on the bytes that each such word takes beside its vector.
+_CACHED_WORDS, _CACHED_BYTES, _SPELT_WORDS, _SPELT_BYTES = 100_000, 1000, 500_000, 1500
 
 
 @dataclasses.dataclass(frozen=True)
@@ -54,6 +58,24 @@ def plan_memory(resources: Resources, needs: Needs) -> Plan:
         note(f"{limit} has room for {counted(threads, 'thread')} of {wanted}")
     left = max(spare - (threads - 1) * needs.per_thread, spare // 2)
     return Plan(threads, needs.buffers + left)
+
+
+def spare_after_loading(
+    resources: Resources, label: str, needed: int, words: int, dim: int, has_ngrams: bool = False
+) -> int:
+    """The bytes left once the file `label`, with `words` vectors of `dim` values, takes `needed`.
+
+    The command that loads it has not planned yet, so a refusal names a size that also leaves room
+    to embed text with it, which takes the most. Unless it `has_ngrams`, that includes fitting some.
+    """
+    try:
+        return resources.spare_memory(needed, f"loading {label}")
+    except JetoolsError:
+        needed += 64 * MIB + 200 * words + min(words, _CACHED_WORDS) * (4 * dim + _CACHED_BYTES)
+        needed += 0 if has_ngrams else min(words, _SPELT_WORDS) * (8 * dim + _SPELT_BYTES)
+    # The text reader takes up to a third of the limit.
+    needed += (resident_size() + HEADROOM + needed) // 2
+    return resources.spare_memory(needed, f"working with {label}")
 
 
 def threads_that_fit(spare: int, per_thread: int, wanted: int) -> int:
