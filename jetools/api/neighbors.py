@@ -81,15 +81,15 @@ def neighbors(
         if context is not None or corpus is not None:
             uses += [inference_bytes, lambda ste: sense_rule(ste).tagger_bytes()]
         model = load_model(model, loading, resources, uses)
-    if picks_sense:
-        model.require_ste("telling senses apart")
+    if picks_sense or corpus is not None:
+        _ = model.sense_rule  # This refuses a model without senses before any word is answered.
     if isinstance(words, np.ndarray) and is_vector:
         yield Sense(vector=words, neighbors=model.neighbors(words, top))
         return
 
     queries = [added] if words is None else ([word, *added] for word in as_tokens(words))
     resources, pick = resources or Resources(), (topic, context)
-    by_sense = picks_sense or (senses and model.has_topics)
+    by_sense = picks_sense or (senses and model.has_senses)
     found = _answers(model, queries, taken, top, pick if by_sense else None, unseen, resources)
     if corpus is not None:
         found = _with_examples(found, model, corpus, text or TextOptions(), resources)
@@ -153,7 +153,8 @@ def _of_known_words(
                 Sense(word=words[word], vector=model.table.vectors[word].copy(), neighbors=pairs)
             ]
     elif pick == (None, None):
-        yield from model.sense_rule.with_neighbors(ids, top, threads)
+        rule = model.sense_rule
+        yield from rule.with_neighbors(ids, rule.of_words(ids), top, threads)
     else:
         for word in ids.tolist():
             yield model.senses(words[word], top, topic=pick[0], context=pick[1])
@@ -167,7 +168,6 @@ def _with_examples(
     resources: Resources,
 ) -> Iterator[Sense]:
     """The corpus is read once all the words are known."""
-    model.require_ste("--corpus")
     held, error = [], None
     try:
         for one in found:
@@ -176,7 +176,9 @@ def _with_examples(
         error = unknown
     ids = {one.word: model.table.require(one.word) for one in held if one.sense is not None}
     sought = {word: len(model.sense_rule.of_word(word)) for word in ids.values()}
-    finder = ExampleFinder(model.vocabulary, model.sense_rule.tagger, sought)
+    finder = ExampleFinder(
+        model.vocabulary, model.sense_rule.tagger, sought, threads=resources.threads
+    )
     for block in Blocks(corpus, text, resources, model.vocabulary.text_field):
         finder.observe(block)
     for one in held:

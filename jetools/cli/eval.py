@@ -235,6 +235,15 @@ _add_task(
     tokenizes=True,
 )
 _add_task(
+    settings.SensesTask,
+    help="""Agreement of a model's senses with labelled uses, as the adjusted Rand index.
+
+    DATA is a folder laid out as CoarseWSD-20. A line of NAME.data.txt has a word's position from 0,
+    a tab and a sentence, and the same line of NAME.gold.txt has the label of that word's sense.
+    """,
+    example="jetools eval senses ste.bin CoarseWSD-20/",
+)
+_add_task(
     settings.WicTask,
     help="""Accuracy at telling whether a word means the same in two sentences.
 

@@ -47,15 +47,15 @@ _TABLE_SENSES = 5000
     help="For a word that the model lacks; guess makes a vector from its spelling.",
 )
 @click.option("--topic", type=int, help="STE: use the word's vector in this topic.")
-@click.option("--context", metavar="TEXT", help="STE: use the sense that the word has in TEXT.")
+@click.option("--context", metavar="TEXT", help="Use the sense that the word has in TEXT.")
 @click.option(
-    "--senses/--no-senses", default=True, help="STE: list each sense, or use one vector a word."
+    "--senses/--no-senses", default=True, help="List each sense, or use one vector a word."
 )
 @click.option(
     "--corpus",
     metavar="CORPUS",
     multiple=True,
-    help="STE: quote lines of this text for each sense. May be repeated.",
+    help="Quote lines of this text for each sense. May be repeated.",
 )
 @json_option
 @text_options
@@ -72,9 +72,9 @@ def command(
 ) -> None:
     """List the nearest words by cosine.
 
-    For an STE model, each sense of a word is listed with its count and share of the word's uses,
-    and its topics. MODEL may also hold vectors from word2vec, GloVe or fastText. With no WORD,
-    --plus or --minus, words are read from standard input, one a line.
+    If the model has senses, each is listed with its count and share of the word's uses, and for STE
+    its topics. MODEL may also hold vectors from word2vec, GloVe or fastText. With no WORD, --plus
+    or --minus, words are read from standard input, one a line.
     """
     from jetools.api.neighbors import neighbors
 
@@ -109,9 +109,13 @@ def _standard_input(model: str) -> Iterator[str]:
 def _json_rows(found: Iterable[Sense]) -> Iterator[dict[str, Any]]:
     for sense in found:
         topic = sense.topics[0] if sense.topics else None
-        about = {"topics": sense.topics, "share": round(sense.share, 6)} if sense.topics else {}
+        about = (
+            {"topics": sense.topics, "share": round(sense.share, 6)}
+            if sense.count is not None
+            else {}
+        )
         marks: dict[str, Any] = {"sense": sense.sense, "guessed": sense.guessed}
-        if sense.topics:
+        if sense.count is not None:
             marks |= {"count": sense.count, "judged": sense.judged}
         if sense.confidence is not None:
             marks["confidence"] = round(sense.confidence, 4)
@@ -133,7 +137,7 @@ def _print_tables(found: Iterator[Sense]) -> None:
 
 def _table_rows(found: list[Sense]) -> Iterator[list[str]]:
     """A line for each sense, so that senses can be compared; without senses, for each neighbour."""
-    if not any(sense.topics for sense in found):
+    if all(sense.count is None for sense in found):
         yield ["word", "neighbor", "similarity"]
         yield from (
             [_name(s), word, f"{cosine:.3f}"] for s in found for word, cosine in s.neighbors

@@ -179,6 +179,13 @@ class ScwsTask(SplitTask):
 
 
 @dataclasses.dataclass(frozen=True)
+class SensesTask(Task):
+    """Do a model's senses divide the uses of a word as their labels do?"""
+
+    name = "senses"
+
+
+@dataclasses.dataclass(frozen=True)
 class WicTask(Task):
     """Do two uses of a word share a sense? The threshold is fitted on the training split."""
 

@@ -15,6 +15,7 @@ from jetools.runtime.options import option_name
 EARLIER_OPTIONS: dict[str, Header] = {
     "wemap": {
         "subwords": False,
+        "senses": False,
         "anchor": 1.0,
         "lexicon_strength": 1.0,
         "antonym_strength": 1.0,

@@ -20,7 +20,7 @@ from jetools.runtime.io.locations import Location
 from jetools.runtime.io.outputs import open_output
 from jetools.runtime.messages import warn
 from jetools.runtime.threads import available_cpus
-from jetools.senses.neighbors import Candidates
+from jetools.senses.grouped import GroupedTopics
 from jetools.senses.sense import Sense, SenseRule
 from jetools.senses.word_senses import sense_rule
 from jetools.ste.core.topic_map import inverse_frequencies
@@ -109,8 +109,13 @@ class Model:
 
     @property
     def has_topics(self) -> bool:
-        """Whether `senses`, `topics` and `infer` work."""
+        """Whether `topics` and `infer` work."""
         return self.ste is not None
+
+    @property
+    def has_senses(self) -> bool:
+        """Whether `senses` works: for STE, and for WeMAP that was trained with `senses`."""
+        return self.has_topics or (self.trained is not None and self.trained.inventory is not None)
 
     def vector(self, word: Word) -> Floats:
         """The vector of any `word`: a known word's own, or else a guess from its spelling."""
@@ -158,17 +163,18 @@ class Model:
     def senses(
         self, word: Word, top: int = 10, *, topic: int | None = None, context: str | None = None
     ) -> list[Sense]:
-        """STE: the senses of `word` by falling share, each with its `top` nearest words.
+        """The senses of `word` by falling share, each with its `top` nearest words.
 
-        `topic`, a topic's number, gives only the word's vector in that topic. `context`, a text,
-        gives only the sense that the word has there.
+        The model must be STE, or WeMAP trained with `senses`. `context`, a text, gives only the
+        sense that the word has there. For STE, `topic` gives only the word's vector in that topic.
         """
         check_top(top)
         if topic is not None and context is not None:
             raise UsageError("--topic and --context both pick a sense. Give one of them.")
         rule, number = self.sense_rule, self._id(word)
         if topic is not None:
-            senses = [rule.in_topic(number, topic)]
+            senses = [self._topic_senses.in_topic(number, topic, rule.of_word(number))]
+            rule = self._topic_senses
         elif context is not None:
             if not isinstance(context, str):
                 raise UsageError('a context is a text, as in context="the bank of the river".')
@@ -177,13 +183,8 @@ class Model:
                 warn("the context has no other word that the model knows.")
             senses = [rule.in_context(number, ids)]
         else:
-            senses = [dataclasses.replace(s, sense=n) for n, s in enumerate(rule.of_word(number))]
-        nearest = self._candidates.nearest([(number, s.vector, s.topics) for s in senses], top)
-        spelt = ([(self.words[other], cosine) for other, cosine in near] for near in nearest)
-        return [
-            dataclasses.replace(sense, word=self.words[number], neighbors=near)
-            for sense, near in zip(senses, spelt, strict=True)
-        ]
+            senses = rule.of_word(number)
+        return next(rule.with_neighbors(np.array([number]), [senses], top))
 
     @one_blas_thread()
     def topics(self, top: int = 10) -> list[Topic]:
@@ -313,7 +314,12 @@ class Model:
 
     @functools.cached_property
     def sense_rule(self) -> SenseRule:
-        return sense_rule(self.require_ste("telling senses apart"))
+        if self.trained is None or not self.has_senses:
+            raise JetoolsError(
+                f"{self.label}: it has one vector a word and no senses. Telling senses apart needs "
+                "an STE model, or one from `jetools train-wemap --senses`."
+            )
+        return sense_rule(self.trained)
 
     @functools.cached_property
     def embedder(self) -> Embedder:
@@ -328,8 +334,9 @@ class Model:
         return TopicModel(self.require_ste("this"))
 
     @functools.cached_property
-    def _candidates(self) -> Candidates:
-        return self.sense_rule.candidates(np.arange(len(self)))
+    def _topic_senses(self) -> GroupedTopics:
+        """The words' vectors in each topic, whether or not the model stores senses."""
+        return GroupedTopics(self.require_ste("--topic"))
 
     @functools.cached_property
     def _encoder(self) -> Encoder:

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from jetools.runtime.arrays import AnyArray, Counts, Floats
+from jetools.runtime.arrays import AnyArray, Counts, Floats, unit_rows
+from jetools.runtime.options import check_range
 from jetools.runtime.threads import spans
-from jetools.senses.neighborhoods import FrequentWords
-from jetools.senses.sense import Sense, SenseRule, Tagger
+from jetools.senses.neighborhoods import FrequentWords, topics_share_a_space
+from jetools.senses.neighbors import Candidates
+from jetools.senses.sense import Sense, SenseRule, SenseTable, Tagger
 from jetools.ste.core.spans import Spans
 from jetools.ste.inference.inferencer import Inferencer
 from jetools.ste.model import SteModel
@@ -21,6 +23,9 @@ SENSE_NEIGHBORS = 10
 # value splits more words that have one meaning; a lower one misses more second meanings.
 SAME_SENSE_COSINE = 0.6
 
+# The commonest words occur beside all words, so in each topic their vectors lie near every word of
+# that topic. This many of them are listed as neighbours only of each other.
+FUNCTION_WORDS = 50
 # Bounds the table of cosines with the frequent words.
 PAIRS_AT_ONCE = 256
 
@@ -28,7 +33,69 @@ PAIRS_AT_ONCE = 256
 class GroupedTopics(SenseRule):
     """Topics in which a word hardly occurs belong to no sense, so shares may sum to under 1."""
 
-    def of_words(self, words: Counts) -> Iterator[list[Sense]]:
+    def __init__(self, model: SteModel) -> None:
+        super().__init__(model.vocabulary)
+        self._model = model
+
+    def table(self, words: Counts) -> SenseTable:
+        listed = list(self._groups(words))
+        senses = [sense for own in listed for sense in own]
+        topics = np.full((len(senses), max((len(s.topics) for s in senses), default=1)), -1)
+        for row, sense in zip(topics, senses, strict=True):
+            row[: len(sense.topics)] = sense.topics
+        return SenseTable(
+            np.repeat(np.arange(len(words)), list(map(len, listed))),
+            np.array([sense.vector for sense in senses], np.float32),
+            np.array([sense.share for sense in senses]),
+            np.array([sense.count for sense in senses]),
+            np.array([sense.judged for sense in senses]),
+            topics,
+        )
+
+    def in_topic(self, word: int, topic: int, senses: list[Sense]) -> Sense:
+        """The word's vector in one topic, numbered as the one of `senses` that ranks it highest."""
+        model = self._model
+        check_range("--topic", topic, 0, model.topic_count - 1)
+        places = [(s.topics.index(topic), n) for n, s in enumerate(senses) if topic in s.topics]
+        share = float(model.word_topics(word)[topic])
+        return Sense(
+            vector=model.sense_vectors(word)[topic],
+            word=self.vocabulary.words[word],
+            sense=min(places)[1] if places else None,
+            share=share,
+            count=round(share * model.usage.word_totals[word]),
+            topics=[topic],
+        )
+
+    def vector_counts(self) -> Counts:
+        words = self._model.usage.pairs.words[self._used_pairs]
+        return np.bincount(words, minlength=len(self.vocabulary))
+
+    def candidates(self, words: Counts) -> Candidates:
+        """These words' vectors in the topics that use them."""
+        model, pairs, used = self._model, self._model.usage.pairs, self._used_pairs
+        vocabulary, places = self.vocabulary, np.full(len(self.vocabulary), -1)
+        places[words] = np.arange(len(words))
+        used = used[places[pairs.words[used]] >= 0]
+        used = used[np.argsort(places[pairs.words[used]], kind="stable")]
+        ids, topics = pairs.words[used], pairs.topics[used].astype(np.int64)
+        units = model.senses(ids, topics)
+        for part in spans(len(units), 1 << 12):
+            units[part] = unit_rows(units[part])
+        commonest = 0 if vocabulary.options.get("stopwords") else len(vocabulary) // 200
+        apart = places[vocabulary.by_frequency[: min(FUNCTION_WORDS, commonest)]]
+        return Candidates(places[ids], topics, units, apart, topics_share_a_space(model.settings))
+
+    def candidates_bytes(self) -> int:
+        """The mapped word side, and the copy of it that senses are made from."""
+        side = self._model.vectors.input
+        return 2 * (side.shared.nbytes + side.offsets.nbytes)
+
+    @functools.cached_property
+    def _used_pairs(self) -> Counts:
+        return self._model.used_pairs()
+
+    def _groups(self, words: Counts) -> Iterator[list[Sense]]:
         model = self._model
         frequent = FrequentWords(model, SENSE_REFERENCE_WORDS, SENSE_NEIGHBORS)
         for part in spans(len(words), PAIRS_AT_ONCE // min(model.topic_count, 16)):

@@ -1,7 +1,6 @@
 """The words nearest to the senses of other words."""
 
 import dataclasses
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from jetools.vectors.nearest import nearest_rows
 
 @dataclasses.dataclass(frozen=True)
 class Candidates:
-    """A row of `units` for each pair of a word and a topic, by ascending word, with p(z|w).
+    """A row of `units` for each pair of a word and a topic, by ascending word.
 
     The `function_words` are neighbours only of each other. Unless the topics have a `shared_space`,
     a vector is compared only with those of its own topic.
@@ -19,7 +18,6 @@ class Candidates:
 
     words: Counts
     topics: Counts
-    shares: Floats
     units: Floats
     function_words: Counts
     shared_space: bool = True
@@ -28,8 +26,7 @@ class Candidates:
     def of_vectors(cls, vectors: Floats) -> "Candidates":
         """For a model with one vector a word."""
         words = np.arange(len(vectors))
-        shares = np.ones(len(words), np.float32)
-        return cls(words, np.zeros_like(words), shares, unit_rows(vectors), words[:0])
+        return cls(words, np.zeros_like(words), unit_rows(vectors), words[:0])
 
     def nearest_rows(
         self, words: Counts, vectors: Floats, topics: Counts, count: int, threads: int = 1
@@ -60,15 +57,3 @@ class Candidates:
             )
             found[asked, : near.shape[1]], cosines[asked, : near.shape[1]] = near, values
         return found, cosines
-
-    def nearest(
-        self, queries: Sequence[tuple[int, Floats, list[int]]], count: int, threads: int = 1
-    ) -> list[list[tuple[int, float]]]:
-        """`nearest_rows` for each (word, vector, topics), as a list of (word, cosine)."""
-        words, vectors, topics = zip(*queries, strict=True)
-        firsts = np.array([own[0] if own else 0 for own in topics])
-        found = self.nearest_rows(np.array(words), np.array(vectors), firsts, count, threads)
-        return [
-            [pair for pair in zip(near, cosines, strict=True) if pair[0] >= 0]
-            for near, cosines in zip(*(array.tolist() for array in found), strict=True)
-        ]

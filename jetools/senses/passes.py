@@ -1,254 +1,181 @@
-"""The passes over the training corpus that sample the uses of words, and count their senses."""
+"""The passes over a text that sample the uses of words, judge them, and count their senses."""
 
 import dataclasses
 import functools
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from jetools.runtime.arrays import AnyArray, Counts, Doubles, row_stride
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
+from jetools.runtime.arrays import AnyArray, Counts, Floats, row_stride
 from jetools.runtime.mpi import Ranks
 from jetools.runtime.progress import Progress
-from jetools.runtime.threads import Result, parallel_map, spans
-from jetools.senses._contexts import number_in_order
-from jetools.senses.contexts import (
-    USES_PER_DOCUMENT,
-    ContextSpace,
-    space_bytes,
-    spread_sample,
-    windows_around,
-)
-from jetools.senses.induction import (
-    FEWEST_USES,
-    MOST_USES,
-    NEIGHBORHOODS_AT_ONCE,
-    REFERENCE_WORDS,
-    Judge,
-    Sample,
-)
+from jetools.runtime.threads import parallel_map, spans
+from jetools.senses._senses import MOST_SENSES, WINDOW, judging_floats
+from jetools.senses.contexts import ByteSpace, space_bytes
+from jetools.senses.induction import FEWEST_USES, MOST_USES, Judge, Sample
 from jetools.senses.tagging import SenseTagger
-from jetools.ste.core.inventory import LISTED_TOPICS, REACH, ROW_FIELDS, SenseInventory
+from jetools.senses.uses import USES_AT_ONCE, Chunk, draw_uses
 from jetools.ste.core.mixtures import Mixtures
-from jetools.ste.core.spans import group_by_length, number_members
-from jetools.ste.model import SteModel
-from jetools.ste.training.token_store import TokenStore
+from jetools.ste.core.spans import group_by_length
+from jetools.vectors.inventory import LISTED_TOPICS, SenseInventory
 
-# Twice the uses that are wanted are drawn, as the limit for one document then drops some.
-DRAWN_USES = 2 * MOST_USES
-# A drawn use's window and keys, and their copies while they are sorted.
-BYTES_PER_USE = 3 * (8 * REACH + 16)
-# The words that one thread judges together. Results depend on it, through the padding.
-WORDS_AT_ONCE = 16
-# The usual focus is measured on about so many words, evenly spread over the ranks of frequency.
-FOCUS_WORDS = 128
+# More uses are drawn than are wanted, as the limit for one document then drops some.
+DRAWN_USES = 3 * MOST_USES // 2
+# A drawn use's window, its word, document and address, and their copies while they are sorted.
+BYTES_PER_USE = 4 * WINDOW + 56
+# One pass draws for at most this many words, whose numbers then sort as 16 bits.
+MOST_DRAWN_WORDS = 1 << 16
+# The words of one task. It changes no result.
+WORDS_AT_ONCE = 32
+# The usual word is measured on about so many, spread evenly over so many of the most frequent.
+USUAL_WORDS, USUAL_RANKS = 400, 8000
 
 
 def sense_needs(words: int, dim: int) -> tuple[int, int]:
-    """The bytes that finding senses takes in all, and on each thread."""
-    reference = min(words, REFERENCE_WORDS)
-    fixed = space_bytes(words, dim) + 4 * dim * reference + FOCUS_WORDS * DRAWN_USES * BYTES_PER_USE
-    points = min(words, WORDS_AT_ONCE) * MOST_USES * (20 * row_stride(dim) + 48 * REACH)
-    return fixed, points + 16 * NEIGHBORHOODS_AT_ONCE * reference
+    """The bytes that finding senses takes at least, and those on each thread."""
+    stride = row_stride(dim)
+    fixed = space_bytes(words, dim) + min(words, USUAL_WORDS) * DRAWN_USES * BYTES_PER_USE
+    judging = 4 * (judging_floats(MOST_USES, stride) + 2 * WORDS_AT_ONCE * MOST_SENSES * stride)
+    return fixed, max(judging, 2 * USES_AT_ONCE * BYTES_PER_USE)
 
 
 @dataclasses.dataclass(frozen=True)
-class _Uses:
-    """The drawn uses of `words`. Those of word n are from bounds[n] to before bounds[n + 1]."""
-
-    words: Counts
-    bounds: Counts
-    stretches: Counts
-    topics: AnyArray
-    windows: AnyArray
-
-    @classmethod
-    def of(cls, words: Counts, pieces: list[tuple[AnyArray, ...]], threads: int) -> "_Uses":
-        """A piece has each use's index in `words`, and then its other columns."""
-        bounds = np.zeros(len(words) + 1, np.int64)
-        for owners, *_ in pieces:
-            np.add.at(bounds[1:], owners, 1)
-        cursors = np.cumsum(bounds, out=bounds).copy()
-        columns = [np.empty((bounds[-1], *part.shape[1:]), part.dtype) for part in pieces[0][1:]]
-
-        def numbered() -> Iterator[tuple[Counts, list[AnyArray]]]:
-            for owners, *parts in pieces:
-                number_in_order(owners, cursors, numbers := np.empty(len(owners), np.int64))
-                yield numbers, parts
-
-        def place(piece: tuple[Counts, list[AnyArray]]) -> None:
-            for column, part in zip(columns, piece[1], strict=True):
-                column[piece[0]] = part
-
-        list(parallel_map(place, numbered(), threads))
-        return cls(words, bounds, *columns)
-
-    def sample(self, part: slice) -> Sample:
-        """Of those of these words that have enough uses."""
-        words, bounds = self.words[part], self.bounds[part.start : part.stop + 1]
-        owners, stretches = (
-            number_members(np.diff(bounds))[0],
-            self.stretches[bounds[0] : bounds[-1]],
-        )
-        uses = np.lexsort((stretches, owners))
-        firsts = (np.diff(owners, prepend=-1) != 0) | (np.diff(stretches[uses], prepend=-1) != 0)
-        uses = _thinned(uses, np.diff(np.flatnonzero(firsts), append=len(uses)), USES_PER_DOCUMENT)
-        uses = _thinned(uses, np.bincount(owners[uses], minlength=len(words)), MOST_USES)
-        sizes = np.bincount(owners[uses], minlength=len(words))
-        enough = sizes >= FEWEST_USES
-        uses, sizes = uses[enough[owners[uses]]], sizes[enough]
-        # Half of a word's documents are held out. Multiples of the golden ratio pick them evenly,
-        # and do not fall into step with a corpus whose subjects come in turns.
-        turns = np.cumsum(np.diff(stretches[uses], prepend=-1) != 0)
-        halves = turns - np.repeat(turns[np.cumsum(sizes) - sizes], sizes)
-        held_out = np.asarray(halves * (5**0.5 - 1) / 2 % 1 >= 0.5)
-        uses += bounds[0]
-        return Sample(words[enough], sizes, self.windows[uses], self.topics[uses], held_out)
-
-
 class SenseFinder:
-    """All ranks must make each call together. Samples take `memory`; less means more passes."""
+    """Finds senses in a text, of which each call of `chunks` gives this rank's share.
 
-    def __init__(
-        self,
-        model: SteModel,
-        documents: TokenStore,
-        counts: Counts,
-        memory: int,
-        threads: int,
-        team: Ranks,
-    ) -> None:
-        self._model, self._documents, self._counts = model, documents, counts
-        self._threads, self._team = threads, team
-        self._room = min(team.gather(memory)) // BYTES_PER_USE
+    `counts` are the words' uses in the whole text, and `topics` is 0 if it has none. The sampled
+    uses take `memory` bytes: less means more passes, but the same result. All the ranks of the
+    `team` must make each call together.
+    """
 
-    def find(self, past: SenseInventory | None = None) -> SenseInventory:
+    chunks: Callable[[], Iterable[Chunk]]
+    counts: Counts
+    topics: int
+    seed: int
+    memory: int
+    threads: int
+    team: Ranks
+
+    def find(
+        self, vocabulary: Vocabulary, vectors: Floats, past: SenseInventory | None = None
+    ) -> SenseInventory:
         """The words that `past` has judged keep their senses, and add the new uses to them."""
-        model, fitted = self._model, None if past is None else (past.centre, past.transform)
-        space = ContextSpace(model.vocabulary, model.word_vectors("word"), fitted)
-        judge, judged = Judge(model, space), np.zeros(len(self._counts), bool)
-        words = np.argsort(-self._counts, kind="stable")[: int((self._counts >= FEWEST_USES).sum())]
-        some = self._map_samples(judge.focus, words[:: len(words) // FOCUS_WORDS + 1])
-        usual = float(np.median(np.concatenate([*some] or [np.zeros(1, np.float32)])))
-        words = words if past is None else words[~past.judged[words]]
-        splits = []
-        with Progress("finding senses", len(words), "words") as progress:
-            for batch, found in self._map_samples(
-                lambda sample: (sample.words, judge.splits(sample, usual)), words
-            ):
-                judged[batch] = True
-                splits += found
-                progress.advance(len(batch))
-        sizes = [len(split.priors) for split in splits]
-        inventory = SenseInventory(
-            space.centre,
-            space.transform,
-            judged,
-            np.repeat(np.array([split.word for split in splits], np.int64), sizes),
-            np.concatenate([space.transform[:0], *(split.means for split in splits)]),
-            np.repeat(np.array([split.sharpness for split in splits], np.float32), sizes),
-            np.concatenate([space.centre[:0], *(split.priors for split in splits)]),
-            np.zeros(sum(sizes), np.int64),
-            Mixtures(
-                *(np.zeros((sum(sizes), LISTED_TOPICS), kind) for kind in (np.uint16, np.float32))
-            ),
-        )
+        fitted = None if past is None else (past.centre, past.transform)
+        space = ByteSpace(vocabulary, vectors, fitted, self.threads)
+        judged, found = np.zeros(len(vectors), bool), [past] if past else []
+        none = SenseInventory.empty(space.centre, space.transform, judged, self.topics > 0)
+        for words, senses, rows in self._judge(space, judged if past is None else past.judged):
+            judged[words[senses > 0]] = True
+            found.append(none.with_senses(*rows))
+        inventory = none.joined(found)
         if past is not None:
-            inventory = _joined(inventory, past)
-        inventory = inventory.with_rows(np.argsort(inventory.words, kind="stable"))
+            judged |= past.judged
         # Ranks on different CPUs may round differently, and must count the same senses.
-        return self._counted(SenseTagger(self._team.gather(inventory)[0], space))
+        return self._counted(SenseTagger(self.team.gather(inventory)[0], space))
 
-    def _map_samples(self, work: Callable[[Sample], Result], words: Counts) -> Iterator[Result]:
-        """`work` gets the words that have enough uses, a few at a time and in the given order."""
-        batches = [words[part] for part in spans(len(words), WORDS_AT_ONCE)]
-        drawn = np.array([np.minimum(self._counts[batch], DRAWN_USES).sum() for batch in batches])
+    def _judge(
+        self, space: ByteSpace, settled: AnyArray
+    ) -> Iterator[tuple[Counts, Counts, tuple[AnyArray, ...]]]:
+        """Batches of words, their numbers of senses, and the rows of those that have several."""
+        enough = int(np.count_nonzero(self.counts >= FEWEST_USES))
+        words = np.argsort(-self.counts, kind="stable")[:enough]
+        usual = words[: USUAL_RANKS : min(enough, USUAL_RANKS) // USUAL_WORDS + 1]
+        # The usual words come first, so that the first pass has them all.
+        words = np.concatenate([usual, words[~np.isin(words, usual) & ~settled[words]]])
+        drawn = np.minimum(self.counts[words], DRAWN_USES)
+        room = max(min(self.team.gather(self.memory)) // BYTES_PER_USE, USUAL_WORDS * DRAWN_USES)
+        judge = Judge(space)
 
-        def on_sample(uses: _Uses, part: slice) -> list[Result]:
-            sample = uses.sample(part)
-            return [work(sample)] if len(sample.words) else []
+        def batch(
+            sample: Sample, own: Counts, part: slice
+        ) -> tuple[Counts, Counts, tuple[AnyArray, ...]]:
+            found, ids = judge.verdicts(sample, part), own[part]
+            sizes = found.senses * ((found.senses > 1) & ~settled[ids])
+            rows = np.arange(MOST_SENSES) < sizes[:, None]
+            means, sharpness = found.means[rows][:, : space.dim], found.sharpness.repeat(sizes)
+            return ids, found.senses, (ids.repeat(sizes), means, sharpness, found.priors[rows])
 
-        for group in group_by_length(drawn, max(self._room, FOCUS_WORDS * DRAWN_USES), len(drawn)):
-            wanted = np.concatenate(batches[group])
-            task, parts = (
-                functools.partial(on_sample, self._draw(wanted)),
-                spans(len(wanted), WORDS_AT_ONCE),
-            )
-            yield from itertools.chain.from_iterable(parallel_map(task, parts, self._threads))
-            del task
+        with Progress("finding senses", len(words), "words") as progress:
+            for group in group_by_length(drawn, room, MOST_DRAWN_WORDS):
+                sample = self._draw(words[group])
+                if not group.start:
+                    measure = functools.partial(judge.verdicts, sample)
+                    parts = spans(len(usual), WORDS_AT_ONCE // 4)
+                    judge = judge.calibrated(list(parallel_map(measure, parts, self.threads)))
+                    del measure
+                parts = spans(group.stop - group.start, WORDS_AT_ONCE)
+                for result in parallel_map(
+                    functools.partial(batch, sample, words[group]), parts, self.threads
+                ):
+                    progress.advance(len(result[0]))
+                    yield result
+                del sample
 
-    def _draw(self, words: Counts) -> _Uses:
-        documents, seed = self._documents, self._model.settings.seed
-        index, chances = (
-            np.zeros(len(self._counts), np.int32),
-            np.zeros(len(self._counts), np.float32),
+    def _draw(self, words: Counts) -> Sample:
+        slots, chances = (
+            np.zeros(len(self.counts), np.uint16),
+            np.zeros(len(self.counts), np.float32),
         )
-        index[words], chances[words] = np.arange(len(words)), DRAWN_USES / self._counts[words]
+        slots[words], chances[words] = np.arange(len(words)), DRAWN_USES / self.counts[words]
 
-        def draw(numbers: Counts) -> tuple[AnyArray, ...]:
-            passages = documents.spans(numbers)
-            ids = passages.ids[passages.starts[0] : passages.ends[-1]]
-            # Not default_rng(seed)'s own stream, from which a synthetic corpus may be drawn too.
-            stream = np.random.SeedSequence(seed, spawn_key=[int(numbers[0])])
-            lots = np.random.default_rng(stream).random(len(ids), np.float32)
-            places = np.flatnonzero(lots < chances[ids]) + passages.starts[0]
-            owners = np.searchsorted(passages.ends, places, side="right")
-            return (
-                index[passages.ids[places]],
-                documents.stretches(numbers)[owners],
-                documents.mixtures.topics[numbers, 0][owners],
-                windows_around(passages, owners, places, REACH),
-            )
+        def draw(chunk: Chunk) -> list[tuple[AnyArray, Counts, AnyArray]]:
+            numbers = chunk.numbers * self.team.size + self.team.rank
+            pieces = []
+            for uses in draw_uses(chunk.passages, chances, self.seed, numbers):
+                # Words that are judged together then have their windows on the same pages.
+                order = np.argsort(owners := slots[uses.words], kind="stable")
+                documents = chunk.documents[uses.passages[order]]
+                pieces.append((owners[order], documents, uses.windows.take(order, axis=0)))
+            return pieces
 
-        drawn = self._team.gather(list(parallel_map(draw, documents.chunks(), self._threads)))
-        return _Uses.of(words, list(itertools.chain(*drawn)), self._threads)
+        own = list(itertools.chain(*parallel_map(draw, self.chunks(), self.threads)))
+        nothing = slots[:0], words[:0], np.zeros((0, WINDOW), np.int32)
+        *columns, windows = zip(nothing, *itertools.chain(*self.team.gather(own)), strict=True)
+        owners, documents = map(np.concatenate, columns)
+        addresses = np.concatenate(
+            [
+                np.arange(w.ctypes.data, w.ctypes.data + w.nbytes, 4 * WINDOW, dtype=np.uintp)
+                for w in windows
+            ]
+        )
+        # Several ranks may have passages of one document, which must come together.
+        order = np.lexsort((documents, owners) if self.team.size > 1 else (owners,))
+        bounds = np.concatenate([[0], np.cumsum(np.bincount(owners, minlength=len(words)))])
+        return Sample(bounds, documents[order], addresses[order], windows)
 
     def _counted(self, tagger: SenseTagger) -> SenseInventory:
-        """With every use in the corpus tagged, and each word's senses by falling count."""
-        inventory, documents, topics = tagger.inventory, self._documents, self._model.topic_count
-        table = np.zeros((len(inventory.words), max(topics, LISTED_TOPICS)))
+        """With every use in the text tagged, and each word's senses by falling count."""
+        inventory, width = tagger.inventory, max(self.topics, LISTED_TOPICS)
+        table = np.zeros((len(inventory.words), width))
 
-        def count(numbers: Counts) -> tuple[int, list[tuple[Counts, Doubles]]]:
-            mixtures, found = documents.mixtures[numbers], []
-            for tags in tagger.tag(documents.spans(numbers)):
-                own = mixtures[tags.passages]
-                cells, live = tags.rows[:, None] * table.shape[1] + own.topics, own.shares > 0
-                found.append((cells[live], own.shares[live].astype(np.float64)))
-            return len(numbers), found
+        def count(chunk: Chunk) -> tuple[int, Counts, Counts]:
+            cells = [inventory.words[:0]]
+            for uses, rows, _ in tagger.tag(chunk.passages):
+                topics = 0 if chunk.topics is None else chunk.topics[uses.passages]
+                cells.append(rows * width + topics)
+            tokens = int(chunk.passages.lengths.sum())
+            return tokens, *np.unique(np.concatenate(cells), return_counts=True)
 
-        with Progress("counting senses", len(documents), "passages") as progress:
-            for passages, found in parallel_map(count, documents.chunks(), self._threads):
-                for cells, shares in found:
-                    np.add.at(table.reshape(-1), cells, shares)
-                progress.advance(passages)
-        self._team.add_up(table)
-        counts = inventory.counts + table.sum(axis=1).round().astype(np.int64)
-        earlier = inventory.topics
-        np.add.at(
-            table,
-            (np.arange(len(table))[:, None], earlier.topics),
-            earlier.shares * inventory.counts[:, None],
-        )
+        with Progress(
+            "counting senses", int(self.counts.sum()) // self.team.size, "words"
+        ) as progress:
+            for tokens, cells, uses in parallel_map(count, self.chunks(), self.threads):
+                table.reshape(-1)[cells] += uses
+                progress.advance(tokens)
+        self.team.add_up(table)
+        counts = inventory.counts + table.sum(axis=1).astype(np.int64)
         used = np.flatnonzero(counts)
-        used = used[
-            np.bincount(inventory.words[used], minlength=len(self._counts))[inventory.words[used]]
-            > 1
-        ]
+        used = used[np.bincount(inventory.words[used])[inventory.words[used]] > 1]
         used = used[np.lexsort((-counts[used], inventory.words[used]))]
-        listed = Mixtures.from_dense(table[used], LISTED_TOPICS)
-        listed.topics[listed.shares == 0] = 0
-        return dataclasses.replace(inventory.with_rows(used), counts=counts[used], topics=listed)
-
-
-def _thinned(uses: Counts, sizes: Counts, most: int) -> Counts:
-    """At most so many of each run of uses."""
-    runs, ranks = number_members(sizes)
-    return np.asarray(uses[spread_sample(sizes[runs], ranks, most)])
-
-
-def _joined(new: SenseInventory, past: SenseInventory) -> SenseInventory:
-    names = [name for name in ROW_FIELDS if name != "topics"]
-    rows = {name: np.concatenate([getattr(new, name), getattr(past, name)]) for name in names}
-    pairs = zip(vars(new.topics).values(), vars(past.topics).values(), strict=True)
-    topics = Mixtures(*map(np.concatenate, pairs))
-    return dataclasses.replace(new, judged=new.judged | past.judged, topics=topics, **rows)
+        earlier = inventory.with_rows(used)
+        if not self.topics:
+            return dataclasses.replace(earlier, counts=counts[used])
+        table, rows = table[used], np.arange(len(used))[:, None]
+        np.add.at(table, (rows, earlier.topics), earlier.shares * earlier.counts[:, None])
+        listed = Mixtures.from_dense(table, LISTED_TOPICS)
+        topics = listed.topics * (listed.shares > 0)
+        return dataclasses.replace(
+            earlier, counts=counts[used], topics=topics, shares=listed.shares
+        )

@@ -3,18 +3,19 @@
 import abc
 import dataclasses
 import functools
-from collections.abc import Callable, Iterator, Sequence
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from jetools.runtime.arrays import AnyArray, Counts, Floats, unit_rows
-from jetools.runtime.options import check_range
+from jetools.corpus.vocabulary.vocabulary import Vocabulary
+from jetools.runtime.arrays import AnyArray, Counts, Floats
 from jetools.runtime.threads import spans
-from jetools.senses.neighborhoods import topics_share_a_space
 from jetools.senses.neighbors import Candidates
 from jetools.ste.core.spans import Spans
-from jetools.ste.model import SteModel
 
+# Senses are turned into objects for this many words at a time.
+WORDS_AT_ONCE = 4096
 # Takes documents, and flags for the only words whose results will be read, or None for all words.
 # Gives the number of each token's sense, and the probability of that sense. Threads may share one.
 Tagger = Callable[[Spans, AnyArray | None], tuple[Counts, Floats]]
@@ -65,13 +66,12 @@ class SenseTable:
 class SenseRule(abc.ABC):
     """How one model tells senses apart. Words are given by their ids."""
 
-    def __init__(self, model: SteModel) -> None:
-        self._model = model
-        self._function_words: Counts = np.zeros(0, np.int64)
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
 
     @abc.abstractmethod
-    def of_words(self, words: Counts) -> Iterator[list[Sense]]:
-        """Each word's senses by falling share, without their spelling, numbers or neighbours."""
+    def table(self, words: Counts) -> SenseTable:
+        """The senses of these words."""
 
     @property
     @abc.abstractmethod
@@ -82,91 +82,70 @@ class SenseRule(abc.ABC):
         """The memory that the tagger takes, beyond that of inference."""
         return 0
 
+    @abc.abstractmethod
+    def candidates(self, words: Counts) -> Candidates:
+        """These words as possible neighbours of senses. A word goes by its place in `words`."""
+
+    @abc.abstractmethod
+    def vector_counts(self) -> Counts:
+        """How many vectors each word has among the `candidates`."""
+
+    @abc.abstractmethod
+    def candidates_bytes(self) -> int:
+        """The memory that making the `candidates` takes."""
+
+    def of_words(self, words: Counts) -> Iterator[list[Sense]]:
+        """Each word's senses by falling share, without their neighbours."""
+        for part in spans(len(words), WORDS_AT_ONCE):
+            table = self.table(words[part])
+            columns = (a.tolist() for a in (table.shares, table.counts, table.judged, table.topics))
+            rows = zip(table.vectors, *columns, strict=True)
+            for word, size in zip(words[part], np.bincount(table.owners).tolist(), strict=True):
+                yield [
+                    Sense(
+                        vector=vector,
+                        word=self.vocabulary.words[word],
+                        sense=number,
+                        share=share,
+                        count=count,
+                        topics=[topic for topic in topics if topic >= 0],
+                        judged=judged,
+                    )
+                    for number, (vector, share, count, judged, topics) in enumerate(
+                        itertools.islice(rows, size)
+                    )
+                ]
+
     def of_word(self, word: int) -> list[Sense]:
         return next(self.of_words(np.array([word])))
-
-    def table(self, words: Counts) -> SenseTable:
-        """The senses of these words as arrays."""
-        listed = list(self.of_words(words))
-        senses = [sense for own in listed for sense in own]
-        topics = np.full((len(senses), max((len(s.topics) for s in senses), default=1)), -1)
-        for row, sense in zip(topics, senses, strict=True):
-            row[: len(sense.topics)] = sense.topics
-        return SenseTable(
-            np.repeat(np.arange(len(words)), list(map(len, listed))),
-            np.array([sense.vector for sense in senses], np.float32),
-            np.array([sense.share for sense in senses]),
-            np.array([sense.count for sense in senses]),
-            np.array([sense.judged for sense in senses]),
-            topics,
-        )
-
-    def with_neighbors(self, words: Counts, top: int, threads: int = 1) -> Iterator[list[Sense]]:
-        """Each word's senses in full, each with its `top` nearest words."""
-        listed, spellings = list(self.of_words(words)), self._model.vocabulary.words
-        owned = list(zip(words.tolist(), listed, strict=True))
-        queries = [(word, s.vector, s.topics) for word, senses in owned for s in senses]
-        nearest = iter(self.all_candidates.nearest(queries, top, threads))
-        for word, senses in owned:
-            yield [
-                dataclasses.replace(
-                    sense,
-                    word=spellings[word],
-                    sense=number,
-                    neighbors=[(spellings[other], cosine) for other, cosine in next(nearest)],
-                )
-                for number, sense in enumerate(senses)
-            ]
-
-    @functools.cached_property
-    def all_candidates(self) -> Candidates:
-        return self.candidates(np.arange(len(self._model.vocabulary)))
-
-    def in_topic(self, word: int, topic: int) -> Sense:
-        """The word's vector in one topic, numbered as the sense that ranks this topic highest."""
-        model, senses = self._model, enumerate(self.of_word(word))
-        check_range("--topic", topic, 0, model.topic_count - 1)
-        places = [(s.topics.index(topic), n) for n, s in senses if topic in s.topics]
-        share = float(model.word_topics(word)[topic])
-        return Sense(
-            vector=model.sense_vectors(word)[topic],
-            sense=min(places)[1] if places else None,
-            share=share,
-            count=round(share * model.usage.word_totals[word]),
-            topics=[topic],
-        )
 
     def in_context(self, word: int, context: Sequence[int]) -> Sense:
         """The sense of the word's first use. If `context` lacks the word, it goes in the middle."""
         tokens = list(context)
         if word not in tokens:
             tokens.insert(len(tokens) // 2, word)
-        wanted, place = np.arange(len(self._model.vocabulary)) == word, tokens.index(word)
+        wanted, place = np.arange(len(self.vocabulary)) == word, tokens.index(word)
         senses, confidences = self.tagger(Spans.whole(tokens), wanted)
-        number, confidence = int(senses[place]), float(confidences[place])
-        return dataclasses.replace(self.of_word(word)[number], sense=number, confidence=confidence)
+        sense = self.of_word(word)[int(senses[place])]
+        return dataclasses.replace(sense, confidence=float(confidences[place]))
 
-    def vector_counts(self) -> Counts:
-        """How many vectors each word has among the `candidates`."""
-        words = self._model.usage.pairs.words[self._model.used_pairs()]
-        return np.bincount(words, minlength=len(self._model.vocabulary))
+    def with_neighbors(
+        self, words: Counts, listed: Iterable[list[Sense]], top: int, threads: int = 1
+    ) -> Iterator[list[Sense]]:
+        """The senses that are `listed` for each of `words`, each with its `top` nearest words."""
+        listed, spellings = list(listed), self.vocabulary.words
+        senses = list(itertools.chain(*listed))
+        owners = np.repeat(words, list(map(len, listed)))
+        vectors = np.array([sense.vector for sense in senses])
+        topics = np.array([sense.topics[0] if sense.topics else 0 for sense in senses])
+        found = self._all_candidates.nearest_rows(owners, vectors, topics, top, threads)
+        nearest = (
+            [(spellings[word], cosine) for word, cosine in zip(*row, strict=True) if word >= 0]
+            for row in zip(*(array.tolist() for array in found), strict=True)
+        )
+        for own in listed:
+            yield [dataclasses.replace(sense, neighbors=next(nearest)) for sense in own]
 
-    def candidates(self, words: Counts) -> Candidates:
-        """These words' vectors in the topics that use them. A word goes by its place in `words`."""
-        model, pairs, used = self._model, self._model.usage.pairs, self._model.used_pairs()
-        places = np.full(len(model.vocabulary), -1)
-        places[words] = np.arange(len(words))
-        used = used[places[pairs.words[used]] >= 0]
-        used = used[np.argsort(places[pairs.words[used]], kind="stable")]
-        ids, topics = pairs.words[used], pairs.topics[used].astype(np.int64)
-        units = model.senses(ids, topics)
-        for part in spans(len(units), 1 << 12):
-            units[part] = unit_rows(units[part])
-        shares, apart = model.usage.shares[used], places[self._function_words]
-        shared_space = topics_share_a_space(model.settings)
-        return Candidates(places[ids], topics, shares, units, apart, shared_space)
-
-    def candidates_bytes(self) -> int:
-        """The mapped word side, and the copy of it that senses are made from."""
-        side = self._model.vectors.input
-        return 2 * (side.shared.nbytes + side.offsets.nbytes)
+    @functools.cached_property
+    def _all_candidates(self) -> Candidates:
+        return self.candidates(np.arange(len(self.vocabulary)))

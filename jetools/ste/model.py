@@ -15,12 +15,12 @@ from jetools.runtime.arrays import AnyArray, Counts, Floats
 from jetools.runtime.errors import UsageError
 from jetools.runtime.io.outputs import Output
 from jetools.ste.core.constants import InferenceConstants
-from jetools.ste.core.inventory import SenseInventory
 from jetools.ste.core.parameters import Side, TopicVectors, sum_rows
 from jetools.ste.core.ranking import naming_frequencies
 from jetools.ste.core.topic_map import TopicMap
 from jetools.ste.core.usage import BigramUsage, Cooccurrences, WordUsage
 from jetools.ste.settings import SteSettings
+from jetools.vectors.inventory import SenseInventory
 from jetools.vectors.pretrained import Pretrained
 from jetools.vectors.subwords.prior import SubwordPrior
 

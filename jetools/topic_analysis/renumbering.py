@@ -47,8 +47,7 @@ def reordered(model: SteModel, order: Counts) -> SteModel:
     if counted is not None:
         counted = replace(counted, words=counted.words[order], counts=counted.counts[order])
     if senses is not None:
-        listed = numbers[senses.topics.topics].astype(np.uint16)
-        senses = replace(senses, topics=replace(senses.topics, topics=listed))
+        senses = replace(senses, topics=numbers[senses.topics].astype(np.uint16))
     return replace(
         model,
         vectors=replace(model.vectors, input=inputs, output=outputs, index=index),

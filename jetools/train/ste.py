@@ -2,12 +2,13 @@
 
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from jetools.models import Model
 from jetools.runtime.io.locations import Location
 from jetools.runtime.messages import counted, note
 from jetools.senses.passes import SenseFinder
+from jetools.senses.uses import Chunk
 from jetools.ste.model import KIND, SteModel
 from jetools.ste.settings import SKIP_GRAM_FRACTION, SteSettings
 from jetools.ste.training.fit import Passages, fit
@@ -20,7 +21,7 @@ from jetools.train.pretrained_points import pretrained_points
 from jetools.train.run import Request, Run, start_run
 from jetools.train.ste_plan import TrainingPlan
 from jetools.train.ste_start import wemap_vectors
-from jetools.train.steps import Step, add_origin, add_subwords
+from jetools.train.steps import Step, add_origin, add_senses, add_subwords
 from jetools.vectors.updating.earlier import Match
 from jetools.wemap.model import WemapModel
 
@@ -103,12 +104,17 @@ def _steps(
     """All ranks find the senses together. The leader takes the later steps alone."""
     evidence = update.evidence if update else None
 
-    def add_senses(model: SteModel) -> SteModel:
-        sampling = passages.counts.word_counts, plan.sample_bytes(len(model.vectors.index))
-        finder = SenseFinder(model, passages.store, *sampling, plan.threads, run.ranks)
-        return dataclasses.replace(
-            model, inventory=finder.find(update.senses() if update else None)
-        )
+    def chunks() -> Iterator[Chunk]:
+        store = passages.store
+        for numbers in store.chunks():
+            topics = store.mixtures.topics[numbers, 0]
+            yield Chunk(store.spans(numbers), numbers, store.stretches(numbers), topics)
+
+    def senses(model: SteModel) -> SteModel:
+        text = chunks, passages.counts.word_counts, config.topics, config.seed
+        memory = plan.sample_bytes(len(model.vectors.index))
+        finder = SenseFinder(*text, memory, plan.threads, run.ranks)
+        return add_senses(model, finder, update.senses() if update else None)
 
     def subwords(model: SteModel) -> SteModel | None:
         return add_subwords(model, evidence, plan.subword_threads(len(model.vectors.index)))
@@ -118,7 +124,7 @@ def _steps(
         # `SteModel.word_vectors` blends phrases into their words when it averages the topics.
         steps["phrases"] = lambda model: model
     if config.senses:
-        steps["senses"] = add_senses
+        steps["senses"] = senses
     if config.subwords and run.ranks.leads:
         steps["subwords"] = subwords
     if update and run.ranks.leads:

@@ -7,7 +7,10 @@ from typing import TypeVar
 from jetools.runtime.arrays import Floats
 from jetools.runtime.memory import release_freed_memory
 from jetools.runtime.messages import note
+from jetools.senses.passes import SenseFinder
+from jetools.senses.stored import vectors_of_contexts
 from jetools.ste.model import SteModel
+from jetools.vectors.inventory import SenseInventory
 from jetools.vectors.subwords.prior import fit_prior
 from jetools.vectors.updating.earlier import Match
 from jetools.vectors.updating.movement import report_movement
@@ -44,6 +47,12 @@ def add_subwords(
         note("spelling says nothing about how these words are used, so there are no subwords")
         return None
     return model.with_subwords(prior)
+
+
+def add_senses(model: Trained, finder: SenseFinder, past: SenseInventory | None) -> Trained:
+    """Stores the senses that `finder` finds. An update keeps those of the `past`."""
+    inventory = finder.find(model.vocabulary, vectors_of_contexts(model), past)
+    return dataclasses.replace(model, inventory=inventory)
 
 
 def add_origin(model: Trained, match: Match, evidence: Floats | None) -> Trained:

@@ -25,6 +25,7 @@ from jetools.runtime.resources import Resources
 from jetools.runtime.settings import Checkpointing
 from jetools.train.run import Request, Run, start_run
 from jetools.train.steps import Step, add_origin, add_subwords
+from jetools.train.wemap_senses import sense_step, text_for_senses, with_senses
 from jetools.vectors.subwords.prior import prior_needs
 from jetools.vectors.whitening import whitening_bytes
 from jetools.wemap.finishing import blend_phrases, whiten
@@ -51,20 +52,26 @@ def train(
     """Only the leader gets the model. Unless `is_text`, the first source shows what it holds."""
     with start_run(KIND, request, settings.given, [*lexicons.values()]) as run:
         check_lexicons(settings, run.earlier, lexicons)
-        with _open_records(run, counting, is_text) as records:
+        with contextlib.ExitStack() as opened:
+            records = opened.enter_context(_open_records(run, counting, is_text))
             vocabulary = records.header.vocabulary
             acts = any(path and getattr(settings, STRENGTHS[n]) for n, path in lexicons.items())
             config = _resolve(run, settings, records.header, acts)
             knowledge = Knowledge.gather(vocabulary, run.earlier, lexicons, config, run.resources)
             subwords = prior_needs(vocabulary, config.dim) if config.subwords else Needs("nothing")
-            needs = _needs(len(vocabulary), config, knowledge, subwords, run.ranks)
+            text = text_for_senses(records, run.request) if config.senses else None
+            largest = subwords if text is None else with_senses(subwords, text, config, run)
+            needs = _needs(len(vocabulary), config, knowledge, largest, run.ranks)
             fit = Fit(records, config, knowledge, needs, run.resources, run.ranks)
             fitted, threads = fit.run(run.checkpointer), fit.plan.threads
             # The subwords' threads have the memory that the records took.
             subword_threads = threads_that_fit(fit.plan.buffers, subwords.per_thread, threads)
+            senses = None if text is None else sense_step(text, config, fitted, fit.plan, run)
             del fit
-        steps = _steps(config, fitted, knowledge, threads, subword_threads)
-        model = run.finish(fitted.model, steps)
+            if text is None:
+                opened.close()  # The stored text is freed, as no step reads it again.
+            steps = _steps(config, fitted, knowledge, threads, subword_threads, senses)
+            model = run.finish(fitted.model, steps)
     if fitted.model is not None:
         losses = fitted.model.losses
         note(
@@ -182,7 +189,12 @@ def _needs(
 
 
 def _steps(
-    config: Configuration, fitted: Fitted, knowledge: Knowledge, threads: int, subword_threads: int
+    config: Configuration,
+    fitted: Fitted,
+    knowledge: Knowledge,
+    threads: int,
+    subword_threads: int,
+    senses: Step[WemapModel] | None,
 ) -> dict[str, Step[WemapModel]]:
     update = fitted.update
     evidence = update.match.evidence(config.anchor) if update else None
@@ -193,6 +205,8 @@ def _steps(
     }
     if config.subwords:
         steps["subwords"] = lambda model: add_subwords(model, evidence, subword_threads, settle)
+    if senses:
+        steps["senses"] = senses
     if update:
         steps["origin"] = lambda model: add_origin(model, update.match, evidence)
     return steps

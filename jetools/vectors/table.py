@@ -13,6 +13,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from jetools.corpus.tokens.unspaced import as_written
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.runtime.arrays import AnyArray, Counts, Floats, unit_rows
 from jetools.runtime.errors import UnknownWordError
@@ -45,7 +46,11 @@ _FITTING = threading.Lock()
 def fold(word: str) -> str:
     """Equal for words that differ only in case, in how accents are stored, or in _ for a space."""
     word = word.replace(" ", "_")
-    return word.lower() if word.isascii() else unicodedata.normalize("NFC", word.casefold())
+    return (
+        word.lower()
+        if word.isascii()
+        else as_written(unicodedata.normalize("NFC", word.casefold()))
+    )
 
 
 def counts_from_ranks(size: int) -> Counts:

@@ -11,6 +11,7 @@ from jetools.formats.upgrade import upgrade
 from jetools.runtime.arrays import AnyArray, Counts, Floats
 from jetools.runtime.errors import UsageError
 from jetools.runtime.io.outputs import Output
+from jetools.vectors.inventory import SenseInventory
 from jetools.vectors.pretrained import Pretrained
 from jetools.vectors.subwords.prior import SubwordPrior
 from jetools.wemap.links import Links
@@ -29,6 +30,7 @@ class WemapModel:
     from, and `counting` how the records were counted. `lexicons` has an entry for --lexicon and
     for --antonyms if they were given; it is None if the file does not hold their pairs.
     `steps` names the finishing steps that ran.
+    `inventory` has the words' senses, if --senses found them.
     `pretrained` is the static model that training started from, which `embed` goes on using.
     """
 
@@ -49,6 +51,7 @@ class WemapModel:
     lexicons: Mapping[str, Links | None] = dataclasses.field(default_factory=dict)
     steps: tuple[str, ...] = ()
     pretrained: Pretrained | None = None
+    inventory: SenseInventory | None = None
 
     def with_subwords(self, prior: SubwordPrior) -> "WemapModel":
         # Fully tied sides differ only by rounding, so one of them is enough from here on.
@@ -92,6 +95,7 @@ class WemapModel:
             "vectors": self.vectors,
             "evidence": self.evidence,
             **(self.subwords.arrays() if self.subwords else {}),
+            **(self.inventory.arrays() if self.inventory else {}),
             **(self.pretrained.arrays() if self.pretrained else {}),
         }
         for name, links in self.lexicons.items():
@@ -137,4 +141,5 @@ class WemapModel:
             {name: Links.read(container, name, size) for name in section("lexicon")},
             tuple(map(str, container.field("steps", list))),
             pretrained=Pretrained.read(container),
+            inventory=SenseInventory.read(container, size, dim, topics=0),
         )

@@ -124,6 +124,7 @@ class WemapSettings(Settings):
         False,
         "Move each vector towards what the word's spelling predicts.",
     )
+    senses: bool = option(False, "Find the senses of each word in the text, and store them.")
     anchor: float = anchor_field()
     lexicon_strength: float = option(
         1.0,

@@ -50,3 +50,8 @@ def test_the_planned_memory_covers_the_tables_of_words(name):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < lookup_bytes(table.words) < 2 * peak
+
+
+def test_a_phrase_of_an_unspaced_script_is_found_as_it_is_written():
+    table = WordVectors(["现代_化"], np.ones((1, 2), np.float32))
+    assert table.find("现代化") == 0 and table.find_all(["现代化", "现代"]).tolist() == [0, -1]

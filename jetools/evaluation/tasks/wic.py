@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from jetools.corpus.settings import TextOptions
 from jetools.evaluation.datasets.files import DataFile, read_files
+from jetools.evaluation.scoring.resampling import Units, numbered
 from jetools.evaluation.scoring.scores import Flags, Measure, Measurer
 from jetools.evaluation.scoring.statistics import mean
 from jetools.evaluation.settings import WicTask
@@ -52,6 +53,7 @@ def prepare(
         measures = []
         for name in reported:
             guessed = guessed_pairs(model, splits[name].pairs, task.unseen)
+            units = Units(numbered(first.word for first, _ in splits[name].pairs))
             for label, method in METHODS.items():
                 threshold = best_threshold(values[training[0]][method], splits[training[0]].same)
                 found = values[name][method]
@@ -67,6 +69,7 @@ def prepare(
                         labels,
                         details,
                         guessed=guessed,
+                        units=units,
                     )
                 )
         return measures
@@ -85,21 +88,34 @@ def best_threshold(values: Doubles, same: Flags) -> float:
     return float(np.r_[levels[0] - 1, (levels[:-1] + levels[1:]) / 2, levels[-1]][below])
 
 
-def _read_splits(data: Sequence[Location], text: TextOptions) -> dict[str, Split]:
+def labelled_files(
+    data: Sequence[Location], text: TextOptions
+) -> Iterator[tuple[DataFile, DataFile]]:
+    """Each NAME.data.txt in `data`, with the NAME.gold.txt beside it."""
     paths = [os.fspath(location) for location in data]
     paths += [path.removesuffix(DATA) + GOLD for path in paths if path.endswith(DATA)]
     files = {f.label: f for path in dict.fromkeys(paths) for f in read_files(path, text)}
-    splits = {}
-    for label, file in files.items():
-        if not label.endswith(DATA):
-            continue
-        name = PurePosixPath(file.path).name
-        if name in splits:
-            raise JetoolsError(f"{label}: there is a second {name}. Give one copy of WiC.")
+    for label in [label for label in files if label.endswith(DATA)]:
         if gold := files.get(label.removesuffix(DATA) + GOLD):
-            splits[name] = _read_split(file, gold)
+            yield files[label], gold
         else:
             note(f"{label}: left out, as it has no {GOLD} beside it.")
+
+
+def around(file: DataFile, line: int, sentence: str, place: int) -> tuple[str, str, str]:
+    """The text before the token at `place` of a sentence in `file`, that token, and the rest."""
+    tokens = sentence.split()
+    if place >= len(tokens):
+        raise file.error(line, f"position {place} is past the end of its sentence")
+    return " ".join(tokens[:place]), tokens[place], " ".join(tokens[place + 1 :])
+
+
+def _read_splits(data: Sequence[Location], text: TextOptions) -> dict[str, Split]:
+    splits = {}
+    for file, gold in labelled_files(data, text):
+        if (name := PurePosixPath(file.path).name) in splits:
+            raise JetoolsError(f"{file.label}: there is a second {name}. Give one copy of WiC.")
+        splits[name] = _read_split(file, gold)
     return splits
 
 
@@ -112,11 +128,8 @@ def _read_split(file: DataFile, gold: DataFile) -> Split:
             raise file.error(number, "a word, a tag, positions i-j and two sentences were expected")
         uses = []
         for place, sentence in zip(map(int, places.groups()), cells[3:], strict=True):
-            tokens = sentence.split()
-            if place >= len(tokens):
-                raise file.error(number, f"position {place} is past the end of its sentence")
-            before, after = " ".join(tokens[:place]), " ".join(tokens[place + 1 :])
-            uses.append(Occurrence(before, cells[0], tokens[place], after))
+            before, form, after = around(file, number, sentence, place)
+            uses.append(Occurrence(before, cells[0], form, after))
         if answer.strip().upper() not in ("T", "F", "TRUE", "FALSE"):
             raise gold.error(gold_number, f"T or F was expected, not {answer[:40]!r}")
         pairs.append((uses[0], uses[1]))

@@ -9,10 +9,8 @@ from jetools.runtime.arrays import Counts, Floats
 from jetools.runtime.errors import UsageError
 from jetools.runtime.messages import counted, note
 from jetools.runtime.threads import spans
-from jetools.ste.core.inventory import SenseInventory
 from jetools.ste.core.parameters import TopicVectors, WordTopics, sum_rows
 from jetools.ste.core.prior import Prior
-from jetools.ste.core.spans import number_members
 from jetools.ste.core.usage import WordUsage
 from jetools.ste.inference.table_fold_in import TableFoldIn
 from jetools.ste.model import SteModel
@@ -22,6 +20,7 @@ from jetools.ste.training.kmeans import Anchors
 from jetools.ste.training.past import Past, renumbered
 from jetools.ste.training.start import Start
 from jetools.ste.training.summaries import Summarizer
+from jetools.vectors.inventory import SenseInventory
 from jetools.vectors.updating.earlier import EarlierModel, Match
 
 # The commonest words' input rows are about this long in a model trained from scratch. Vectors of
@@ -158,12 +157,7 @@ class Update:
         """The earlier senses of the words whose old text outweighs their new."""
         if self._kept is None or (old := self._kept.inventory) is None:
             return None
-        match, weight = self.match, min(self._settings.anchor, 1)
-        judged = old.judged[match.old_ids] & (weight * match.old_evidence > match.new_counts)
-        words, indices = number_members(old.sizes[match.old_ids] * judged)
-        kept = old.with_rows(old.starts[match.old_ids[words]] + indices)
-        counts = np.ceil(weight * kept.counts).astype(np.int64)
-        return dataclasses.replace(kept, judged=judged, words=words, counts=counts)
+        return old.carried_over(self.match, self._settings.anchor)
 
     def _prior(self, index: WordTopics) -> Prior | None:
         match, settings = self.match, self._settings
