@@ -14,13 +14,12 @@ from typing import Any, Protocol
 import numpy as np
 
 from jetools.formats.checksum import crc32
+from jetools.formats.mapping import lasting_mapping
 from jetools.runtime.arrays import AnyArray
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.io.inputs import Input, open_input
 from jetools.runtime.io.locations import Location
 from jetools.runtime.io.outputs import Output
-from jetools.runtime.io.spill import SpillFile
-from jetools.runtime.memory import machine_limit
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import Job, spans
 
@@ -67,9 +66,6 @@ _PIECE_BYTES = 1 << 20
 # A larger weight marks a damaged model: training would have stopped as diverged long before, and
 # its square could overflow float32.
 _LARGEST_WEIGHT = 1e15
-# A model is read into memory if it takes no more than this share of the machine's, or with --memory
-# this many bytes. A larger one is mapped from a copy, so that only the parts in use count.
-_LOADED_SHARE, _LOADED_BYTES = 1 / 16, 4 << 20
 
 
 class RowSource(Protocol):
@@ -232,13 +228,19 @@ class ContainerReader:
         self._checked(self._size)
         self._advance()
 
-    def arrays(self, mapped: bool = False, into: Arrays | None = None) -> dict[str, AnyArray]:
+    def arrays(
+        self, mapped: bool = False, into: Arrays | None = None, lasting: bool = False
+    ) -> dict[str, AnyArray]:
         """`mapped` gives read-only views of a regular file; `into` fills arrays that exist.
 
+        The views are `lasting` if they must stay as they are when the file is overwritten.
         For stand-ins, the result has an empty array, which shows that they were filled.
         """
         descriptor = self._source.descriptor if mapped else None
-        mapping = None if descriptor is None else mmap.mmap(descriptor, 0, prot=mmap.PROT_READ)
+        if descriptor is not None and lasting:
+            mapping: mmap.mmap | None = lasting_mapping(descriptor, self._resources or Resources())
+        else:
+            mapping = None if descriptor is None else mmap.mmap(descriptor, 0, prot=mmap.PROT_READ)
         arrays = {}
         while self._tag == _ARRAY:
             name, dtype, shape = self._array_description()
@@ -252,7 +254,10 @@ class ContainerReader:
                     self._payload_by_rows(target)
                     array = np.empty(0, dtype)
             elif mapping is not None:
+                if self._offset + self._size > len(mapping):
+                    raise self._cut_short()
                 array = np.ndarray(shape, dtype, mapping, self._offset)
+                array.flags.writeable = False
                 self._payload(None)
             else:
                 if self._resources:
@@ -262,35 +267,6 @@ class ContainerReader:
             arrays[name] = array
             self._advance()
         return arrays
-
-    def private_arrays(self) -> dict[str, AnyArray]:
-        """Read-only arrays that stay as they are if the file is overwritten or cut short.
-
-        A mapping would show the new bytes, or end the process with SIGBUS.
-        """
-        source, resources = self._source, self._resources or Resources()
-        if source.descriptor is not None and not os.fstat(source.descriptor).st_mode & 0o222:
-            return self.arrays(mapped=True)  # nobody may write to it, so processes can share it
-        room = _LOADED_BYTES if resources.memory else machine_limit() * _LOADED_SHARE
-        if source.descriptor is None or (source.size or 0) <= room:
-            arrays = self.arrays()
-            for array in arrays.values():
-                array.flags.writeable = False
-            return arrays
-        with SpillFile(resources) as copy:
-            places = {}
-            while self._tag == _ARRAY:
-                name, dtype, shape = self._array_description()
-                copy.reserve(-copy.size % ALIGNMENT)
-                places[name] = shape, dtype, copy.size
-                self._payload(None, copy)
-                self._advance()
-            copy.append(np.zeros(1, np.uint8))  # an empty array at the end must lie within the file
-            mapping = mmap.mmap(copy.descriptor, 0, prot=mmap.PROT_READ)
-        return {
-            name: np.ndarray(shape, dtype, mapping, at)
-            for name, (shape, dtype, at) in places.items()
-        }
 
     def chunks(self) -> Iterator[AnyArray]:
         """Each chunk as fresh, writable bytes. Run this to its end even if there are none."""
@@ -402,8 +378,8 @@ class ContainerReader:
             return name, np.dtype(dtype), tuple(shape)
         raise corrupt(self.label, "an array does not match its description")
 
-    def _payload(self, target: AnyArray | None, copy: SpillFile | None = None) -> None:
-        """Check the payload, and keep it in a contiguous `target` or at the end of `copy`."""
+    def _payload(self, target: AnyArray | None) -> None:
+        """Check the payload, and keep it if given a contiguous array to fill."""
         if target is not None and not target.flags.c_contiguous:
             raise ValueError("the array to fill must be contiguous")
         scratch = np.empty(min(self._size, _PIECE_BYTES), np.uint8) if target is None else target
@@ -417,8 +393,6 @@ class ContainerReader:
             if self._source.readinto(piece) < len(piece):
                 raise self._cut_short()
             checksum = crc32(piece, checksum)
-            if copy is not None:
-                copy.append(np.frombuffer(piece, np.uint8))
             if holds_weights:  # now, while the piece is in the cache and no page is mapped
                 weights = np.frombuffer(piece, np.float32)
                 usable &= bool(-_LARGEST_WEIGHT < weights.min() <= weights.max() < _LARGEST_WEIGHT)
@@ -499,9 +473,9 @@ def write_container(output: Output, kind: str, header: Header, arrays: ArraySour
 def read_container(
     source: Input, kinds: Collection[str] = KINDS, resources: Resources | None = None
 ) -> Container:
-    """Check the whole file. A model's arrays are private, as it may be in use for long."""
+    """Check the whole file. A regular file is mapped, and a model outlasts changes to it."""
     reader = ContainerReader(source, kinds, resources)
-    arrays = reader.private_arrays() if reader.kind in _MODEL_KINDS else reader.arrays(mapped=True)
+    arrays = reader.arrays(mapped=True, lasting=reader.kind in _MODEL_KINDS)
     reader.finish()
     return Container(reader.label, reader.kind, reader.header, arrays)
 

@@ -1,6 +1,6 @@
 import gzip
 import json
-import mmap
+import multiprocessing
 import struct
 import zlib
 
@@ -120,22 +120,26 @@ def test_only_a_file_that_requires_a_feature_has_version_2(tmp_path, monkeypatch
     assert load_container(tmp_path / "file").header["requires"] == ["a", "b"]
 
 
-@pytest.mark.parametrize("memory", [None, 8 << 30])
-def test_a_model_in_use_outlives_its_file(memory, tmp_path, monkeypatch):
-    monkeypatch.setattr("jetools.formats.container._LOADED_BYTES", 0)
-    arrays = {"many": np.arange(400_001, dtype=np.float32), **ARRAYS, "last": ARRAYS["nothing"]}
+@pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
+@pytest.mark.parametrize("way", ["lease", "fork", "memory", "temporary copy"])
+def test_a_model_in_use_outlives_its_file(way, tmp_path, monkeypatch):
+    arrays = {"many": np.arange(1_200_001, dtype=np.float32), **ARRAYS}
     with open_output(path := tmp_path / "model.bin") as output:
         write_container(output, "wemap", {}, arrays)
+    if way not in ("lease", "fork"):
+        monkeypatch.setattr("jetools.formats.mapping._take_lease", lambda _: False)
+    resources = Resources(1, 8 << 30 if way == "temporary copy" else None, tmp_path)
     with open_input(path) as source:
-        loaded = read_container(source, resources=Resources(1, memory, tmp_path)).arrays
-    for content in bytes(path.stat().st_size), b"":
-        path.write_bytes(content)
-        for name, array in arrays.items():
-            assert np.array_equal(loaded[name], array) and not loaded[name].flags.writeable
+        loaded = read_container(source, resources=resources).arrays
 
+    def overwrite():
+        for content in bytes(path.stat().st_size), b"":
+            path.write_bytes(content)
+            for name, array in arrays.items():
+                assert np.array_equal(loaded[name], array) and not loaded[name].flags.writeable
 
-def test_a_read_only_model_is_shared_between_processes(tmp_path):
-    with open_output(path := tmp_path / "model.bin") as output:
-        write_container(output, "wemap", {}, ARRAYS)
-    path.chmod(0o444)
-    assert isinstance(load_container(path).arrays["rows"].base, mmap.mmap)
+    if way == "fork":
+        (child := multiprocessing.get_context("fork").Process(target=overwrite)).start()
+        child.join()
+        assert child.exitcode == 0
+    overwrite()

@@ -201,7 +201,7 @@ def closing_quietly(stream: IO[bytes]) -> Iterator[IO[bytes]]:
 def _replacing(path: str) -> Iterator[IO[bytes]]:
     folder, name = os.path.split(path)
     partial = os.path.join(folder, f".{name[:50]}.{secrets.token_hex(6)}.partial")
-    if os.path.exists(path):
+    if os.path.exists(path) and not os.access(path, os.W_OK):
         os.close(os.open(path, os.O_WRONLY))  # a rename would get past a read-only file
     unnamed = _open_unnamed(folder)
     try:

@@ -1,0 +1,3 @@
+import mmap
+
+def remap(mapping: mmap.mmap, descriptor: int) -> None: ...
