@@ -76,13 +76,18 @@ def test_faults_leave_an_earlier_model_untouched(jetools, records, tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="sizes differ elsewhere")
 @pytest.mark.parametrize(
     ("millions", "words", "memory", "options"),
-    [(6, 5000, 128, []), pytest.param(40, 100_000, 330, ["--no-subwords"], marks=pytest.mark.full)],
+    [
+        (8, 5000, 128, ["--optimizer", "als"]),
+        pytest.param(6, 5000, 128, ["--optimizer", "adagrad"], marks=pytest.mark.full),
+        pytest.param(40, 100_000, 330, ["--no-subwords"], marks=pytest.mark.full),
+        pytest.param(40, 100_000, 330, ["--no-subwords", "--blocks", 32], marks=pytest.mark.full),
+    ],
 )
 def test_more_records_than_memory_are_streamed(jetools, tmp_path, millions, words, memory, options):
     ids = np.random.default_rng(0).integers(words, size=(millions * 10**6, 3), dtype=np.uint32)
     records = ids.reshape(-1).view(RECORD)
     records["value"] = 1.5
-    write_records(tmp_path / "records.bin", records, words)
+    write_records(tmp_path / "records.bin", records, words, counting={"symmetric": True})
     train = ["train-wemap", "records.bin", "--deterministic", "--epochs", 1, "--dim", words // 1000]
     train += options
     tight = [*train, "--memory", f"{memory}M"]
