@@ -72,10 +72,8 @@ def write_report(
     with open_output(output, inputs, binary=False) as stream:
         if not isinstance(model, Model):
             model = load_model(model, loading, resources)
-        if model.has_topics and loading.side not in (None, "word"):
-            raise UsageError(
-                f"{model.label}: an STE model's senses are its word side. Drop --side."
-            )
+        if model.has_senses and loading.side not in (None, "word" if model.has_topics else None):
+            raise UsageError(f"{model.label}: its senses belong to its usual side. Drop --side.")
         view = None
         if model.has_topics or sources or labels is not None:
             view = model.topic_model("--corpus" if sources else "--labels", labels)

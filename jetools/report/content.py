@@ -57,7 +57,7 @@ def gather(
         if threads == 1:
             laid_out.result()
         lexicon = build_lexicon(senses, candidates, threads)
-        ambiguous = lexicon.most_ambiguous(model, QUOTED_WORDS) if view else []
+        ambiguous = lexicon.most_ambiguous(model, QUOTED_WORDS)
         sizes, finder = np.bincount(senses.owners).tolist(), None
         if view and quotes and ambiguous:
             sought = {int(searched[rank]): sizes[rank] for rank in ambiguous}
@@ -119,12 +119,13 @@ def _senses(lexicon: Lexicon, view: TopicModel | None, kept: int) -> dict[str, A
         "sizes": np.bincount(senses.owners),
         "neighbors": np.where(is_shown, neighbors, -1),
         "cosines": np.rint(100 * np.where(is_shown, cosines, 0)),
+        "shares": np.rint(100 * senses.shares),
+        "counts": senses.counts,
+        "judged": senses.judged,
     }
     if view:
         topics = np.append(view.numbers, HIDDEN)[senses.topics]
         arrays |= {"topicSizes": (topics != HIDDEN).sum(axis=1), "topics": topics[topics != HIDDEN]}
-        arrays |= {"shares": np.rint(100 * senses.shares), "counts": senses.counts}
-        arrays["judged"] = senses.judged
     return arrays
 
 

@@ -60,6 +60,8 @@ class Lexicon:
         owners, shares = self.senses.owners, self.senses.shares
         rows = np.flatnonzero((owners < AMBIGUITY_RANKS) & (self.senses.counts >= AMBIGUITY_USES))
         rows = rows[np.bincount(owners[rows])[owners[rows]] > 1]
+        if not len(rows):
+            return []
         means = unit_rows(model.vectors[model.by_frequency[: len(self)]])
         # The padding of the neighbours, -1, points at a last row of zeros.
         means = np.pad(unit_rows(means - means.mean(axis=0)), [(0, 1), (0, 0)])
@@ -80,27 +82,27 @@ class Lexicon:
 
 def lexicon_bytes(model: Model) -> int:
     """At most three copies of the vectors, and each sense's lists."""
-    if model.has_topics:
-        topics, whole = model.topic_model("the report"), model.sense_rule.candidates_bytes()
-        rows, dim = min(len(topics.usage.pairs), MAX_VECTORS), topics.dim
-    else:
-        rows, dim, whole = min(len(model), MAX_WORDS), model.table.dim, 0
-    return whole + 12 * min(rows * dim, MAX_NUMBERS) + _SENSE_BYTES * min(rows, MAX_SENSES)
+    rows, whole = min(len(model), MAX_WORDS), 0
+    if model.has_senses:
+        rule = model.sense_rule
+        rows, whole = min(2 * int(rule.vector_counts().sum()), MAX_VECTORS), rule.candidates_bytes()
+    numbers = min(rows * model.table.dim, MAX_NUMBERS)
+    return whole + 12 * numbers + _SENSE_BYTES * min(rows, MAX_SENSES)
 
 
 def frequent_senses(model: Model, words: list[str]) -> tuple[SenseTable, Candidates]:
     """The senses of as many frequent `words` as the limits allow, and their possible neighbours.
 
-    A model without topics has one sense a word.
+    In a model without senses, each word has one.
     """
     ids = model.by_frequency[:MAX_WORDS]
     ids = _within(ids, np.fromiter(map(len, words), np.int64, len(ids)), MAX_CHARACTERS)
-    if not model.has_topics:
+    if not model.has_senses:
         vectors = model.vectors[ids[: MAX_NUMBERS // model.table.dim]]
         ranks, ones = np.arange(len(vectors)), np.ones(len(vectors), np.int64)
         senses = SenseTable(ranks, vectors, ones, ones, ones > 0, -ones[:, None])
         return senses, Candidates.of_vectors(vectors)
-    rule, room = model.sense_rule, MAX_NUMBERS // model.topic_model("the report").dim
+    rule, room = model.sense_rule, MAX_NUMBERS // model.table.dim
     ids = _within(ids, rule.vector_counts()[ids], min(MAX_VECTORS, room))
     senses = rule.table(ids)
     ids = _within(ids, np.bincount(senses.owners), MAX_SENSES)

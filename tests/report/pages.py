@@ -43,7 +43,7 @@ def senses_by_word(arrays):
     """A sense is [topics, share, neighbours, cosines, count, judged]."""
     count = sum(arrays["sizes"])
     near, cosines = (np.reshape(arrays[key], (count, -1)) for key in ("neighbors", "cosines"))
-    shares, *uses = (arrays.get(key, [None] * count) for key in ("shares", "counts", "judged"))
+    shares, *uses = (arrays[key] for key in ("shares", "counts", "judged"))
     topics = cut(arrays.get("topics", []), arrays.get("topicSizes", [0] * count))
     lists = (
         [row[ids >= 0].tolist() for row, ids in zip(a, near, strict=True)] for a in (near, cosines)

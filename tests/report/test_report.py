@@ -49,6 +49,16 @@ def test_the_planted_homonym_is_the_most_ambiguous(report, folder):
     assert data["words"][data["ambiguous"][0]] == "bank"
 
 
+def test_wemap_shows_its_senses_too(report, folder):
+    model = jetools.train_wemap(
+        folder / "corpus.jsonl", vocab=folder / "vocab.bin", dim=24, senses=True
+    )
+    data = report(model).data
+    assert data["words"][data["ambiguous"][0]] == "bank"
+    listed = data["senses"][data["ambiguous"][0]]
+    assert [row[4] for row in listed] == [sense.count for sense in model.senses("bank")]
+
+
 def test_quotations_come_from_the_named_documents(report, folder):
     corpus = folder / "corpus.jsonl"
     texts = {r["id"]: r["text"] for r in map(json.loads, corpus.read_text().splitlines())}

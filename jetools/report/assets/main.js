@@ -39,7 +39,7 @@ if (data.topics) setUpTopics();
 if (data.documentMap) setUpDocuments();
 if (data.changes) setUpChanges();
 setUpWords();
-if (hasTopics && data.ambiguous.length) setUpAmbiguous();
+if (data.ambiguous.length) setUpAmbiguous();
 setUpMap();
 if (data.variances) setUpVariances();
 if (data.training) setUpTraining();

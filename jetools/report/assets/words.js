@@ -14,6 +14,7 @@ const senseTopicStarts = startsOf(data.senses.topicSizes ?? []);
 const wordTopicStarts = startsOf(data.wordTopics?.sizes ?? []);
 // So many of the most frequent words have senses and neighbours.
 const lexiconSize = data.senses.sizes.length;
+const hasSenses = data.topics?.length > 1 || senseStarts.at(-1) > lexiconSize;
 
 function sensesOf(id) {
   const { neighbors, cosines, topics, shares, counts, judged } = data.senses;
@@ -64,7 +65,7 @@ function showWord(id) {
   const senses = sensesOf(id);
   const facts = [`rank ${number(id + 1)}`];
   if (data.counts) facts.push(`seen ${counted(data.counts[id], "time")}`);
-  if (hasTopics && senses.length) facts.push(senses[0].judged ? counted(senses.length, "sense") : "too few uses to tell senses apart");
+  if (hasSenses && senses.length) facts.push(senses[0].judged ? counted(senses.length, "sense") : "too few uses to tell senses apart");
   byId("word-status").replaceChildren(html("strong", {}, spelt(data.words[id])), `: ${facts.join(", ")}`);
   const topics = hasTopics && html("article", { class: "card", id: "word-topics" },
     html("h3", {}, "Its topics", html("span", { class: "muted" }, "part of its uses")), topicBars(topicsOfWord(id)));
@@ -82,14 +83,14 @@ function senseCard({ topics, share, neighbors, cosines, count, example }, place)
   const rows = neighbors.map((id, i) =>
     html("li", {}, wordLink(data.words[id]), html("span", { class: "muted" }, (cosines[i] / 100).toFixed(2))));
   const list = html("ol", { class: "neighbors" }, rows);
-  if (!hasTopics) return html("article", { class: "card" }, html("h3", {}, "Nearest words"), list);
+  if (!hasSenses) return html("article", { class: "card" }, html("h3", {}, "Nearest words"), list);
   const shown = 3;
-  return html("article", { class: "card", style: topicColour(topics[0]) },
+  return html("article", { class: "card", style: hasTopics ? topicColour(topics[0]) : "" },
     html("h3", {}, `Sense ${place + 1}`, html("span", { class: "muted" }, `${share}% of uses (${number(count)})`)),
     bar(share / 100),
     list,
     example && quotation(example),
-    html("ul", { class: "sense-topics muted" },
+    hasTopics && html("ul", { class: "sense-topics muted" },
       topics.slice(0, shown).map((topic) => html("li", {}, topicLink(topic))),
       topics.length > shown && html("li", {}, `and ${counted(topics.length - shown, "more topic")}`)));
 }
@@ -120,7 +121,7 @@ function setUpWords() {
   const scope = lexiconSize < data.vocabulary
     ? `the ${number(lexiconSize)} most frequent words`
     : `all ${counted(lexiconSize, "word")}`;
-  const senses = hasTopics ? "Look up a word for its topics and senses. A sense is a group of uses in which the word means the same. " : "";
+  const senses = hasSenses ? `Look up a word for its ${hasTopics ? "topics and " : ""}senses. A sense is a group of uses in which the word means the same. ` : "";
   reveal("words", `${senses}Neighbours are by cosine, among ${scope}.`);
   byId("query").addEventListener("input", () => {
     const start = fold(byId("query").value.trim());
@@ -137,7 +138,7 @@ function setUpWords() {
 function setUpAmbiguous() {
   reveal("ambiguous", "Frequent words with two senses that are both common and have very different neighbours.", data.hasCorpus);
   const line = ({ topics, share, neighbors }) =>
-    html("p", {}, topicDot(topics[0]), html("span", { class: "muted" }, `${share}% `),
+    html("p", {}, hasTopics && topicDot(topics[0]), html("span", { class: "muted" }, `${share}% `),
       joined(neighbors.slice(0, 4).map((id) => spelt(data.words[id])), ", "));
   byId("ambiguous-list").append(...data.ambiguous.map((id) =>
     html("li", { class: "card" },
