@@ -23,16 +23,27 @@ from jetools.runtime.io.locations import Location, display_name
 from jetools.runtime.io.outputs import open_output
 from jetools.runtime.messages import counted, logger, note
 from jetools.runtime.options import check_range, option_name
+from jetools.runtime.planner import plan_memory
 from jetools.runtime.resources import Resources
 from jetools.text_search.embedder import CACHED_WORDS
 from jetools.text_search.index import Index
-from jetools.text_search.indexing import IndexParts, build_index, count_words
+from jetools.text_search.indexing import (
+    IndexParts,
+    adapted_words,
+    build_index,
+    count_words,
+    index_needs,
+)
 from jetools.text_search.settings import SPELLING_DIM, EmbedSettings
 from jetools.text_search.spilt import SpiltCorpus
 from jetools.text_search.stored_model import NoGuesses
 from jetools.text_search.streaming import document_batches
 from jetools.vectors.settings import ModelOptions
 from jetools.vectors.table import WordVectors
+
+# The dimensions of a model that is trained here. Its training leaves so many bytes in use, and for
+# each word so many more, which take in the tables for guessing.
+_DIM, _TRAINED_BYTES, _TRAINED_WORD_BYTES = 100, 48 << 20, 3000
 
 
 def index(
@@ -103,6 +114,9 @@ def indexing(
         collection.read(document_batches(pieces, blocks.label, blocks.plan.record_limit))
         words = count_words(collection, tokenizer)
         if loaded is None:
+            # Too little memory is refused now, and not after the training.
+            trained = _TRAINED_BYTES + _TRAINED_WORD_BYTES * adapted_words(words)
+            plan_memory(resources, index_needs(collection, words, _DIM, settings, trained))
             table, vocabulary = _own_model(collection, words, tokenizer, seed)
             are_ids = vocabulary.holds_ids and table.vectors.any()
             settings = settings.inheriting({"spelling_dim": 0 if are_ids else SPELLING_DIM})
@@ -123,7 +137,7 @@ def _own_model(
     """WeMAP on the words that occur twice. If few documents have two of those, a row of zeros."""
     from jetools.api.training import train_wemap
 
-    repeated = words.counts[words.counts > 1][:CACHED_WORDS]
+    repeated = words.counts[: adapted_words(words)]
     if repeated.sum() <= collection.documents:
         vocabulary = Vocabulary(words.between(0, 1).words(), words.counts[:1], tokenizer)
         vectors = np.zeros((1, 1), np.float32)
@@ -135,6 +149,7 @@ def _own_model(
         model = train_wemap(
             corpus=f"/dev/fd/{collection.text.file.descriptor}",
             tokenizer=tokenizer.rules,
+            dim=_DIM,
             min_count=2,
             max_vocab=CACHED_WORDS,
             seed=seed,

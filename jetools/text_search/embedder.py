@@ -80,9 +80,9 @@ class Embedder:
         )
 
     @staticmethod
-    def memory(table: WordVectors, settings: EmbedSettings) -> int:
-        """The bytes that making one takes, and filling its cache."""
-        cache = min(len(table), CACHED_WORDS) * (4 * Embedder.widest(table, settings) + 80)
+    def memory(table: WordVectors, settings: EmbedSettings, cached: bool = True) -> int:
+        """The bytes that making one takes, and filling its cache unless that is not `cached`."""
+        cache = cached * min(len(table), CACHED_WORDS) * (4 * Embedder.widest(table, settings) + 80)
         cache += table.pretrained.memory_bytes() if table.pretrained else 0
         return 56 * len(table) + IdTable.memory(len(table)) + cache + whitening_bytes(table.dim)
 

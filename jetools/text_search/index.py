@@ -143,12 +143,15 @@ class Index:
             raise corrupt(self.label, "it has no documents or words, or a stem is no word")
         if len(self._rows) > len(self._words) or not 0 <= self._spelling_dim <= MAX_SPELLING_DIM:
             raise corrupt(self.label, "its words' rows have the wrong shape")
-        for values in weights, self._rows:
-            if max(-values.min(initial=0), values.max(initial=0)) > _LARGEST_VALUE:
-                raise corrupt(self.label, "a word's weight is impossible")
+        self._check_values(weights)
+
+    def _check_values(self, values: Floats) -> None:
+        if max(-values.min(initial=0), values.max(initial=0)) > _LARGEST_VALUE:
+            raise corrupt(self.label, "a word's weight is impossible")
 
     @functools.cached_property
     def _embedder(self) -> Embedder:
+        self._check_values(self._rows)  # only now, as reading them takes memory
         adapted = self._words[: len(self._rows)], self._rows
         settings = EmbedSettings(self._spelling_dim)
         embedder = Embedder(self._table, self.vocabulary, settings, adapted)

@@ -32,15 +32,15 @@ from jetools.text_search.settings import SPELLING_DIM, EmbedSettings
 from jetools.text_search.spilt import Column, SpiltCorpus, mapped
 from jetools.text_search.stems import learn_stems
 from jetools.text_search.stored_model import NoGuesses, model_parts, read_model_parts
-from jetools.text_search.streaming import DocumentBatch, plan_embedder, thread_bytes
-from jetools.text_search.word_rows import NUMBER_WEIGHT, WordRows, is_pretrained, meaning_dim
+from jetools.text_search.streaming import DocumentBatch, thread_bytes
+from jetools.text_search.word_rows import NUMBER_WEIGHT, WordRows, meaning_dim
 from jetools.text_search.words import Words
 from jetools.vectors.table import WordVectors
 
 # Words are weighed and tuned on evenly spaced documents with about so many tokens in all.
 SAMPLE_TOKENS = 4_000_000
 # A token of the sample has an id, a term, and a place in NumPy's temporary arrays.
-_SAMPLE_TOKEN_BYTES = 40
+_SAMPLE_TOKEN_BYTES = 32
 # A word of the collection has a string, its entries in arrays, and its place among the heads.
 _WORD_BYTES = 300
 # The openings' n-grams are hashed to at most so many buckets, whose weights fit the CPU's cache.
@@ -71,6 +71,23 @@ def count_words(collection: SpiltCorpus, tokenizer: Tokenizer) -> WordCounts:
     return collection.count_words(tokenizer, plan.threads, plan.buffers)
 
 
+def adapted_words(counted: WordCounts) -> int:
+    """How many words get a row of their own. One that occurs once tells nothing about itself."""
+    return min(int(np.count_nonzero(counted.counts > 1)), CACHED_WORDS)
+
+
+def index_needs(
+    collection: SpiltCorpus, counted: WordCounts, dim: int, settings: EmbedSettings, model: int
+) -> Needs:
+    """With `dim` columns for meaning, beside the bytes that the `model` will take."""
+    width = dim + (SPELLING_DIM if settings.spelling_dim is None else settings.spelling_dim)
+    rows = 4 * adapted_words(counted) * (width + 2 * dim)
+    words = _WORD_BYTES * len(counted) + IdTable.memory(len(counted))
+    sample = _SAMPLE_TOKEN_BYTES * min(int(counted.counts.sum()), SAMPLE_TOKENS)
+    fixed = model + rows + words + max(sample, 24 * _MOST_BUCKETS)
+    return Needs(f"indexing {collection.label}", fixed, thread_bytes(width))
+
+
 def build_index(
     collection: SpiltCorpus,
     counted: WordCounts,
@@ -80,19 +97,15 @@ def build_index(
     seed: int = 0,
 ) -> IndexParts:
     """Of `collection`, whose words are `counted`, with a model's `table` and `vocabulary`."""
-    if is_pretrained(table):  # `embed` does without spelling there, but titles and codes need it
-        settings = settings.inheriting({"spelling_dim": SPELLING_DIM})
-    # A word that occurs once tells nothing about itself, so it keeps the row that the model gives.
-    adapted = min(int(np.count_nonzero(counted.counts > 1)), CACHED_WORDS)
-    tokens, width = int(counted.counts.sum()), Embedder.widest(table, settings)
-    reserved = adapted * 4 * (width + 2 * meaning_dim(table))
-    reserved += _WORD_BYTES * len(counted) + IdTable.memory(len(counted)) + 24 * _MOST_BUCKETS
-    reserved += _SAMPLE_TOKEN_BYTES * min(tokens, SAMPLE_TOKENS) + 8 * collection.documents
-    embedder, threads = plan_embedder(table, vocabulary, settings, collection.resources, reserved)
-    word_rows, words = embedder.word_rows, counted.words()
-    spelling_dim = embedder.width - embedder.dim
-
-    rows = np.empty((adapted, embedder.width), np.float32)
+    resources, adapted = collection.resources, adapted_words(counted)
+    model = Embedder.memory(table, settings, cached=False) + table.guess_bytes()
+    needs = index_needs(collection, counted, meaning_dim(table), settings, model)
+    threads = plan_memory(resources, needs).threads
+    table.prepare_guesses(resources)
+    if (spelling_dim := settings.spelling_dim) is None:
+        spelling_dim = SPELLING_DIM if table.spelling_informs else 0
+    word_rows, words = WordRows(table, vocabulary, spelling_dim), counted.words()
+    rows = np.empty((adapted, word_rows.width), np.float32)
 
     def fill(piece: slice) -> None:
         rows[piece] = word_rows(words[piece])
@@ -100,10 +113,10 @@ def build_index(
     list(parallel_map(fill, spans(adapted, PIECE_WORDS), threads))
     stems, weights = np.arange(len(words), dtype=np.uint32), np.ones(len(words), np.float32)
     if spelling_dim:
-        stems = learn_stems(words, unit_rows(rows[:, : embedder.dim]))
-    stride = math.ceil(tokens / SAMPLE_TOKENS)
+        stems = learn_stems(words, unit_rows(rows[:, : word_rows.dim]))
+    stride = math.ceil(counted.counts.sum() / SAMPLE_TOKENS)
     arrays, sample = _postings(
-        collection, embedder.tokenizer, words, stems, adapted, stride, threads
+        collection, vocabulary.tokenization, words, stems, adapted, stride, threads
     )
     if adapted:
         weights[:adapted] = _adapt(rows, word_rows, words[:adapted], stems[:adapted], sample, seed)
