@@ -22,7 +22,7 @@ from jetools.wemap.training.fit import Fitted
 
 
 def text_for_senses(records: RecordSource, request: Request) -> TrainingText:
-    """The text of the `records`. It is refused before training if it cannot be read again."""
+    """Keeps the text of the `records`, or refuses before training one that cannot be read again."""
     if not isinstance(records, CountedRecords):
         raise UsageError(
             f"{records.label}: senses are found in the text, which records lack. Train on the "
@@ -33,6 +33,7 @@ def text_for_senses(records: RecordSource, request: Request) -> TrainingText:
             "with --vocab, --senses reads the text several times. Name its files, or leave out "
             "--vocab."
         )
+    records.after_reading = lambda: None
     return records.text
 
 

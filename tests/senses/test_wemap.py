@@ -35,6 +35,11 @@ def test_the_planted_senses_are_stored_with_their_true_counts(path, folder):
     )
 
 
+def test_a_given_vocabulary_leads_to_the_same_counts(folder):
+    model = library.train_wemap(folder / "train.txt", vocab=folder / "vocab.bin", **OPTIONS)
+    assert counts_by_topic(model) == true_counts(folder / "train.txt")
+
+
 def test_the_command_picks_a_sense_by_its_context(jetools, path):
     asked = "neighbors", path, "bank", "--top", 1, "--json"
     row = json.loads(jetools(*asked, "--context", "loan money bank vault t1w0").stdout)
