@@ -1,6 +1,7 @@
 """Finds lines of a corpus that show the senses of some words."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from jetools.corpus.batches import TokenBatch
 from jetools.corpus.excerpts import excerpt, line_bounds, sentence_lines
@@ -14,8 +15,9 @@ from jetools.senses.sense import Tagger
 from jetools.ste.core.spans import Spans, number_members
 
 EXAMPLES = 3
-# A word is no longer sought once each of its senses has had so many uses for each example.
-USES_PER_EXAMPLE = 10
+# A word is no longer sought once each of its senses has had so many uses for each example. A use
+# whose sense is certain to so many percent is as good as all of them.
+USES_PER_EXAMPLE, CERTAIN = 10, 95
 # A sentence with fewer known words is an example only for want of any other.
 FEWEST_WORDS = 6
 LONGEST_LINE_BYTES = 2000
@@ -74,7 +76,8 @@ class ExampleFinder:
         self._round, self._round_size = [], min(4 * self._round_size, MOST_BLOCKS)
         blocks = np.repeat(np.arange(len(found)), [uses.shape[1] for uses in found])
         senses, scores, starts, ends = np.concatenate(found, axis=1)
-        self._seen += np.bincount(senses, minlength=len(self._seen))
+        is_certain = scores >= _score(CERTAIN, FEWEST_WORDS)
+        np.add.at(self._seen, senses, np.where(is_certain, USES_PER_EXAMPLE, 1))
         self._wanted[:] = False
         self._wanted[self._words[self._seen < USES_PER_EXAMPLE * self._count]] = True
         # Uses that agree in sense, score and length are nearly always copies of one sentence.
@@ -105,10 +108,13 @@ class ExampleFinder:
         found = Spans.end_to_end(ids, np.diff(ends, prepend=0))[distinct]
         senses, confidences = self._tagger(found, self._wanted)
         tokens = places + (np.cumsum(found.lengths) - found.ends)[owners]
-        # The confidence in whole percent comes first, and then the sentence's length.
-        lengths = np.minimum(found.lengths[owners], 2 * FEWEST_WORDS)
-        percent = np.rint(100 * confidences[tokens]).astype(np.int64)
-        scores = 100 * (percent + 100 * (lengths >= FEWEST_WORDS)) + lengths
+        scores = _score(np.rint(100 * confidences[tokens]), found.lengths[owners])
         starts = bounds[lines]
         stops = np.minimum(bounds[lines + 1], starts + LONGEST_LINE_BYTES)
         return text, np.array([self._first[ids[places]] + senses[tokens], scores, starts, stops])
+
+
+def _score(percent: ArrayLike, words: ArrayLike) -> Counts:
+    """Ranks sentences by having enough `words`, then by the sense's confidence, then by length."""
+    lengths = np.minimum(words, 2 * FEWEST_WORDS)
+    return np.asarray(100 * (100 * (lengths >= FEWEST_WORDS) + percent) + lengths, np.int64)
