@@ -10,7 +10,6 @@ from jetools.corpus.reading._plain_rows import RowLayout
 from jetools.corpus.reading.corpus_file import CorpusFile
 from jetools.corpus.reading.documents import Document, Piece
 from jetools.corpus.reading.findings import UnreadableError
-from jetools.corpus.reading.markup import without_leftovers
 from jetools.corpus.reading.records import Gathered, Record, look_up, paths, record_document
 from jetools.corpus.reading.row_cursor import RowCursor
 from jetools.formats.oddities import Oddity
@@ -47,15 +46,6 @@ _VALUE_BYTES, _OBJECT_BYTES = 64, 192
 _ABSENT = object()
 
 
-def decode_json(text: str) -> Any:
-    """Numbers become strings, as they were written. It raises ValueError or RecursionError."""
-    text = text.strip()
-    value, end = _DECODER.raw_decode(text)  # `decode` would match two patterns for the blanks
-    if end < len(text):
-        raise json.JSONDecodeError("Extra data", text, end)
-    return value
-
-
 def open_json(file: CorpusFile, guessing: bool) -> Iterator[Document | Piece] | None:
     head = file.text.head
     is_json = (
@@ -89,20 +79,12 @@ def _documents(file: CorpusFile) -> Iterator[Document | Piece]:
         return
     example = first[0][1]
     records = itertools.chain(first, records)
-    # WikiExtractor's --json output is escaped like its <doc> elements.
-    is_escaped = "?curid=" in str(example.get("url")) and "title" in example
-
-    def cleaned(document: Document) -> Document:
-        if is_escaped:
-            document.text = without_leftovers(document.text)
-        return document
-
     own_fields = file.own_fields(example.__contains__)
-    yield from map(cleaned, _until_fields_are_seen(file, records, own_fields, noun))
-    layout = None if is_escaped else _plain_layout(file)
+    yield from _until_fields_are_seen(file, records, own_fields, noun)
+    layout = _plain_layout(file)
     for number, record in records:
         if document := record_document(file, number, record, noun):
-            yield cleaned(document)
+            yield document
         # The second record was read ahead, so the cursor is beyond the first.
         if lines and layout and number >= first[-1][0]:
             yield from lines.plain_rows(layout, file.request.fields, strip=False)
@@ -175,7 +157,7 @@ def _json_lines(file: CorpusFile, lines: RowCursor) -> _NumberedValues:
             needed = _VALUE_BYTES * line.count(b",") + _OBJECT_BYTES * line.count(b"{")
             file.check_parsing_memory(f"line {number}", needed)
         try:
-            value = decode_json(line.decode())
+            value = _DECODER.decode(line.decode().strip())
         except (ValueError, RecursionError) as error:
             file.skip_record(number, f"is not valid JSON ({_cause(error)}). Mend that line.")
         else:

@@ -9,7 +9,6 @@ from typing import NamedTuple, cast
 
 from jetools.corpus.reading.corpus_file import CorpusFile, ReadingRequest, folder_fields
 from jetools.corpus.reading.documents import (
-    NO_FIELDS,
     Document,
     Piece,
 )
@@ -67,12 +66,11 @@ _CHECKED_FILES = 10_000
 
 
 class _OpenedFile(NamedTuple):
-    """`documents` is None for plain text."""
+    """Plain text has neither `documents` nor a `layout`."""
 
     file: CorpusFile
     documents: Iterator[Document | Piece] | None = None
-    unit: str = ""
-    is_markup: bool = False
+    layout: Layout | None = None
 
 
 @dataclasses.dataclass
@@ -90,9 +88,8 @@ class DocumentReader:
     def pieces(self, source: Source, name: str) -> Iterator[Piece]:
         """No piece stops inside a token."""
         if not isinstance(source, str | os.PathLike):
-            pieces = packed(
-                token_list_documents(source, self.request.fields, self.findings), self.request
-            )
+            lists = token_list_documents(source, self.request.fields, self.findings)
+            pieces = packed(lists, self.request)
             yield from cut_at_blanks(pieces, "token list", "the token lists", self.findings)
             return
         files = self._files(source, name, quick=False)
@@ -103,7 +100,7 @@ class DocumentReader:
         for kind, run in itertools.groupby(files, type):
             if kind is Document:
                 pieces = packed(cast(Iterator[Document], run), self.request)
-                for piece in self._finished(pieces, "file", display_name(source), is_plain=True):
+                for piece in self._finished(pieces, display_name(source), None):
                     self.findings.files += piece.lines
                     yield piece
                 continue
@@ -119,12 +116,11 @@ class DocumentReader:
             pass
 
     def _file_pieces(self, opened: _OpenedFile) -> Iterator[Piece]:
-        file, documents, unit, is_markup = opened
-        if documents is None:
-            pieces, unit = plain_pieces(file, self._plain_unit), self._plain_unit
-        else:
-            pieces = packed(documents, self.request)
-        for piece in self._finished(pieces, unit, file.label, documents is None, is_markup):
+        file, documents, layout = opened
+        pieces = (
+            packed(documents, self.request) if documents else plain_pieces(file, self._plain_unit)
+        )
+        for piece in self._finished(pieces, file.label, layout):
             if file.folder_fields:
                 given = {field: value for field, value in file.folder_fields.items() if value}
                 piece.fields = [{**given, **own} for own in piece.fields] or [given] * piece.lines
@@ -132,30 +128,26 @@ class DocumentReader:
         self.findings.files += 1
 
     def _finished(
-        self,
-        pieces: Iterator[Piece],
-        unit: str,
-        label: str,
-        is_plain: bool,
-        is_markup: bool = False,
+        self, pieces: Iterator[Piece], label: str, layout: Layout | None
     ) -> Iterator[Piece]:
-        pieces = cut_at_blanks(pieces, unit, label, self.findings)
-        options = self.request.options
-        return (
-            pieces if is_markup else without_syntax(pieces, label, is_plain, options, self.findings)
+        pieces = cut_at_blanks(
+            pieces, layout.unit if layout else self._plain_unit, label, self.findings
         )
+        if layout and layout.is_markup:
+            return pieces
+        return without_syntax(pieces, label, not layout, self.request.options, self.findings)
 
     def _files(
         self, location: Location, name: str, quick: bool
     ) -> Iterator[_OpenedFile | Document]:
         """A Document is a whole small file of plain text, which needs no reader."""
         ahead = (1, 0) if quick else self.ahead
-        options = self.request.options
-        walker = Walker(options.include, self.findings, self.resources, quick, ahead, True)
+        walker = Walker(self.request.options.include, self.findings, self.resources, quick, ahead)
         if not is_folder(location):
             yield from self._opened(walker.files(location), location, name)
             return
         prefix, fields = f"{name}/" if name else "", self.request.fields
+        root = os.path.join(location, "")
 
         def shortcut(found: tuple[str, bytes | None]) -> bool:
             return found[1] is not None and (quick or self._plain_unit == "file")
@@ -164,14 +156,12 @@ class DocumentReader:
         files = plain_small_files(location, paths, self.request)
         for is_read, run in itertools.groupby(files, shortcut):
             if not is_read:
-                yield from self._opened(
-                    walker.listed(location, (p for p, _ in run)), location, name
-                )
-            for path, text in run if is_read and not quick else ():
-                values = (
-                    folder_fields(os.path.join(location, path), fields) if fields else NO_FIELDS
-                )
-                yield Document(prefix + path, text or b"", values)
+                others = walker.listed(location, (path for path, _ in run))
+                yield from self._opened(others, location, name)
+            elif not quick:
+                for path, text in run:
+                    values = folder_fields(root + path, fields)
+                    yield Document(prefix + path, text or b"", values)
 
     def _opened(
         self, files: Iterable[tuple[str, Input]], location: Location, name: str
@@ -192,7 +182,7 @@ def _open(file: CorpusFile) -> _OpenedFile:
     chosen = file.request.options.input_format
     for name, layout in LAYOUTS.items():
         if chosen in (name, "auto") and (documents := layout.open(file, chosen == "auto")):
-            return _OpenedFile(file, documents, layout.unit, layout.is_markup)
+            return _OpenedFile(file, documents, layout)
     if file.text.head.strip():
         file.offer_fields()
     if chosen == "auto":

@@ -1,7 +1,7 @@
 """Turns a record of nested values, from JSON or Parquet, into a document."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from jetools.corpus.reading.corpus_file import CorpusFile, listed
@@ -93,12 +93,6 @@ def paths(record: Record, depth: int = _MAX_DEPTH) -> Iterator[str]:
             yield from (f"{key}.{path}" for path in paths(inner, depth - 1))
         else:
             yield key
-
-
-def record_text(record: Record, fields: Iterable[str]) -> str | None:
-    """The joined text of these fields. None if one holds something else, or all are missing."""
-    values = Gathered(value for f in fields if (value := look_up(record, f)) is not None)
-    return _joined(values) if values else None
 
 
 def _joined(value: Any, depth: int = _MAX_DEPTH) -> str | None:

@@ -120,7 +120,6 @@ class Walker:
 
     With `quick`, it passes over archives that cannot be listed without reading them through.
     `ahead` has the threads that decompress a folder's files, and the bytes that they may queue.
-    With `keeps_workbooks`, a spreadsheet is a file, and not the zip archive that it also is.
     """
 
     include: tuple[str, ...]
@@ -128,7 +127,6 @@ class Walker:
     resources: Resources | None = None
     quick: bool = False
     ahead: tuple[int, int] = 1, 0
-    keeps_workbooks: bool = False
 
     def files(self, location: Location) -> Iterator[tuple[str, Input]]:
         if is_folder(location):
@@ -184,7 +182,7 @@ class Walker:
     def _unpacked(self, path: str, source: Input, depth: int) -> Iterator[tuple[str, Input]]:
         is_zip = source.head.startswith((b"PK\x03\x04", b"PK\x05\x06"))
         is_tar = source.head[257:263] in (b"ustar\0", b"ustar ")
-        if not (is_zip or is_tar) or (self.keeps_workbooks and is_workbook(source)):
+        if not (is_zip or is_tar) or is_workbook(source):
             if not path or self._included(path):
                 yield path, source
             return
