@@ -84,7 +84,6 @@ def test_looking_words_up(small_wemap):
 
 
 def test_one_side_is_a_view_of_the_file(small_wemap):
-    small_wemap[0].chmod(0o444)
     owner = vectors = library.load(small_wemap[0], side="word").vectors
     while isinstance(owner, np.ndarray):
         owner = owner.base
