@@ -8,11 +8,14 @@ const documentPoints = (data.documentMap?.points ?? []).map(([name, text, x, y, 
 
 // A way to colour: each point's class, and the name and colour of each class.
 function colourings() {
-  const present = new Set(documentPoints.map(({ main }) => main[0]?.[0]));
+  const present = new Set(documentPoints.map(({ main }) => main[0]?.[0] ?? -1));
   const byTopic = {
     name: "main topic",
-    classOf: ({ main }) => main[0]?.[0],
-    classes: topicsByShare.filter(({ topic }) => present.has(topic)).map(({ topic }) => [topic, topicName(topic), topicColour(topic)]),
+    classOf: ({ main }) => main[0]?.[0] ?? -1,
+    classes: [
+      ...topicsByShare.map(({ topic }) => [topic, topicName(topic), topicColour(topic)]),
+      [-1, data.hiddenTopics ? "unassigned or hidden" : "unassigned", rankColour(-1)],
+    ].filter(([topic]) => present.has(topic)),
   };
   const ramp = (part) => `--colour: oklch(calc(var(--ramp) + ${part} * 32%) 0.15 ${290 - 200 * part})`;
   return [byTopic, ...comparisons.map(({ field, ordered, groups }, place) => ({
@@ -27,7 +30,7 @@ function showDocument(point) {
   byId("document").replaceChildren(html("div", {},
     point.text && quotation([point.text]),
     html("p", { class: "muted" }, joined([...point.values, point.name].filter(Boolean).map(isolated), " · ")),
-    point.main.length ? topicBars(point.main) : html("p", { class: "muted" }, "No topic explains this text.")));
+    point.main.length ? topicBars(point.main) : html("p", { class: "muted" }, "No topic on this page explains this text.")));
 }
 
 function colourDocuments({ classOf, classes }) {

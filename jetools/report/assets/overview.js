@@ -1,7 +1,6 @@
 // The topics at a glance: a tree of related topics, with a row for each leaf.
 
 const hasUnassigned = data.unassigned >= 0.0005;
-const largestShare = Math.max(topicsByShare[0]?.share, data.unassigned ?? 0) || 1;
 const leavesOf = (node) => (Array.isArray(node) ? node.slice(1).flatMap(leavesOf) : [node]);
 
 // The tree is drawn in rows and in parts of its width, and stretched over the list beside it.
@@ -28,7 +27,7 @@ function overviewRow(leaf) {
   return html("li", { style: topicColour(leaf) },
     topicLink(leaf),
     html("span", { class: "muted words" }, joined(words, ", ")),
-    bar(topic.share / largestShare),
+    bar(topic.share / (topicsByShare[0].share || 1)),
     html("span", { class: "muted" }, percent(topic.share)));
 }
 
@@ -36,7 +35,7 @@ function unassignedRow() {
   return html("li", { style: rankColour(-1) },
     html("span", {}, dot(rankColour(-1)), "Unassigned"),
     html("span", { class: "muted words" }, "text that no topic explains"),
-    bar(data.unassigned / largestShare),
+    html("div"),
     html("span", { class: "muted" }, percent(data.unassigned)));
 }
 
