@@ -30,6 +30,8 @@ NEIGHBORS = 10
 AMBIGUITY_RANKS = 5000
 # A sense with fewer uses is too uncertain to put its word among the most ambiguous.
 AMBIGUITY_USES = 50
+# In less text, the groups of a word's uses follow the subjects, and seldom differ in meaning.
+AMBIGUITY_TOKENS = 500_000
 # Numbers, punctuation and initials have countless senses, and none of interest.
 _NO_WORD = re.compile(r"[\W\d_]+|[ -~]{1,2}")
 
@@ -60,7 +62,7 @@ class Lexicon:
         owners, shares = self.senses.owners, self.senses.shares
         rows = np.flatnonzero((owners < AMBIGUITY_RANKS) & (self.senses.counts >= AMBIGUITY_USES))
         rows = rows[np.bincount(owners[rows])[owners[rows]] > 1]
-        if not len(rows):
+        if not len(rows) or model.vocabulary.counts.sum() < AMBIGUITY_TOKENS:
             return []
         means = unit_rows(model.vectors[model.by_frequency[: len(self)]])
         # The padding of the neighbours, -1, points at a last row of zeros.

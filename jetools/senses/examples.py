@@ -117,4 +117,4 @@ class ExampleFinder:
 def _score(percent: ArrayLike, words: ArrayLike) -> Counts:
     """Ranks sentences by having enough `words`, then by the sense's confidence, then by length."""
     lengths = np.minimum(words, 2 * FEWEST_WORDS)
-    return np.asarray(100 * (100 * (lengths >= FEWEST_WORDS) + percent) + lengths, np.int64)
+    return np.asarray(100 * np.add(100 * (lengths >= FEWEST_WORDS), percent) + lengths, np.int64)

@@ -33,6 +33,11 @@ def folder(tmp_path_factory):
     return path
 
 
+@pytest.fixture(autouse=True)
+def judging_little_text(monkeypatch):
+    monkeypatch.setattr("jetools.report.lexicon.AMBIGUITY_TOKENS", 0)
+
+
 @pytest.fixture
 def train(folder, tmp_path):
     """Trains STE briefly with these settings, and returns the model's path."""

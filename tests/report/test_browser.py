@@ -142,8 +142,8 @@ def test_charts_show_the_commands_numbers(findings, folder):
     )
     assert page.locator("#by-0 .band").count() == 3 + 1  # the unassigned text too
     assert page.locator("#by-1 .whisker").count() == 4 * 2
-    page.fill("#query", "the")
-    assert texts(page, "#word-periods th[scope=row]") == [str(y) for y in range(2000, 2010)]
+    page.fill("#query", "bank")
+    assert texts(page, "#word-periods th[scope=row]") == [str(y) for y in range(2000, 2005)]
     page.select_option("#document-colour", "side")
     page.locator("#document-legend button").first.click()
     assert page.locator("#document-plot circle:not(.faded)").count() == 200
@@ -227,6 +227,20 @@ def test_a_narrow_dark_screen(visit, folder, model):
     page.set_viewport_size({"width": 320, "height": 600})
     assert page.evaluate(background) != light
     assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+
+def test_wemaps_senses_have_no_topics(visit, folder):
+    words = folder / "vocab.bin"
+    page = visit(jetools.train_wemap(folder / "corpus.jsonl", vocab=words, dim=24, senses=True))
+    assert texts(page, "#ambiguous h3 a")[0] == page.input_value("#query") == "bank"
+    assert page.locator("#senses article").count() == 2
+    assert page.locator(".dot").count() == 0
+
+
+def test_a_filter_is_named_and_narrows_the_map(visit, folder):
+    page = visit(folder / "ste.bin", corpus=folder / "corpus.jsonl", where="year=2003")
+    assert "only the documents with year=2003" in page.inner_text("#scope")
+    assert page.locator("#document-plot circle").count() == 40
 
 
 def test_another_tools_vectors(visit, table_model):

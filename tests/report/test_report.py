@@ -44,9 +44,11 @@ def test_neighbors_in_a_large_table_match_brute_force(report, table_model):
     assert [point[0] for point in data["map"]["points"]] == list(range(500))
 
 
-def test_the_planted_homonym_is_the_most_ambiguous(report, folder):
+def test_the_planted_homonym_is_the_most_ambiguous_given_enough_text(report, folder, monkeypatch):
     data = report(folder / "ste.bin").data
     assert data["words"][data["ambiguous"][0]] == "bank"
+    monkeypatch.undo()
+    assert report(folder / "ste.bin").data["ambiguous"] == []
 
 
 def test_wemap_shows_its_senses_too(report, folder):
