@@ -1,6 +1,7 @@
 """Measures subwords and text vectors, for docs/results.md."""
 
 import csv
+import itertools
 import os
 import resource
 import subprocess
@@ -15,6 +16,7 @@ import numpy as np
 import jetools
 from experiments.study import ONE_THREAD, Study, seconds, seeds_option, show_means, study_group
 from jetools.runtime.arrays import unit_rows
+from jetools.vectors.table import WordVectors
 
 CORPORA = {
     "en5": ["wiki/part-06.txt.xz"],
@@ -77,12 +79,33 @@ def word_scores(
             found[name] = study.scores(task, model, f"german/{name}.questions")[0]["value"]
         return found
     found["RW"] = next(row["value"] for row in similarity if "RW" in row["dataset"])
+    found |= centred_scores(study, model, split)
     rows = study.scores(task, model, "analogy/questions-words.txt")
     by_section = {
         row.get("section", "all"): row["value"] for row in rows if row["metric"] == "accuracy"
     }
     found |= {f"{name} analogies": by_section[name] for name in ("all", "semantic", "syntactic")}
     return found | {"typos": typo_share(study, model, split)}
+
+
+def centred_scores(study: Study, model: jetools.Model, split: str) -> dict[str, float]:
+    """Similarity once the mean unit vector is taken from every vector and every guess.
+
+    Rare pairs are rated as more alike, so a direction that all guesses share raises RW unearned.
+    """
+    words = {
+        w
+        for path in (study.data / "eval/similarity").iterdir()
+        for w in path.read_text("utf-8").lower().split()
+    }
+    looked_up = model.table.vectors_for(asked := sorted(words), ignore_case=True, guess=True)
+    rows = (unit_rows(looked_up.vectors) - unit_rows(model.vectors).mean(axis=0))[looked_up.found]
+    centred = jetools.Model(
+        WordVectors(list(itertools.compress(asked, looked_up.found)), rows), "text"
+    )
+    scores = study.scores(jetools.SimilarityTask(split=split), centred, "similarity")
+    rare = next(row["value"] for row in scores if "RW" in row["dataset"])
+    return {"centred similarity": scores[-1]["value"], "centred RW": rare}
 
 
 def typo_share(study: Study, model: jetools.Model, split: str) -> float:

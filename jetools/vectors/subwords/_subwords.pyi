@@ -30,7 +30,7 @@ def mean_offsets(
 def borrow(
     inflections: Inflections,
     offsets: Floats,
-    strength: float,
+    strengths: Floats,
     scale: float,
     words: Counts,
     rows: Floats,

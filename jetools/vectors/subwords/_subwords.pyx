@@ -178,14 +178,14 @@ def mean_offsets(inflections, const int64_t[::1] pairs, const int64_t[::1] start
                                 pseudo_count, &offsets[rule, 0])
 
 
-def borrow(inflections, const float[:, ::1] offsets, float strength, float scale,
+def borrow(inflections, const float[:, ::1] offsets, const float[::1] strengths, float scale,
            const int64_t[::1] words, float[:, ::1] rows):
     cdef const je_subword_kernels *kernels = je_subwords_for(active_build())
     cdef je_inflections found = as_inflections(inflections)
     cdef Py_ssize_t i
     with nogil:
         for i in range(words.shape[0]):
-            kernels.borrow(&found, words[i], &offsets[0, 0], strength, scale, &rows[i, 0])
+            kernels.borrow(&found, words[i], &offsets[0, 0], strengths[i], scale, &rows[i, 0])
 
 
 def turn(directions, const int64_t[::1] words, float[:, ::1] towards):

@@ -7,7 +7,7 @@ relative's vector plus the rule's offset: "walked" learns about walking, but sta
 
 import numpy as np
 
-from jetools.runtime.arrays import Counts, Floats
+from jetools.runtime.arrays import AnyArray, Counts, Floats
 from jetools.runtime.threads import parallel_map, spans
 from jetools.vectors.subwords import _subwords
 from jetools.vectors.subwords.spellings import PIECE_WORDS, Postings, Spellings
@@ -18,8 +18,9 @@ FEWEST_PAIRS = 4
 MOST_RULES = 8192
 # Pseudo-count that shrinks the offset of a rule with few pairs towards zero.
 PSEUDO_COUNT = 2.0
-# The most that a word borrows, beside its own weight of 1.
-STRENGTH = 0.5
+# The most that a frequent word borrows, beside its own weight of 1. A rare word's own vector is
+# mostly noise, so it borrows up to RARE_STRENGTH more, and half of that at RARE_COUNT uses.
+STRENGTH, RARE_STRENGTH, RARE_COUNT = 0.5, 2.0, 10.0
 # Offsets are scaled up, as the regression on n-grams has already drawn relatives together, and
 # noise shortens the part of a unit vector that shows its form.
 OFFSET_SCALE = 3.0
@@ -49,10 +50,13 @@ class Inflections:
 
         list(parallel_map(average, range(OFFSET_TASKS), threads))
 
-    def with_borrowed(self, words: Counts) -> Floats:
-        """These words' unit vectors, plus what they borrow."""
+    def with_borrowed(self, words: Counts, counts: AnyArray) -> Floats:
+        """These words' unit vectors, plus what they borrow. `counts` has every word's uses."""
+        strengths = STRENGTH + RARE_STRENGTH * RARE_COUNT / (RARE_COUNT + counts[words])
         rows = self.units[words]
-        _subwords.borrow(self, self._offsets, STRENGTH, OFFSET_SCALE, words, rows)
+        _subwords.borrow(
+            self, self._offsets, strengths.astype(np.float32), OFFSET_SCALE, words, rows
+        )
         return rows
 
     def mean(self, values: Floats, trust: Floats, words: slice) -> Floats:

@@ -89,7 +89,9 @@ def fit_prior(
     regression = NgramRegression(spellings, counts, threads)
     if not regression.spelling_informs(trained.columns, dim, threads):
         return None
-    _move_vectors(trained, spellings, _posterior_means(trained, regression, threads), threads)
+    units = _posterior_means(trained, regression, threads)
+    _move_vectors(trained, spellings, units, counts, threads)
+    del units
     if last_step is not None:
         last_step(vectors, threads)
     # The guesses are fitted to the finished vectors, just as they are for another tool's.
@@ -115,7 +117,9 @@ def _posterior_means(trained: Directions, regression: NgramRegression, threads: 
     return units
 
 
-def _move_vectors(trained: Directions, spellings: Spellings, units: Floats, threads: int) -> None:
+def _move_vectors(
+    trained: Directions, spellings: Spellings, units: Floats, counts: AnyArray, threads: int
+) -> None:
     """Turns the vectors in place, and keeps their lengths.
 
     Only the direction from the mean changes, so rare words do not crowd around the mean.
@@ -124,6 +128,6 @@ def _move_vectors(trained: Directions, spellings: Spellings, units: Floats, thre
     words = np.flatnonzero(~spellings.has_digit)
 
     def finish(piece: slice) -> None:
-        _subwords.turn(trained, words[piece], inflections.with_borrowed(words[piece]))
+        _subwords.turn(trained, words[piece], inflections.with_borrowed(words[piece], counts))
 
     list(parallel_map(finish, _pieces(len(words), units.shape[1]), threads))

@@ -5,7 +5,7 @@ import collections
 import numpy as np
 
 from jetools.runtime.arrays import unit_rows
-from jetools.vectors.subwords.inflections import OFFSET_SCALE, STRENGTH
+from jetools.vectors.subwords.inflections import OFFSET_SCALE
 
 
 def ngrams(word):
@@ -53,7 +53,7 @@ def finished(words, counts, vectors):
         for i, j, weight in rule:
             borrowed[i] += weight * (units[j] + OFFSET_SCALE * offset)
             totals[i] += weight
-    moved = unit_rows(units + STRENGTH * borrowed / totals)
+    moved = unit_rows(units + (0.5 + 20 / (10 + counts[:, None])) * borrowed / totals)
     moved = unit_rows(mean + moved * np.linalg.norm(targets, axis=1, keepdims=True))
     return moved * np.linalg.norm(vectors, axis=1, keepdims=True)
 
