@@ -27,7 +27,6 @@ from jetools.runtime.planner import Needs, plan_memory
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 from jetools.senses.footprint import sense_bytes
-from jetools.senses.word_senses import sense_rule
 from jetools.vectors.exporting import (
     BYTES_PER_THREAD,
     MAX_THREADS,
@@ -176,8 +175,7 @@ def _senses(model: Model, chosen: Counts | None) -> _Rows:
     ids = np.arange(len(model)) if chosen is None else chosen
     written = written_words(model.vocabulary)
     names, vectors, shares, counts = [], [], [], []
-    rule = sense_rule(model.require_ste("--per-sense"))
-    for word, senses in zip(ids, rule.of_words(ids), strict=True):
+    for word, senses in zip(ids, model.sense_rule.of_words(ids), strict=True):
         for number, sense in enumerate(senses):
             names.append(f"{written[word]}#s{number}")
             vectors.append(sense.vector)

@@ -27,13 +27,15 @@ def hashed_ngrams(table: WordVectors, exported_words: int, resources: Resources)
     """
     if isinstance(table.guesser, HashedNgrams) and table.spelling_informs:
         return table.guesser
+    wanted = max(_BUCKETS_PER_WORD * exported_words, _LEAST_BUCKETS_PER_WORD * len(table))
+    buckets = min(wanted, _MAX_BUCKETS)
+    needed = 4 * table.dim * (buckets + len(table))
+    if fitting := table.guess_bytes():  # One refusal names the size for both steps.
+        plan_memory(resources, dataclasses.replace(table.guesser_needs(), fixed=fitting + needed))
     table.prepare_guesses(resources)
     if (subwords := table.subwords) is None:
         note("spelling says nothing about these words' use, so the export has no n-grams")
         return HashedNgrams(np.zeros((0, table.dim), np.float32), 0, 0)
-    wanted = max(_BUCKETS_PER_WORD * exported_words, _LEAST_BUCKETS_PER_WORD * len(table))
-    buckets = min(wanted, _MAX_BUCKETS)
-    needed = 4 * table.dim * (buckets + len(table))
     needs = dataclasses.replace(table.guesser_needs(), fixed=needed)
     rows = subwords.bucket_rows(buckets, plan_memory(resources, needs).threads)
     ngrams = HashedNgrams(rows, _SHORTEST, _LONGEST)

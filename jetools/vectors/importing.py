@@ -26,7 +26,7 @@ from jetools.runtime.errors import JetoolsError, UsageError
 from jetools.runtime.io.inputs import Input
 from jetools.runtime.io.locations import is_remote
 from jetools.runtime.messages import counted, warn
-from jetools.runtime.planner import threads_that_fit
+from jetools.runtime.planner import spare_after_loading, threads_that_fit
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 from jetools.vectors.pretrained import Pretrained
@@ -135,7 +135,8 @@ def _read_fasttext(source: Input, options: ModelOptions, resources: Resources) -
     reader = fasttext.FastTextReader(source)
     _check_dim(reader.dim, label)
     needed = 4 * reader.table_rows * reader.dim + reader.count * _BYTES_PER_WORD
-    rows, ngrams = reader.read(_threads(needed, label, resources))
+    spare = spare_after_loading(resources, label, needed, reader.count, reader.dim, has_ngrams=True)
+    rows, ngrams = reader.read(_threads(spare, resources))
     words = decode_words(rows.words, label, options.model_encoding)
     table = _table(words, rows.vectors, label)
     guesser = ngrams if ngrams.longest and len(ngrams.buckets) else None
@@ -212,7 +213,8 @@ def _read_rows(
     needed = 0
     if reader.count and reader.count * reader.dim < (reader.size or 0):
         needed = reader.count * (4 * reader.dim + _BYTES_PER_WORD)
-    threads = _threads(needed, label, resources)
+    spare = spare_after_loading(resources, label, needed, reader.count or 0, reader.dim)
+    threads = _threads(spare, resources)
     words: list[bytes] = []
     vectors = np.empty((0, reader.dim), np.float32)
     with Progress("reading vectors", reader.count, "words") as progress:
@@ -250,8 +252,7 @@ def projector_labels_path(vectors_path: str) -> str:
     return re.sub(r"(?:\.tsv)?(\.(?:gz|bz2|xz|zst))?$", r".metadata.tsv\1", vectors_path, count=1)
 
 
-def _threads(needed: int, label: str, resources: Resources) -> int:
-    spare = resources.spare_memory(needed, f"loading {label}")
+def _threads(spare: int, resources: Resources) -> int:
     return threads_that_fit(spare, _BYTES_PER_THREAD, min(resources.threads, _MAX_THREADS))
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from jetools.corpus.phrases.candidates import PhraseWords, choose_words, given_stop_list
 from jetools.corpus.phrases.ngrams import (
     TOKENS_PER_COUNTER,
-    NgramCounter,
     Ngrams,
+    count_ngrams,
     longest_counted,
 )
 from jetools.corpus.phrases.ranking import Phrase, rank_phrases, ranking_bytes
@@ -52,13 +52,8 @@ def find_phrases(
         plan = plan_memory(resources, needs)
         counters = min(words.tokens // TOKENS_PER_COUNTER + 1, plan.buffers // 2)
         budget = plan.buffers - counters + plan.threads * SMALLEST_BUDGET
-        with (
-            NgramCounter(words, settings, counters, tokens.room, resources) as counter,
-            Tally(budget, min(plan.threads, _MOST_TABLES), resources) as tally,
-        ):
-            counter.sift(tokens, plan.threads)
-            tokens.close()
-            found = counter.count(tally)
+        with Tally(budget, min(plan.threads, _MOST_TABLES), resources) as tally:
+            found = count_ngrams(tokens, words, settings, counters, plan.threads, tally)
             needed = ranking_bytes(len(found), longest)
             _check_room(resources, needed, counted(len(found), "candidate"), settings)
             ngrams = Ngrams.unpack(found, longest)

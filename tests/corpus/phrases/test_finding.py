@@ -104,7 +104,7 @@ def test_any_blocks_threads_and_budget_match_brute_force(
     assert [row[2] for row in found] == sorted((row[2] for row in found), reverse=True)
 
     chunking(rng.randint(20, 90), rng.randint(20, 300))
-    monkeypatch.setattr(ngrams, "_LISTED_AT_ONCE", 37)
+    monkeypatch.setattr(ngrams, "_IDS_AT_ONCE", 37)
     monkeypatch.setattr(ranking, "_MEASURED_AT_ONCE", 50)
     monkeypatch.setattr("jetools.corpus.tokens.store._room", lambda _: 4000)
     monkeypatch.setattr(finding, "TOKENS_PER_COUNTER", 500)
