@@ -90,34 +90,43 @@ def _top_words(view: TopicModel, count: int, ranking: str) -> list[Counts]:
 def _top_bigrams(view: TopicModel, count: int, ranking: str) -> list[Counts]:
     """Rows of two ids, by Eq. 9: among the bigrams that a topic uses most or, for "paper", all."""
     model = view.ste
-    firsts, seconds, topics, counts = model.bigrams.table.astype(np.int64).T
-    is_new = np.diff(firsts * len(model.vocabulary) + seconds, prepend=-1) != 0
-    pairs, bigrams = np.column_stack([firsts[is_new], seconds[is_new]]), np.cumsum(is_new) - 1
+    table = model.bigrams.table
+    is_new = np.ones(len(table), bool)
+    is_new[1:] = (table[1:, 0] != table[:-1, 0]) | (table[1:, 1] != table[:-1, 1])
+    pairs = table[np.flatnonzero(is_new), :2].astype(np.int64)
     if ranking == "paper":
         shortlists = [np.arange(len(pairs))] * model.topic_count
     else:
-        keys = bigrams * model.topic_count + view.merged_numbers[topics]
-        keys, entries = np.unique(keys, return_inverse=True)
-        (bigrams, topics), counts = divmod(keys, model.topic_count), np.bincount(entries, counts)
-        shares, words = counts / np.bincount(bigrams, counts)[bigrams], pairs[bigrams]
-        # A bigram counts as its weaker word does, but a negation does not weaken it.
-        words[:, 0] = np.where(
-            starts_with_negation(model.vocabulary.words, words[:, 0]), *words.T[::-1]
-        )
-        discounted = counts * view.ranking.discounts[words].min(axis=1)
-        scores = RELEVANCE * np.log(discounted) + (1 - RELEVANCE) * np.log(shares)
-        totals = view.usage.topic_totals
-        is_typical = (counts >= FEWEST_BIGRAM_USES) & (shares >= (totals / totals.sum())[topics])
-        is_typical &= model.naming_frequencies[words].all(axis=1)
-        is_typical &= (pairs[:, 0] != pairs[:, 1])[bigrams]
-        groups = (rows[is_typical[rows]] for rows in entries_by_topic(topics, model.topic_count))
-        shortlists = [bigrams[g[top_k(scores[g], BIGRAM_SHORTLIST * count)]] for g in groups]
+        shortlists = _typical_bigrams(view, pairs, np.cumsum(is_new) - 1, BIGRAM_SHORTLIST * count)
     ranked = []
     for topic, members in view.members.items():
         listed = pairs[shortlists[topic]]
         fits = np.max([_bigram_scores(model, listed, member) for member in members], axis=0)
         ranked.append(listed[top_k(fits, count)])
     return ranked
+
+
+def _typical_bigrams(view: TopicModel, pairs: Counts, owners: Counts, count: int) -> list[Counts]:
+    """For each topic number, the `count` most relevant of the distinct `pairs`.
+
+    `owners` has the pair of each row in the model's table of bigrams.
+    """
+    model, topic_count = view.ste, view.ste.topic_count
+    # A pair counts as its weaker word does, but a negation does not weaken it.
+    firsts, seconds = pairs.T
+    deciding = np.where(starts_with_negation(model.vocabulary.words, firsts), seconds, firsts)
+    is_named, discounts = model.naming_frequencies > 0, view.ranking.discounts
+    rows = np.flatnonzero((is_named[deciding] & is_named[seconds] & (firsts != seconds))[owners])
+    topics, counts = model.bigrams.table[rows, 2:].T
+    keys = owners[rows] * topic_count + view.merged_numbers[topics]
+    keys, entries = np.unique(keys, return_inverse=True)
+    (bigrams, topics), counts = divmod(keys, topic_count), np.bincount(entries, counts)
+    shares, totals = counts / np.bincount(bigrams, counts)[bigrams], view.usage.topic_totals
+    discounted = counts * np.minimum(discounts[deciding], discounts[seconds])[bigrams]
+    scores = RELEVANCE * np.log(discounted) + (1 - RELEVANCE) * np.log(shares)
+    is_typical = (counts >= FEWEST_BIGRAM_USES) & (shares >= (totals / totals.sum())[topics])
+    groups = (group[is_typical[group]] for group in entries_by_topic(topics, topic_count))
+    return [bigrams[group[top_k(scores[group], count)]] for group in groups]
 
 
 def _bigram_scores(model: SteModel, pairs: Counts, topic: int) -> AnyArray:
