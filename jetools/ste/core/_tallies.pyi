@@ -16,13 +16,16 @@ def mark_copies(spans: Spans, hashes: AnyArray, copies: AnyArray) -> None:
 def fill_bags(spans: Spans, zeros: Ids, owners: Counts, words: Counts, counts: Floats) -> int:
     """Lists each document's distinct words. `zeros` has a cell for every word, and is left so."""
 
-def add_word_counts(bags: Bags, shard: int, shards: int, totals: Counts) -> None:
-    """Adds to two rows: documents and tokens. It takes the words of one of 2^n `shards`."""
+def add_word_counts(bags: Bags, totals: Counts) -> None:
+    """Adds to each word's row of two: its documents and tokens. Threads may share `totals`."""
 
 def add_topic_counts(
-    bags: Bags, shard: int, shards: int, mixtures: Mixtures, first_word: int, table: Doubles
+    bags: Bags, mixtures: Mixtures, first_word: int, unit: float, table: Counts
 ) -> None:
-    """table[word - first_word, topic] += count * p(topic|document), for words in the table."""
+    """table[word - first_word, topic] += unit * count * p(topic|document), rounded.
+
+    Words outside the table are skipped. Threads may share it.
+    """
 
 def add_cells(
     rows: AnyArray, owners: AnyArray, labels: Counts, weights: Floats, table: Floats

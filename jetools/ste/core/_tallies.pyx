@@ -13,6 +13,13 @@ cdef extern from "alias.h" nogil:
     void je_fill_aliases(double *heights, uint32_t size, je_alias_cell *cells)
 
 
+cdef extern from * nogil:
+    """
+    #define add_atomically(cell, amount) __atomic_fetch_add(cell, amount, __ATOMIC_RELAXED)
+    """
+    void add_atomically(int64_t *cell, int64_t amount)
+
+
 def drop_unknown(
     const uint32_t[::1] ids, uint32_t unknown, bint after_gap, uint32_t[::1] known,
     uint8_t[::1] gaps, int64_t[::1] ends,
@@ -65,25 +72,17 @@ def fill_bags(spans, uint32_t[::1] zeros, int64_t[::1] owners, int64_t[::1] word
     return size
 
 
-cdef inline bint in_shard(int64_t word, int64_t shard, int64_t shards) noexcept nogil:
-    """Words go in runs of eight, so that two shards seldom write to one cache line."""
-    return (word >> 3) & (shards - 1) == shard
-
-
-def add_word_counts(bags, int64_t shard, int64_t shards, int64_t[:, ::1] totals):
+def add_word_counts(bags, int64_t[:, ::1] totals):
     cdef const int64_t[::1] words = bags.words
     cdef const float[::1] counts = bags.counts
     cdef Py_ssize_t i
     with nogil:
         for i in range(words.shape[0]):
-            if in_shard(words[i], shard, shards):
-                totals[0, words[i]] += 1
-                totals[1, words[i]] += <int64_t>counts[i]
+            add_atomically(&totals[words[i], 0], 1)
+            add_atomically(&totals[words[i], 1], <int64_t>counts[i])
 
 
-def add_topic_counts(
-    bags, int64_t shard, int64_t shards, mixtures, int64_t first_word, double[:, ::1] table
-):
+def add_topic_counts(bags, mixtures, int64_t first_word, double unit, int64_t[:, ::1] table):
     cdef const int64_t[::1] owners = bags.owners, words = bags.words
     cdef const float[::1] counts = bags.counts
     cdef const uint16_t[:, ::1] topics = mixtures.topics
@@ -92,11 +91,14 @@ def add_topic_counts(
     with nogil:
         for i in range(words.shape[0]):
             row = words[i] - first_word
-            if in_shard(words[i], shard, shards) and 0 <= row < table.shape[0]:
+            if 0 <= row < table.shape[0]:
                 for z in range(shares.shape[1]):
                     if shares[owners[i], z] == 0:
                         break
-                    table[row, topics[owners[i], z]] += counts[i] * shares[owners[i], z]
+                    add_atomically(
+                        &table[row, topics[owners[i], z]],
+                        <int64_t>(unit * counts[i] * shares[owners[i], z] + 0.5),
+                    )
 
 
 def add_cells(

@@ -5,7 +5,6 @@ import functools
 import heapq
 import itertools
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import numpy as np
@@ -17,7 +16,7 @@ from jetools.runtime.threads import spans as slices
 from jetools.ste.core._tallies import add_topic_counts, add_word_counts, fill_bigram_keys
 from jetools.ste.core.parameters import sum_rows
 from jetools.ste.core.ranking import relevant_entries
-from jetools.ste.core.spans import Bags, Spans, group_by_length, number_members
+from jetools.ste.core.spans import Spans, group_by_length, number_members
 from jetools.ste.core.topic_map import TopicMap, inverse_frequencies, mean_directions
 from jetools.ste.core.usage import TOPIC_BITS, WORD_BITS, BigramUsage, Cooccurrences, WordUsage
 from jetools.ste.settings import PASSAGE_TOKENS, SAMPLE_DOCUMENTS, SteSettings
@@ -33,8 +32,8 @@ Result = TypeVar("Result")
 COOCCURRING_WORDS = 10
 # Bounds the table of which documents hold those words to a few megabytes.
 TOPICS_AT_ONCE = 16
-# Each shard of the words reads all of the text, so more of them would gain little.
-MOST_SHARDS = 16
+# Expected counts are summed as integers in which this stands for 1, so threads change no sum.
+COUNT_UNIT = 1 << 24
 # Bigrams are counted by sorting a key for each token, so their text is bounded too.
 BIGRAM_SAMPLE_TOKENS, BIGRAM_TOKENS_PER_TOPIC = 1 << 22, 1 << 20
 
@@ -55,13 +54,14 @@ class CorpusCounts:
     def of(
         cls, documents: TokenStore, whole: int, size: int, threads: int, team: Ranks
     ) -> "CorpusCounts":
-        totals = document_frequencies, word_counts = np.zeros((2, size), np.int64)
+        totals = np.zeros((size, 2), np.int64)
 
-        def add(_numbers: Counts, bags: Bags, shard: int, shards: int) -> None:
-            add_word_counts(bags, shard, shards, totals)
+        def add(numbers: Counts) -> None:
+            add_word_counts(documents.spans(numbers).bags(size), totals)
 
-        _tally(documents, None, size, threads, add)
+        list(parallel_map(add, documents.chunks(), threads))
         team.add_up(totals)
+        document_frequencies, word_counts = totals.T.copy()
         return cls(whole, sum(team.gather(len(documents))), document_frequencies, word_counts)
 
     @functools.cached_property
@@ -119,22 +119,23 @@ class Summarizer:
 
     def word_usage(self, chosen: Counts | None = None) -> WordUsage:
         """Expected counts in all documents, or the `chosen`, by their mixtures."""
-        topics = self._settings.topics
+        documents, topics = self._documents, self._settings.topics
 
         def count(words: slice) -> Doubles:
-            table = np.zeros((words.stop - words.start, topics))
+            sums = np.zeros((words.stop - words.start, topics), np.int64)
 
-            def add(numbers: Counts, bags: Bags, shard: int, shards: int) -> None:
-                mixtures = self._documents.mixtures[numbers]
-                add_topic_counts(bags, shard, shards, mixtures, words.start, table)
+            def add(numbers: Counts) -> None:
+                bags = documents.spans(numbers).bags(self._size)
+                add_topic_counts(bags, documents.mixtures[numbers], words.start, COUNT_UNIT, sums)
 
-            _tally(self._documents, chosen, self._size, self.threads, add)
-            self.team.add_up(table)
+            list(parallel_map(add, documents.chunks(chosen), self.threads))
+            self.team.add_up(sums)
+            table = sums / COUNT_UNIT
             if self._past is not None:
                 self._past.add_usage(words, table)
             return table
 
-        words_per_pass = max(self._table_bytes // (16 * topics), 1024)
+        words_per_pass = max(self._table_bytes // (24 * topics), 1024)
         return WordUsage.from_tables(map(count, slices(self._size, words_per_pass)), topics)
 
     def cluster(self, rows: Floats, anchors: Anchors | None = None) -> TopicMap:
@@ -206,19 +207,24 @@ class Summarizer:
         distinct, rows = np.unique(words, return_inverse=True)
         row_of = np.full(self._size, -1)
         row_of[distinct[distinct >= 0]] = np.flatnonzero(distinct >= 0)
-        counts, rows = (
-            np.zeros((*words.shape, COOCCURRING_WORDS), np.int64),
-            rows.reshape(words.shape),
-        )
-        for numbers in self._documents.chunks(self._sample):
-            bags = self._documents.spans(numbers).bags(self._size)
-            wanted = row_of[bags.words] >= 0
+        shape, rows = (*words.shape, COOCCURRING_WORDS), rows.reshape(words.shape)
+
+        def count(numbers: Counts) -> Counts:
+            bags, counts = (
+                self._documents.spans(numbers).bags(self._size),
+                np.zeros(shape, np.int64),
+            )
+            wanted = np.flatnonzero(row_of[bags.words] >= 0)
             bits = np.zeros((len(distinct), -(-len(numbers) // 8)), np.uint8)
             octets, shifts = np.divmod(bags.owners[wanted], 8)
             np.add.at(bits, (row_of[bags.words[wanted]], octets), (1 << shifts).astype(np.uint8))
             for part in slices(len(words), TOPICS_AT_ONCE):
                 present = np.unpackbits(bits[rows[part]], axis=2).astype(np.float32)
-                counts[part] += (present @ present.transpose(0, 2, 1)).astype(np.int64)
+                counts[part] = present @ present.transpose(0, 2, 1)
+            return counts
+
+        chunks = self._documents.chunks(self._sample)
+        counts = sum(parallel_map(count, chunks, self.threads), np.zeros(shape, np.int64))
         self.team.add_up(counts)
         return Cooccurrences(words, counts, sum(self.team.gather(len(self._sample))))
 
@@ -283,30 +289,3 @@ class Summarizer:
 
     def _map_sample(self, work: Callable[[Counts], Result]) -> list[Result]:
         return list(parallel_map(work, self._documents.chunks(self._sample), self.threads))
-
-
-def _tally(
-    documents: TokenStore,
-    chosen: Counts | None,
-    size: int,
-    threads: int,
-    add: Callable[[Counts, Bags, int, int], None],
-) -> None:
-    """Calls `add` with each chunk's numbers and bags, a shard of the words, and their number.
-
-    One thread has a shard at a time, and takes the chunks in order, so threads change no sum.
-    """
-    shards, chunks = 1 << (min(threads, MOST_SHARDS).bit_length() - 1), documents.chunks(chosen)
-
-    def bag(numbers: Counts) -> tuple[Counts, Bags]:
-        return numbers, documents.spans(numbers).bags(size)
-
-    def add_all(bagged: list[tuple[Counts, Bags]], shard: int) -> None:
-        for numbers, bags in bagged:
-            add(numbers, bags, shard, shards)
-
-    # One pool serves all the rounds, which are too short to start threads for.
-    with ThreadPoolExecutor(threads) as pool:
-        apply = pool.map if threads > 1 else map
-        while bagged := list(apply(bag, itertools.islice(chunks, 2 * threads))):
-            list(apply(functools.partial(add_all, bagged), range(shards)))
