@@ -12,10 +12,20 @@ from sklearn.metrics import normalized_mutual_info_score
 
 import jetools
 from experiments.study import ONE_THREAD, Study, seconds, seeds_option, show_means, study_group
-from jetools.corpus.tokens.tokenizers import Tokenizer
-from jetools.corpus.vocabulary.function_words import language_words
 
 WORDS = jetools.VocabSettings(tokenizer="unicode", stopwords="english")
+
+# The options that docs/ste.md gives for the paper's full budget.
+FULL_BUDGET: dict[str, Any] = {
+    "epochs": 15,
+    "inner_iterations": 15,
+    "learning_rate": 0.025,
+    "negative": 8,
+    "shared_negatives": False,
+    "dynamic_window": False,
+    "sample": 0,
+    "prune": 0,
+}
 
 main = study_group(__doc__)
 
@@ -127,26 +137,53 @@ def planted(seeds: Sequence[int]) -> None:
 
 
 @main.command()
-@click.argument("variant", type=click.Choice(["same", "diff"]))
-@click.option("--groups", default="sci.space,rec.sport.hockey,soc.religion.christian,comp.graphics")
-@click.option("--inner-iterations", default=1)
-@click.option("--learning-rate", default=jetools.SteSettings.learning_rate)
-@seeds_option
+@click.option("--dim", default=400, show_default=True)
+@click.option("--posts", type=int, help="Train on only so many posts.")
+@click.option("--full-budget", is_flag=True, help="15 x 15 iterations, without subsampling.")
+@click.option("--variant", "variants", multiple=True, default=("same", "diff"))
+@click.option("--threads", default=1)
 @click.pass_obj
-def published(study: Study, /, groups: str, seeds: Sequence[int], **options: Any) -> None:
-    """--untied --init random on some groups' training posts: 150 words of each, less stop words."""
-    (posts, classes), stopwords = study.posts("train"), set(language_words("english"))
-    chosen, name = np.flatnonzero(np.isin(classes, groups.split(","))), groups.replace(".", "")
-    texts = ([w for w in Tokenizer("words").tokens(posts[n]) if w not in stopwords] for n in chosen)
-    corpus = study.corpus(name, (" ".join(words[:150]) for words in texts))
-
-    def run(seed: int) -> dict[str, float]:
-        topics, stem = groups.count(",") + 1, "-".join(map(str, [name, *options.values(), seed]))
-        settings = jetools.SteSettings(topics, 48, tied=False, init="random", seed=seed, **options)
-        model = study.train(stem.replace(".", ""), corpus, settings, jetools.VocabSettings())
-        return {"NMI": nmi(model, corpus, classes[chosen]), "CPU s": seconds(model)}
-
-    show_means(f"{options}", map(run, seeds))
+def published(
+    study: Study,
+    dim: int,
+    posts: int | None,
+    full_budget: bool,
+    variants: Sequence[str],
+    threads: int,
+) -> None:
+    """The paper's Tables 5 and 6, with --published on 20 Newsgroups. A stopped run goes on."""
+    (texts, classes), (unseen, groups) = study.posts("train"), study.posts("test")
+    chosen = np.sort(np.random.default_rng(0).permutation(len(texts))[:posts])
+    texts, classes = [texts[number] for number in chosen], classes[chosen]
+    training, test = study.corpus(f"news-{len(texts)}", texts), study.corpus("news-test", unseen)
+    resources, options = jetools.Resources(threads), FULL_BUDGET if full_budget else {}
+    for variant in variants:
+        name = f"published-{variant}-{dim}-{len(texts)}{'-full' if full_budget else ''}"
+        if not (path := study.folder / f"{name}.bin").exists():
+            jetools.train_ste(
+                training,
+                path,
+                settings=jetools.SteSettings(20, dim, variant, published=True, **options),
+                checkpointing=jetools.Checkpointing(path.with_suffix(".checkpoint"), resume=True),
+                resources=resources,
+                tokenizer="words",
+                stopwords="english",
+            )
+        if not (result := path.with_suffix(".result")).exists():
+            split = study.folder / f"{name}-split"
+            split.mkdir(exist_ok=True)
+            for part, columns in ("train", (classes, texts)), ("test", (groups, unseen)):
+                rows = zip(*columns, strict=True)
+                lines = (f"{group}\t{' '.join(text.split())}\n" for group, text in rows)
+                (split / f"news-{part}.txt").write_text("".join(lines), "utf-8")
+            task = jetools.ClassifyTask(baseline=False)
+            scores = jetools.evaluate(task, path, split, resources=resources)
+            tops = [np.argmax(row.topics) for row in jetools.infer(path, test, resources=resources)]
+            found = [f"{score.metric} {100 * score.value:.1f}" for score in scores]
+            found.append(f"NMI {normalized_mutual_info_score(groups, tops):.3f}")
+            found += [", ".join(topic.bigrams) for topic in jetools.topics(path, top=10)]
+            result.write_text("\n".join(found), "utf-8")
+        click.echo(f"{name}\n{result.read_text('utf-8')}")
 
 
 if __name__ == "__main__":

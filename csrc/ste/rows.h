@@ -52,6 +52,19 @@ JE_INLINE void copy_word(const je_ste_model *model, je_ste_side side, uint32_t w
     }
 }
 
+/* The part of a copy's change that is kept. In a text that repeats one word, all of a window's
+ * changes fall on the same rows, and at a high rate their sum would overshoot ever further. */
+JE_INLINE float kept_part(const je_ste_model *model, const float *current, const float *before) {
+    if (!model->longest_move) return 1;
+    vfloat squares = {0};
+    for (size_t k = 0; k < model->stride; k += JE_LANES) {
+        vfloat moved = v_load(current + k) - v_load(before + k);
+        squares += moved * moved;
+    }
+    const float length = __builtin_sqrtf(v_sum(squares));
+    return length > model->longest_move ? model->longest_move / length : 1;
+}
+
 /* Divides each topic's change between the shared row and the offset, and applies --shrinkage to
  * the offset once for each use. */
 JE_INLINE void write_back(const je_ste_model *model, je_mixture mixture, float rate,
@@ -69,8 +82,9 @@ JE_INLINE void write_back(const je_ste_model *model, je_mixture mixture, float r
         }
         float decay = to_offset * rate * model->shrinkage * mixture.shares[z] * (float)copy->uses;
         float left = decay < 1 ? 1 - decay : 0;
+        const float kept = kept_part(model, current, before);
         for (size_t k = 0; k < stride; k += JE_LANES) {
-            vfloat moved = v_load(current + k) - v_load(before + k);
+            vfloat moved = kept * (v_load(current + k) - v_load(before + k));
             v_store(shared + k, v_load(shared + k) + to_shared * moved);
             v_store(offset + k, left * v_load(offset + k) + to_offset * moved);
         }

@@ -41,6 +41,7 @@ typedef struct {
     float same_topic;      /* the chance that a context word has the word's topic */
     float shared_step; /* the part of a step that the shared row takes; the offset takes the rest */
     float shrinkage;
+    float longest_move;    /* of a copy whose word has an offset; 0 for no limit */
     float evidence_weight; /* of the context in Eq. 14 */
 } je_ste_model;
 

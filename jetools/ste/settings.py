@@ -20,8 +20,6 @@ PASSAGE_TOKENS = 100
 # Documents of a page or less, such as posts, mostly have one subject. Cut into paragraphs, their
 # greetings and signatures would become topics, so training cuts them only past this length.
 PAGE_TOKENS = 400
-# Eq. 8 acts once in an epoch, and takes about so many to part topics that start alike.
-EVEN_START_EPOCHS = 60
 # From WeMAP's vectors, one epoch is enough for a corpus of this many words, and none needs more
 # than so many epochs.
 ONE_EPOCH_TOKENS, MOST_WEMAP_EPOCHS = 8_000_000, 5
@@ -38,6 +36,36 @@ SKIP_GRAM_FRACTION = 0.4
 NOISE_MASS = 5
 
 
+@dataclasses.dataclass(frozen=True)
+class EvenStart:
+    """The schedule of a run whose topics start alike. The paper gives none.
+
+    At a low rate the topics follow what many documents have in common. At a high one the vectors
+    learn, but each topic also learns by heart the documents that it happens to have. So the rate is
+    low until the topics have parted, and no topic is pruned until then.
+
+    Attributes:
+        epochs: The default. Eq. 8 acts once in each, and takes dozens to part the topics.
+        rate: The default rate once they have parted, from which it falls linearly.
+        parted: The part of the run after which they count as parted.
+        paired: The part after which STE-Diff stops training as STE-Same, which parts them better.
+        parting_rates: The rate rises from the first of these to the second until they have parted.
+            None stands for a rise to the run's own rate, from a 200th of it.
+    """
+
+    epochs: int
+    rate: float
+    parted: float
+    paired: float
+    parting_rates: tuple[float, float] | None = None
+
+
+RANDOM_START = EvenStart(epochs=60, rate=RATE, parted=0.7, paired=0.7)
+PUBLISHED_START = EvenStart(
+    epochs=72, rate=0.1, parted=0.5, paired=0.65, parting_rates=(0.0015, 0.007)
+)
+# At that rate, no row of the published model may move further than this while it is in a window.
+PUBLISHED_LONGEST_MOVE = 0.5
 # The options that --published stands for.
 PUBLISHED = {
     "tied": False,
@@ -109,14 +137,15 @@ class SteSettings(Settings):
         "Passes over the corpus.",
         range=(1, 100_000),
         shown=f"1; up to {MOST_WEMAP_EPOCHS} on a small corpus; 5 to 30 with --topics 1; "
-        f"{EVEN_START_EPOCHS} with --init random",
+        f"{PUBLISHED_START.epochs} with --published",
     )
     inner_iterations: int = option(1, "Gradient steps for each E-step.", range=(1, 1000))
     learning_rate: float | None = option(
         None,
         "The largest step size; it then falls linearly to zero.",
         range=(1e-9, 1e30),
-        shown=f"{WEMAP_RATE} from WeMAP's vectors, else {RATE}",
+        shown=f"{WEMAP_RATE} from WeMAP's vectors; {PUBLISHED_START.rate} with --published; "
+        f"else {RATE}",
     )
     evidence_weight: float = option(
         0.5, "Weight of a token's context, against its document, in Eq. 14.", range=(0, 1000)
@@ -206,7 +235,17 @@ class SteSettings(Settings):
 
     @property
     def peak_rate(self) -> float:
-        return self.learning_rate or (WEMAP_RATE if self.starts_from_wemap else RATE)
+        usual = self.even_start.rate if self.starts_even else RATE
+        return self.learning_rate or (WEMAP_RATE if self.starts_from_wemap else usual)
+
+    @property
+    def even_start(self) -> EvenStart:
+        return PUBLISHED_START if self.published else RANDOM_START
+
+    @property
+    def longest_move(self) -> float:
+        """How far a row may move while its word is in a window; 0 for no limit."""
+        return PUBLISHED_LONGEST_MOVE if self.published else 0.0
 
     @property
     def sample_size(self) -> int:
@@ -246,7 +285,7 @@ class SteSettings(Settings):
         """
         if self.starts_from_wemap:
             return min(math.ceil(math.sqrt(ONE_EPOCH_TOKENS / max(tokens, 1))), MOST_WEMAP_EPOCHS)
-        return EVEN_START_EPOCHS if self.starts_even else skip_gram_epochs(tokens)
+        return self.even_start.epochs if self.starts_even else skip_gram_epochs(tokens)
 
 
 def skip_gram_epochs(tokens: int) -> int:

@@ -122,6 +122,8 @@ class Twin:
     def put_back(self, side, held, topics, shares, rate):
         word, tied = held["word"], self.settings.tied
         for topic, share, moved in zip(topics, shares, held["rows"] - held["before"], strict=True):
+            if self.stored[word, topic] and 0 < self.settings.longest_move < np.linalg.norm(moved):
+                moved *= self.settings.longest_move / np.linalg.norm(moved)
             to_offset = (0.5 if tied else 1) * self.stored[word, topic]
             offset = self.offsets[side][word, topic]
             pull = tied * rate * self.settings.shrinkage * share * held["uses"] * offset

@@ -33,7 +33,8 @@ cdef extern from "ste/ste.h" nogil:
         size_t stride
         uint32_t words, groups_per_word, window, negatives, inner_iterations
         int dynamic_window, shared_negatives
-        float negative_weight, same_topic, shared_step, shrinkage, evidence_weight
+        float negative_weight, same_topic, shared_step, shrinkage, longest_move
+        float evidence_weight
     ctypedef struct je_document:
         const uint32_t *ids
         size_t length
@@ -136,6 +137,7 @@ cdef class Kernel:
         self.model.same_topic = settings.same_topic_chance
         # A shared row and an offset take half of a step each, so their sum moves by one step.
         self.model.shared_step = 0.5 if settings.tied else 0
+        self.model.longest_move = settings.longest_move
         self.model.evidence_weight = settings.evidence_weight
         self.model.shrinkage = settings.shrinkage if settings.tied else 0
 

@@ -23,10 +23,6 @@ ROUND_TOKENS = 1 << 21
 FEWEST_ROUNDS = 40
 # The rate falls linearly to this part of --learning-rate, as in word2vec.
 FINAL_RATE = 1e-4
-# From an even start, the rate first rises by this factor, over this part of the run. At a low rate
-# the topics follow what many documents have in common; at a high one, each topic learns by heart
-# the documents that it happens to have. Rising through all rates suits any size of corpus.
-RISE, RISING_PART = 200, 0.7
 
 
 @dataclasses.dataclass(frozen=True)
@@ -64,10 +60,12 @@ class Schedule:
         return self._rate(position / (self.epochs * self._tokens))
 
     def parted_at(self, position: int) -> bool:
-        """Until topics that start alike have parted, none is pruned, and a pair has one topic."""
-        return (
-            not self._settings.starts_even or position >= RISING_PART * self.epochs * self._tokens
-        )
+        """Whether topics may be pruned after so many of this rank's tokens."""
+        return self._has_passed(self._settings.even_start.parted, position)
+
+    def paired_at(self, position: int) -> bool:
+        """Whether the two words of a pair may have different topics by then."""
+        return self._has_passed(self._settings.even_start.paired, position)
 
     def round_is_over(self, number: int, position: int) -> bool:
         return position * self.rounds_per_epoch >= (number + 1) * self._tokens
@@ -82,8 +80,15 @@ class Schedule:
             size = min(size, self._tokens // (self.rounds_per_epoch * CHUNKS_PER_ROUND * threads))
         return size + 1
 
+    def _has_passed(self, part: float, position: int) -> bool:
+        return not self._settings.starts_even or position >= part * self.epochs * self._tokens
+
     def _rate(self, elapsed: float) -> float:
-        part = 1 - elapsed
-        if self._settings.starts_even:
-            part = min(RISE ** (elapsed / RISING_PART - 1), part / (1 - RISING_PART))
-        return float(self._settings.peak_rate * max(part, FINAL_RATE))
+        settings, peak = self._settings, self._settings.peak_rate
+        parted = settings.even_start.parted if settings.starts_even else 0
+        if elapsed >= parted:
+            return peak * max((1 - elapsed) / (1 - parted), FINAL_RATE)
+        first, last = peak / 200, peak
+        if rates := settings.even_start.parting_rates:
+            first, last = (rate / settings.inner_iterations for rate in rates)
+        return float(first * (last / first) ** (elapsed / parted))

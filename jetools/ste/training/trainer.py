@@ -138,7 +138,7 @@ class Trainer:
         hot = HotRows(state.vectors, self._counts, self._sampling.keep, settings, tokens, workers)
 
         def train(chunk: Chunk) -> tuple[int, float, float]:
-            chosen = kernel if schedule.parted_at(chunk.position) else same
+            chosen = kernel if schedule.paired_at(chunk.position) else same
             return (chunk.tokens, *self._train_chunk(chosen, hot, chunk))
 
         chunks = self._chunks(epoch, checkpointer, exchange)

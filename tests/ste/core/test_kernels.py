@@ -18,6 +18,7 @@ CASES = {
     "diff": {"variant": "diff", "dim": 100},
     "between": {"same_topic": 0.7, "negative": 6, "dim": 50},
     "paper": {
+        "published": True,
         "tied": False,
         "shared_negatives": False,
         "dynamic_window": False,

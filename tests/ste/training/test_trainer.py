@@ -9,6 +9,7 @@ from unittest import mock
 import numpy as np
 import pytest
 
+from jetools.api.infer import infer
 from jetools.api.topics import topics
 from jetools.api.training import train_ste
 from jetools.api.vocab import vocab
@@ -64,6 +65,23 @@ def test_algorithm_1_finds_every_topic_by_em_alone(train, variant):
     model = load_ste(path)
     assert len(model.vectors.index) == 4 * len(model.vocabulary)
     assert not model.vectors.input.shared.any()
+
+
+@pytest.mark.parametrize("variant", ["same", "diff"])
+def test_the_published_model_finds_every_topic_beside_a_text_of_one_word(folder, tmp_path, variant):
+    text = tmp_path / "text.txt"
+    text.write_text((folder / "train.txt").read_text() + "the " * 500)
+    small = {"topics": 4, "dim": 8, "window": 3, "sample": 0.01, "epochs": 30, "threads": 1}
+    model = train_ste(text, tmp_path / "m", published=True, variant=variant, **small).trained
+    assert model.settings.published and not model.vectors.input.shared.any()
+    assert model.document_count == 401 and np.abs(model.vectors.input.offsets).max() < 20
+    found = [row.topics.argmax() for row in infer(tmp_path / "m", folder / "unseen.txt")]
+    assert len(set(found[:4])) == 4 and found == found[:4] * 20
+
+
+def test_the_published_model_cannot_be_tied(folder):
+    with pytest.raises(UsageError, match="Drop --tied"):
+        train_ste(folder / "train.txt", published=True, tied=True)
 
 
 def test_topics_rank_their_planted_phrases_above_all_other_bigrams(folder):
