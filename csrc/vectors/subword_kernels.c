@@ -191,7 +191,8 @@ static void add_ngrams(const je_ngram_vectors *v, je_word word, float *out) {
     }
 }
 
-/* Two words within one edit are equal once at most one letter is deleted from each. */
+/* The most frequent known word within one edit, or -1. Two such words are equal once at most one
+   letter is deleted from each. */
 static int64_t correct(const je_guesser *g, je_word word) {
     if (word.length <= SHORT_WORD) return -1;
     for (size_t n = 0; n < word.length; n++)
@@ -265,4 +266,4 @@ static void guess(const je_guesser *g, je_word word, float *out) {
 }
 
 const je_subword_kernels JE_TABLE(je_subwords) = {
-    posterior, find_relatives, mean_offset, borrow, turn, add_ngram, correct, guess};
+    posterior, find_relatives, mean_offset, borrow, turn, add_ngram, guess};

@@ -67,8 +67,6 @@ typedef struct {
     void (*turn)(const je_directions *, size_t word, float *towards);
     /* Adds the vector of n-gram number `ngram` to `out`, from its words. */
     void (*add_ngram)(const je_ngram_vectors *, int64_t ngram, float *out);
-    /* The known word within one edit that has the highest count, or -1. */
-    int64_t (*correct)(const je_guesser *, je_word word);
     /* Writes the guess to `out`, which starts as zeros and stays so if there is none. */
     void (*guess)(const je_guesser *, je_word word, float *out);
 } je_subword_kernels;

@@ -62,7 +62,6 @@ cdef extern from "vectors/subwords.h" nogil:
             const je_inflections *, size_t, const float *, float, float, float *) noexcept nogil
         void (*turn)(const je_directions *, size_t, float *) noexcept nogil
         void (*add_ngram)(const je_ngram_vectors *, int64_t, float *) noexcept nogil
-        int64_t (*correct)(const je_guesser *, je_word) noexcept nogil
         void (*guess)(const je_guesser *, je_word, float *) noexcept nogil
     const je_subword_kernels *je_subwords_for(int build)
     je_word je_word_at(const je_spellings *, size_t)
@@ -208,16 +207,6 @@ def add_ngrams(vectors, const int64_t[:] ngrams, const int32_t[::1] places, floa
     with nogil:
         for i in range(ngrams.shape[0]):
             kernels.add_ngram(&packed, ngrams[i], &sums[places[ngrams[i]], 0])
-
-
-def correct(guesser, queries, int64_t[::1] out):
-    cdef const je_subword_kernels *kernels = je_subwords_for(active_build())
-    cdef je_guesser packed = as_guesser(guesser)
-    cdef je_spellings asked = as_spellings(queries)
-    cdef Py_ssize_t i
-    with nogil:
-        for i in range(out.shape[0]):
-            out[i] = kernels.correct(&packed, je_word_at(&asked, i))
 
 
 def guess(guesser, queries, float[:, ::1] out):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jetools.runtime.arrays import AnyArray, Counts, Floats
+from jetools.runtime.arrays import AnyArray, Floats
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.planner import Needs
 from jetools.runtime.threads import parallel_map, spans
@@ -127,15 +127,6 @@ class SubwordGuesser:
         guesses = np.zeros((len(words), len(self.mean)), np.float32)
         _subwords.guess(self, Spellings.of(words), guesses)
         return guesses
-
-    def corrections(self, words: Sequence[str]) -> Counts:
-        """For each word, the row of the most frequent known word within one edit, or -1.
-
-        An edit inserts, deletes or replaces a letter, or swaps two that are adjacent. Words with
-        digits or of one or two letters are not corrected.
-        """
-        _subwords.correct(self, Spellings.of(words), found := np.empty(len(words), np.int64))
-        return found
 
     def bucket_rows(self, buckets: int, threads: int = 1) -> Floats:
         """Rows for fastText's hashed 3- to 6-grams, whose mean over a word approximates its guess.

@@ -46,21 +46,23 @@ def test_a_typo_is_nearest_to_the_word_that_was_meant(table):
     assert [table.nearest(guess, 1)[0][0] for guess in guesses] == meant
 
 
-def test_corrections_are_those_of_brute_force():
+def test_corrections_and_parts_are_those_of_brute_force():
     random = np.random.default_rng(0)
-    strings = ["".join(random.choice(list("abcé"), random.integers(3, 8))) for _ in range(700)]
-    words = list(dict.fromkeys(strings[:300]))
-    counts, rows = random.permutation(len(words)) + 1, np.ones((len(words), 2), np.float32)
-    found = guesser.make_guesser(words, counts, rows, rows).corrections(strings)
-    for string, number in zip(strings, found, strict=True):
-        edits = twin.one_edit_away(string, "abcé")
-        near = [i for i, word in enumerate(words) if word in edits]
-        assert number == max(near, key=counts.__getitem__, default=-1)
-
-
-def test_numbers_are_not_corrected(table):
-    word = table.words[0]
-    assert table.subwords.corrections([word + "7", word + "z"]).tolist() == [-1, 0]
+    strings = ["".join(random.choice(list("abcé"), random.integers(3, 7))) for _ in range(400)]
+    words = list(dict.fromkeys(strings[:200]))
+    counts, rows = random.permutation(len(words)) + 1, np.eye(len(words), dtype=np.float32)
+    # With weights of zero, the n-grams add nothing. A string with a digit is not corrected.
+    made = guesser.make_guesser(words, counts, rows, np.zeros(rows.shape, np.float16))
+    strings += [word + "7" for word in words[:20]]
+    for string, guess in zip(strings, made.guess(strings), strict=True):
+        starts = range(len(string))
+        inside = [string[a:b] for a in starts for b in range(a + 4, len(string) + 1)]
+        weights = np.array([inside.count(w) * (len(w) / len(string)) ** 3 for w in words])
+        edits = set() if "7" in string else twin.one_edit_away(string, "abcé")
+        if near := [i for i, word in enumerate(words) if word in edits]:
+            weights[max(near, key=counts.__getitem__)] += 0.8 * (len(string) - 2) / 4
+        expected = unit_rows(made.mean + made.spread * unit_rows(weights @ (rows - rows.mean(0))))
+        np.testing.assert_allclose(guess, expected * weights.any(), atol=1e-5)
 
 
 def test_a_guess_depends_on_neither_its_batch_nor_its_case(table):
