@@ -1,13 +1,14 @@
 """The matrix of the n-grams that words share, and conjugate gradients on it."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Executor
 
 import numpy as np
 
-from jetools.runtime.arrays import Counts, Doubles, Floats, Ids
+from jetools.runtime.arrays import AnyArray, Counts, Doubles, Floats, Ids
 from jetools.runtime.simd import active_build
-from jetools.runtime.threads import parallel_map, spans
+from jetools.runtime.threads import Item, Result, parallel_map, spans
 from jetools.vectors.nearest import lined_zeros
 from jetools.vectors.subwords import _regression
 from jetools.vectors.subwords._regression import AHEAD, COLUMNS
@@ -17,6 +18,9 @@ from jetools.vectors.subwords.spellings import Postings
 PIECES = 64
 # A thread gets at least this many words of a step, as a smaller task is not worth handing over.
 FEWEST_WORDS = 1 << 14
+
+# Gives some columns of every word's target.
+Targets = Callable[[slice], AnyArray]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -58,48 +62,71 @@ class Gram:
 
 
 class Solver:
-    """Works on a block of `COLUMNS` columns, with up to `threads` threads."""
+    """Takes some `blocks` of columns through each step together, so that all threads share it.
 
-    def __init__(self, gram: Gram, columns: Floats, scales: Floats, threads: int) -> None:
-        """The residual, divided by the diagonal, starts as `columns` times `scales`."""
-        words = len(gram.whole)
-        state = lined_zeros((4 * words + len(gram.weights) + 1) * COLUMNS).reshape(-1, COLUMNS)
-        blocks = state[: 4 * words].reshape(4, words, COLUMNS)
-        self.start, _, self._product, self._solution = blocks
-        np.multiply(columns, scales, out=self.start[:, : columns.shape[1]])
-        self._gram, self._threads = gram, min(threads, words // FEWEST_WORDS + 1)
-        self._parts = np.zeros((PIECES, 2, COLUMNS), np.float32)
-        self._factors = np.zeros((2, COLUMNS), np.float32)
-        self._native = _regression.Solver(active_build(), gram, state, self._parts, self._factors)
+    The residual, divided by the diagonal, starts as the `targets` times the words' `scales`.
+    """
+
+    def __init__(
+        self,
+        gram: Gram,
+        targets: Targets,
+        blocks: Sequence[slice],
+        scales: Floats,
+        threads: int,
+        pool: Executor,
+    ) -> None:
+        self._gram, self._threads, self._pool = gram, threads, pool
+        words, build = len(gram.whole), active_build()
+        self._parts = np.zeros((len(blocks), PIECES, 2, COLUMNS), np.float32)
+        self._factors = np.zeros((len(blocks), 2, COLUMNS), np.float32)
+
+        def prepare(columns: slice) -> Floats:
+            state = lined_zeros((4 * words + len(gram.weights) + 1) * COLUMNS).reshape(-1, COLUMNS)
+            np.multiply(targets(columns), scales, out=state[:words, : columns.stop - columns.start])
+            return state
+
+        states = self.map(prepare, blocks)
+        self.starts, _, self._products, self._solutions = (
+            [state[n * words : (n + 1) * words] for state in states] for n in range(4)
+        )
+        shares = min(-(-threads // len(blocks)), words // FEWEST_WORDS + 1)
+        self._tasks = [
+            (_regression.Solver(build, gram, *own), pieces)
+            for own in zip(states, self._parts, self._factors, strict=True)
+            for pieces in spans(PIECES, -(-PIECES // shares))
+        ]
+
+    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        """`work` on the solver's threads."""
+        return list(parallel_map(work, items, self._threads, pool=self._pool))
 
     def measure(self) -> Doubles:
-        """For each column z of the residual: z . diagonal z in row 0, and z . matrix z in row 1."""
-        self._on_pieces(self._native.measure)
-        return np.asarray(self._parts.sum(axis=0, dtype=np.float64))
+        """For each block and column z of the residual, first z . diagonal z, then z . matrix z."""
+        self.map(lambda task: task[0].measure(task[1]), self._tasks)
+        return np.asarray(self._parts.sum(axis=1, dtype=np.float64).swapaxes(0, 1))
 
     def times_others(self) -> Floats:
-        """The matrix without its diagonal, times the start."""
+        """The matrix without its diagonal, times the start of the first block."""
         self.measure()
-        self._on_pieces(self._native.advance)
-        self._product -= self.start
-        self._product *= self._gram.whole[:, None]
-        return np.asarray(self._product)
+        self._advance()
+        return np.asarray((self._products[0] - self.starts[0]) * self._gram.whole[:, None])
 
-    def solve(self, steps: int) -> Floats:
-        """The solution after so many `steps`. It is a view of the solver's memory."""
-        before, length = np.zeros((2, COLUMNS))
+    def solve(self, steps: int) -> list[Floats]:
+        """Each block's solution after so many `steps`, as a view of the solver's memory."""
+        before, length = np.zeros((2, len(self.starts), COLUMNS))
         for _ in range(steps):
             size, curvature = self.measure()
             kept = _ratio(size, before)
             before, length = size, _ratio(size, curvature - kept * _ratio(size, length))
-            self._factors[:] = kept, length
-            self._on_pieces(self._native.advance)
-        return np.asarray(self._solution)
+            self._factors[:, 0], self._factors[:, 1] = kept, length
+            self._advance()
+        return self._solutions
 
-    def _on_pieces(self, work: Callable[[slice], None]) -> None:
-        list(parallel_map(work, spans(PIECES, -(-PIECES // self._threads)), self._threads))
+    def _advance(self) -> None:
+        self.map(lambda task: task[0].advance(task[1]), self._tasks)
 
 
 def _ratio(above: Doubles, below: Doubles) -> Doubles:
     """A column that has converged, or was all zeros, gets 0 and so takes no further step."""
-    return np.asarray(np.divide(above, below, out=np.zeros(COLUMNS), where=below > 1e-30))
+    return np.asarray(np.divide(above, below, out=np.zeros_like(above), where=below > 1e-30))

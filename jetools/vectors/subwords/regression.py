@@ -7,21 +7,16 @@ the n-grams' vectors is then A' a, and that of a word's vector is y - noise vari
 """
 
 import functools
-from collections.abc import Callable
-from typing import TypeVar
+from concurrent.futures import Executor, ThreadPoolExecutor
 
 import numpy as np
 
 from jetools.runtime.arrays import AnyArray, Floats
-from jetools.runtime.threads import parallel_map, spans
+from jetools.runtime.threads import spans
 from jetools.vectors.subwords import _subwords
 from jetools.vectors.subwords._regression import COLUMNS
-from jetools.vectors.subwords.gram import Gram, Solver
+from jetools.vectors.subwords.gram import Gram, Solver, Targets
 from jetools.vectors.subwords.spellings import Postings, Spellings
-
-Result = TypeVar("Result")
-# Gives some columns of every word's target.
-Targets = Callable[[slice], Floats]
 
 # The variance of what a word means beyond its n-grams: as much as they explain.
 OWN_VARIANCE = 1.0
@@ -84,23 +79,27 @@ class NgramRegression:
 
     def dual_weights(self, targets: Targets, dim: int, threads: int) -> AnyArray:
         """The dual weights, in half precision as a model's file keeps them."""
-        gram = self.gram
         weights = np.empty((len(self.norms), dim), np.float16)
-        scales = self.norms / gram.whole[:, None]
 
-        def solve(columns: slice, helpers: int) -> None:
-            solution = Solver(gram, targets(columns), scales, helpers).solve(STEPS)
+        def keep(block: tuple[slice, Floats]) -> None:
+            columns, solution = block
             solution *= self.norms
             weights[:, columns] = solution[:, : columns.stop - columns.start]
 
-        _by_columns(solve, dim, threads)
+        scales = self.norms / self.gram.whole[:, None]
+        with ThreadPoolExecutor(threads) as pool:
+            for blocks in _rounds(dim, threads):
+                solver = Solver(self.gram, targets, blocks, scales, threads, pool)
+                solver.map(keep, zip(blocks, solver.solve(STEPS), strict=True))
+                del solver
         return weights
 
     def spelling_informs(self, targets: Targets, dim: int, threads: int) -> bool:
         """Whether the n-grams say anything about the centred `targets`."""
-        return self._share_of_spelling(self.gram, targets, dim, threads) >= SMALLEST_SHARE
+        with ThreadPoolExecutor(threads) as pool:
+            return self._share_of_spelling(targets, dim, threads, pool) >= SMALLEST_SHARE
 
-    def _share_of_spelling(self, gram: Gram, targets: Targets, dim: int, threads: int) -> float:
+    def _share_of_spelling(self, targets: Targets, dim: int, threads: int, pool: Executor) -> float:
         """The share of the targets' variance that their n-grams explain beyond doubt, or 0.
 
         It is the slope of y_i . y_j on K_ij = (A A')_ij, over all pairs of different words. The
@@ -109,30 +108,34 @@ class NgramRegression:
         size, generator = len(self.norms), np.random.default_rng(0)
         scales = np.reciprocal(self.norms)
         signs = 2 * generator.integers(0, 2, (size, COLUMNS), np.int8) - 1
-        probed = Solver(gram, signs, scales, threads).times_others()
-        probed *= scales
-        overlap = _square(probed) / COLUMNS
-        del signs, probed
+        solving = scales, threads, pool
+        probed = Solver(self.gram, lambda _: signs, [slice(0, COLUMNS)], *solving).times_others()
+        overlap = _square(probed * scales) / COLUMNS
+        del probed
         firsts, steps = generator.integers([[0], [1]], max(size, 2), (2, SAMPLED_PAIRS))
 
-        def moments(columns: slice, helpers: int) -> tuple[float, float, Floats]:
-            block = targets(columns)
+        def moments(start: Floats) -> tuple[float, Floats]:
+            block = start * self.norms
             pairs = np.einsum("ij,ij->i", block[firsts % size], block[(firsts + steps) % size])
-            diagonal, whole = Solver(gram, block, scales, helpers).measure().sum(axis=1)
-            return whole - diagonal, _square(block), pairs
+            return _square(block), pairs
 
-        found = _by_columns(moments, dim, threads)
-        products, squares, pairs = map(sum, zip(*found, strict=True))
+        products, found = 0.0, []
+        for blocks in _rounds(dim, threads):
+            solver = Solver(self.gram, targets, blocks, *solving)
+            diagonal, whole = solver.measure().sum(axis=2)
+            products = sum(whole - diagonal, products)
+            found += solver.map(moments, solver.starts)
+            del solver
+        squares, pairs = map(sum, zip(*found, strict=True))
         if not overlap or products <= LEAST_ERRORS * np.sqrt(2 * overlap * np.square(pairs).mean()):
             return 0.0
         return float(products / (overlap + PSEUDO_COUNT) / (squares / size))
 
 
-def _by_columns(work: Callable[[slice, int], Result], dim: int, threads: int) -> list[Result]:
-    """`work` gets each block of columns, and the number of threads that it may use itself."""
-    solvers = min(threads, most_solvers(dim))
-    blocks = spans(dim, COLUMNS)
-    return list(parallel_map(lambda columns: work(columns, threads // solvers), blocks, solvers))
+def _rounds(dim: int, threads: int) -> list[list[slice]]:
+    """The blocks of columns, in rounds of one for each thread."""
+    blocks = list(spans(dim, COLUMNS))
+    return [blocks[part] for part in spans(len(blocks), threads)]
 
 
 def _square(block: Floats) -> float:
