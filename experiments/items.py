@@ -100,7 +100,7 @@ def next_item(
         for tool in tools:
             show_means(f"{name}, {tool}", (run(tool, seed) for seed in seeds))
 
-    for name in names or ("Beauty", "Toys_and_Games", "LastFM"):
+    for name in names or ("Beauty", "LastFM"):
         measure(name)
 
 
@@ -110,10 +110,11 @@ def next_item(
 @click.pass_obj
 def graph(study: Study, tools: Sequence[str], seeds: Sequence[int]) -> None:
     """The classes of linked Wikipedia pages, by logistic regression on four fifths of them."""
-    edges, classes = (
+    edges, labelled = (
         [line.split() for line in (study.data / f"eval/graph/{name}").read_text().splitlines()]
         for name in ("Wiki_edgelist.txt", "Wiki_category.txt")
     )
+    classes = {row[0]: row[1] for row in labelled}
     links: dict[str, list[str]] = collections.defaultdict(list)
     for first, second in edges:
         links[first].append(second)
@@ -130,7 +131,7 @@ def graph(study: Study, tools: Sequence[str], seeds: Sequence[int]) -> None:
         nodes, rows, seconds = timed(
             TRAINERS[tool], [walks[n] for n in random.permutation(len(walks))], seed
         )
-        labels = list(map(dict(map(tuple, classes)).get, nodes))
+        labels = [classes[node] for node in nodes]
         # The nodes are sorted, so that every tool is scored on the same splits.
         order, splits = np.argsort(nodes), ShuffleSplit(5, test_size=0.2, random_state=seed)
         probe = LogisticRegression(C=10, max_iter=1000)

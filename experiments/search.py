@@ -1,9 +1,11 @@
 """How well `jetools search` ranks, from a collection's own text, beside BM25 and n-grams.
 
-The ranking was tuned on Cranfield, Amazon-Google and Abt-Buy. No choice rests on the others.
+The ranking was tuned on Cranfield, CACM, every third query of Vaswani, Amazon-Google and Abt-Buy.
+So `questions` also scores Vaswani's other queries apart.
 """
 
 import collections
+import dataclasses
 import re
 import time
 from collections.abc import Sequence
@@ -134,9 +136,13 @@ def questions(study: Study, names: Sequence[str], seeds: Sequence[int], model: P
             collection = read_lisa(folder)
         else:
             [collection] = read_collections([folder], jetools.TextOptions(), "position")
-        sizes = f"{len(collection.documents)} documents, {len(collection.judgements)} queries"
-        click.echo(f"{name}, {sizes}: stemmed BM25 {stemmed_bm25(collection):.1f}")
-        show_means(name, (ours(study, {"nDCG@10": collection}, seed, model) for seed in seeds))
+        variants = {"all": collection}
+        if name == "vaswani":
+            kept = {t: collection.judgements[t] for n, t in enumerate(collection.queries) if n % 3}
+            variants["held out"] = dataclasses.replace(collection, judgements=kept)
+        peer = "; ".join(f"{kind} {stemmed_bm25(each):.1f}" for kind, each in variants.items())
+        click.echo(f"{name}, stemmed BM25: {peer}")
+        show_means(name, (ours(study, variants, seed, model) for seed in seeds))
 
 
 @main.command()

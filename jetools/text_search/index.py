@@ -176,7 +176,10 @@ class Index:
         if len(unseen) and self._spelling_dim:
             heads = (self._heads.find(word) for word in unseen.strings(ids[ids >= known] - known))
             stems += [head for head in heads if head is not None]
-        return Query(text, line, vector, *np.unique(np.array(stems, np.int64), return_counts=True))
+        has_digit = Words.of([self._words[n] for n in ids[ids < known].tolist()]).folded().has_digit
+        unusual = float((ids >= known).sum() + has_digit.sum()) / max(len(ids), 1)
+        distinct, counts = np.unique(np.array(stems, np.int64), return_counts=True)
+        return Query(text, line, vector, distinct, counts, unusual=unusual)
 
     def _like(self, name: str) -> Query:
         if len(rows := self._names.find(name)) > 1:

@@ -37,6 +37,8 @@ from jetools.text_search.word_rows import NUMBER_WEIGHT, WordRows, meaning_dim
 from jetools.text_search.words import Words
 from jetools.vectors.table import WordVectors
 
+# The spelling has at most this share of an adapted row, as the other signals match words too.
+MOST_SPELLING = 0.3
 # Words are weighed and tuned on evenly spaced documents with about so many tokens in all.
 SAMPLE_TOKENS = 4_000_000
 # A token of the sample has an id, a term, and a place in NumPy's temporary arrays.
@@ -119,7 +121,8 @@ def build_index(
         collection, vocabulary.tokenization, words, stems, adapted, stride, threads
     )
     if adapted:
-        weights[:adapted] = _adapt(rows, word_rows, words[:adapted], stems[:adapted], sample, seed)
+        lengths = _adapt(rows, word_rows, words[:adapted], stems[:adapted], sample, seed)
+        weights[:adapted] = np.sqrt(lengths)  # BM25 already discounts frequent words.
 
     # Documents are embedded with the model as the index keeps it, just as queries will be.
     header, kept = model_parts(table, vocabulary)
@@ -140,7 +143,7 @@ def _adapt(
     rows: Floats, word_rows: WordRows, words: list[str], stems: Ids, sample: Sample, seed: int
 ) -> Floats:
     """Weighs and tunes the `rows` of `words` on `sample`, in place, and returns the weights."""
-    dim, share = word_rows.dim, word_rows.spelling_share
+    dim, share = word_rows.dim, min(word_rows.spelling_share, MOST_SPELLING)
     meanings = np.ascontiguousarray(rows[:, :dim])
     weights = word_weights(sample, meanings)
     meanings *= _factors(meanings, weights)

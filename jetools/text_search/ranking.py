@@ -13,7 +13,9 @@ from jetools.vectors.top_k import top_k
 CANDIDATES = 1000
 # The spelling's share rises between these shares as its best cosine rises between these cosines.
 # A query that is spelt almost like some document is a title or a code, and not a question.
-SPELLING_COSINES, SPELLING_SHARES = (0.4, 0.8), (0.2, 0.8)
+SPELLING_COSINES, SPELLING_SHARES = (0.5, 0.75), (0.1, 0.8)
+# Typos and codes lower that cosine and yet call for spelling, so their share times this is added.
+UNUSUAL_BONUS = 0.5
 # The query moves towards so many of the best documents, and all are scored again.
 FEEDBACK_DOCUMENTS = 5
 
@@ -40,6 +42,7 @@ class Query:
     """A text, its unit vector or zeros, and its stems with their counts.
 
     `label` stands for it in the results. If it is a document, its `row` is never found.
+    `unusual` is the share of its tokens that have a digit, or that no document has.
     """
 
     label: str
@@ -48,6 +51,7 @@ class Query:
     stems: Counts
     counts: AnyArray
     row: int = -1
+    unusual: float = 0
 
     @property
     def has_words(self) -> bool:
@@ -78,7 +82,8 @@ def rank(
     fixed, left = (1 - vector_share) * _standardized(bm25[pool]), 1.0
     if openings is not None:
         cosines = openings.cosines(query.text, pool)
-        left = 1 - float(np.interp(cosines.max(), SPELLING_COSINES, SPELLING_SHARES))
+        closest = cosines.max() + UNUSUAL_BONUS * query.unusual
+        left = 1 - float(np.interp(closest, SPELLING_COSINES, SPELLING_SHARES))
         fixed = left * fixed + (1 - left) * _standardized(cosines)
 
     def scores(vector: Floats) -> Doubles:

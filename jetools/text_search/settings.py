@@ -9,7 +9,7 @@ MAX_SPELLING_DIM = 4096
 # The columns for spelling that a row of prose has by default.
 SPELLING_DIM = 200
 # In a search, the vectors' share of the score that they divide with BM25.
-VECTOR_SHARE = 0.7
+VECTOR_SHARE = 0.5
 
 
 @dataclasses.dataclass(frozen=True)

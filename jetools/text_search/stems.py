@@ -12,7 +12,7 @@ SHARED_LETTERS = 4
 # What is left of each is an ending of at most so many letters.
 LONGEST_ENDING = 5
 # Forms whose meanings are both known must have a higher cosine than this.
-LEAST_COSINE = 0.1
+LEAST_COSINE = 0.2
 # Only so many of the most frequent words are stemmed, which bounds the time.
 STEMMED_WORDS = 200_000
 # A word is compared with at most so many heads, however many begin alike.

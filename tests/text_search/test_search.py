@@ -60,13 +60,14 @@ def twin(opened, arrays, query):
     pool = np.flatnonzero(list(map(len, DOCUMENTS)))
     rows, vector = opened._embedder.texts(DOCUMENTS)[pool], opened._embedder.texts([query])[0]
     factors = np.array([len(tokens(DOCUMENTS[n])) for n in pool]) ** 0.1
-    share = np.interp(spelling.max(), (0.4, 0.8), (0.2, 0.8))
+    unusual = np.mean([word not in stems or word.isdigit() for word in tokens(query)])
+    share = np.interp(spelling.max() + unusual / 2, (0.5, 0.75), (0.1, 0.8))
 
     def z(scores):
         return (scores - scores.mean()) / (scores.std() or 1)
 
     def scores(vector):
-        rest = 0.7 * z(rows @ vector * factors) + 0.3 * z(bm25[pool])
+        rest = 0.5 * z(rows @ vector * factors) + 0.5 * z(bm25[pool])
         return (1 - share) * rest + share * z(spelling[pool, 0])
 
     feedback = unit(1 / np.arange(1, 6) @ rows[np.argsort(-scores(vector))[:5]])

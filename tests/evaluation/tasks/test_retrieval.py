@@ -70,7 +70,7 @@ def test_an_empty_query_and_an_empty_document_score_nothing(tmp_path):
 
 
 def test_vectors_find_what_bm25_misses(planted):
-    scores = evaluate(RetrievalTask(), planted_model(), planted)
+    scores = evaluate(RetrievalTask(weight=1), planted_model(), planted)
     assert values(scores)["map"] > 0.9 > 0.3 > values(scores, "bm25")["map"]
     assert scores[0].total == 15
 
