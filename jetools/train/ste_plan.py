@@ -12,6 +12,7 @@ from jetools.runtime.planner import Needs, plan_memory, threads_that_fit
 from jetools.runtime.resources import Resources
 from jetools.senses.passes import sense_needs
 from jetools.ste.settings import SteSettings
+from jetools.ste.training.hot_rows import hot_row_bytes
 from jetools.ste.training.parts import SPLITTER_BYTES
 from jetools.ste.training.summaries import BIGRAM_SAMPLE_TOKENS
 from jetools.ste.training.token_store import BLOCK_TOKENS, CHUNK_DOCUMENTS
@@ -134,10 +135,10 @@ def _model_bytes(counts: Counts, settings: SteSettings, ranks: int) -> int:
 
 
 def _thread_bytes(tokens: int, settings: SteSettings) -> int:
-    """The kernel's scratch space for a window, and the vectors and mixtures of one chunk."""
+    """The kernel's scratch space for a window, one chunk's arrays, and the hot rows."""
     width, row = settings.mixture_width, row_stride(settings.dim) * 4
     pairings = width**2 if settings.same_topic_chance < 1 else width
     window = 2 * settings.window * (settings.negative + 8) * 4 * pairings
     window += 2 * (2 * settings.window + settings.negative + 2) * width * row
     chunk = min(CHUNK_DOCUMENTS, tokens) * (3 * row + 24 * settings.topics) // 2
-    return window + chunk + 2 * MIB
+    return window + chunk + hot_row_bytes(settings) + 2 * MIB

@@ -77,9 +77,9 @@ def test_the_rows_outlive_a_plot_that_fails(folder, tmp_path, monkeypatch):
 
 
 def test_stability_matches_each_topic_once_in_any_order():
-    first = np.array([[1, 2], [3, 4]])
+    first = [["a", "b"], ["c", "d"]]
     assert stability([first, first[::-1]]) == 1
-    assert stability([first, np.array([[1, 3], [8, 9]])]) == 0.25
+    assert stability([first, [["a", "c"], ["x", "y"]]]) == 0.25
 
 
 def test_the_command(jetools, folder):

@@ -3,7 +3,7 @@ from numpy.typing import NDArray
 
 from jetools.runtime.arrays import AnyArray, Counts, Doubles, Floats, Ids
 from jetools.ste.core.mixtures import Mixtures
-from jetools.ste.core.spans import Bags, Spans
+from jetools.ste.core.spans import Spans
 
 def drop_unknown(
     ids: Ids, unknown: int, after_gap: bool, known: Ids, gaps: AnyArray, ends: Counts
@@ -16,11 +16,11 @@ def mark_copies(spans: Spans, hashes: AnyArray, copies: AnyArray) -> None:
 def fill_bags(spans: Spans, zeros: Ids, owners: Counts, words: Counts, counts: Floats) -> int:
     """Lists each document's distinct words. `zeros` has a cell for every word, and is left so."""
 
-def add_word_counts(bags: Bags, totals: Counts) -> None:
+def add_word_counts(spans: Spans, totals: Counts) -> None:
     """Adds to each word's row of two: its documents and tokens. Threads may share `totals`."""
 
 def add_topic_counts(
-    bags: Bags, mixtures: Mixtures, first_word: int, unit: float, table: Counts
+    spans: Spans, mixtures: Mixtures, first_word: int, unit: float, table: Counts
 ) -> None:
     """table[word - first_word, topic] += unit * count * p(topic|document), rounded.
 

@@ -1,6 +1,7 @@
 """Loops over tokens and words, outside the training kernel."""
 
 from libc.stdint cimport int16_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdlib cimport calloc, free
 
 
 cdef extern from "random.h" nogil:
@@ -72,33 +73,60 @@ def fill_bags(spans, uint32_t[::1] zeros, int64_t[::1] owners, int64_t[::1] word
     return size
 
 
-def add_word_counts(bags, int64_t[:, ::1] totals):
-    cdef const int64_t[::1] words = bags.words
-    cdef const float[::1] counts = bags.counts
-    cdef Py_ssize_t i
+cdef uint32_t *cleared_cells(size_t count) except NULL nogil:
+    cdef uint32_t *cells = <uint32_t *>calloc(count + 1, sizeof(uint32_t))
+    if cells == NULL:
+        with gil:
+            raise MemoryError
+    return cells
+
+
+# These two add each distinct word of a document once, since threads queue for a common word's cell.
+def add_word_counts(spans, int64_t[:, ::1] totals):
+    cdef const uint32_t[::1] ids = spans.ids
+    cdef const int64_t[::1] starts = spans.starts, ends = spans.ends
+    cdef Py_ssize_t d, t
+    cdef uint32_t *counts
     with nogil:
-        for i in range(words.shape[0]):
-            add_atomically(&totals[words[i], 0], 1)
-            add_atomically(&totals[words[i], 1], <int64_t>counts[i])
+        counts = cleared_cells(totals.shape[0])
+        for d in range(starts.shape[0]):
+            for t in range(starts[d], ends[d]):
+                counts[ids[t]] += 1
+            for t in range(starts[d], ends[d]):
+                if counts[ids[t]]:
+                    add_atomically(&totals[ids[t], 0], 1)
+                    add_atomically(&totals[ids[t], 1], counts[ids[t]])
+                    counts[ids[t]] = 0
+        free(counts)
 
 
-def add_topic_counts(bags, mixtures, int64_t first_word, double unit, int64_t[:, ::1] table):
-    cdef const int64_t[::1] owners = bags.owners, words = bags.words
-    cdef const float[::1] counts = bags.counts
+def add_topic_counts(spans, mixtures, uint32_t first_word, double unit, int64_t[:, ::1] table):
+    cdef const uint32_t[::1] ids = spans.ids
+    cdef const int64_t[::1] starts = spans.starts, ends = spans.ends
     cdef const uint16_t[:, ::1] topics = mixtures.topics
     cdef const float[:, ::1] shares = mixtures.shares
-    cdef Py_ssize_t i, z, row
+    cdef Py_ssize_t d, t, z
+    # Words outside the table share one further cell. Those before it wrap round to large rows.
+    cdef uint32_t row, outside = table.shape[0]
+    cdef uint32_t *counts
     with nogil:
-        for i in range(words.shape[0]):
-            row = words[i] - first_word
-            if 0 <= row < table.shape[0]:
-                for z in range(shares.shape[1]):
-                    if shares[owners[i], z] == 0:
-                        break
-                    add_atomically(
-                        &table[row, topics[owners[i], z]],
-                        <int64_t>(unit * counts[i] * shares[owners[i], z] + 0.5),
-                    )
+        counts = cleared_cells(outside)
+        for d in range(starts.shape[0]):
+            for t in range(starts[d], ends[d]):
+                row = ids[t] - first_word
+                counts[min(row, outside)] += 1
+            for t in range(starts[d], ends[d]):
+                row = ids[t] - first_word
+                if row < outside and counts[row]:
+                    for z in range(shares.shape[1]):
+                        if shares[d, z] == 0:
+                            break
+                        add_atomically(
+                            &table[row, topics[d, z]],
+                            <int64_t>(unit * counts[row] * shares[d, z] + 0.5),
+                        )
+                    counts[row] = 0
+        free(counts)
 
 
 def add_cells(

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from jetools.runtime.arrays import AnyArray, Floats, paged_zeros
+from jetools.runtime.arrays import AnyArray, Floats, paged_zeros, row_stride
 from jetools.ste.core.parameters import Side, TopicVectors
 from jetools.ste.core.sampling import NOISE_POWER
 from jetools.ste.settings import SteSettings
@@ -23,6 +23,12 @@ FEWEST_USES = 500
 MOST_WORDS = 1024
 # With many topics the offsets take more than this, but then few threads want the same one.
 MOST_OFFSET_BYTES = 2 << 20
+
+
+def hot_row_bytes(settings: SteSettings) -> int:
+    """The most that one thread holds: its copies, as they are and as they were."""
+    shared = MOST_WORDS * row_stride(settings.dim) * 4
+    return 2 * (shared + (MOST_OFFSET_BYTES if settings.topics > 1 else 0))
 
 
 class HotRows:

@@ -51,6 +51,11 @@ class Schedule:
         self.first_topic_round = math.inf
         if settings.topics > 1:
             self.first_topic_round = math.ceil(warm_fraction * self.epochs * self.rounds_per_epoch)
+        self.parting_round = math.inf
+        if settings.published and settings.starts_even:
+            self.parting_round = math.ceil(settings.even_start.parted * self.rounds)
+        # Training pauses at these rounds, with no chunk under way and no exchange open.
+        self.phase_ends = self.first_topic_round, self.parting_round, self.rounds
 
     def rate_in_round(self, number: int) -> float:
         return self._rate(number / self.rounds)

@@ -16,6 +16,7 @@ from jetools.ste.core.sampling import NOISE_POWER, keep_chances
 from jetools.ste.core.spans import Spans
 from jetools.ste.settings import SteSettings
 from jetools.ste.training.clustering import FirstMixtures, PointsOf, clustered_topics
+from jetools.ste.training.distributed.balance import stretch_inputs
 from jetools.ste.training.past import Past
 from jetools.ste.training.seeds import SeedTopic
 from jetools.ste.training.summaries import Summarizer
@@ -150,6 +151,13 @@ def random_vectors(settings: SteSettings, threads: int, zeros: TopicVectors) -> 
         for part in spans(len(by_topic), ROWS_PER_STREAM):
             by_topic[part] = by_topic[part, :1].copy()
     return vectors
+
+
+def shorten_common_part(vectors: TopicVectors) -> None:
+    """Once the topics have parted, the long common part only makes the outputs' steps overshoot."""
+    direction = np.zeros(vectors.input.shared.shape[1], np.float32)
+    direction[: vectors.dim] = vectors.dim**-0.5
+    stretch_inputs(vectors, direction, 1 / COMMON_LENGTH)
 
 
 def random_mixtures(settings: SteSettings, seed: int) -> FirstMixtures:

@@ -57,9 +57,9 @@ class CorpusCounts:
         totals = np.zeros((size, 2), np.int64)
 
         def add(numbers: Counts) -> None:
-            add_word_counts(documents.spans(numbers).bags(size), totals)
+            add_word_counts(documents.spans(numbers), totals)
 
-        list(parallel_map(add, documents.chunks(), threads))
+        list(parallel_map(add, documents.large_chunks(), threads))
         team.add_up(totals)
         document_frequencies, word_counts = totals.T.copy()
         return cls(whole, sum(team.gather(len(documents))), document_frequencies, word_counts)
@@ -125,10 +125,10 @@ class Summarizer:
             sums = np.zeros((words.stop - words.start, topics), np.int64)
 
             def add(numbers: Counts) -> None:
-                bags = documents.spans(numbers).bags(self._size)
-                add_topic_counts(bags, documents.mixtures[numbers], words.start, COUNT_UNIT, sums)
+                spans, mixtures = documents.spans(numbers), documents.mixtures[numbers]
+                add_topic_counts(spans, mixtures, words.start, COUNT_UNIT, sums)
 
-            list(parallel_map(add, documents.chunks(chosen), self.threads))
+            list(parallel_map(add, documents.large_chunks(chosen), self.threads))
             self.team.add_up(sums)
             table = sums / COUNT_UNIT
             if self._past is not None:

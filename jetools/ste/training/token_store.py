@@ -23,6 +23,8 @@ BLOCK_DOCUMENTS = 1 << 17
 # A chunk is what one thread takes at a time, in the passes that only count and measure.
 CHUNK_TOKENS = 1 << 16
 CHUNK_DOCUMENTS = 4096
+# Chunks grow beyond that size only if there are still so many, to keep all threads busy.
+FEWEST_LARGE_CHUNKS = 256
 
 
 class TokenStore:
@@ -99,13 +101,18 @@ class TokenStore:
             shares.append(np.zeros(part.stop - part.start, np.float32))
         self.mixtures = Mixtures(*(rows.finish().reshape(-1, width) for rows in (topics, shares)))
 
-    def chunks(self, chosen: Counts | None = None) -> Iterator[Counts]:
+    def large_chunks(self, chosen: Counts | None = None) -> Iterator[Counts]:
+        """`chunks` for work that allocates nothing for a token. Larger ones need the GIL less."""
+        tokens = min(max(self.tokens // FEWEST_LARGE_CHUNKS, CHUNK_TOKENS), 8 * CHUNK_TOKENS)
+        return self.chunks(chosen, tokens)
+
+    def chunks(self, chosen: Counts | None = None, tokens: int = CHUNK_TOKENS) -> Iterator[Counts]:
         """The numbers of all documents, or of those `chosen` (ascending), a few at a time."""
         for block in self._blocks:
             numbers = np.arange(block.start, block.stop)
             if chosen is not None:
                 numbers = chosen[slice(*np.searchsorted(chosen, [block.start, block.stop]))]
-            yield from self._cut(numbers, CHUNK_TOKENS)
+            yield from self._cut(numbers, tokens)
 
     def shuffled_chunks(
         self, seed: list[int], tokens: int, skip: int = 0

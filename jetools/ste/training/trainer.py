@@ -28,7 +28,7 @@ from jetools.ste.training.distributed.balance import balance_sides
 from jetools.ste.training.distributed.exchange import Exchange
 from jetools.ste.training.hot_rows import HotRows
 from jetools.ste.training.schedule import Chunk, Schedule
-from jetools.ste.training.start import Start
+from jetools.ste.training.start import Start, shorten_common_part
 from jetools.ste.training.state import TrainingState
 from jetools.ste.training.summaries import Summarizer
 from jetools.ste.training.token_store import TokenStore
@@ -111,9 +111,11 @@ class Trainer:
 
         def assign(numbers: Counts) -> None:
             shares = first_mixtures(documents.spans(numbers), numbers)
-            documents.mixtures[numbers] = self._prune(Mixtures.from_dense(shares, settings.topics))
+            documents.mixtures[numbers] = Mixtures.from_dense(
+                shares, settings.mixture_width, settings.prune
+            )
 
-        for _ in parallel_map(assign, documents.chunks(), self._threads):
+        for _ in parallel_map(assign, documents.large_chunks(), self._threads):
             pass
         if settings.tied:
             index = self._summarizer.word_usage().frequent_pairs(settings.min_sense_count)
@@ -124,9 +126,9 @@ class Trainer:
         state.has_topics = True
 
     def _train_until_pause(self, checkpointer: Checkpointer, progress: Progress) -> None:
-        """Train to the end of the epoch or of the warm start, or until a checkpoint is due."""
+        """Train to the end of the epoch or of a phase, or until a checkpoint is due."""
         state, settings, schedule = self._state, self._settings, self._schedule
-        epoch = state.round // schedule.rounds_per_epoch
+        first_round, epoch = state.round, state.round // schedule.rounds_per_epoch
         prior = self._prior = self._prior or self._start.prior(state.vectors.index)
         kernel = same = Kernel(active_build(), state.vectors, self._sampling, settings, prior)
         if settings.starts_even and settings.same_topic_chance < 1:
@@ -147,13 +149,14 @@ class Trainer:
             if not loss <= DIVERGED_LOSS * untrained * max(pairs, FEWEST_JUDGED_PAIRS):
                 raise diverged(settings.peak_rate)
             progress.advance(tokens * self._team.size, state.add_loss(epoch, loss, pairs))
-        phase_ended = state.round in (schedule.first_topic_round, schedule.rounds)
-        if exchange and (exchange.paused or phase_ended):
+        if exchange and (exchange.paused or state.round in schedule.phase_ends):
             exchange.settle()
             self._exchange = None
             # Balancing stretches the space, which an update must keep.
             if settings.tied and state.round == schedule.rounds and prior is None:
                 balance_sides(state.vectors, self._vocabulary.counts)
+        if first_round < state.round == schedule.parting_round:
+            shorten_common_part(state.vectors)
 
     def _open_exchange(self) -> Exchange | None:
         if self._team.size == 1:
@@ -190,7 +193,7 @@ class Trainer:
             state.round += 1
             if exchange:
                 exchange.end_round(checkpointer.due())
-            if (exchange and exchange.paused) or state.round == schedule.first_topic_round:
+            if (exchange and exchange.paused) or state.round in schedule.phase_ends:
                 return
 
     def _train_chunk(self, kernel: Kernel, hot: HotRows, chunk: Chunk) -> tuple[float, float]:

@@ -7,8 +7,7 @@ import numpy as np
 
 from jetools.checkpoint import Checkpointer
 from jetools.corpus.batches import TrainingText
-from jetools.models import TopicModel
-from jetools.runtime.arrays import Counts, Doubles
+from jetools.runtime.arrays import Doubles
 from jetools.runtime.messages import note
 from jetools.runtime.mpi import Ranks
 from jetools.runtime.options import MAX_SEED
@@ -25,9 +24,10 @@ from jetools.ste.training.start import Start, start_from_scratch
 from jetools.ste.training.summaries import CorpusCounts, Summarizer
 from jetools.ste.training.token_store import CHUNK_DOCUMENTS, CHUNK_TOKENS, TokenStore
 from jetools.topic_analysis import quality
+from jetools.topic_analysis.matching import compared_words
 from jetools.train.passages import read_passages
 from jetools.train.scanning.holding import HeldOut
-from jetools.train.scanning.measures import COMPARED_WORDS, mean_and_spread, stability
+from jetools.train.scanning.measures import mean_and_spread, stability
 from jetools.train.scanning.settings import ScanRow, ScanSettings
 from jetools.train.scanning.suggestion import Suggestion, small_cluster_count, suggest
 from jetools.train.ste_plan import TrainingPlan
@@ -86,7 +86,7 @@ class Scan:
         return suggest(summarizer, rows, self._held, settings)
 
     def _row(self, topics: int, is_suggested: bool) -> ScanRow:
-        def measure(run: int) -> tuple[list[Counts], list[float]]:
+        def measure(run: int) -> tuple[list[list[str]], list[float]]:
             note(f"{topics} topics: run {run + 1} of {self._scan.seeds}")
             seed = (self._settings.seed + run) % (MAX_SEED + 1)
             settings = dataclasses.replace(self._settings, topics=topics, seed=seed)
@@ -96,10 +96,12 @@ class Scan:
             )
             by_topic = quality.coherence(model), quality.exclusivity(model)
             measures = [*map(_mean, by_topic), self._heldout(model)]
-            return TopicModel(model).top_words(COMPARED_WORDS), measures
+            return compared_words(model), measures
 
         words, measures = zip(*map(measure, range(self._scan.seeds)), strict=True)
-        means, spreads = zip(*map(mean_and_spread, zip(*measures, strict=True)), strict=True)
+        coherence, exclusivity, heldout = map(mean_and_spread, zip(*measures, strict=True))
+        means = coherence[0], exclusivity[0], heldout[0]
+        spreads = coherence[1], exclusivity[1], heldout[1]
         return ScanRow(topics, round(stability(words), 6), *means, is_suggested, *spreads)
 
     def _start(self, settings: SteSettings) -> Start:

@@ -114,7 +114,10 @@ class _Completion:
     def gains(self, topics: Counts) -> Doubles:
         """By how many nats these topics of the clusters beat plain frequencies, in each group."""
         table = self._table @ np.eye(topics.max() + 1, dtype=np.float32)[topics]
-        usage, bags = WordUsage.from_tables([table], table.shape[1]), self._seconds
+        usage, bags = (
+            WordUsage.from_tables([table.astype(np.float64)], table.shape[1]),
+            self._seconds,
+        )
         mixtures = TableFoldIn(usage, self._idf).mixtures(self._firsts)
         table /= np.maximum(table.sum(axis=0), 1e-9) * self._frequencies[:, None]
         lifts = np.empty(len(bags.words), np.float32)

@@ -163,7 +163,9 @@ def test_threads_and_spilling_change_no_deterministic_byte(train, monkeypatch):
     assert train(resources=Resources(threads=3)).read_bytes() == expected
 
 
-@pytest.mark.parametrize("changes", [{}, {**ALGORITHM_1, "epochs": 1}, {"topics": 1}], ids=str)
+@pytest.mark.parametrize(
+    "changes", [{}, {**ALGORITHM_1, "epochs": 1, "published": True}, {"topics": 1}], ids=str
+)
 def test_a_run_stopped_again_and_again_gives_the_same_bytes(train, tmp_path, monkeypatch, changes):
     monkeypatch.setattr(token_store, "BLOCK_TOKENS", 5000)
     positions, train_chunk = [], Trainer._train_chunk

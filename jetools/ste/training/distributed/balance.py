@@ -27,7 +27,11 @@ def balance_sides(vectors: TopicVectors, counts: Counts) -> None:
     if not 0 < LARGEST_RATIO * product < square:
         return
     direction = (common / math.sqrt(square)).astype(np.float32)
-    factor = math.sqrt(LARGEST_RATIO * product / square)
+    stretch_inputs(vectors, direction, math.sqrt(LARGEST_RATIO * product / square))
+
+
+def stretch_inputs(vectors: TopicVectors, direction: Floats, factor: float) -> None:
+    """Multiplies the inputs along a unit `direction` by `factor`, and divides the outputs there."""
     for side, stretch in ((vectors.input, factor), (vectors.output, 1 / factor)):
         for table in (side.shared, side.offsets):
             for part in spans(len(table), BLOCK_ROWS):
