@@ -10,7 +10,7 @@ import numpy as np
 
 from jetools.corpus.vocabulary.vocabulary import Vocabulary
 from jetools.runtime.arrays import Floats, unit_rows
-from jetools.runtime.threads import spans
+from jetools.runtime.threads import parallel_map, spans
 from jetools.vectors.subwords.directions import row_lengths
 from jetools.vectors.subwords.inflections import Inflections
 from jetools.vectors.subwords.spellings import PIECE_WORDS, Spellings
@@ -32,15 +32,16 @@ def settle(
     lengths = row_lengths(vectors)
     units = unit_rows(vectors)
     pieces, targets = list(spans(len(units), PIECE_WORDS)), units
+
+    def pull(piece: slice) -> None:
+        ids = np.arange(piece.start, piece.stop)
+        pulls = (strength * links.means(before, ids)[1] for links, strength in forces)
+        targets[piece] = unit_rows(sum(pulls, units[piece]))
+
     for _ in range(SWEEPS):
-        targets, before = units.copy(), targets
-        for piece in pieces:
-            for links, strength in forces:
-                targets[piece] += (
-                    strength * links.means(before, np.arange(piece.start, piece.stop))[1]
-                )
-            targets[piece] = unit_rows(targets[piece])
-    del before
+        targets, before = np.empty_like(units), targets
+        list(parallel_map(pull, pieces, threads))
+    before = units  # This frees the last sweep's input.
     moves = targets
     for piece in pieces:
         cosines = np.einsum("ij,ij->i", moves[piece], units[piece])[:, None]

@@ -15,7 +15,7 @@ OVER_RELAXATION, LAST_RELAXATION, NEW_RELAXATION = 1.6, 1.25, 1.15
 TOKENS_IN_ALL_EPOCHS = 20_000_000
 FEWEST_EPOCHS, MOST_EPOCHS = 2, 12
 # An update and a lexicon move the rows by their priors, which takes more passes than fitting does.
-FEWEST_INFORMED_EPOCHS = 6
+FEWEST_INFORMED_EPOCHS = 4
 
 
 @dataclasses.dataclass(frozen=True)
