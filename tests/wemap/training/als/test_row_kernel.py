@@ -11,7 +11,6 @@ from jetools.wemap.training.als.words import BIAS, CHANCE, COLUMNS, DAMPING, PRE
 from tests.cooccur.test_compact import compacted, dense
 from tests.wemap.synthetic import zipf_counts
 
-WORDS = 330
 NUMBERS = {"theta": 0.01, "floor": np.log(0.01), "x_max": 10, "alpha": 0.75, "unobserved": 0.2}
 NUMBERS |= {"decay_share": 0.7, "blocks": BLOCKS, "relaxation": 1.4}
 
@@ -46,20 +45,21 @@ def twin_step(word, vector, mean, contexts, words, counts, centre, spread, numbe
 
 
 @pytest.mark.parametrize(
-    ("dim", "known", "overlap", "longest_step", "room"),
+    ("size", "dim", "known", "overlap", "longest_step", "room"),
     [
-        (100, WORDS, 1, 9, 1 << 20),
-        (1, WORDS, 1, 0.2, 0),
-        (47, 101, 0, np.inf, 0),
-        (129, WORDS, 1, 1, 9000),
-        (300, 200, 0, 9, 1 << 20),
+        (330, 100, 330, 1, 9, 1 << 20),
+        (330, 1, 330, 1, 0.2, 0),
+        (330, 47, 101, 0, np.inf, 0),
+        (330, 129, 330, 1, 1, 9000),
+        (330, 300, 200, 0, 9, 1 << 20),
+        (1300, 20, 1300, 1, 9, 1 << 24),
     ],
 )
-def test_a_step_matches_the_twin(build, tmp_path, dim, known, overlap, longest_step, room):
+def test_a_step_matches_the_twin(build, tmp_path, size, dim, known, overlap, longest_step, room):
     random = np.random.default_rng(dim)
-    vectors, means = np.float32(random.normal(0.2, 2, (2, WORDS, dim)) / np.sqrt(dim))
-    words = np.float32(random.integers(1, 64, (WORDS, COLUMNS)) / 64)
-    table = np.zeros((WORDS, table_bytes(dim)), np.uint8)
+    vectors, means = np.float32(random.normal(0.2, 2, (2, size, dim)) / np.sqrt(dim))
+    words = np.float32(random.integers(1, 64, (size, COLUMNS)) / 64)
+    table = np.zeros((size, table_bytes(dim)), np.uint8)
     factors = np.empty((known, dim + 2), np.float32)
     _rows.publish(build, vectors, words, table, 0, 1, factors)
     contexts = (factors[:, :dim] / factors[:, [dim]]).astype(float)
@@ -70,15 +70,17 @@ def test_a_step_matches_the_twin(build, tmp_path, dim, known, overlap, longest_s
     centre, spread = np.zeros((2, gram.shape[1]), np.float32)
     centre[:dim], spread[:dim] = contexts.mean(axis=0), contexts.var(axis=0)
     numbers = NUMBERS | {"overlap": overlap, "longest_step": longest_step}
-    counts = zipf_counts(WORDS) * 1.3
+    counts = zipf_counts(size) * 1.3
     counts[4] = counts[:, 4] = 0
     with compacted(counts, tmp_path, room) as records:
         arrays = table, vectors, words, means, gram, centre, spread
-        solved = np.empty((len(chosen := range(1, WORDS, 3)), dim + 3), np.float32)
+        solved = np.empty((len(chosen := range(1, 330, 3)), dim + 3), np.float32)
         _rows.Step(build, records, *arrays, known, numbers).solve(1, 3, solved)
         given = contexts, words, dense(records), centre[:dim], spread[:dim], numbers
     expected = np.array([twin_step(n, vectors[n], means[n], *given) for n in chosen])
     before = np.column_stack([vectors[chosen], words[chosen, BIAS]])
     errors = np.linalg.norm(solved[:, :-2] - expected[:, :-2], axis=1)
-    assert (errors < 0.01 * np.linalg.norm(expected[:, :-2] - before, axis=1)).all()
+    # From 512 records on, a row's line search is estimated from a sample.
+    allowed = np.where(records.lengths[chosen] < 512, 0.01, 0.25)
+    assert (errors < allowed * np.linalg.norm(expected[:, :-2] - before, axis=1)).all()
     np.testing.assert_allclose(solved[:, -2:], expected[:, -2:], rtol=0.005)

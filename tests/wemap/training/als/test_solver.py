@@ -107,7 +107,7 @@ def test_the_order_of_the_vocabulary_changes_no_words_values(train, tmp_path):
             np.testing.assert_array_equal(getattr(model, name), getattr(expected, name)[order])
 
 
-@pytest.mark.parametrize("informed", [False, True])
+@pytest.mark.parametrize("informed", [pytest.param(False, marks=pytest.mark.full), True])
 def test_a_run_stopped_in_every_step_gives_the_same_bytes(train, tmp_path, monkeypatch, informed):
     options = {"epochs": 2}
     if informed:
