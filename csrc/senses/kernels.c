@@ -53,7 +53,8 @@ static void add_words(const je_context_space *space, const int32_t *ids, size_t 
 JE_INLINE void fetch_words(const je_context_space *space, const int32_t *window) {
     for (size_t n = 0; n < WIDTH; n++) {
         const size_t word = window[n] < 0 ? 0 : (size_t)window[n];
-        for (size_t at = 0; at < space->bytes; at += 64) __builtin_prefetch(space->rows + word * space->bytes + at);
+        for (size_t at = 0; at < space->bytes; at += 64)
+            __builtin_prefetch(space->rows + word * space->bytes + at);
     }
 }
 
@@ -87,7 +88,8 @@ static size_t thin(const int32_t **windows, int64_t *documents, size_t first, si
 static void describe(const je_context_space *space, const int32_t **windows, const uses *u) {
     const size_t stride = u->stride;
     for (size_t n = 0; n < u->count; n++) {
-        if (n + 6 < u->count) __builtin_prefetch(windows[n + 6]), __builtin_prefetch(windows[n + 6] + WIDTH - 1);
+        if (n + 6 < u->count)
+            __builtin_prefetch(windows[n + 6]), __builtin_prefetch(windows[n + 6] + WIDTH - 1);
         if (n + 2 < u->count) fetch_words(space, windows[n + 2]);
         float *inner = u->inner + n * stride, *outer = u->outer + n * stride, *whole = u->whole + n * stride;
         EACH_VECTOR(at) v_store(inner + at, v_splat(0)), v_store(outer + at, v_splat(0));
@@ -117,7 +119,8 @@ static void assign(const uses *u, const float *points, const float *centroids, c
     float starts[GROUPS];
     for (size_t g = 0; g < GROUPS; g++) {
         starts[g] = g < groups ? -offsets[g] : -INFINITY;
-        for (size_t k = 0; k < stride; k++) columns[k * GROUPS + g] = g < groups ? centroids[g * stride + k] : 0;
+        for (size_t k = 0; k < stride; k++)
+            columns[k * GROUPS + g] = g < groups ? centroids[g * stride + k] : 0;
     }
     for (size_t first = 0; first < u->count; first += TOGETHER) {
         vfloat sums[TOGETHER][PARTS];
@@ -126,7 +129,8 @@ static void assign(const uses *u, const float *points, const float *centroids, c
         for (size_t k = 0; k < stride; k++)
             for (size_t n = 0; n < TOGETHER; n++)
                 for (size_t p = 0; p < PARTS; p++)
-                    sums[n][p] += points[(first + n) * stride + k] * v_load(columns + k * GROUPS + p * JE_LANES);
+                    sums[n][p] += points[(first + n) * stride + k] *
+                                  v_load(columns + k * GROUPS + p * JE_LANES);
         float scores[TOGETHER][GROUPS];
         for (size_t n = 0; n < TOGETHER; n++)
             for (size_t p = 0; p < PARTS; p++) v_store(scores[n] + p * JE_LANES, sums[n][p]);
@@ -157,8 +161,10 @@ static void group_uses(const uses *u, size_t groups, float *centroids, float *co
         for (size_t n = 0; n < TRIES; n++) {
             const float *point = u->outer + (n * groups + g) * u->count / (TRIES * groups) * stride;
             float highest = row_dot(point, point, stride) > 0 ? -1 : 2;
-            for (size_t h = 0; h < g; h++) highest = fmaxf(highest, row_dot(point, centroids + h * stride, stride));
-            if (highest < lowest) lowest = highest, memcpy(centroids + g * stride, point, stride * sizeof *point);
+            for (size_t h = 0; h < g; h++)
+                highest = fmaxf(highest, row_dot(point, centroids + h * stride, stride));
+            if (highest < lowest)
+                lowest = highest, memcpy(centroids + g * stride, point, stride * sizeof *point);
         }
     }
     for (int step = 1;; step++) {
@@ -269,7 +275,8 @@ static void fit_senses(const uses *u, size_t senses, float *axes, float *columns
     assign(u, u->whole, out.means, offsets, senses, columns);
     mean_contexts(u, senses, out.means, sizes, offsets);
     for (size_t s = 0; s < senses; s++) {
-        float *axis = memcpy(axes + s * stride, out.means + s * stride, stride * sizeof *axes), centres[GROUPS];
+        float *axis = axes + s * stride, centres[GROUPS];
+        memcpy(axis, out.means + s * stride, stride * sizeof *axis);
         for (size_t t = 0; t < senses; t++) add_row(axis, out.means + t * stride, -1 / (float)senses, stride);
         normalize(axis, stride);
         for (size_t t = 0; t < senses; t++) centres[t] = row_dot(axis, out.means + t * stride, stride);
@@ -343,7 +350,8 @@ static void tag(const je_context_space *space, const je_stored_senses *stored, c
         if (use + 2 < count) {
             const int64_t *bounds = stored->starts + words[use + 2];
             fetch_words(space, windows + 2 * WIDTH);
-            row_prefetch_to_read(stored->means + (size_t)bounds[0] * stride, (size_t)(bounds[1] - bounds[0]) * stride);
+            row_prefetch_to_read(stored->means + (size_t)bounds[0] * stride,
+                                 (size_t)(bounds[1] - bounds[0]) * stride);
         }
         EACH_VECTOR(at) v_store(point + at, v_splat(0));
         add_words(space, windows, WIDTH, point);
