@@ -111,3 +111,15 @@ def test_the_names_of_empty_documents_do_not_outgrow_the_limit(within, tmp_path)
     (tmp_path / name).write_text(("river bank\n" + "\n" * 99) * 6000)
     jetools.vocab(tmp_path / name, tmp_path / "vocab")
     assert not within(128, f"train-ste {name} {QUICK} --topics 2 --dim 4")
+
+
+@pytest.mark.full
+def test_the_first_refusal_covers_all_steps_with_fasttext_models(within, tmp_path):
+    random = np.random.default_rng(0)
+    words = np.unique(random.integers(ord("a"), ord("o"), (50_000, 8), np.uint8).view("S8"))
+    # Sorted words share their first letters with their neighbours, so spelling tells their use.
+    lines = (b" ".join(random.permutation(group)) for group in np.array_split(words, 4000) * 5)
+    (tmp_path / "text").write_bytes(b"\n".join(lines))
+    jetools.train_wemap(tmp_path / "text", tmp_path / "model", dim=32, epochs=2)
+    for line in "export model --format fasttext -o theirs", "embed theirs text -o rows.npy":
+        assert not within(within(128, line), line)
