@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -174,8 +175,8 @@ def published(
             split.mkdir(exist_ok=True)
             for part, columns in ("train", (classes, texts)), ("test", (groups, unseen)):
                 rows = zip(*columns, strict=True)
-                lines = (f"{group}\t{' '.join(text.split())}\n" for group, text in rows)
-                (split / f"news-{part}.txt").write_text("".join(lines), "utf-8")
+                lines = (json.dumps({"label": group, "text": text}) + "\n" for group, text in rows)
+                (split / f"news-{part}.jsonl").write_text("".join(lines), "utf-8")
             task = jetools.ClassifyTask(baseline=False)
             scores = jetools.evaluate(task, path, split, resources=resources)
             tops = [np.argmax(row.topics) for row in jetools.infer(path, test, resources=resources)]

@@ -19,9 +19,8 @@ from jetools.cli.printing import print_json, print_table
 from jetools.corpus.settings import VocabSettings
 from jetools.runtime.io.locations import STANDARD_STREAM
 from jetools.ste.settings import SteSettings
-from jetools.train.scanning.settings import ScanRow, ScanSettings
+from jetools.train.scanning.settings import MEASURES, ScanRow, ScanSettings
 
-MEASURES = ("stability", "coherence", "exclusivity", "heldout")
 _TRAINING = ("dim", "window", "epochs", "sample", "split_docs", "passages", "seed", "deterministic")
 _USUAL_COUNTS = ",".join(map(str, ScanSettings.topics))
 
@@ -47,9 +46,10 @@ def command(corpus: tuple[str, ...], as_json: bool, words: VocabSettings, **opti
 
     For each number: how far the top words agree between seeds (stability), how often they occur
     together (coherence), how little other topics use them (exclusivity), and how well the first
-    half of a held-out passage predicts its second. Higher is better, and +/- is the standard
-    deviation between seeds. The suggestion comes from a search of its own, which --topics does not
-    change.
+    half of a held-out passage predicts its second: its pairs of words by the vectors (heldout), and
+    its words by the topics, in nats beyond plain frequencies (word_gain). Higher is better, and +/-
+    is the standard deviation between seeds. The suggestion is where word_gain levels off, in a
+    search of its own that --topics does not change.
     """
     from jetools.api.scan_topics import scan_topics
 

@@ -27,8 +27,8 @@ ONE_EPOCH_TOKENS, MOST_WEMAP_EPOCHS = 8_000_000, 5
 RATE, WEMAP_RATE = 0.035, 0.02
 # The first topics are found in a sample of so many passages, or of so many for each topic.
 SAMPLE_DOCUMENTS, SAMPLE_PER_TOPIC = 30_000, 40
-# A sample with fewer words than this is clustered in three ways, and a larger one in just one.
-AMPLE_SAMPLE_TOKENS = 1_000_000
+# One clustering is enough for a corpus that outgrows the sample, if its passages average this long.
+LONG_PASSAGE_TOKENS = 32
 # An earlier model without topics knows nothing of the new text, so an update first trains
 # skip-gram for this part of its run.
 SKIP_GRAM_FRACTION = 0.4
@@ -266,13 +266,13 @@ class SteSettings(Settings):
 
     def resolved(self, tokens: int, passages: int) -> "SteSettings":
         """With no None left that shapes the training, for so many words in so many passages."""
-        sampled_tokens = tokens * min(self.sample_size / max(passages, 1), 1)
+        is_ample = self.sample_size < passages and tokens >= LONG_PASSAGE_TOKENS * passages
         return dataclasses.replace(
             self,
             epochs=self.epochs or self._default_epochs(tokens),
             learning_rate=self.peak_rate,
             warm_fraction=self.warm_fraction or 0.0,
-            starts=self.starts or (3 if sampled_tokens < AMPLE_SAMPLE_TOKENS else 1),
+            starts=self.starts or (1 if is_ample else 3),
             same_topic=self.same_topic_chance,
             subwords=self.uses_subwords,
             senses=self.finds_senses,

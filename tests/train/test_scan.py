@@ -27,6 +27,7 @@ def test_the_planted_number_is_suggested_from_one_reading(folder, tmp_path):
     assert [(row.topics, row.suggested) for row in (two, four, eight)] == [(2, 0), (4, 1), (8, 0)]
     assert four.stability > 0.9 > eight.stability
     assert four.heldout > two.heldout + four.heldout_spread and four.coherence > two.coherence
+    assert four.word_gain > 1.5 * two.word_gain and eight.word_gain < 1.05 * four.word_gain
     assert "Suggested: 4 topics" in plot.read_text()
 
 

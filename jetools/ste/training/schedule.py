@@ -14,6 +14,9 @@ from jetools.ste.settings import SteSettings
 LARGEST_CHUNK_TOKENS = 1 << 17
 # The rate is constant within a chunk, and each thread needs its own, so a small corpus needs many.
 CHUNKS_PER_EPOCH = 128
+# From WeMAP's vectors the rate matters less, and a smaller chunk would cost more to hand out than
+# to train.
+SMALLEST_CHUNK_TOKENS = 512
 # For each thread, under MPI, whose messages advance only between chunks.
 CHUNKS_PER_ROUND = 8
 # On each rank: enough work for many threads, yet only seconds for one, as a checkpoint under MPI
@@ -81,6 +84,8 @@ class Schedule:
         cost = settings.inner_iterations * (1 if settings.shared_negatives else settings.window)
         cost *= 1 if settings.prune and not settings.starts_even else settings.topics
         size = min(LARGEST_CHUNK_TOKENS // cost, self._tokens // CHUNKS_PER_EPOCH)
+        if settings.starts_from_wemap:
+            size = max(size, SMALLEST_CHUNK_TOKENS // cost)
         if distributed:
             size = min(size, self._tokens // (self.rounds_per_epoch * CHUNKS_PER_ROUND * threads))
         return size + 1

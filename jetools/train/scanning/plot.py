@@ -16,6 +16,7 @@ TITLES = {
     "coherence": "Coherence (NPMI)",
     "exclusivity": "Exclusivity",
     "heldout": "Held-out log-likelihood of a pair",
+    "word_gain": "Held-out gain for a word (nats)",
 }
 
 
@@ -30,10 +31,11 @@ def plot_format(location: Location) -> str:
 
 
 def draw(rows: Sequence[ScanRow], file_format: str) -> bytes:
-    figure = import_extra("matplotlib.figure", "plot").Figure((8, 5.5), layout="constrained")
+    figure = import_extra("matplotlib.figure", "plot").Figure((11, 5.5), layout="constrained")
     counts = [row.topics for row in rows]
     suggested = [row.topics for row in rows if row.suggested]
-    for axes, (measure, title) in zip(figure.subplots(2, 2).flat, TITLES.items(), strict=True):
+    for place, (measure, title) in enumerate(TITLES.items(), 1):
+        axes = figure.add_subplot(2, 3, place)
         means = np.array([getattr(row, measure) for row in rows], float)
         spreads = [getattr(row, f"{measure}_spread", None) or 0 for row in rows]
         axes.errorbar(counts, means, spreads, fmt="o-", capsize=3)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from typing import Any
 
 import numpy as np
 
@@ -28,8 +29,8 @@ from jetools.topic_analysis.matching import compared_words
 from jetools.train.passages import read_passages
 from jetools.train.scanning.holding import HeldOut
 from jetools.train.scanning.measures import mean_and_spread, stability
-from jetools.train.scanning.settings import ScanRow, ScanSettings
-from jetools.train.scanning.suggestion import Suggestion, small_cluster_count, suggest
+from jetools.train.scanning.settings import MEASURES, ScanRow, ScanSettings
+from jetools.train.scanning.suggestion import Completion, Suggestion, small_cluster_count, suggest
 from jetools.train.ste_plan import TrainingPlan
 from jetools.train.ste_start import wemap_vectors
 
@@ -95,14 +96,15 @@ class Scan:
                 self._passages, settings, self._start(settings), self._plan, Ranks(), unsaved
             )
             by_topic = quality.coherence(model), quality.exclusivity(model)
-            measures = [*map(_mean, by_topic), self._heldout(model)]
+            gain = Completion(model.usage, self._passages.counts.idf, self._held).gain_per_word()
+            measures = [*map(_mean, by_topic), self._heldout(model), gain]
             return compared_words(model), measures
 
         words, measures = zip(*map(measure, range(self._scan.seeds)), strict=True)
-        coherence, exclusivity, heldout = map(mean_and_spread, zip(*measures, strict=True))
-        means = coherence[0], exclusivity[0], heldout[0]
-        spreads = coherence[1], exclusivity[1], heldout[1]
-        return ScanRow(topics, round(stability(words), 6), *means, is_suggested, *spreads)
+        fields: dict[str, Any] = {"suggested": is_suggested}
+        for name, values in zip(MEASURES[1:], zip(*measures, strict=True), strict=True):
+            fields[name], fields[f"{name}_spread"] = mean_and_spread(values)
+        return ScanRow(topics, round(stability(words), 6), **fields)
 
     def _start(self, settings: SteSettings) -> Start:
         counts, threads = self._passages.vocabulary.token_counts, self._plan.threads

@@ -7,6 +7,9 @@ from jetools.runtime.errors import UsageError
 from jetools.runtime.options import Settings, option
 from jetools.ste.settings import MAX_TOPICS
 
+# The fields of a `ScanRow` that measure a number of topics.
+MEASURES = ("stability", "coherence", "exclusivity", "heldout", "word_gain")
+
 
 def parse_counts(text: str) -> tuple[int, ...]:
     if not re.fullmatch(r"\s*\d{1,9}([\s,]+\d{1,9})*[\s,]*", text):
@@ -48,6 +51,8 @@ class ScanRow:
     exclusivity: float | None
     heldout: float | None
     suggested: bool = False
+    word_gain: float | None = None
     coherence_spread: float | None = None
     exclusivity_spread: float | None = None
     heldout_spread: float | None = None
+    word_gain_spread: float | None = None

@@ -6,6 +6,7 @@ predicts its second half. The suggestion is the rung beyond which that improves 
 """
 
 import dataclasses
+import math
 
 import numpy as np
 
@@ -25,7 +26,7 @@ LADDER = (2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 20, 25, 30, 35, 42, 50, 60, 70, 8
 # The small clusters outnumber the top rung, and have at least so many passages on average.
 SMALL_CLUSTERS, FEWEST_PASSAGES = 192, 8
 # Only so many of the commonest words are predicted, which bounds the table of words by clusters.
-PREDICTED_WORDS = 1 << 14
+PREDICTED_WORDS, MOST_CELLS = 1 << 14, 1 << 22
 # A prediction is blended with the corpus's frequencies, by whichever of these weights does best.
 BLENDS = (0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.55, 0.7, 0.85)
 # More topics are worth taking while doubling them gains at least this part of what the earlier
@@ -60,7 +61,7 @@ def suggest(
     sample = summarizer.shared_sample()
     labels = best_clusters(summarizer, sample, rows, settings)
     joined = _join(summarizer.points(sample.documents, rows), labels, settings.topics)
-    completion = _Completion(summarizer, labels, settings.topics, held)
+    completion = Completion(summarizer.sample_usage(labels), summarizer.counts.idf, held)
     gains = parallel_map(completion.gains, (joined[count] for count in ladder), summarizer.threads)
     return _choose(np.array(ladder), np.array(list(gains)))
 
@@ -86,12 +87,13 @@ def _join(points: Floats, labels: Counts, count: int) -> dict[int, Counts]:
     return joined
 
 
-class _Completion:
-    """Predicts the second halves of the held-out passages. Words go by their rank in frequency."""
+class Completion:
+    """Predicts the second halves of the `held` passages from the clusters' `usage` of words."""
 
-    def __init__(self, summarizer: Summarizer, labels: Counts, count: int, held: HeldOut) -> None:
-        usage = summarizer.sample_usage(labels)
-        words = np.argsort(-usage.word_totals, kind="stable")[:PREDICTED_WORDS]
+    def __init__(self, usage: WordUsage, idf: Floats, held: HeldOut) -> None:
+        count = usage.pairs.topic_count
+        most = min(PREDICTED_WORDS, MOST_CELLS // count)
+        words = np.argsort(-usage.word_totals, kind="stable")[:most]
         words = words[usage.word_totals[words] > 0]
         ranks = np.full(len(usage.word_totals), -1)
         ranks[words] = np.arange(len(words))
@@ -99,7 +101,7 @@ class _Completion:
         self._table = np.zeros((len(words), count), np.float32)
         self._table[rows[known], usage.pairs.topics[known]] = usage.counts[known]
         self._frequencies = self._table.sum(axis=1) / self._table.sum()
-        self._idf = summarizer.counts.idf[words]
+        self._idf = idf[words]
 
         passages = held.passages
         ids = ranks[passages.ids]
@@ -110,6 +112,11 @@ class _Completion:
         self._groups = (held.lots / HELD_SHARE * 1e6).astype(np.int64)[
             self._seconds.owners
         ] % GROUPS
+
+    def gain_per_word(self) -> float:
+        """In nats, with each cluster as a topic. NaN if nothing is held out."""
+        words = float(self._seconds.counts.sum())
+        return self.gains(np.arange(self._table.shape[1])).sum() / words if words else math.nan
 
     def gains(self, topics: Counts) -> Doubles:
         """By how many nats these topics of the clusters beat plain frequencies, in each group."""
