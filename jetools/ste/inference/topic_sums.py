@@ -14,9 +14,6 @@ SUM_MIN_SHARE = 0.02
 # otherwise magnify the noise in directions where a topic's words hardly vary.
 SUM_VARIANCE_FLOOR = 0.02
 
-# A topic with no more words than this is not centred, as that would remove much of each word.
-MOST_UNCENTRED_WORDS = 10
-
 
 class TopicSums:
     """A word goes into topic z's sum as U[w,z], whitened among z's words, times root p(z|w).
@@ -57,8 +54,10 @@ def kept_pairs(model: SteModel) -> Counts:
 
 
 def _whiten(rows: Floats, weights: Floats) -> Floats:
-    """Unit rows, whitened under `weights`. The work is cubic in the smaller side of `rows`."""
-    centred = rows - weights @ rows if len(rows) > MOST_UNCENTRED_WORDS else rows
+    """Unit rows, whitened under `weights`. The work is cubic in the smaller side of `rows`.
+
+    They are not centred, or a sum would not show how much of a document is in its topic.
+    """
     words, dim = rows.shape
 
     def inverse_root(spread: Spread) -> Doubles:
@@ -66,9 +65,7 @@ def _whiten(rows: Floats, weights: Floats) -> Floats:
         return spread.scaling((np.abs(spread.variances) + floor) ** -0.5)
 
     if words >= dim:
-        return unit_rows(
-            centred @ inverse_root(Spread.of_rows(centred, weights)).astype(np.float32)
-        )
+        return unit_rows(rows @ inverse_root(Spread.of_rows(rows, weights)).astype(np.float32))
     # B f(B'B) = f(BB') B for the weighted rows B, and scaling to length 1 undoes the weights.
-    weighted = centred * np.sqrt(weights, dtype=np.float64)[:, None]
+    weighted = rows * np.sqrt(weights, dtype=np.float64)[:, None]
     return unit_rows(inverse_root(Spread.of_rows(weighted.T)) @ weighted)
