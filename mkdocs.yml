@@ -27,38 +27,47 @@ plugins:
 validation: { anchors: warn, omitted_files: warn, unrecognized_links: warn }
 nav:
   - README.md
-  - CHANGELOG.md
-  - docs/batch.md
-  - docs/caveats.md
-  - docs/cluster.md
-  - docs/commands.md
-  - docs/contributing.md
-  - docs/counting.md
-  - docs/downstream.md
-  - docs/embedding.md
-  - docs/evaluation.md
-  - docs/export.md
-  - docs/findings.md
-  - docs/formats.md
-  - docs/install.md
-  - docs/lexicons.md
-  - docs/limits.md
-  - docs/migrating.md
-  - docs/performance.md
-  - docs/pipeline.md
-  - docs/python.md
-  - docs/report.md
-  - docs/results.md
-  - docs/senses.md
-  - docs/ste.md
-  - docs/subwords.md
-  - docs/text.md
-  - docs/topics.md
-  - docs/trends.md
-  - docs/tutorial.md
-  - docs/updating.md
-  - docs/vocabulary.md
-  - docs/wemap.md
-  - docs/reference.md
-  - experiments/README.md
-  - experiments/tables/small.md
+  - Starting:
+      - docs/install.md
+      - docs/tutorial.md
+      - docs/pipeline.md
+      - docs/python.md
+      - docs/migrating.md
+  - Text:
+      - docs/text.md
+      - docs/vocabulary.md
+  - Word vectors:
+      - docs/wemap.md
+      - docs/subwords.md
+      - docs/senses.md
+      - docs/updating.md
+      - docs/lexicons.md
+      - docs/export.md
+  - Topics:
+      - docs/findings.md
+      - docs/ste.md
+      - docs/topics.md
+      - docs/trends.md
+      - docs/report.md
+  - Search and items:
+      - docs/search.md
+      - docs/embedding.md
+      - docs/items.md
+  - Large jobs:
+      - docs/batch.md
+      - docs/counting.md
+      - docs/cluster.md
+  - Scores and figures:
+      - docs/evaluation.md
+      - docs/downstream.md
+      - docs/results.md
+      - docs/performance.md
+      - docs/caveats.md
+      - experiments/README.md
+  - Reference:
+      - docs/commands.md
+      - docs/reference.md
+      - docs/limits.md
+      - docs/formats.md
+      - CHANGELOG.md
+      - docs/contributing.md

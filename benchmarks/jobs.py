@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.measure import JETOOLS, module
 
-TEXT, RAW, NEWS, TWEETS = "text.txt", "raw.txt", "news.txt", "tweets.txt"
+TEXT, RAW, NEWS, TWEETS = "text.txt", "as-written.txt", "news.txt", "tweets.txt"
 # In a command, this stands for the number of the run, so that repeats have different seeds.
 SEED = "{seed}"
 WINDOW = 10

@@ -35,7 +35,11 @@ def ste_path(tmp_path_factory):
 
 
 def test_importing_and_making_settings_needs_no_numpy():
-    settings = [name for name in library.__all__ if name[0].isupper() and name != "Model"]
+    settings = [
+        name
+        for name in library.__all__
+        if name[0].isupper() and name not in ("Model", "Index", "Match")
+    ]
     code = (
         f"import sys; from jetools import {', '.join(settings)}; sys.exit('numpy' in sys.modules)"
     )

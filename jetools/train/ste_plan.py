@@ -12,6 +12,7 @@ from jetools.runtime.planner import Needs, plan_memory, threads_that_fit
 from jetools.runtime.resources import Resources
 from jetools.senses.passes import sense_needs
 from jetools.ste.settings import SteSettings
+from jetools.ste.training.clustering import clustering_bytes
 from jetools.ste.training.hot_rows import hot_row_bytes
 from jetools.ste.training.parts import SPLITTER_BYTES
 from jetools.ste.training.summaries import BIGRAM_SAMPLE_TOKENS
@@ -100,9 +101,9 @@ def _subword_needs(vocabulary: Vocabulary, settings: SteSettings) -> Needs:
 
 def training_needs(counts: Counts, settings: SteSettings, ranks: int, subwords: int = 0) -> Needs:
     """`subwords` is the number of bytes that fitting them takes."""
-    tokens, row = int(counts.sum()), row_stride(settings.dim) * 4
+    tokens = int(counts.sum())
     # The sample's document vectors and its bigrams are never held at the same time.
-    points = 2 * min(settings.sample_size, tokens) * row
+    points = clustering_bytes(settings, min(settings.sample_size, tokens // 2), len(counts))
     summary = max(points, 12 * min(BIGRAM_SAMPLE_TOKENS, tokens))
     senses, judging = sense_needs(len(counts), settings.dim) if settings.finds_senses else (0, 0)
     fixed = _model_bytes(counts, settings, ranks) + 4 * min(BLOCK_TOKENS, tokens)

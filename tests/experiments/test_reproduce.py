@@ -57,7 +57,7 @@ def test_the_full_size_has_the_papers_sizes(tmp_path):
         "--min-count 500",
         "-o experiments/tables/full.md",
         "--dim 300 --variant wemap2 --epochs 20 --optimizer adagrad",
-        "--dim 400 --topics 20 --variant diff --untied --init random",
+        "--dim 400 --topics 20 --variant diff --published",
     ):
         assert command in plan.stdout
 

@@ -57,7 +57,11 @@ def write_corpus(folder, documents, length, words, copies=1):
     letters[:, -1, 3] = ord("\n")
     with open(folder / "text", "wb") as text:
         text.writelines([letters.data] * copies)
-    jetools.vocab(folder / "text", folder / "vocab", settings=jetools.VocabSettings(min_count=1))
+    jetools.vocab(
+        folder / "text",
+        folder / "vocab",
+        settings=jetools.VocabSettings(min_count=1, tokenizer="whitespace"),
+    )
 
 
 @pytest.mark.full

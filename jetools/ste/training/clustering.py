@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from jetools.runtime.arrays import AnyArray, Counts, Floats, Ids, unit_rows
+from jetools.runtime.arrays import AnyArray, Counts, Floats, Ids, row_stride, unit_rows
+from jetools.runtime.memory import release_freed_memory
 from jetools.runtime.mpi import Ranks
 from jetools.ste.core.parameters import sum_rows
 from jetools.ste.core.spans import Spans
@@ -19,7 +20,7 @@ from jetools.ste.training.kmeans import (
     spherical_kmeans,
 )
 from jetools.ste.training.summaries import SharedSample, Summarizer
-from jetools.ste.training.term_matrix import TermMatrix, centred_directions
+from jetools.ste.training.term_matrix import MAX_TERMS, TermMatrix, centred_directions
 from jetools.vectors.top_k import top_k
 
 # Given some documents and their numbers, a row of K weights for each. Many threads call it at once.
@@ -45,6 +46,18 @@ LEAD = 2.0
 SEEDED_SHARE = 0.25
 
 
+def clustering_bytes(settings: SteSettings, documents: int, words: int) -> int:
+    """For clustering so many `documents`: a few copies of their points and of their latent view."""
+    row, latent = 4 * row_stride(settings.dim), 4 * row_stride(_latent_rank(settings.topics) + 8)
+    if settings.starts == 1 or not 1 < settings.topics <= MOST_COMPARED_TOPICS:
+        return 2 * documents * row
+    return 3 * documents * row + 4 * (documents + min(words, MAX_TERMS)) * latent
+
+
+def _latent_rank(topics: int) -> int:
+    return int(np.clip(2 * topics, *LATENT_RANKS))
+
+
 def clustered_topics(
     summarizer: Summarizer,
     rows: Floats,
@@ -63,6 +76,7 @@ def clustered_topics(
     else:
         held = _held_topics(documents, seeds, len(rows), settings.topics)
         labels = _clusters_of_points(summarizer, points, held, len(seeds), settings)[sample.own]
+    release_freed_memory()
     fold_in = TableFoldIn(summarizer.sample_usage(labels), summarizer.counts.idf)
 
     def first_mixtures(spans: Spans, numbers: Counts) -> Floats:
@@ -142,7 +156,7 @@ def _view(
     if start % 3 == 0:
         return points
     if start % 3 == 1:
-        words = matrix.latent_semantics(int(np.clip(2 * topics, *LATENT_RANKS)), random)
+        words = matrix.latent_semantics(_latent_rank(topics), random)
     else:
         words = matrix.correspondences(min(topics, LATENT_RANKS[1]), random)
     return unit_rows(np.hstack([points, centred_directions(words)]))

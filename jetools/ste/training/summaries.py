@@ -114,7 +114,10 @@ class Summarizer:
     def sample_usage(self, labels: Counts) -> WordUsage:
         """Puts each of this rank's sampled documents in one topic, and counts their words."""
         mixtures = self._documents.mixtures
-        mixtures.topics[self._sample, 0], mixtures.shares[self._sample, 0] = labels, 1
+        # A sample touches every page of a spilled array, so it is written a block at a time.
+        for numbers in self._documents.chunks(self._sample):
+            mixtures.topics[numbers, 0] = labels[np.searchsorted(self._sample, numbers)]
+            mixtures.shares[numbers, 0] = 1
         return self.word_usage(self._sample)
 
     def word_usage(self, chosen: Counts | None = None) -> WordUsage:
@@ -128,7 +131,9 @@ class Summarizer:
                 spans, mixtures = documents.spans(numbers), documents.mixtures[numbers]
                 add_topic_counts(spans, mixtures, words.start, COUNT_UNIT, sums)
 
-            list(parallel_map(add, documents.large_chunks(chosen), self.threads))
+            # A chunk of a sample spans a whole block, and only one block may be in memory.
+            threads = self.threads if chosen is None else 1
+            list(parallel_map(add, documents.large_chunks(chosen), threads))
             self.team.add_up(sums)
             table = sums / COUNT_UNIT
             if self._past is not None:
