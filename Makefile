@@ -48,7 +48,10 @@ NATIVE_TESTS := tests/corpus tests/formats tests/fixtures tests/fuzz tests/runti
 	$(addprefix tests/cooccur/test_,counting.py merging.py stream.py shuffling.py) \
 	$(addprefix tests/ste/,core inference training/test_trainer.py training/distributed/test_exchange.py) \
 	$(addprefix tests/wemap/training/test_,kernel.py trainer.py unobserved.py) tests/wemap/tiling \
-	tests/evaluation/tasks/test_analogy.py tests/vectors/subwords tests/text_search/test_embedder.py \
+	tests/wemap/training/als tests/cooccur/test_compact.py tests/senses/test_kernels.py \
+	tests/report/test_layout.py tests/topic_trends/test_trends.py tests/topic_analysis/test_quotes.py \
+	tests/evaluation/tasks/test_analogy.py tests/vectors/subwords tests/vectors/test_nearest.py \
+	tests/text_search \
 	--deselect tests/ste/training/test_trainer.py::test_algorithm_1_finds_every_topic_by_em_alone
 SANITIZED := PYTHON=$(BIN)/python .ci/sanitized
 

@@ -91,6 +91,10 @@ class TrainingText(abc.ABC):
     options: TextOptions
     named: bool
 
+    def growth(self, resources: Resources) -> int:
+        """The part of `reader_memory` that a run with these `resources` would hold already."""
+        return 0
+
     @abc.abstractmethod
     def reader_memory(self, resources: Resources) -> int:
         """The bytes to set aside for `batches`."""
@@ -153,7 +157,10 @@ class StoredText(TrainingText):
 
     def reader_memory(self, resources: Resources) -> int:
         working = ReadingPlan.within(resources).workers * WORKER_BYTES
-        return IdTable.memory(len(self.vocabulary)) + working + self.store.growth(resources)
+        return IdTable.memory(len(self.vocabulary)) + working + self.growth(resources)
+
+    def growth(self, resources: Resources) -> int:
+        return self.store.growth(resources)
 
     def batches(
         self,

@@ -49,7 +49,8 @@ class TrainingPlan:
 
         def reading(within: Resources) -> int:
             # The reader is done before the model is made, so only the larger of the two counts.
-            return max(text.reader_memory(within) + SPLITTER_BYTES - model, 0)
+            # But a run under a larger limit holds more of the text by the time that it plans.
+            return max(text.reader_memory(within) + SPLITTER_BYTES - model, text.growth(within))
 
         plan = plan_memory(resources, dataclasses.replace(needs, reading=reading))
         self._planned = model

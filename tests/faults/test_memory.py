@@ -77,6 +77,13 @@ def test_each_use_of_a_model_fits_in_the_size_that_its_refusal_names(within, tmp
 
 
 @pytest.mark.full
+def test_a_named_size_allows_for_the_text_that_a_larger_limit_keeps(within, tmp_path):
+    write_corpus(tmp_path, 3000, 1000, 20_000)
+    line = "train-ste text --tokenizer whitespace --window 1 --epochs 1 --dim 200 -o model"
+    assert not within(within(128, line), line)
+
+
+@pytest.mark.full
 def test_a_document_too_long_to_tag_is_refused_with_a_size_that_suffices(within, tmp_path):
     write_corpus(tmp_path, 1, 600_000, 100)
     assert not within(128, f"train-ste text {QUICK} --dim 4 --topics 2")

@@ -11,7 +11,7 @@ from jetools.corpus.reading.documents import Piece
 from jetools.formats.decoding import count_lines
 from jetools.runtime.arrays import AnyArray, Counts, Ids
 from jetools.runtime.io.spill import SpillFile
-from jetools.runtime.memory import machine_limit
+from jetools.runtime.memory import SMALLEST_LIMIT, machine_limit
 from jetools.runtime.progress import Progress
 from jetools.runtime.resources import Resources
 from jetools.runtime.threads import parallel_map
@@ -126,4 +126,5 @@ class TokenizedCorpus(SpillFile):
 
 
 def _room(resources: Resources) -> int:
-    return (resources.memory or machine_limit() // 4) // _MEMORY_SHARES
+    """The smallest limit leaves it all to counting, so that a trainer can learn its whole need."""
+    return max((resources.memory or machine_limit() // 4) - SMALLEST_LIMIT, 0) // _MEMORY_SHARES
