@@ -1,6 +1,7 @@
 """Collects the values of a field as documents are read, and filters documents by their values."""
 
 import array
+import json
 import operator
 import re
 import unicodedata
@@ -43,7 +44,7 @@ def parse_where(given: str | Iterable[str] | Mapping[str, object] | None) -> dic
 
 
 class RowFilter:
-    """Values are compared whatever their case and spacing, and 5.0 is 5."""
+    """Values are compared whatever their case and spacing, 5.0 is 5, and a list is any item."""
 
     def __init__(self, where: Where) -> None:
         self.conditions = [f"{field}={value}" for field, some in where.items() for value in some]
@@ -58,9 +59,9 @@ class RowFilter:
         flags = np.ones(count, bool)
         for field, wanted in self._wanted.items():
             values = _column(fields, field)
-            passes = {value: _comparable(value) in wanted for value in _distinct(values)}
-            flags &= np.fromiter(map(passes.__getitem__, values), bool, count)
-            self._found[field].update(_comparable(value) for value in passes if passes[value])
+            passes = {value: wanted & _forms(value) for value in _distinct(values)}
+            flags &= np.fromiter(map(bool, map(passes.__getitem__, values)), bool, count)
+            self._found[field].update(*passes.values())
             self._examples[field] = _distinct([*self._examples[field], *passes])[:VALUES_SUGGESTED]
         self._documents, self._matches = self._documents + count, self._matches + int(flags.sum())
         return flags
@@ -125,6 +126,12 @@ class FieldCollector:
         if len(self.values) > MOST_EXACT_VALUES and (day := day_of_count(value)):
             key, self.rounded = f"\0{day}", True
         if (code := self._codes_by_key.get(key)) is None:
+            if len(items := _items(value)) > 1:
+                raise JetoolsError(
+                    f"{names[row]}: the field {self.field!r} lists several values, but a document "
+                    f"can be in only one group. Take one at a time, as in --where "
+                    f"{self.field}={items[0]:.40}, or give each value a row of its own."
+                )
             code = self._codes_by_key[key] = len(self.values)
             self.values.append(value)
             self.first_documents.append(names[row][:200])
@@ -140,6 +147,18 @@ def _distinct(values: Iterable[str]) -> list[str]:
 
 def _column(fields: Sequence[FieldValues], field: str) -> list[str]:
     return list(map(operator.methodcaller("get", field, ""), fields))
+
+
+def _items(value: str) -> list[str]:
+    """The items of a list, which the readers give as JSON. Any other value has none."""
+    try:
+        return list(map(str, json.loads(value))) if value.startswith("[") else []
+    except (ValueError, RecursionError):
+        return []
+
+
+def _forms(value: str) -> set[str]:
+    return set(map(_comparable, [value, *_items(value)]))
 
 
 def _comparable(value: str) -> str:

@@ -110,3 +110,10 @@ def test_many_time_stamps_are_few_values_but_many_numbers_are_refused(
 def test_missing_values_are_counted(folder, tmp_path, caplog):
     assert grouped(folder, tmp_path, ["1", "", "n/a", "2"]) == {1: 1, 2: 1}
     assert "left out 2 documents with no value" in caplog.text
+
+
+def test_a_list_of_values_is_filtered_by_its_items_and_is_no_group():
+    rows = [{"tags": tags} for tags in ('["a", "b"]', '["a"]', '["B", "c"]', "[b] sic")]
+    assert fields.RowFilter({"tags": ["b"]}).matches(rows, 4).tolist() == [True, False, True, False]
+    with pytest.raises(library.JetoolsError, match=r"first: .* several values.* --where tags=a"):
+        fields.FieldCollector("tags").add(["first", "second", "third", "fourth"], rows)
