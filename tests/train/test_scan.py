@@ -95,3 +95,18 @@ def test_the_command(jetools, folder):
 def test_a_count_of_one_is_refused():
     with pytest.raises(library.UsageError, match="--topics must be from 2"):
         library.ScanSettings((1, 5))
+
+
+def test_subjects_are_suggested_and_not_their_families():
+    random = np.random.default_rng(0)
+
+    def words(kind, size, count):
+        odds = 1 / np.arange(2, size + 2)
+        return [f"{kind}w{word}" for word in random.choice(size, count, p=odds / odds.sum())]
+
+    subjects = random.integers(20, size=4000)
+    texts = [
+        words("c", 300, 5) + words(f"f{z % 4}", 100, 4) + words(f"s{z}", 60, 3) for z in subjects
+    ]
+    [found] = suggested(texts, [2])
+    assert 15 <= found <= 25

@@ -32,6 +32,9 @@ BLENDS = (0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.55, 0.7, 0.85)
 # More topics are worth taking while doubling them gains at least this part of what the earlier
 # doublings gained on average. That is where gain / log(topics) ** WORTHWHILE is highest.
 WORTHWHILE = 0.25
+# Subjects may come in families, which give an early bend. A bend that has under this part of the
+# best rung's gain is passed over for that rung.
+ENOUGH = 0.9
 # The held-out documents fall in so many groups, which are resampled so many times.
 GROUPS, RESAMPLES = 64, 400
 # The number is settled if nine resamples in ten find a gain, and choose within this factor of it.
@@ -139,6 +142,8 @@ class Completion:
 def _choose(ladder: Counts, gains: AnyArray) -> Suggestion:
     """`gains` has a row for each rung, and a column for each group of held-out documents."""
     worth = gains / np.log(ladder)[:, None] ** WORTHWHILE
+    if gains[worth.sum(axis=1).argmax()].sum() < ENOUGH * gains.sum(axis=1).max():
+        worth = gains
     best = int(worth.sum(axis=1).argmax())
     draws = np.random.default_rng(0).multinomial(GROUPS, np.full(GROUPS, 1 / GROUPS), RESAMPLES)
     resampled, topics = draws @ worth.T, int(ladder[best])
