@@ -108,5 +108,5 @@ def test_subjects_are_suggested_and_not_their_families():
     texts = [
         words("c", 300, 5) + words(f"f{z % 4}", 100, 4) + words(f"s{z}", 60, 3) for z in subjects
     ]
-    [found] = suggested(texts, [2])
+    [found] = suggested([random.permutation(text).tolist() for text in texts], [2])
     assert 15 <= found <= 25
