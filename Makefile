@@ -76,7 +76,7 @@ check-install:
 docs: build $(VENV)/extra-docs
 	$(BIN)/python .ci/command_reference.py > docs/commands.md
 	rm -rf build/manual && mkdir -p build/manual
-	tar -c *.md CITATION.cff docs experiments/README.md experiments/tables | tar -x -C build/manual
+	tar -c *.md CITATION.cff docs experiments/README.md | tar -x -C build/manual
 	$(BIN)/python -m zensical build --strict
 
 lint: build $(VENV)/extra-test $(VENV)/extra-lint
@@ -86,16 +86,21 @@ lint: build $(VENV)/extra-test $(VENV)/extra-lint
 	$(BIN)/lint-imports --no-cache
 
 # docs/contributing.md and experiments/README.md explain these. Try BENCH=--help.
-.PHONY: bench bench-kernels reproduce
+.PHONY: bench studies figures reproduce
 BENCH_CORPUS = $(or $(CORPUS),$(DATA_DIR:%=%/corpora/wiki/part-00.txt.xz),$(error set CORPUS or DATA_DIR))
 
 bench: build $(VENV)/extra-bench
 	$(BIN)/python -m benchmarks $(BENCH_CORPUS) $(BENCH)
 
-bench-kernels: build
-	$(BIN)/python -m benchmarks.kernels $(BENCH_CORPUS) $(BENCH)
+studies: build $(VENV)/extra-bench
+	$(BIN)/python -m experiments $(or $(DATA_DIR),$(error set DATA_DIR)) results/studies $(STUDIES)
 
-PROBE ?= $(if $(filter-out full,$(SIZE))$(filter sizes,$(TARGET)),linear,neural)
+# The tables of docs/performance.md and docs/results.md. A stopped run goes on.
+figures:
+	$(MAKE) bench BENCH='--resume $(BENCH)'
+	$(MAKE) studies
+
+PROBE ?= $(if $(filter-out full,$(SIZE)),linear,neural)
 reproduce: build $(VENV)/extra-bench $(if $(filter neural,$(PROBE)),$(VENV)/extra-neural)
 	$(MAKE) -f experiments/Makefile PYTHON=$(BIN)/python PROBE=$(PROBE) $(TARGET)
 

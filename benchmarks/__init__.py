@@ -1,1 +1,1 @@
-"""Speed beside the peers (`make bench`) and beside the hardware (`make bench-kernels`)."""
+"""Speed beside the peers (`make bench`)."""

@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from benchmarks.comparisons import ROWS, SCALING_TEXTS, comparisons
+from benchmarks.harness import Results
 from benchmarks.jobs import TEXT, Settings
 from benchmarks.measure import (
     JETOOLS,
@@ -23,7 +24,6 @@ from benchmarks.measure import (
 )
 from benchmarks.plot import plot
 from benchmarks.report import markdown, summarize
-from benchmarks.results import Results
 from benchmarks.schedule import Schedule
 
 _FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True)

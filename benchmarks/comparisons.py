@@ -3,11 +3,11 @@
 import dataclasses
 from collections.abc import Iterator, Sequence
 
+from benchmarks.harness import Job
 from benchmarks.jobs import (
     NEWS,
     RAW,
     TWEETS,
-    Job,
     Ours,
     Peers,
     Settings,

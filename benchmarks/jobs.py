@@ -9,11 +9,10 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
+from benchmarks.harness import SEED, Job
 from benchmarks.measure import JETOOLS, module
 
 TEXT, RAW, NEWS, TWEETS = "text.txt", "as-written.txt", "news.txt", "tweets.txt"
-# In a command, this stands for the number of the run, so that repeats have different seeds.
-SEED = "{seed}"
 WINDOW = 10
 # GloVe's own demo uses this, which suits a corpus of millions of words better than its default.
 X_MAX = 10
@@ -40,26 +39,6 @@ class Settings:
     release_dir: str | None = None
     pword2vec_dir: str | None = None
     corpus: tuple[str, ...] = ()
-
-
-@dataclasses.dataclass(frozen=True)
-class Job:
-    """One timed command.
-
-    The jobs in `needs` must run first. `scored` says what to evaluate in `output`, if anything.
-    `missing` says why the job cannot run here. A `slow` job has its own number of repeats.
-    """
-
-    name: str
-    command: tuple[object, ...]
-    output: str
-    needs: tuple[Job, ...] = ()
-    stdin: str | None = None
-    to_stdout: bool = False
-    scored: tuple[str, ...] = ()
-    model_options: tuple[str, ...] = ()
-    missing: str | None = None
-    slow: bool = False
 
 
 @dataclasses.dataclass(frozen=True)
@@ -225,7 +204,8 @@ class Peers:
 
     def word2vec(self, kind: str, epochs: int) -> Job:
         """`kind` is "skip-gram" or "CBOW"."""
-        options = ["--dim", self.settings.dim, "--epochs", epochs, *["--cbow"] * (kind == "CBOW")]
+        options = ["--dim", self.settings.dim, "--epochs", epochs, "--seed", SEED]
+        options += ["--cbow"] * (kind == "CBOW")
         return self._library("gensim", f"{kind} epochs={epochs}", "word2vec", options, "vectors")
 
     def lda(self, topics: int) -> Job:
@@ -244,14 +224,9 @@ class Peers:
         """Skip-gram with subwords, and its own window of 5, which suits it better than ours."""
         settings, name = self.settings, f"fastText epochs={epochs}"
         output = _file_name(name, "vec")
-        # With under ten threads it leaves rows uninitialised. So it gets more, on as many CPUs.
-        cpus = sorted(getattr(os, "sched_getaffinity", lambda _: [0])(0))[: settings.threads]
-        command = (
-            *("taskset", "-c", ",".join(map(str, cpus)), f"{settings.fasttext_dir}/fasttext"),
-            *("skipgram", "-input", TEXT, "-output", output.removesuffix(".vec"), "-verbose", 0),
-            *("-bucket", 500_000, "-dim", settings.dim, "-epoch", epochs),
-            *("-minCount", settings.min_count, "-thread", max(settings.threads, 10)),
-        )
+        command = fasttext_command(settings.fasttext_dir, TEXT, output, settings.threads)
+        command += ("-dim", settings.dim, "-epoch", epochs, "-minCount", settings.min_count)
+        command += ("-seed", SEED)
         missing = None if settings.fasttext_dir else "fastText: FASTTEXT_DIR is not set"
         return Job(name, command, output, scored=("vectors",), missing=missing, slow=True)
 
@@ -305,6 +280,18 @@ class Peers:
         command = (*module("peers"), verb, text, output, *options, *limits)
         missing = _not_installed(library)
         return Job(name, command, output, scored=(kind,), missing=missing, slow=True)
+
+
+def fasttext_command(
+    folder: str | None, text: object, output: str, cpus: int
+) -> tuple[object, ...]:
+    """With under ten threads fastText leaves rows uninitialised, so ten share the `cpus`."""
+    allowed = sorted(getattr(os, "sched_getaffinity", lambda _: [0])(0))[:cpus]
+    return (
+        *("taskset", "-c", ",".join(map(str, allowed)), f"{folder}/fasttext", "skipgram"),
+        *("-input", text, "-output", Path(output).stem, "-bucket", 500_000),
+        *("-thread", max(cpus, 10), "-verbose", 0),
+    )
 
 
 def short_documents() -> Job:

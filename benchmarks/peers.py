@@ -34,8 +34,10 @@ def trainer(function: Callable[..., None]) -> click.Command:
 @trainer
 @click.option("--dim", default=100)
 @click.option("--negative", default=5)
+@click.option("--sample", default=1e-4)
+@click.option("--seed", default=1)
 @click.option("--cbow", is_flag=True)
-def word2vec(text: str, output: str, threads: int, cbow: bool, dim: int, **settings: int) -> None:
+def word2vec(text: str, output: str, threads: int, cbow: bool, dim: int, **settings: Any) -> None:
     """gensim's skip-gram, or CBOW, on its fastest input path."""
     from gensim.models import Word2Vec
 
@@ -44,7 +46,6 @@ def word2vec(text: str, output: str, threads: int, cbow: bool, dim: int, **setti
         vector_size=dim,
         sg=not cbow,
         window=10,
-        sample=1e-4,
         workers=threads,
         **settings,
     )
@@ -53,6 +54,7 @@ def word2vec(text: str, output: str, threads: int, cbow: bool, dim: int, **setti
 
 @trainer
 @click.option("--topics", default=10)
+@click.option("--seed", default=0)
 @click.option("--vectors", is_flag=True, help="Write each word's p(w|z), not the topics' words.")
 @click.option("--mixtures", is_flag=True, help="Write each line's topics, as `infer --json` does.")
 def lda(
@@ -81,10 +83,12 @@ def analogy(vectors: str, questions: str) -> None:
     click.echo(json.dumps({"value": keyed.evaluate_word_analogies(questions)[0]}))
 
 
-def train_lda(documents: Any, topics: int, epochs: int, min_count: int, threads: int) -> Any:
+def train_lda(
+    documents: Any, topics: int, epochs: int, min_count: int, threads: int, seed: int = 0
+) -> Any:
     import tomotopy
 
-    model = tomotopy.LDAModel(k=topics, min_cf=min_count, seed=0)
+    model = tomotopy.LDAModel(k=topics, min_cf=min_count, seed=seed)
     for words in documents:
         model.add_doc(words, ignore_empty_words=True)
     model.train(epochs or SWEEPS_PER_CHECK, workers=threads)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from benchmarks.comparisons import SCALING_TEXTS, Comparison
-from benchmarks.results import Results
+from benchmarks.harness import Results
 
 Row = dict[str, Any]
 

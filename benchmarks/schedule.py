@@ -3,9 +3,6 @@
 import dataclasses
 import json
 import math
-import os
-import shlex
-import shutil
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -13,9 +10,9 @@ from pathlib import Path
 import click
 
 from benchmarks.comparisons import Comparison
-from benchmarks.jobs import NEWS, QUESTIONS, SEED, TEXT, Job, Settings
-from benchmarks.measure import JETOOLS, Failed, measure, module, output_of
-from benchmarks.results import Results
+from benchmarks.harness import Job, Results
+from benchmarks.jobs import NEWS, QUESTIONS, TEXT, Settings
+from benchmarks.measure import JETOOLS, Failed, module, output_of
 
 ANALOGY_WORDS = 30_000
 
@@ -41,13 +38,10 @@ class Schedule:
     def run(self, comparisons: list[Comparison], repeats: int, slow_repeats: int) -> None:
         timed = [job for c in comparisons for job in (*c.ours, *c.theirs)]
         jobs, compared = with_needs(timed), {job.name for job in timed}
-        for job in jobs:
-            if self.results.commands.get(job.name, _spelt(job)) != _spelt(job):
-                self.results.forget([job.name])
         for done in range(max(repeats, slow_repeats)):
             for job in jobs:
                 wanted = (slow_repeats if job.slow else repeats) if job.name in compared else 1
-                is_due = len(self.results.runs.get(job.name, [])) <= done < wanted
+                is_due = self.results.times_run(job) <= done < wanted
                 if is_due and self._can_run(job):
                     self._attempt(job)
         for job in jobs:
@@ -75,22 +69,9 @@ class Schedule:
             click.echo(f"skipped {reason}", err=True)
 
     def _attempt(self, job: Job) -> None:
-        # Delete the previous output first, so that freeing its disk space is not timed.
-        shutil.rmtree(self.folder / job.output, ignore_errors=True)
-        (self.folder / job.output).unlink(missing_ok=True)
-        seed = len(self.results.runs.get(job.name, [])) + 1
-        command = [seed if part == SEED else part for part in job.command]
-        pools = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1")
-        if "printed" in job.scored:
-            pools = dict.fromkeys(pools, str(self.settings.threads))
         try:
-            stdout = job.output if job.to_stdout else None
-            used = measure(command, self.folder, job.stdin, stdout, pools)
-            # Flush to disk outside the timing, so that one tool's writes do not slow the next.
-            os.sync()
-            click.echo(f"{job.name}: {used.wall:.2f} s, {used.cpu:.2f} s of CPU", err=True)
-            self.results.commands[job.name] = _spelt(job)
-            self.results.runs.setdefault(job.name, []).append(dataclasses.asdict(used))
+            blas_threads = self.settings.threads if "printed" in job.scored else 1
+            self.results.run(job, self.folder, blas_threads)
             if (
                 "cooccur" in job.command
                 and not job.to_stdout
@@ -138,7 +119,3 @@ class Schedule:
             rows = scores("coherence", TEXT, "--top", 10)
             quality["npmi"] = next(r["value"] for r in rows if str(r["metric"]) == "npmi")
         return quality
-
-
-def _spelt(job: Job) -> str:
-    return shlex.join(map(str, job.command))

@@ -5,7 +5,7 @@ include experiments/settings.mk
 
 PYTHON ?= python3
 RESULTS ?= results
-TABLES ?= experiments/tables/$(SIZE).md
+TABLES ?= $(RESULTS)/$(SIZE).md
 THREADS ?= $(shell $(PYTHON) -c 'from jetools.runtime.threads import *; print(available_cpus())')
 THREADS := $(THREADS)
 OUT := $(RESULTS)/$(SIZE)
@@ -31,10 +31,9 @@ WORD_MODELS := skipgram cbow $(if $(GLOVE_DIR),stanford-glove) glove svd lda wem
 WORD_TASKS := analogy similarity outlier classify retrieval ner
 UNTIED := ste-same-paper ste-diff-paper
 STE_MODELS := ste-same ste-diff $(UNTIED)
-SIZES := 5M 20M 65M
 scores = $(foreach task,$(2),$(1:%=$(OUT)/scores/%.$(task).json))
 
-.PHONY: all wemap ste sizes one-size
+.PHONY: all wemap ste
 .DELETE_ON_ERROR:
 .SECONDARY:
 MAKEFLAGS += --no-builtin-rules
@@ -50,13 +49,6 @@ ste: $(call scores,skipgram ste-one $(STE_MODELS),scws) \
 	$(call scores,ste-same,topics) \
 	$(call scores,lda paragraph-vectors ste-one $(STE_MODELS),news) \
 	$(call scores,ste-same ste-diff,news-per-topic)
-
-# The default WeMAP beside its peers, and without its variances, at three sizes of corpus.
-sizes:
-	for size in $(SIZES); do $(MAKE) -f experiments/Makefile SIZE=$$size one-size || exit; done
-	$(PYTHON) -m experiments.sizes $(RESULTS) $(SIZES)
-
-one-size: $(call scores,skipgram $(if $(GLOVE_DIR),stanford-glove) fixed-variances,versus)
 
 # Data
 
@@ -92,7 +84,6 @@ options.glove = --variant glove --epochs $(EPOCHS) --x-max $(X_MAX)
 options.wemap = --variant wemap --epochs $(EPOCHS) $(WEMAP_PAPER)
 options.wemap1 = --variant wemap1 --epochs $(EPOCHS) --x-max $(X_MAX) $(WEMAP_PAPER)
 options.wemap2 = --variant wemap2 --epochs $(EPOCHS) $(WEMAP_PAPER)
-options.fixed-variances = --no-learn-variances
 options.cbow = --cbow
 options.ste-one = --topics 1
 options.ste-same = --topics $(1) --variant same
@@ -101,7 +92,7 @@ options.ste-same-paper = --topics $(1) --variant same $(STE_PAPER)
 options.ste-diff-paper = --topics $(1) --variant diff $(STE_PAPER)
 models = $(1:%=$(OUT)/models/%.model)
 
-$(call models,glove wemap wemap1 wemap2 weighted-pmi fixed-variances): $(call models,%): $(OUT)/records.bin
+$(call models,glove wemap wemap1 wemap2 weighted-pmi): $(call models,%): $(OUT)/records.bin
 	$(JETOOLS) train-wemap $< --dim $(DIM) $(options.$*) $(RESUMABLY)
 
 $(call models,ste-one $(STE_MODELS)): $(call models,%): $(OUT)/text.txt $(OUT)/vocab.bin
@@ -182,10 +173,3 @@ $(OUT)/news/lda.model: $(call scores,lda,news) ;
 $(call scores,lda,news): $(OUT)/news/vocab.bin
 	$(BASELINE) lda $(NEWS) $< $(OUT)/news/lda.model --sweeps $(LDA_SWEEPS) --threads $(THREADS) \
 		> $@.partial && $(FINISH)
-
-# --split report leaves out the fifth of each data set on which the defaults were tuned.
-VERSUS = --against $< --split report --json $(LIMITS)
-$(call scores,%,versus): $(call models,% weighted-pmi)
-	$(JETOOLS) eval similarity $(call models,weighted-pmi) $(EVAL)/similarity $(VERSUS) > $@.partial
-	$(JETOOLS) eval analogy $(call models,weighted-pmi) $(QUESTIONS) --restrict 30000 $(VERSUS) >> $@.partial
-	$(FINISH)

@@ -1,53 +1,48 @@
 """Vectors for items and nodes, from sequences of their ids, beside gensim and raw counts."""
 
 import collections
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
-import click
-import gensim.models
 import numpy as np
 import scipy.sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import ShuffleSplit, cross_val_score
 
 import jetools
-from experiments.study import ONE_THREAD, Study, seeds_option, show_means, study_group
+from benchmarks.measure import module
+from experiments.study import Rows, Study
 from jetools.runtime.arrays import unit_rows
 
 TOP, WINDOW, WALKS, WALK_LENGTH = 10, 10, 10, 40
 Sequences = list[list[str]]
-# Gives the items and their vectors, from sequences and a seed.
-Trainer = Callable[[Sequences, int], tuple[list[str], Any]]
-
-main = study_group(__doc__)
-
-
-def wemap(sequences: Sequences, seed: int) -> tuple[list[str], Any]:
-    model = jetools.train_wemap(sequences, min_count=1, seed=seed, resources=ONE_THREAD)
-    return model.words, model.vectors
+# gensim's skip-gram gets its default number of epochs, and more.
+GENSIM_EPOCHS = {"gensim": 5, "gensim-30": 30}
+TOOLS = ("wemap", *GENSIM_EPOCHS)
 
 
-def skip_gram(epochs: int) -> Trainer:
-    def train(sequences: Sequences, seed: int) -> tuple[list[str], Any]:
-        options = {"window": WINDOW, "min_count": 1, "workers": 1, "seed": seed, "epochs": epochs}
-        vectors = gensim.models.Word2Vec(sequences, sg=1, **options).wv
-        return vectors.index_to_key, vectors.vectors
-
-    return train
-
-
-TRAINERS = {"wemap": wemap, "gensim": skip_gram(5), "gensim-30": skip_gram(30)}
-tools_option = click.option(
-    "--tool", "tools", type=click.Choice(list(TRAINERS)), multiple=True, default=list(TRAINERS)
-)
-
-
-def timed(train: Trainer, sequences: Sequences, seed: int) -> tuple[list[str], Any, float]:
-    began = time.process_time()
-    items, vectors = train(sequences, seed)
-    return items, unit_rows(vectors), time.process_time() - began
+def train(
+    study: Study, tool: str, name: str, sequences: Sequences, seed: int
+) -> tuple[list[str], Any, dict[str, float]]:
+    """The items, their unit vectors, and the cost of training."""
+    corpus = study.corpus(name, map(" ".join, sequences))
+    if tool == "wemap":
+        path = study.train(tool, name, seed, corpus, "--min-count", 1)
+    else:
+        output = f"{name}-{tool}-{seed}.bin"
+        options = (
+            "--epochs",
+            GENSIM_EPOCHS[tool],
+            "--min-count",
+            1,
+            "--sample",
+            1e-3,
+            "--seed",
+            seed,
+        )
+        path = study.run(output, *module("peers"), "word2vec", corpus, output, *options)
+    model = jetools.load(path)
+    return model.words, unit_rows(model.vectors.copy()), study.cost(path)
 
 
 def hit_rate(histories: Sequences, items: list[str], scores_of: Callable[[int], Any]) -> float:
@@ -57,7 +52,7 @@ def hit_rate(histories: Sequences, items: list[str], scores_of: Callable[[int], 
         scores = scores_of(ids[earlier[-1]])
         scores[[ids[item] for item in earlier]] = -np.inf
         hits += ids.get(wanted, -1) in np.argpartition(-scores, TOP)[:TOP]
-    return 100 * hits / len(histories)
+    return hits / len(histories)
 
 
 def pair_counts(sequences: Sequences, items: list[str]) -> Any:
@@ -74,41 +69,30 @@ def pair_counts(sequences: Sequences, items: list[str]) -> Any:
     return counts + counts.T
 
 
-@main.command("next-item")
-@click.argument("names", nargs=-1)
-@tools_option
-@seeds_option
-@click.pass_obj
-def next_item(
-    study: Study, names: Sequence[str], tools: Sequence[str], seeds: Sequence[int]
-) -> None:
+def next_item(study: Study) -> Rows:
     """Hit rate at 10, with each user's last item held out."""
 
-    def measure(name: str) -> None:
+    def measure(name: str) -> Rows:
         lines = (study.data / f"eval/items/{name}.txt").read_text().splitlines()
         histories = [line.split()[1:] for line in lines]
         known = [history[:-1] for history in histories]
 
         def run(tool: str, seed: int) -> dict[str, float]:
-            items, rows, seconds = timed(TRAINERS[tool], known, seed)
-            return {"hits": hit_rate(histories, items, lambda n: rows @ rows[n]), "CPU s": seconds}
+            items, rows, cost = train(study, tool, name, known, seed)
+            return cost | {"hits": hit_rate(histories, items, lambda n: rows @ rows[n])}
 
+        for tool in TOOLS:
+            yield f"{name}, {tool}", [run(tool, seed) for seed in study.seeds]
         items = sorted({item for sequence in known for item in sequence})
         counts = pair_counts(known, items)
         hits = hit_rate(histories, items, lambda n: counts[n].toarray()[0])
-        click.echo(f"{name}, raw pair counts: hits {hits:.4g}")
-        for tool in tools:
-            show_means(f"{name}, {tool}", (run(tool, seed) for seed in seeds))
+        yield f"{name}, pair counts", [{"hits": hits}]
 
-    for name in names or ("Beauty", "LastFM"):
-        measure(name)
+    for name in "Beauty", "LastFM":
+        yield from measure(name)
 
 
-@main.command()
-@tools_option
-@seeds_option
-@click.pass_obj
-def graph(study: Study, tools: Sequence[str], seeds: Sequence[int]) -> None:
+def graph(study: Study) -> Rows:
     """The classes of linked Wikipedia pages, by logistic regression on four fifths of them."""
     edges, labelled = (
         [line.split() for line in (study.data / f"eval/graph/{name}").read_text().splitlines()]
@@ -128,19 +112,14 @@ def graph(study: Study, tools: Sequence[str], seeds: Sequence[int]) -> None:
         for walk in walks:
             for draw in random.random(WALK_LENGTH - 1).tolist():
                 walk.append(links[walk[-1]][int(draw * len(links[walk[-1]]))])
-        nodes, rows, seconds = timed(
-            TRAINERS[tool], [walks[n] for n in random.permutation(len(walks))], seed
-        )
+        shuffled = [walks[n] for n in random.permutation(len(walks))]
+        nodes, rows, cost = train(study, tool, f"walks-{seed}", shuffled, seed)
         labels = [classes[node] for node in nodes]
         # The nodes are sorted, so that every tool is scored on the same splits.
         order, splits = np.argsort(nodes), ShuffleSplit(5, test_size=0.2, random_state=seed)
         probe = LogisticRegression(C=10, max_iter=1000)
         scores = cross_val_score(probe, rows[order], np.array(labels)[order], cv=splits)
-        return {"accuracy": 100 * float(scores.mean()), "CPU s": seconds}
+        return cost | {"accuracy": float(scores.mean())}
 
-    for tool in tools:
-        show_means(f"Wiki, {tool}", (run(tool, seed) for seed in seeds))
-
-
-if __name__ == "__main__":
-    main()
+    for tool in "wemap", "gensim":
+        yield tool, [run(tool, seed) for seed in study.seeds]

@@ -1,17 +1,14 @@
-"""Measures WordNet as a prior, against retrofitting, for docs/results.md."""
+"""WordNet as a prior, against retrofitting."""
 
-import subprocess
 import sys
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-import click
 import numpy as np
 from scipy.sparse import csr_array
 
 import jetools
-from experiments.study import ONE_THREAD, Study, seeds_option, show_means, study_group
+from benchmarks.measure import ROOT
+from experiments.study import ONE_THREAD, Rows, Study
 from jetools.runtime.arrays import unit_rows
 from jetools.vectors.table import WordVectors
 from jetools.wemap.links import Links
@@ -20,8 +17,6 @@ from jetools.wemap.training.lexicon import read_links
 SETS = {"SimLex": "similarity/EN-SIMLEX-999.txt", "SimVerb": "similarity/EN-SimVerb-3500.txt"}
 # Retrofitting's pull towards synonyms and push from antonyms, and its sweeps.
 STRENGTHS, SWEEPS = ((0.5, 0.3), (1.0, 0.5)), 5
-
-main = study_group(__doc__)
 
 
 def retrofitted(
@@ -65,34 +60,22 @@ def write_unlinked(study: Study, model: jetools.Model, links: list[Links], name:
     kept = [
         line for line in jetools.SimilarityTask(split="report").select(lines) if not is_linked(line)
     ]
-    return study.corpus(f"{name}-unlinked", kept).absolute()
+    return study.corpus(f"{name}-unlinked", kept)
 
 
-@main.command()
-@click.argument("wordnet_dir")
-@seeds_option
-@click.pass_obj
-def wordnet(study: Study, wordnet_dir: str, seeds: Sequence[int]) -> None:
-    """On all of the Wikipedia sample."""
-    files = {name: study.folder / f"{name}.txt" for name in ("lexicon", "antonyms")}
-    recipe = Path(__file__).parents[1] / "bin/wordnet_lexicon.py"
-    subprocess.run([sys.executable, recipe, wordnet_dir, *files.values()], check=True)
-    lists: dict[str, Any] = dict(files)
+def wordnet(study: Study) -> Rows:
+    """WordNet's synonyms and antonyms, on all of the Wikipedia sample."""
+    files = synonyms, antonyms = study.folder / "synonyms.txt", study.folder / "antonyms.txt"
+    study.run(antonyms.name, sys.executable, ROOT / "bin/wordnet_lexicon.py", study.wordnet, *files)
+    options = "--lexicon", synonyms, "--antonyms", antonyms
     runs: dict[str, list[dict[str, float]]] = {}
-    for seed in seeds:
-        counting = jetools.VocabSettings(tokenizer="words", min_count=10)
-        training = study.parts(*range(7)), jetools.WemapSettings(seed=seed), counting
-        plain = jetools.load(study.train(f"65m-{seed}", *training))
-        guided = jetools.load(study.train(f"65m-wordnet-{seed}", *training, **lists))
-        links = [read_links(path, plain.vocabulary, ONE_THREAD) for path in files.values()]
+    for seed in study.seeds:
+        plain = jetools.load(study.wikipedia("wemap", seed))
+        guided = jetools.load(study.wikipedia("wemap", seed, "-wordnet", *options))
+        links = [read_links(path, plain.vocabulary, ONE_THREAD) for path in files]
         unlinked = {name: write_unlinked(study, plain, links, name) for name in SETS}
         models = {"no lexicon": plain, "as a prior": guided}
         models |= {f"retrofitted {pair}": retrofitted(plain, links, *pair) for pair in STRENGTHS}
         for name, model in models.items():
             runs.setdefault(name, []).append(scores(study, model, unlinked))
-    for name, found in runs.items():
-        show_means(name, found)
-
-
-if __name__ == "__main__":
-    main()
+    yield from runs.items()

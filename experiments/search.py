@@ -7,24 +7,20 @@ So `questions` also scores Vaswani's other queries apart.
 import collections
 import dataclasses
 import re
-import time
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import bm25s
-import click
 import numpy as np
 import pytrec_eval
 import Stemmer
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import jetools
-from experiments.study import ONE_THREAD, Study, seeds_option, show_means, study_group
+from experiments.study import Rows, Study
 from jetools.evaluation.datasets.trec import Collection, read_collections
 
 TOP = 10
-main = study_group(__doc__)
 
 
 def read_lisa(folder: Path) -> Collection:
@@ -75,7 +71,7 @@ def ndcg(collection: Collection, rankings: Any) -> float:
     }
     grades = {t: {d: max(g, 0) for d, g in js.items()} for t, js in collection.judgements.items()}
     scores = pytrec_eval.RelevanceEvaluator(grades, {"ndcg_cut_10"}).evaluate(run)
-    return 100 * float(sum(score["ndcg_cut_10"] for score in scores.values())) / len(grades)
+    return float(sum(score["ndcg_cut_10"] for score in scores.values())) / len(grades)
 
 
 def stemmed_bm25(collection: Collection) -> float:
@@ -104,33 +100,22 @@ def ngram_tfidf(collection: Collection) -> float:
     return ndcg(collection, np.argsort(-cosines, axis=1, kind="stable")[:, :TOP])
 
 
-def ours(
-    study: Study, variants: dict[str, Collection], seed: int, model: Path | None
-) -> dict[str, float]:
+def ours(study: Study, variants: dict[str, Collection], seed: int) -> dict[str, float]:
     """nDCG@10 for each of the `variants` of one collection's queries."""
     first = next(iter(variants.values()))
-    corpus, began = study.corpus(first.name, first.documents.values()), time.process_time()
-    index = jetools.index(corpus, model=model, seed=seed, resources=ONE_THREAD)
-    scores = {"seconds to index": time.process_time() - began}
+    corpus = study.corpus(first.name, first.documents.values())
+    path = study.command(f"{first.name}-{seed}.index", "index", corpus, "--seed", seed)
+    index, scores = jetools.load(path), study.cost(path)
+    assert isinstance(index, jetools.Index)
     for name, collection in variants.items():
         found = (index.search(query, TOP) for query in collection.queries.values())
         scores[name] = ndcg(collection, ([match.row for match in each] for each in found))
     return scores
 
 
-model_option = click.option(
-    "--model", type=click.Path(path_type=Path), help="Index with this model, and train none."
-)
-
-
-@main.command()
-@click.argument("names", nargs=-1)
-@seeds_option
-@model_option
-@click.pass_obj
-def questions(study: Study, names: Sequence[str], seeds: Sequence[int], model: Path | None) -> None:
-    """Abstracts for written questions: cranfield, vaswani and lisa."""
-    for name in names or ("cranfield", "vaswani", "lisa"):
+def questions(study: Study) -> Rows:
+    """Abstracts for written questions."""
+    for name in "cranfield", "vaswani", "lisa":
         folder = study.data / "eval/retrieval" / name
         if name == "lisa":
             collection = read_lisa(folder)
@@ -140,25 +125,14 @@ def questions(study: Study, names: Sequence[str], seeds: Sequence[int], model: P
         if name == "vaswani":
             kept = {t: collection.judgements[t] for n, t in enumerate(collection.queries) if n % 3}
             variants["held out"] = dataclasses.replace(collection, judgements=kept)
-        peer = "; ".join(f"{kind} {stemmed_bm25(each):.1f}" for kind, each in variants.items())
-        click.echo(f"{name}, stemmed BM25: {peer}")
-        show_means(name, (ours(study, variants, seed, model) for seed in seeds))
+        yield name, [ours(study, variants, seed) for seed in study.seeds]
+        yield f"{name}, BM25", [{kind: stemmed_bm25(each) for kind, each in variants.items()}]
 
 
-@main.command()
-@click.argument("names", nargs=-1)
-@seeds_option
-@model_option
-@click.pass_obj
-def titles(study: Study, names: Sequence[str], seeds: Sequence[int], model: Path | None) -> None:
+def titles(study: Study) -> Rows:
     """The same product or paper in another catalogue, by its title alone."""
-    for name in names or ("Amazon-Google", "Abt-Buy", "Walmart-Amazon", "DBLP-ACM"):
+    for name in "Walmart-Amazon", "DBLP-ACM":
         clean = read_titles(study.data / "eval/titles" / name)
         variants = {"clean": clean, "typos": with_typos(clean)}
-        peer = "; ".join(f"{kind} {ngram_tfidf(each):.1f}" for kind, each in variants.items())
-        click.echo(f"{name}, TF-IDF of character n-grams: {peer}")
-        show_means(name, (ours(study, variants, seed, model) for seed in seeds))
-
-
-if __name__ == "__main__":
-    main()
+        yield name, [ours(study, variants, seed) for seed in study.seeds]
+        yield f"{name}, n-grams", [{kind: ngram_tfidf(each) for kind, each in variants.items()}]

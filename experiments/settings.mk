@@ -15,16 +15,12 @@ LDA_SWEEPS ?= 1000
 PROBE ?= neural
 else
 # Small enough for two cores.
-ifeq ($(filter $(SIZE),small 5M 20M 65M),)
+ifneq ($(SIZE),small)
 $(error SIZE must be small or full, not $(SIZE))
 endif
-parts.small := 06
-parts.5M := 06
-parts.20M := 00 01
-parts.65M := 00 01 02 03 04 05 06
-CORPUS ?= $(call parts,$(parts.$(SIZE)))
+CORPUS ?= $(call parts,06)
 # Parts of the sample are taken whole; any other corpus is cut to size.
-TOKENS ?= $(if $(findstring /corpora/wiki/part-,$(CORPUS)),0,$(patsubst %M,%000000,$(SIZE:small=5M)))
+TOKENS ?= $(if $(findstring /corpora/wiki/part-,$(CORPUS)),0,5000000)
 MIN_COUNT ?= 10
 DIM ?= 100
 EPOCHS ?= 15

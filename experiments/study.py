@@ -3,27 +3,64 @@
 import gzip
 import lzma
 import tarfile
-import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import click
 import numpy as np
 
 import jetools
+from benchmarks.harness import Job, Results
+from benchmarks.measure import JETOOLS, prepare_text
 from jetools.evaluation.settings import Task
 
 ONE_THREAD = jetools.Resources(1, 6 << 30)
-SEEDS = (1, 2, 3)
+# A study gives rows, each with its name and the measures of each of its runs.
+Rows = Iterator[tuple[str, list[dict[str, float]]]]
 
 
 class Study:
-    """A model in `folder` is reused, so a study that was stopped goes on."""
+    """The output of a command in `folder` is reused, so a study that was stopped goes on."""
 
-    def __init__(self, data: Path, folder: Path) -> None:
-        self.data, self.folder = data, folder
+    def __init__(self, data: Path, folder: Path, seeds: Sequence[int], wordnet: Path) -> None:
+        self.data, self.folder, self.seeds, self.wordnet = data, folder, seeds, wordnet
         folder.mkdir(parents=True, exist_ok=True)
+        self._saved = folder / "results.json"
+        self._results = Results.load(self._saved) if self._saved.exists() else Results({})
+
+    def run(self, output: str, *command: object) -> Path:
+        """The `output` of a command, which runs unless it has before."""
+        job = Job(output, command, output)
+        if not self._results.times_run(job) or not (self.folder / output).exists():
+            self._results.forget([output])
+            self._results.run(job, self.folder)
+            self._results.save(self._saved, [])
+        return self.folder / output
+
+    def command(self, output: str, *arguments: object) -> Path:
+        """The `output` of a jetools command, on one thread."""
+        limits = "--threads", 1, "--memory", "6G"
+        return self.run(output, *JETOOLS, *arguments, *limits, "-o", output)
+
+    def train(self, tool: str, name: str, seed: int, *arguments: object) -> Path:
+        """A model by `tool`, which is "wemap" or "ste"."""
+        return self.command(
+            f"{name}-{tool}-{seed}.bin", f"train-{tool}", *arguments, "--seed", seed
+        )
+
+    def wikipedia(self, tool: str, seed: int, name: str = "", *options: object) -> Path:
+        """A model of the whole Wikipedia sample. `name` stands for its further `options`."""
+        text = *self.parts(*range(7)), "--tokenizer", "words", "--min-count", 10
+        return self.train(tool, f"65m{name}", seed, *text, *options)
+
+    def cost(self, output: Path) -> dict[str, float]:
+        """The CPU time of the whole process that wrote `output`."""
+        return {"CPU s": self._results.runs[output.name][0]["cpu"]}
+
+    def tokens(self, name: str, corpus: Sequence[Path]) -> Path:
+        """A file of the tokens of `corpus`, which every tool reads alike."""
+        prepare_text(list(map(str, corpus)), self.folder, f"{name}.tokens")
+        return self.folder / f"{name}.tokens"
 
     def parts(self, *numbers: int) -> list[Path]:
         return [self.data / f"corpora/wiki/part-{number:02}.txt.xz" for number in numbers]
@@ -35,7 +72,8 @@ class Study:
     def posts(self, split: str) -> tuple[list[str], Any]:
         """The texts of 20 Newsgroups' training or test part, and their groups."""
         texts, groups = [], []
-        with tarfile.open(next(self.data.glob("corpora/20news-bydate.tar*"))) as archive:
+        path = self.data / "corpora/20news-bydate.tar"
+        with tarfile.open(next(path.parent.glob(f"{path.name}*"), path)) as archive:
             for member in archive:
                 if f"-{split}/" in member.name and (file := archive.extractfile(member)):
                     texts.append(file.read().decode("latin-1"))
@@ -48,30 +86,9 @@ class Study:
 
     def corpus(self, name: str, texts: Iterable[str]) -> Path:
         """A file with a text on each line."""
-        if not (path := self.folder / f"{name}.txt").exists():
-            path.write_text("".join(" ".join(text.split()) + "\n" for text in texts), "utf-8")
+        path = self.folder / f"{name}.txt"
+        path.write_text("".join(" ".join(text.split()) + "\n" for text in texts), "utf-8")
         return path
-
-    def train(
-        self,
-        name: str,
-        corpus: Path | list[Path],
-        settings: jetools.WemapSettings | jetools.SteSettings,
-        counting: jetools.VocabSettings,
-        **options: Any,
-    ) -> Path:
-        """From text to model on one thread. `seconds` then gives the CPU time of all stages."""
-        model, vocab = (self.folder / f"{name}.{end}" for end in ("bin", "vocab"))
-        if not model.exists():
-            began, text = time.process_time(), options.get("text")
-            jetools.vocab(corpus, vocab, settings=counting, text=text, resources=ONE_THREAD)
-            options |= {"vocab": vocab, "settings": settings, "resources": ONE_THREAD}
-            if isinstance(settings, jetools.SteSettings):
-                jetools.train_ste(corpus, model, **options)
-            else:
-                jetools.train_wemap(None, model, corpus=corpus, **options)
-            model.with_suffix(".cpu").write_text(f"{time.process_time() - began:.1f}")
-        return model
 
     def scores(
         self,
@@ -85,36 +102,3 @@ class Study:
         paths = [self.data / "eval" / name for name in ([data] if isinstance(data, str) else data)]
         options |= {"bootstrap": jetools.Bootstrap(resamples=resamples), "resources": ONE_THREAD}
         return [score.as_dict() for score in jetools.evaluate(task, model, paths, **options)]
-
-
-def seconds(model: Path) -> float:
-    return float(model.with_suffix(".cpu").read_text())
-
-
-def show_means(name: str, runs: Iterable[dict[str, float]]) -> None:
-    """A line with each measure's mean over the runs, and its range."""
-    done = list(runs)
-    columns = {measure: [run[measure] for run in done] for measure in done[0]}
-    cells = [
-        f"{measure} {np.mean(values):.4g} ({min(values):.4g} to {max(values):.4g})"
-        for measure, values in columns.items()
-    ]
-    click.echo(f"{name}, {len(done)} runs: {'; '.join(cells)}")
-
-
-def study_group(purpose: str | None) -> click.Group:
-    """A command whose subcommands get the `Study` of DATA_DIR and FOLDER."""
-
-    @click.group(help=purpose)
-    @click.argument("data_dir", type=click.Path(exists=True, path_type=Path))
-    @click.argument("folder", type=click.Path(path_type=Path))
-    @click.pass_context
-    def main(context: click.Context, data_dir: Path, folder: Path) -> None:
-        context.obj = Study(data_dir, folder)
-
-    return main
-
-
-seeds_option: Callable[[Any], Any] = click.option(
-    "--seed", "seeds", type=int, multiple=True, default=SEEDS, help="May be repeated."
-)

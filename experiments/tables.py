@@ -13,7 +13,6 @@ from benchmarks.report import table
 from experiments.layouts import LAYOUTS, ROW_NAMES, Column, Layout, Score
 
 PUBLISHED = Path(__file__).with_name("published.tsv")
-TABLES = Path(__file__).with_name("tables")
 # The column title for the published NER figures when that licensed corpus was not scored here.
 CONLL = "CoNLL-2003"
 SHOWN_TOPICS = 8
@@ -101,12 +100,12 @@ def example_tables(folder: Path) -> Iterator[str]:
 
 
 def preamble(folder: Path) -> list[str]:
-    # The tables are kept with the source, so they name the corpus without its local folder.
+    # The tables may be published, so they name the corpus without its local folder.
     settings = re.sub(r"[^\s=]*/", "", (folder / "settings.txt").read_text())
     return [
         "# The papers' tables",
         "",
-        "Written by `make reproduce` with the settings below; [README.md](../README.md) explains.",
+        "Written by `make reproduce` with the settings below; experiments/README.md explains.",
         "Scores are times 100, except coherence. Published figures are in brackets.",
         "",
         *("```", *settings.splitlines(), "```", ""),
@@ -119,11 +118,11 @@ def preamble(folder: Path) -> list[str]:
     "-o",
     "--output",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="The file to write. Default: experiments/tables/NAME.md, where NAME is FOLDER's name.",
+    help="The file to write. Default: FOLDER.md.",
 )
 def main(folder: Path, output: Path | None) -> None:
     """Write the tables as Markdown, from the scores that FOLDER holds so far."""
-    output = output or TABLES / f"{folder.resolve().name}.md"
+    output = output or Path(f"{folder.resolve()}.md")
     lines = preamble(folder)
     for layout in LAYOUTS:
         lines += score_table(layout, read_scores(folder, layout.task))

@@ -9,11 +9,11 @@ import pytest
 
 from benchmarks.comparisons import ROWS, Comparison, comparisons
 from benchmarks.grow import copies_of
-from benchmarks.jobs import SEED, Job, Settings
+from benchmarks.harness import SEED, Job, Results
+from benchmarks.jobs import Settings
 from benchmarks.measure import ROOT, Failed, measure, prepare_text
 from benchmarks.replay import Pool, RunAhead, Simulation
 from benchmarks.report import markdown, summarize, verdict
-from benchmarks.results import Results
 from benchmarks.schedule import Schedule, with_needs
 
 SETTINGS = Settings(2, 512, 10, 100, {100: 15, 300: 5}, 15, "", 5, 5, 10, None, None)
@@ -144,17 +144,15 @@ def test_the_text_keeps_every_token_on_lines_that_gensim_reads_whole(tmp_path):
 
 
 @pytest.mark.full
-def test_both_benchmarks_run(tmp_path, monkeypatch):
+def test_the_benchmark_runs(tmp_path, monkeypatch):
     monkeypatch.delenv("DATA_DIR", raising=False)  # its English sets cover none of these words
     words = np.random.default_rng(0).zipf(1.3, (200, 100)) % 300
     (tmp_path / "raw.txt").write_text("\n".join(" ".join(f"w{n}" for n in row) for row in words))
     common = [tmp_path / "raw.txt", "--folder", tmp_path, "--repeats", "1", "--dim", "8"]
     rows = ["--rows", "skip-gram,threads,replay", "--only", "text to|vocab"]
-    for module, options in ("benchmarks", rows), ("benchmarks.kernels", []):
-        subprocess.run([sys.executable, "-m", module, *common, *options], cwd=ROOT, check=True)
+    subprocess.run([sys.executable, "-m", "benchmarks", *common, *rows], cwd=ROOT, check=True)
     rows = json.loads((tmp_path / "results.json").read_text())["comparisons"]
     assert [row["goal"] for row in rows] == [100, 20, 7, 0.9, None, 16]
-    assert "STE window, 8 dimensions" in (tmp_path / "kernels.md").read_text()
 
 
 def test_quality_is_the_mean_over_the_runs():

@@ -30,8 +30,7 @@ def test_every_published_row_fills_the_columns_that_it_is_shown_in():
             assert len(values) == wanted
 
 
-def test_a_table_has_ours_beside_the_published(tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "TABLES", tmp_path)
+def test_a_table_has_ours_beside_the_published(tmp_path):
     score = {"dataset": "20news-bydate", "metric": "f1", "covered": 9, "total": 10}
     rows = [
         score | {"value": 0.512, "low": 0.5, "high": 0.53},
@@ -55,7 +54,7 @@ def test_the_full_size_has_the_papers_sizes(tmp_path):
     for command in (
         "benchmarks.text dump.xml.bz2",
         "--min-count 500",
-        "-o experiments/tables/full.md",
+        f"-o {tmp_path}/full.md",
         "--dim 300 --variant wemap2 --epochs 20 --optimizer adagrad",
         "--dim 400 --topics 20 --variant diff --published",
     ):
