@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from jetools.runtime.io.locations import STANDARD_STREAM
@@ -34,14 +34,22 @@ def safe_json(text: str) -> str:
 
 def print_table(rows: Iterable[Sequence[str]]) -> None:
     """Rows of equal length as left-aligned columns."""
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
-    print_lines(
-        "  ".join(c + " " * (w - _width(c)) for c, w in zip(row, widths, strict=True)).rstrip()
-        for row in cells
-    )
+    columns = [_padded(column) for column in zip(*rows, strict=True)]
+    if lines := list(map(str.rstrip, map("  ".join, zip(*columns, strict=True)))):
+        print_lines(["\n".join(lines)])
+
+
+def _padded(column: Sequence[str]) -> Iterator[str]:
+    """Each distinct cell is measured once, as a long table repeats most of them."""
+    shown = {cell: printable(cell) for cell in set(column)}
+    widths = {cell: _width(text) for cell, text in shown.items()}
+    widest = max(widths.values())
+    padded = {cell: text + " " * (widest - widths[cell]) for cell, text in shown.items()}
+    return map(padded.__getitem__, column)
 
 
 def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
     spacing = (c for c in text if unicodedata.category(c) not in ("Mn", "Me", "Cf"))
     return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in spacing)

@@ -35,7 +35,7 @@ _LISTED_WORDS = 20
 _RAREST_COUNT = 5
 # A word's entry in a dict, while that grows, with its id; and a folded copy of the word.
 _ENTRY_BYTES, _STRING_BYTES = 100, 80
-# Words are checked for capitals this many at a time.
+# Words are folded this many at a time.
 _PIECE_WORDS = 1 << 14
 # From this many words on, the effect of spelling on the vectors of prose stands out from chance.
 _MEASURABLE_WORDS = 500
@@ -66,6 +66,12 @@ def lookup_bytes(words: Sequence[str]) -> int:
 def _all_folded(words: Sequence[str]) -> bool:
     pieces = ("\n".join(words[piece]) for piece in spans(len(words), _PIECE_WORDS))
     return all(fold(piece) == piece for piece in pieces)
+
+
+def _fold_all(words: Sequence[str]) -> list[str]:
+    """Folds the words as one text, which is much quicker, unless one holds a line end."""
+    folded = fold("\n".join(words)).split("\n")
+    return folded if len(folded) == len(words) else list(map(fold, words))
 
 
 class Guesser(Protocol):
@@ -133,15 +139,17 @@ class WordVectors:
 
     @functools.cached_property
     def ids(self) -> dict[str, int]:
-        return {word: number for number, word in enumerate(self.words)}
+        return dict(zip(self.words, itertools.count()))
 
     @functools.cached_property
     def folded_ids(self) -> dict[str, int]:
         """The most frequent spelling of each folded word."""
         if _all_folded(self.words):
             return self.ids
-        order = np.argsort(-self._counts, kind="stable")[::-1]
-        return {fold(self.words[number]): number for number in map(int, order)}
+        pieces = (self.words[piece] for piece in spans(len(self), _PIECE_WORDS))
+        folded = list(itertools.chain.from_iterable(map(_fold_all, pieces)))
+        order = np.argsort(-self._counts, kind="stable")[::-1].tolist()
+        return dict(zip(map(folded.__getitem__, order), order, strict=True))
 
     @functools.cached_property
     def commonest_spellings(self) -> Counts:

@@ -35,7 +35,8 @@ def segment_unspaced(text: str, block_bytes: int) -> str:
 
 def as_written(token: str) -> str:
     """A phrase's token without the underscores that stand where its script has no space."""
-    return re.sub(f"(?<={_LETTER})_(?={_LETTER})", "", token) if "_" in token else token
+    # A pattern that starts with the underscore is found much sooner than one that looks behind.
+    return re.sub(f"_(?<={_LETTER}_)(?={_LETTER})", "", token) if "_" in token else token
 
 
 @functools.cache
