@@ -2,7 +2,6 @@
 
 import array
 import json
-import operator
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
@@ -107,8 +106,11 @@ class FieldCollector:
         values = _column(fields, self.field)
         rows = np.arange(len(values)) if matches is None else np.flatnonzero(matches)
         kept = list(map(values.__getitem__, rows.tolist()))
-        first_rows = dict(zip(reversed(kept), reversed(rows.tolist()), strict=True))
-        known = {value: self._code(value, names, first_rows[value]) for value in _distinct(kept)}
+        # Most values have been met as they stand, and need no reading again.
+        known = dict(zip(kept, map(self._codes_by_key.get, kept), strict=True))
+        if new := [value for value, code in known.items() if code is None]:
+            first_rows = dict(zip(reversed(kept), reversed(rows.tolist()), strict=True))
+            known |= {value: self._code(value, names, first_rows[value]) for value in new}
         codes = np.full(len(values), FILTERED, np.int32)
         codes[rows] = list(map(known.__getitem__, kept))
         self.codes.frombytes(codes.tobytes())
@@ -146,7 +148,7 @@ def _distinct(values: Iterable[str]) -> list[str]:
 
 
 def _column(fields: Sequence[FieldValues], field: str) -> list[str]:
-    return list(map(operator.methodcaller("get", field, ""), fields))
+    return [values.get(field, "") for values in fields]
 
 
 def _items(value: str) -> list[str]:

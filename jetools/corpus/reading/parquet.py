@@ -12,10 +12,10 @@ from typing import IO, Any
 import numpy as np
 
 from jetools.corpus.reading.corpus_file import CorpusFile
-from jetools.corpus.reading.documents import Document
+from jetools.corpus.reading.documents import Document, Piece
 from jetools.corpus.reading.findings import UnreadableError
 from jetools.corpus.reading.parquet_pages import largest_pages
-from jetools.corpus.reading.records import Record, record_document
+from jetools.corpus.reading.records import Batch, batch_documents
 from jetools.formats.decoding import AS_WINDOWS_1252
 from jetools.formats.tables import find_column
 from jetools.runtime.errors import JetoolsError, file_error
@@ -36,7 +36,7 @@ _MOST_BATCH_ROWS = 128
 _PERIODS = {"Y-DEC": "Y", "A-DEC": "Y", "M": "M", "D": "D", "h": "h", "H": "h", "Q-DEC": "Q"}
 
 
-def open_parquet(file: CorpusFile, guessing: bool) -> Iterator[Document] | None:
+def open_parquet(file: CorpusFile, guessing: bool) -> Iterator[Document | Piece] | None:
     if guessing and not (file.source.head.startswith(_SIGNATURE) or file.has_extension("parquet")):
         return None
     file.check_parsing_memory("Parquet", _LIBRARY_BYTES)
@@ -48,7 +48,7 @@ def open_parquet(file: CorpusFile, guessing: bool) -> Iterator[Document] | None:
     return _documents(file, arrow, parquet)
 
 
-def _documents(file: CorpusFile, arrow: Any, parquet: Any) -> Iterator[Document]:
+def _documents(file: CorpusFile, arrow: Any, parquet: Any) -> Iterator[Document | Piece]:
     request, number = file.request, 0
     with _opened(file, arrow, parquet) as (table, stream):
         columns = _columns(file, table.schema_arrow)
@@ -56,12 +56,12 @@ def _documents(file: CorpusFile, arrow: Any, parquet: Any) -> Iterator[Document]
         counted = {key: ranges[name] for key, name in columns.items() if name in ranges}
         stored = {key: name for key, name in columns.items() if key not in counted}
         for group in range(table.num_row_groups):
-            for record in _records(file, table, group, stored, stream):
+            for batch in _batches(file, table, group, stored, stream):
+                rows = range(number, number + len(next(iter(batch.values()))))
+                number = rows.stop
                 for key, (start, step) in counted.items():
-                    record[key] = str(start + step * number)
-                number += 1
-                if document := record_document(file, number, record, "row"):
-                    yield document
+                    batch[key] = [str(start + step * row) for row in rows]
+                yield from batch_documents(file, rows.start + 1, batch)
         if number != table.metadata.num_rows:
             raise ValueError(f"{number:,} rows instead of {table.metadata.num_rows:,}")
         id_field = request.options.id_field or ("id" if "id" in columns else None)
@@ -119,9 +119,9 @@ def _paths(name: str, kind: Any) -> Iterator[str]:
         yield name
 
 
-def _records(
+def _batches(
     file: CorpusFile, table: Any, group: int, columns: dict[str, str], stream: "_Checked"
-) -> Iterator[Record]:
+) -> Iterator[Batch]:
     names = list(dict.fromkeys(columns.values()))
     prefixes = tuple(f"{name}." for name in names)
 
@@ -138,9 +138,10 @@ def _records(
     for batch in table.iter_batches(1, [group], names, use_threads=False):
         fitting = _BATCH_BYTES * len(batch) // max(batch.get_total_buffer_size(), 1)
         table.reader.set_batch_size(max(min(fitting, 4 * len(batch), _MOST_BATCH_ROWS), 1))
-        values = [_values(file, batch.column(name), batch.field(name)) for name in columns.values()]
-        for row in zip(*values, strict=True):
-            yield dict(zip(columns, row, strict=True))
+        yield {
+            key: _values(file, batch.column(name), batch.field(name))
+            for key, name in columns.items()
+        }
 
 
 def _values(file: CorpusFile, column: Any, field: Any) -> list[Any]:
@@ -155,6 +156,8 @@ def _values(file: CorpusFile, column: Any, field: Any) -> list[Any]:
         column = column.cast(
             importlib.import_module("pyarrow").timestamp("us", kind.tz), safe=False
         )
+    if str(kind).startswith(("int", "uint")) or str(kind) == "date32[day]":
+        return list(column.cast("string").to_pylist())
     try:
         values: list[Any] = column.to_pylist()
     except UnicodeDecodeError:

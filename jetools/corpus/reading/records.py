@@ -4,12 +4,23 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from jetools.corpus.reading._plain_rows import as_fields
 from jetools.corpus.reading.corpus_file import CorpusFile, listed
-from jetools.corpus.reading.documents import FIELD_SEPARATOR, NO_FIELDS, Document
+from jetools.corpus.reading.documents import (
+    FIELD_SEPARATOR,
+    NO_FIELDS,
+    Document,
+    LineNames,
+    Piece,
+    on_one_line,
+)
 from jetools.corpus.reading.token_lists import has_split_tokens
+from jetools.formats import decoding
 from jetools.formats.oddities import Oddity
 
 Record = dict[str, Any]
+# Records by column: each key has a value for each of them.
+Batch = dict[str, list[Any]]
 _SPLIT_TOKEN = Oddity(
     "document",
     "tokens with blanks in them were split, in {count} (first: {first}). "
@@ -40,6 +51,27 @@ def record_document(
         fields = {f: value for f in request.fields if (value := _as_string(look_up(record, f)))}
     # JSON can spell half of a surrogate pair, as where a tweet was cut. It becomes "?".
     return Document(name or f"{file.name}:{number}", text.encode("utf-8", "replace"), fields)
+
+
+def batch_documents(file: CorpusFile, first: int, batch: Batch) -> Iterator[Document | Piece]:
+    """The rows from number `first` on. Short rows of plain strings need no call for each."""
+    request, count = file.request, len(next(iter(batch.values())))
+    has_ids = request.named and request.id_field.partition(".")[0] in batch
+    keys = [*request.fields, *request.text_fields, *[request.id_field] * has_ids]
+    columns = [batch.get(key, [None]) for key in keys]
+    if len(request.text_fields) == 1 and all(
+        set(map(type, c)) == {str} and all(c) for c in columns
+    ):
+        texts = batch[request.text_fields[0]]
+        if sum(map(len, texts)) <= decoding.CHUNK_BYTES // 4:
+            text = b"\n".join([*map(on_one_line, map(str.encode, texts)), b""])
+            names = columns[-1] if has_ids else LineNames(file.name, range(first, first + count))
+            fields = as_fields(list(request.fields), columns) if request.fields else ()
+            yield Piece(decoding.without_marks(text), names if request.named else [], fields, count)
+            return
+    for number, row in enumerate(zip(*batch.values(), strict=True), first):
+        if document := record_document(file, number, dict(zip(batch, row, strict=True)), "row"):
+            yield document
 
 
 def _text(file: CorpusFile, number: int, record: Record, noun: str) -> str | None:

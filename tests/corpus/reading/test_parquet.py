@@ -47,6 +47,21 @@ def test_fields_are_written_as_a_table_would_have_them(write):
     assert [dict(document.fields) for document in blocks.documents()] == [first, {}]
 
 
+@pytest.mark.parametrize("has_ids", [True, False])
+def test_plain_rows_among_odd_ones_keep_their_names_and_fields(write, has_ids):
+    texts = [None if n == 300 else f"\ufeffcafé\r\n{n}" for n in range(900)]
+    ids = [None if n == 500 or not has_ids else 7 * n for n in range(900)]
+    shops = ["" if n == 700 else "ab"[n % 2] for n in range(900)]
+    columns = {"text": texts, "shop": shops} | ({"id": ids} if has_ids else {})
+    blocks = Blocks(write("a", parquet(columns)), TextOptions(), Resources(), None, True, ["shop"])
+    found = [
+        (d.name, d.text.decode().split(), d.fields.get("shop", "")) for d in blocks.documents()
+    ]
+    names = [f"a:{n + 1}" if name is None else str(name) for n, name in enumerate(ids)]
+    words = [["café", str(n)] if text else [] for n, text in enumerate(texts)]
+    assert found == list(zip(names, words, shops, strict=True))
+
+
 @pytest.mark.parametrize("field", ["text", "turns.sad", "Body.x"])
 def test_a_wrong_column_is_refused_with_the_right_ones(field, write, texts):
     with pytest.raises(JetoolsError, match=r"it has: ID, Body, tokens, turns\.said, meta\.key"):
