@@ -16,6 +16,7 @@ from jetools.topic_trends.rows import (
     TopicTrend,
     WordChange,
     WordInGroup,
+    reference_group,
 )
 
 BAR_CHARACTERS = 24
@@ -84,15 +85,18 @@ def _share_rows(rows: list[TopicTrend], field: str) -> Iterator[list[str]]:
     """Topic by topic, with bars on each topic's own scale, so that its course can be seen."""
     effects = ["effect", "95% interval"] * isinstance(rows[0], AdjustedTrend)
     yield ["topic", "label", field, "documents", "share", "95% interval", *effects, ""]
+    reference = rows[reference_group([row.documents for row in rows])].group
     peaks: dict[int | None, float] = {}
     for row in rows:
         peaks[row.topic] = max(row.share, peaks.get(row.topic, 0.001))
     for row in sorted(rows, key=lambda row: (row.topic is None, row.topic)):
         interval = f"{row.low:5.1%} to {row.high:5.1%}"
-        cells = [f"{row.share:5.1%}", interval if row.documents >= FEW_DOCUMENTS else "too few"]
+        is_enough = row.documents >= FEW_DOCUMENTS
+        cells = [f"{row.share:5.1%}", interval if is_enough else "too few"]
         if isinstance(row, AdjustedTrend):
-            effect = [f"{row.effect:+6.1%}", f"{row.effect_low:+6.1%} to {row.effect_high:+6.1%}"]
-            cells += ["", ""] if row.group == rows[0].group else effect
+            interval = f"{row.effect_low:+6.1%} to {row.effect_high:+6.1%}"
+            effect = [f"{row.effect:+6.1%}", interval if is_enough else "too few"]
+            cells += ["", ""] if row.group == reference else effect
         topic = "" if row.topic is None else str(row.topic)
         bar = "#" * round(BAR_CHARACTERS * row.share / peaks[row.topic])
         yield [topic, row.label, row.group_label, f"{row.documents:,}", *cells, bar]

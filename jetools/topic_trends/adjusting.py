@@ -10,6 +10,7 @@ from jetools.runtime.arrays import Counts, Doubles
 from jetools.runtime.errors import JetoolsError
 from jetools.runtime.threads import spans
 from jetools.topic_trends.groups import LEFT_OUT, Grouping
+from jetools.topic_trends.rows import reference_group
 from jetools.topic_trends.shares import NORMAL_QUANTILE
 from jetools.topic_trends.store import DocumentStore
 
@@ -33,7 +34,7 @@ class Covariate:
 
 @dataclasses.dataclass(frozen=True)
 class Adjusted:
-    """As `GroupShares`. An effect is a group's share less the first group's."""
+    """As `GroupShares`. An effect is a group's share less the reference group's."""
 
     means: Doubles
     lows: Doubles
@@ -55,6 +56,7 @@ def adjusted_shares(
     documents. Each document of `grouping` must have a value in every covariate.
     """
     design, count = _Design(grouping, covariates), len(grouping.groups)
+    reference = reference_group(grouping.sizes.tolist())
     gram, products = np.zeros((design.width,) * 2), np.zeros((design.width, store.columns))
     for terms, shares in design.blocks(store):
         gram += terms.T @ terms
@@ -72,12 +74,14 @@ def adjusted_shares(
         leverages = np.einsum("dt,dt->d", influences, terms)[:, None]
         squares = np.square((shares - terms @ coefficients) / np.maximum(1 - leverages, 1e-6))
         variances += np.square(influences[:, :count]).T @ squares
-        effect_variances += np.square(influences[:, :count] - influences[:, :1]).T @ squares
+        effect_variances += (
+            np.square(influences[:, :count] - influences[:, [reference]]).T @ squares
+        )
     # The covariates' means are a sample's too.
     slopes = coefficients[count:]
     variances += (slopes * (gram[count:, count:] @ slopes)).sum(axis=0) / design.total**2
     means = np.clip(coefficients[:count], 0, 1)
-    effects = coefficients[:count] - coefficients[0]
+    effects = coefficients[:count] - coefficients[reference]
     return Adjusted(means, *_wilson(means, variances), effects, np.sqrt(effect_variances))
 
 

@@ -1,6 +1,7 @@
 """The rows of the tables that `trends` gives."""
 
 import dataclasses
+from collections.abc import Sequence
 
 Key = str | int | float
 # The label of the text that no topic explains.
@@ -29,7 +30,7 @@ class TopicTrend:
 
 @dataclasses.dataclass(frozen=True)
 class AdjustedTrend(TopicTrend):
-    """A share adjusted for other fields. `effect` is its excess over the first group's."""
+    """A share adjusted for other fields. `effect` is its excess over the reference group's."""
 
     effect: float
     effect_low: float
@@ -57,3 +58,8 @@ class WordChange:
     p: float
     low: float
     high: float
+
+
+def reference_group(sizes: Sequence[int]) -> int:
+    """The first group that is large enough for an interval, as every effect's rests on it."""
+    return next((number for number, size in enumerate(sizes) if size >= FEW_DOCUMENTS), 0)

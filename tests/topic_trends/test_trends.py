@@ -112,6 +112,18 @@ def test_adjusted_effects_agree_with_statsmodels(folder, rising, tmp_path, formu
     np.testing.assert_allclose(effects, np.c_[fit.params, fit.conf_int()][1:3], atol=1e-5)
 
 
+def test_a_tiny_first_group_is_not_what_effects_are_measured_from(
+    jetools, folder, rising, tmp_path
+):
+    rows = [(y, "bc"[n % 2] if n > 1 else "a", text) for n, (y, text) in enumerate(rising[1])]
+    table, model = write_table(tmp_path / "t.csv", rows, ["when", "party"]), folder / "ste.bin"
+    a, b, c = (r for r in library.trends(model, table, by="party", adjust="when") if r.topic == 0)
+    assert (a.documents, b.effect) == (2, 0) and c.effect == pytest.approx(c.share - b.share)
+    lines = jetools("trends", model, table, "--by", "party", "--adjust", "when").stdout.splitlines()
+    assert [str(line).count("too few") for line in lines[1:4]] == [2, 0, 0]
+    assert [str(line).count("% to ") for line in lines[1:4]] == [0, 1, 2]
+
+
 def test_a_field_that_decides_the_group_cannot_be_adjusted_for(folder, rising, tmp_path):
     rows = [(year, "ab"[year > 2001], text) for year, text in rising[1]]
     table = write_table(tmp_path / "t.csv", rows, ["when", "party"])
