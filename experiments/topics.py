@@ -11,6 +11,8 @@ from sklearn.metrics import normalized_mutual_info_score
 import jetools
 from benchmarks.measure import module
 from experiments.study import ONE_THREAD, Rows, Study
+from jetools.corpus.tokens.tokenizers import Tokenizer
+from jetools.corpus.vocabulary.function_words import language_words
 
 WORDS = ("--tokenizer", "unicode", "--stopwords", "english")
 
@@ -28,8 +30,12 @@ def short(study: Study) -> Rows:
         return study.cost(model) | {"NMI": nmi(model, corpus, classes)}
 
     def lda(corpus: Path, classes: list[str], seed: int) -> dict[str, float]:
-        output = f"{corpus.stem}-lda-{seed}.jsonl"
-        options = "--topics", len(set(classes)), "--epochs", 1000, "--min-count", 1, "--seed", seed
+        """It gets STE's tokens. A text without any gets a dash, so that it keeps its row."""
+        cut, stopwords = Tokenizer("unicode").tokens, set(language_words("english"))
+        texts = (cut(text) for text in corpus.read_text("utf-8").split("\n")[:-1])
+        kept = (" ".join(word for word in text if word not in stopwords) or "-" for text in texts)
+        output, corpus = f"{corpus.stem}-lda-{seed}.jsonl", study.corpus(f"{corpus.stem}-lda", kept)
+        options = "--topics", len(set(classes)), "--epochs", 500, "--min-count", 1, "--seed", seed
         path = study.run(output, *module("peers"), "lda", corpus, output, "--mixtures", *options)
         tops = [np.argmax(json.loads(line)["topics"]) for line in path.read_text().splitlines()]
         return study.cost(path) | {"NMI": normalized_mutual_info_score(classes, tops)}

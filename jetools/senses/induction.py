@@ -27,11 +27,11 @@ SMALLEST_SHARE, FEWEST_IN_SENSE = 0.03, 12
 # Every mean product of contexts is raised by so many standard errors, so that noise splits no word.
 DOUBT = 2.5
 # A word is split if its two least alike parts have under this part of the usual word's likeness.
-SECOND_SENSE = 0.8
+SECOND_SENSE = 0.9
 # Where contexts vary so little that the usual likeness is higher than this, it counts as this.
 MOST_USUAL_LIKENESS = 0.5
 # Once a word is known to be ambiguous, its further senses may be this many times as alike.
-FURTHER_SENSE = 1.5
+FURTHER_SENSE = 4 / 3
 # A sense's focus is the mean product of two of its contexts. A word with under this part of the
 # usual focus, such as "important", goes with any subject, and its groups are only the subjects.
 LEAST_FOCUS = 0.5
