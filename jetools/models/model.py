@@ -225,10 +225,15 @@ class Model:
             return content
         # The stored weights belong to the model's own vectors, and to no other side.
         weights = content.subwords.weights if content.subwords and not side else None
-        informing = self.has_topics and side in (None, "word")
+        information = None
+        if isinstance(content, SteModel) and side in (None, "word"):
+            # One topic tells nothing, and a pretrained model's rows bring their own weights.
+            usage = content.usage
+            informs = usage.pairs.topic_count > 1 and content.pretrained is None
+            information = usage.information * ((usage.word_totals > 0) & informs)
         vectors, counts = content.word_vectors(side), self.vocabulary.counts
         return WordVectors(
-            self.words, vectors, self.label, counts, None, weights, informing, content.pretrained
+            self.words, vectors, self.label, counts, None, weights, information, content.pretrained
         )
 
     @functools.cached_property

@@ -27,10 +27,12 @@ class NoGuesses:
 
 def model_parts(table: WordVectors, vocabulary: Vocabulary) -> tuple[Header, dict[str, AnyArray]]:
     """What to add to an index's header and to its arrays."""
-    facts = {"counted": table.counts is not None, "lengths_inform": table.lengths_inform}
+    facts = {"counted": table.counts is not None}
     arrays = {**vocabulary.arrays(), "model.vectors": table.vectors}
     if table.pretrained is not None:
         arrays |= table.pretrained.arrays()
+    if table.information is not None:
+        arrays["model.information"] = table.information
     if table.subword_weights is not None:
         arrays["model.subwords"] = table.subword_weights.view(np.uint16)
     return {**vocabulary.header(), "model": facts}, arrays
@@ -46,6 +48,11 @@ def read_model_parts(container: Container) -> tuple[WordVectors, Vocabulary]:
         weights = container.array("model.subwords", np.uint16, None, dim).view(np.float16)
         if len(weights) != min(len(vocabulary), MOST_WORDS):
             raise corrupt(container.label, "its subwords are not those of its words")
+    information = None
+    if "model.information" in container.arrays:
+        information = container.array("model.information", np.float32, len(vocabulary))
+        if not (np.isfinite(information) & (information >= 0)).all():
+            raise corrupt(container.label, "a word's information is impossible")
     counted, pretrained = container.field("model.counted", bool), Pretrained.read(container)
     guesser: Guesser | None = NoGuesses(dim) if weights is None else None
     if pretrained is not None and not counted:
@@ -59,7 +66,7 @@ def read_model_parts(container: Container) -> tuple[WordVectors, Vocabulary]:
         vocabulary.counts if counted else None,
         guesser,
         weights,
-        container.field("model.lengths_inform", bool),
+        information,
         pretrained,
     )
     return table, vocabulary

@@ -65,7 +65,9 @@ class WordRows:
         shares = counts[frequent] / counts[frequent].sum()
         mean, spread = Spread.of_words(frequent, table.vectors.__getitem__, table.dim, shares)
         self._mean, self._whitening = mean.astype(np.float32), spread.evening(WHITENING)
-        self._sizes = _Sizes(table, vocabulary) if table.lengths_inform else None
+        self._sizes = None
+        if table.information is not None:
+            self._sizes = _Sizes(table, table.information, vocabulary)
         self._filters = any(map(vocabulary.options.get, ("stopwords", "widespread", "drop")))
         self._left_out = left_out(vocabulary.options)
         # Only the tokens of another tool's vectors, or tokens that keep their case, can be known
@@ -94,7 +96,7 @@ class WordRows:
         vectors[~unseen] = table.vectors[ids[~unseen]]
         if self._own_share and len(asked := np.flatnonzero(unseen & guessed)):
             vectors[asked] = table.guess(words.strings(places[asked]))
-        weights = self._weights[ids] if self._sizes is None else self._sizes(vectors)
+        weights = self._weights[ids] if self._sizes is None else self._sizes(vectors, ids)
         rows = np.zeros((len(ids), self.width), np.float32)
         if self._pieces is not None:
             pieces = self._pieces(words.strings(places))
@@ -145,13 +147,14 @@ class _Pieces:
 
 
 class _Sizes:
-    """How far skip-gram has moved a word from the mean.
+    """A word's weight under STE: the geometric mean of two measures of what it tells.
 
-    That measures how much its contexts differ from any word's (Oyama et al. 2023). Unlike
-    surprisal, it weighs a frequent word that names a subject above a rare one that does not.
+    Its distance from the mean vector measures how much its contexts differ from any word's (Oyama
+    et al. 2023), and the root of its `information` does the same for its topics. Unlike surprisal,
+    both weigh a frequent word that names a subject above a rare one that does not.
     """
 
-    def __init__(self, table: WordVectors, vocabulary: Vocabulary) -> None:
+    def __init__(self, table: WordVectors, information: Floats, vocabulary: Vocabulary) -> None:
         frequent = vocabulary.by_frequency[:FITTED_WORDS]
         counts, self._mean = (
             np.maximum(vocabulary.counts[frequent], 1),
@@ -160,11 +163,15 @@ class _Sizes:
         for piece in spans(len(frequent), PIECE_WORDS):
             self._mean += (counts[piece] / counts.sum()) @ table.vectors[frequent[piece]]
         self._usual = float(np.median(self._measure(table.vectors[frequent[-PIECE_WORDS:]]))) or 1
+        known = frequent[information[frequent] > 0]
+        usual = np.median(information[known[-PIECE_WORDS:]]) if len(known) else 1
+        self._roots = np.sqrt(np.append(information, np.float32(0)) / usual)
 
-    def __call__(self, vectors: Floats) -> Floats:
-        """A weight for each of `vectors`. A row of zeros weighs as much as a rare word."""
+    def __call__(self, vectors: Floats, ids: Counts) -> Floats:
+        """For the words with these `vectors` and `ids`. A row of zeros weighs as a rare word."""
         sizes = np.where(vectors.any(axis=1), self._measure(vectors) / self._usual, 1)
-        return np.asarray(sizes, np.float32)
+        roots = self._roots[ids]
+        return np.asarray(np.where(roots > 0, np.sqrt(sizes * roots), sizes), np.float32)
 
     def _measure(self, vectors: Floats) -> Floats:
         return np.asarray(np.sqrt(np.square(vectors - self._mean).sum(axis=1)))

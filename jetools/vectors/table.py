@@ -112,9 +112,9 @@ class WordVectors:
 
     Other tools' vectors have no `counts`, so their order is taken for that of frequency. Guesses
     come from the `guesser`, or else from subwords, whose `subword_weights` are fitted at the first
-    guess unless the model's file had them. `lengths_inform` says that a longer vector marks a word
-    that tells more, as in skip-gram. `pretrained` is the static model that these vectors are from,
-    or that their training started from.
+    guess unless the model's file had them. STE's vectors have `information`: what each word tells
+    of the topic, or 0 where that is unknown. `pretrained` is the static model that these vectors
+    are from, or that their training started from.
     """
 
     words: list[str]
@@ -123,7 +123,7 @@ class WordVectors:
     counts: AnyArray | None = None
     guesser: Guesser | None = None
     subword_weights: AnyArray | None = None
-    lengths_inform: bool = False
+    information: Floats | None = None
     pretrained: Pretrained | None = None
 
     def __len__(self) -> int:

@@ -4,11 +4,14 @@ import pickle
 
 import numpy as np
 import pytest
+import scipy.stats
 
+import jetools
 from jetools.runtime.errors import UsageError
 from jetools.text_search import embedder as module
 from jetools.text_search.embedder import Embedder
 from jetools.text_search.settings import EmbedSettings
+from tests.ste import planted as topical
 from tests.text_search.planted import DIM, WORDS, planted, texts
 
 
@@ -141,3 +144,27 @@ def test_another_tools_cased_vectors(table_model):
     rows = model.embed(["PARIS", "Paris", "0"])
     np.testing.assert_allclose(rows[0], rows[1])
     np.testing.assert_allclose(np.linalg.norm(rows, axis=1), 1, rtol=1e-6)
+
+
+def test_under_ste_a_word_weighs_by_what_it_tells_of_the_topic_in_an_index_too(tmp_path):
+    """The words "here" and "there" have the same neighbours, but "here" occurs in one topic."""
+    random, lines = np.random.default_rng(0), []
+    for number in range(400):
+        word = "here" if number % 4 == 0 else "there" if number % 3 == 0 else "and"
+        frame = ["so"] * 3 + [word] + ["so"] * 3
+        lines.append(" ".join([*frame, *topical.document(number % 4, random), *frame]))
+    (corpus := tmp_path / "corpus.txt").write_text("\n".join(lines))
+    model = jetools.train_ste(corpus, topics=4, dim=16, window=3, threads=1, subwords=False)
+    rows = Embedder(model.table, model.vocabulary).word_rows(["here", "there"])
+    usage, counts = model.trained.usage, model.vocabulary.counts
+    table = np.zeros((len(model), 4))
+    table[usage.pairs.words, usage.pairs.topics] = usage.counts
+    shares, ids = table.sum(axis=0) / table.sum(), model.table.find_all(["here", "there"])
+    information = scipy.stats.entropy(table[ids] + 2 * shares, shares, axis=1)
+    distances = np.linalg.norm(model.vectors[ids] - counts @ model.vectors / counts.sum(), axis=1)
+    found, wanted = np.linalg.norm(rows, axis=1), np.sqrt(distances * np.sqrt(information))
+    assert information[0] > 2 * information[1]
+    assert found[0] / found[1] == pytest.approx(wanted[0] / wanted[1], rel=1e-3)
+    jetools.index(corpus, tmp_path / "index", model=model)
+    kept, stored = jetools.index(corpus, model=model), jetools.load(tmp_path / "index")
+    assert list(stored.search("here t1w3")) == list(kept.search("here t1w3"))

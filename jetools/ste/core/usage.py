@@ -19,6 +19,10 @@ MIN_BIGRAM_COUNT = 6
 # Two ids and a topic fill one 64-bit sort key. Bigrams with an id of 2^26 or more are left out.
 WORD_BITS, TOPIC_BITS = 26, 12
 SMALLEST_PARALLEL_SORT = 1 << 16
+# Each word gets so many more uses, spread as the corpus is, so that a rare word rules out no topic.
+SMOOTHING = 2.0
+# Keeps the lifts of a topic without text finite, and gives a word that tells nothing some weight.
+SMALLEST_SHARE, SMALLEST_INFORMATION = 1e-9, 1e-4
 
 
 @dataclasses.dataclass(frozen=True)
@@ -53,6 +57,23 @@ class WordUsage:
         """p(z|w) of each pair."""
         shares: Floats = (self.counts / self.word_totals[self.pairs.words]).astype(np.float32)
         return shares
+
+    @functools.cached_property
+    def topic_shares(self) -> Floats:
+        """p(z), which is never 0."""
+        shares = np.maximum(self.topic_totals / self.topic_totals.sum(), SMALLEST_SHARE)
+        return np.asarray(shares, np.float32)
+
+    @functools.cached_property
+    def information(self) -> Floats:
+        """For each word, the divergence of its smoothed p(z|w) from p(z), in nats."""
+        spread = SMOOTHING * self.topic_shares[self.pairs.topics]
+        # A topic that never uses the word has the lift `floor`, so only the excess is summed.
+        floor = SMOOTHING / (self.word_totals + SMOOTHING)
+        terms = (self.counts + spread) * np.log1p(self.counts / spread)
+        excess = np.bincount(self.pairs.words, terms, len(floor))
+        divergences = np.log(floor) + excess * floor / SMOOTHING
+        return np.asarray(np.maximum(divergences, SMALLEST_INFORMATION), np.float32)
 
     def frequent_pairs(self, min_count: float) -> WordTopics:
         pairs, chosen = self.pairs, self.counts >= min_count

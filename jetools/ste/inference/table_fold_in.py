@@ -5,19 +5,15 @@ import numpy as np
 from jetools.runtime.arrays import Floats
 from jetools.runtime.simd import active_build
 from jetools.ste.core.spans import Spans
-from jetools.ste.core.usage import WordUsage
+from jetools.ste.core.usage import SMOOTHING, WordUsage
 from jetools.ste.inference._fold_in import LONGEST_PASSAGE, FoldKernel
 
 ITERATIONS = 6
-# Each word gets so many more uses, spread as the corpus is, so that a rare word rules out no topic.
-SMOOTHING = 2.0
 # The prior mixture is the softmax of SHARPNESS times the passage's TF-IDF cosine with each topic
 # plus TEMPERING times its log-likelihood there, and counts as PRIOR_WORDS words. So a keyword
 # places a short text, and EM divides a long one.
 SHARPNESS, TEMPERING = 20.0, 0.25
 PRIOR_WORDS = 4.0
-# Keeps the lifts of a topic without text finite, and gives a word that tells nothing some weight.
-SMALLEST_SHARE, SMALLEST_INFORMATION = 1e-9, 1e-4
 
 
 class TableFoldIn:
@@ -33,17 +29,16 @@ class TableFoldIn:
 
     def __init__(self, usage: WordUsage, idf: Floats, passage_tokens: int = 0) -> None:
         pairs, idf = usage.pairs, np.maximum(idf, 1e-6)
-        shares = np.maximum(usage.topic_totals / usage.topic_totals.sum(), SMALLEST_SHARE)
         inverse_counts = 1 / (usage.word_totals + SMOOTHING)
         squares = np.square(usage.counts * idf[pairs.words], dtype=np.float64)
         lengths = np.sqrt(np.bincount(pairs.topics, squares, pairs.topic_count))
-        weights = np.sqrt(_information(usage, shares.astype(np.float32)))
+        weights = np.sqrt(usage.information)
         self.passage_tokens = min(passage_tokens or LONGEST_PASSAGE, LONGEST_PASSAGE)
         self._kernel = FoldKernel(
             active_build(),
             usage,
             np.column_stack([inverse_counts, weights, idf]).astype(np.float32),
-            shares.astype(np.float32),
+            usage.topic_shares,
             (1 / np.maximum(lengths, 1e-12)).astype(np.float32),
             self.passage_tokens,
             ITERATIONS,
@@ -60,14 +55,3 @@ class TableFoldIn:
     def explained(self, spans: Spans) -> Floats:
         """Each topic's share of each document. What a row lacks of 1, no topic explains."""
         return self._kernel.shares(spans, True)
-
-
-def _information(usage: WordUsage, shares: Floats) -> Floats:
-    """For each word, the divergence of its smoothed p(z|w) from the corpus's `shares`."""
-    words, size = usage.pairs.words, len(usage.word_totals)
-    spread = SMOOTHING * shares[usage.pairs.topics]
-    # A topic that never uses the word has the lift `floor`, so only the excess over it is summed.
-    floor = SMOOTHING / (usage.word_totals + SMOOTHING)
-    excess = np.bincount(words, (usage.counts + spread) * np.log1p(usage.counts / spread), size)
-    divergences = np.log(floor) + excess * floor / SMOOTHING
-    return np.asarray(np.maximum(divergences, SMALLEST_INFORMATION), np.float32)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from jetools.ste.core.spans import Spans
-from jetools.ste.core.usage import WordUsage
+from jetools.ste.core.usage import SMALLEST_INFORMATION, WordUsage
 from jetools.ste.inference import table_fold_in as constants
 from jetools.ste.inference.table_fold_in import TableFoldIn
 
@@ -24,7 +24,7 @@ def twin(table, idf, ids, explained):
     posteriors = table[words] + constants.SMOOTHING * corpus
     posteriors /= posteriors.sum(axis=1, keepdims=True)
     information = (posteriors * np.log(posteriors / corpus)).sum(axis=1)
-    weights = uses * np.sqrt(np.maximum(information, constants.SMALLEST_INFORMATION))
+    weights = uses * np.sqrt(np.maximum(information, SMALLEST_INFORMATION))
     tf_idf = (1 + np.log(uses)) * idf[words]
     cosines = tf_idf @ profiles[words] / np.linalg.norm(tf_idf) / np.linalg.norm(profiles, axis=0)
     topics = np.argsort(-cosines, kind="stable")[:32]
