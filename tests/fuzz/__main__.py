@@ -9,6 +9,7 @@ see the inputs afterwards, in replay.py.
 import argparse
 import importlib
 import os
+import pkgutil
 import random
 import re
 import shutil
@@ -20,10 +21,9 @@ from pathlib import Path
 
 import atheris
 
-STAGES = "cooccur export infer info merge neighbors shuffle topics train_ste train_wemap vocab"
 with atheris.instrument_imports(include=["jetools"]):
-    for stage in STAGES.split():
-        importlib.import_module(f"jetools.api.{stage}")
+    for stage in pkgutil.iter_modules(importlib.import_module("jetools.api").__path__):
+        importlib.import_module(f"jetools.api.{stage.name}")
     from jetools.formats.container import MAGIC
     from tests.fuzz.mutations import mutate_container
     from tests.fuzz.targets import GIVEN, ROOT, TARGETS
