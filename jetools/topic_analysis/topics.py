@@ -95,7 +95,8 @@ def _top_bigrams(view: TopicModel, count: int, ranking: str) -> list[Counts]:
     is_new[1:] = (table[1:, 0] != table[:-1, 0]) | (table[1:, 1] != table[:-1, 1])
     pairs = table[np.flatnonzero(is_new), :2].astype(np.int64)
     if ranking == "paper":
-        shortlists = [np.arange(len(pairs))] * model.topic_count
+        # A word said twice predicts itself, and would lead every topic. The paper lists none.
+        shortlists = [np.flatnonzero(pairs[:, 0] != pairs[:, 1])] * model.topic_count
     else:
         shortlists = _typical_bigrams(view, pairs, np.cumsum(is_new) - 1, BIGRAM_SHORTLIST * count)
     ranked = []

@@ -84,6 +84,19 @@ def test_the_published_model_cannot_be_tied(folder):
         train_ste(folder / "train.txt", published=True, tied=True)
 
 
+def test_the_papers_ranking_orders_all_frequent_pairs_of_two_words_by_their_products(folder):
+    model = load_ste(folder / "ste.bin")
+    words, pairs = model.vocabulary.words, {tuple(row[:2]) for row in model.bigrams.table.tolist()}
+    assert any(first == second for first, second in pairs)
+    for topic in topics(folder / "ste.bin", top=len(pairs), ranking="paper"):
+        everywhere = np.arange(len(words)), np.full(len(words), topic.topic)
+        inputs = model.vectors.rows(model.vectors.input, *everywhere)
+        products = inputs @ model.vectors.rows(model.vectors.output, *everywhere).T
+        scores = {f"{words[a]} {words[b]}": products[a, b] for a, b in pairs if a != b}
+        assert sorted(topic.bigrams) == sorted(scores)
+        assert np.diff([scores[bigram] for bigram in topic.bigrams]).max() < 1e-4
+
+
 def test_topics_rank_their_planted_phrases_above_all_other_bigrams(folder):
     """Any two of "bank" and its companions are as much a phrase as "first0 last0" is."""
     for topic in topics(folder / "ste.bin", top=13):
