@@ -34,7 +34,7 @@ WORD2VEC_EPOCHS ?= $(EPOCHS)
 X_MAX ?= 100
 # 20 Newsgroups is small, so its models have the paper's dimensions at every size.
 NEWS_DIM ?= 400
-# The published models, with the settings under which they converge (docs/results.md).
+# The published models, with the settings under which they converge.
 WEMAP_PAPER ?= --optimizer adagrad
 STE_PAPER ?= --published
 
