@@ -112,7 +112,7 @@ class FieldCollector:
             first_rows = dict(zip(reversed(kept), reversed(rows.tolist()), strict=True))
             known |= {value: self._code(value, names, first_rows[value]) for value in new}
         codes = np.full(len(values), FILTERED, np.int32)
-        codes[rows] = list(map(known.__getitem__, kept))
+        codes[rows] = np.fromiter(map(known.__getitem__, kept), np.int32, len(kept))
         self.codes.frombytes(codes.tobytes())
 
     def too_many_values(self, name: str) -> JetoolsError:
