@@ -30,8 +30,10 @@ def whiten(model: WemapModel, whitening: Whitening | None, threads: int) -> Wema
         whitening = Whitening.fit(model.vocabulary, model.sums_of, dim, power)
 
     def multiply(piece: slice) -> None:
+        # Some BLAS kernels round a row by its place, so places must not depend on the words' ids.
+        ids = model.vocabulary.by_frequency[piece]
         for rows in _sides(model):
-            rows[piece] = rows[piece] @ whitening.transform
+            rows[ids] = rows[ids] @ whitening.transform
 
     list(parallel_map(multiply, spans(words, max(PIECE_FLOATS // dim, 1)), threads))
     return dataclasses.replace(model, metric=whitening.metric)
