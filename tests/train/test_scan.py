@@ -97,8 +97,9 @@ def test_a_count_of_one_is_refused():
         library.ScanSettings((1, 5))
 
 
-def test_subjects_are_suggested_and_not_their_families():
-    random = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", [0, 7])
+def test_subjects_are_suggested_and_not_their_families(seed):
+    random = np.random.default_rng(seed)
 
     def words(kind, size, count):
         odds = 1 / np.arange(2, size + 2)

@@ -33,8 +33,9 @@ BLENDS = (0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.55, 0.7, 0.85)
 # doublings gained on average. That is where gain / log(topics) ** WORTHWHILE is highest.
 WORTHWHILE = 0.25
 # Subjects may come in families, which give an early bend. A bend that has under this part of the
-# best rung's gain is passed over for that rung.
-ENOUGH = 0.9
+# best rung's gain is passed over for that rung. In planted corpora, families have up to 0.91 of it,
+# and the subjects themselves 0.95 or more.
+ENOUGH = 0.93
 # The held-out documents fall in so many groups, which are resampled so many times.
 GROUPS, RESAMPLES = 64, 400
 # The number is settled if nine resamples in ten find a gain, and choose within this factor of it.
