@@ -91,14 +91,16 @@ def _top_bigrams(view: TopicModel, count: int, ranking: str) -> list[Counts]:
     """Rows of two ids, by Eq. 9: among the bigrams that a topic uses most or, for "paper", all."""
     model = view.ste
     table = model.bigrams.table
+    # A word said twice predicts itself, and would lead every topic. The paper lists none.
+    table = table[table[:, 0] != table[:, 1]]
     is_new = np.ones(len(table), bool)
     is_new[1:] = (table[1:, 0] != table[:-1, 0]) | (table[1:, 1] != table[:-1, 1])
     pairs = table[np.flatnonzero(is_new), :2].astype(np.int64)
     if ranking == "paper":
-        # A word said twice predicts itself, and would lead every topic. The paper lists none.
-        shortlists = [np.flatnonzero(pairs[:, 0] != pairs[:, 1])] * model.topic_count
+        shortlists = [np.arange(len(pairs))] * model.topic_count
     else:
-        shortlists = _typical_bigrams(view, pairs, np.cumsum(is_new) - 1, BIGRAM_SHORTLIST * count)
+        owners = np.cumsum(is_new) - 1
+        shortlists = _typical_bigrams(view, table, pairs, owners, BIGRAM_SHORTLIST * count)
     ranked = []
     for topic, members in view.members.items():
         listed = pairs[shortlists[topic]]
@@ -107,18 +109,20 @@ def _top_bigrams(view: TopicModel, count: int, ranking: str) -> list[Counts]:
     return ranked
 
 
-def _typical_bigrams(view: TopicModel, pairs: Counts, owners: Counts, count: int) -> list[Counts]:
+def _typical_bigrams(
+    view: TopicModel, table: AnyArray, pairs: Counts, owners: Counts, count: int
+) -> list[Counts]:
     """For each topic number, the `count` most relevant of the distinct `pairs`.
 
-    `owners` has the pair of each row in the model's table of bigrams.
+    `owners` has the pair of each row in this `table` of bigrams.
     """
     model, topic_count = view.ste, view.ste.topic_count
     # A pair counts as its weaker word does, but a negation does not weaken it.
     firsts, seconds = pairs.T
     deciding = np.where(starts_with_negation(model.vocabulary.words, firsts), seconds, firsts)
     is_named, discounts = model.naming_frequencies > 0, view.ranking.discounts
-    rows = np.flatnonzero((is_named[deciding] & is_named[seconds] & (firsts != seconds))[owners])
-    topics, counts = model.bigrams.table[rows, 2:].T
+    rows = np.flatnonzero((is_named[deciding] & is_named[seconds])[owners])
+    topics, counts = table[rows, 2:].T
     keys = owners[rows] * topic_count + view.merged_numbers[topics]
     keys, entries = np.unique(keys, return_inverse=True)
     (bigrams, topics), counts = divmod(keys, topic_count), np.bincount(entries, counts)
