@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from jetools.runtime.arrays import Floats
+from jetools.runtime.arrays import Counts, Floats
 from jetools.runtime.threads import parallel_map, spans
 from jetools.vectors.whitening import Whitening
 from jetools.wemap.model import WemapModel
@@ -29,13 +29,13 @@ def whiten(model: WemapModel, whitening: Whitening | None, threads: int) -> Wema
             return None
         whitening = Whitening.fit(model.vocabulary, model.sums_of, dim, power)
 
-    def multiply(piece: slice) -> None:
-        # Some BLAS kernels round a row by its place, so places must not depend on the words' ids.
-        ids = model.vocabulary.by_frequency[piece]
+    def multiply(ids: Counts) -> None:
         for rows in _sides(model):
             rows[ids] = rows[ids] @ whitening.transform
 
-    list(parallel_map(multiply, spans(words, max(PIECE_FLOATS // dim, 1)), threads))
+    # Some BLAS kernels round a row by its place, so places must not depend on the words' ids.
+    order, size = model.vocabulary.by_frequency, max(PIECE_FLOATS // dim, 1)
+    list(parallel_map(multiply, (order[piece] for piece in spans(words, size)), threads))
     return dataclasses.replace(model, metric=whitening.metric)
 
 
