@@ -23,6 +23,12 @@ def run_commands(page, folder):
     return subprocess.check_output(script, cwd=folder, env=environment, text=True)
 
 
+def run_python(page, **names):
+    for block in re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL):
+        exec(block, names)
+    return names
+
+
 @pytest.mark.full
 def test_the_tutorial(tmp_path):
     (tmp_path / "bin").symlink_to(ROOT / "bin")

@@ -1,7 +1,6 @@
 import ast
 import json
 import mmap
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +11,7 @@ import pytest
 import jetools as library
 from jetools.evaluation.tasks.in_context import Occurrence, similarities
 from jetools.runtime.arrays import unit_rows
+from tests.test_manual import run_python
 
 THEMES = [
     ["river", "water", "shore", "fish", "boat", "stream", "reed", "mud"],
@@ -57,10 +57,8 @@ def test_the_manuals_examples_run_and_the_library_prints_nothing(tmp_path, monke
     monkeypatch.chdir(tmp_path)
     Path("corpus.txt").write_text("".join(" ".join(tokens) + "\n" for tokens in documents()))
     Path("pairs.txt").write_text("river water 9\nloan cash 8\nfish debt 1\nmud vault 2\n")
-    page = (Path(__file__).parents[1] / "docs" / "python.md").read_text()
     printed = []
-    examples = "".join(re.findall(r"```python\n(.*?)```", page, re.S))
-    exec(examples, {"print": lambda *values: printed.append(values)})
+    run_python("python.md", print=lambda *values: printed.append(values))
     assert printed[-1][1] == 4
     assert capfd.readouterr() == ("", "")
 

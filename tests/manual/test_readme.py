@@ -1,9 +1,8 @@
 import pytest
 
 import jetools
-from tests.manual.test_search_pages import run_python
 from tests.ste import planted
-from tests.test_manual import run_commands
+from tests.test_manual import run_commands, run_python
 
 
 @pytest.mark.full

@@ -1,11 +1,9 @@
 """The examples of the pages on text vectors, search and items."""
 
-import re
-
 import pytest
 
 from tests.formats.test_model2vec import static_model
-from tests.test_manual import ROOT, run_commands
+from tests.test_manual import run_commands, run_python
 
 pytestmark = pytest.mark.full
 TEXTS = [
@@ -13,12 +11,6 @@ TEXTS = [
     "the exchange rate of my money",
     "my bank card is playing up",
 ]
-
-
-def run_python(page, **names):
-    for block in re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL):
-        exec(block, names)
-    return names
 
 
 @pytest.fixture
